@@ -1,0 +1,33 @@
+cmake_minimum_required(VERSION 3.25)
+project(Tensorgauge VERSION 0.1.0 LANGUAGES C CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+find_program(CCACHE ccache)
+if(CCACHE)
+  # Relative paths let checkouts in different folders share one cache.
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${CCACHE})
+endif()
+
+include(cmake/Dependencies.cmake)
+
+# The reference's error-free transformations break if the compiler fuses a multiply and an add.
+add_compile_options(-ffp-contract=off -Wall -Wextra -Wno-missing-field-initializers)
+include_directories(${PROJECT_SOURCE_DIR})
+
+# Makes the current folder, with its subfolders, one library.
+function(tgauge_library name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  add_library(tgauge_${name} STATIC ${sources})
+  target_link_libraries(tgauge_${name} ${ARGN})
+endfunction()
+
+add_subdirectory(ir)
+
+enable_testing()
+add_subdirectory(tests)

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "ir/base/files.h"
+#include "ir/case/case.h"
+#include "ir/case/verdict.h"
+
+namespace tgauge {
+
+/// Why a target gave no answer: it crashed, timed out, failed to compile, misused memory, or
+/// doesn't support the case.
+struct RunFailure {
+  Verdict verdict;
+  std::string message;
+};
+
+/// A tensor for each output of the graph, or a failure.
+using RunResult = std::variant<std::vector<Tensor>, RunFailure>;
+
+/// A compiler under test. One object serves one thread.
+class Target {
+ public:
+  Target() = default;
+  Target(const Target&) = delete;
+  Target& operator=(const Target&) = delete;
+  virtual ~Target() = default;
+
+  /// Compiles the case and runs it on its inputs. The built-in pipeline takes only the freedoms
+  /// that `contract` grants.
+  virtual RunResult run(const Case& subject, const Contract& contract) = 0;
+
+  /// What a case is judged by when neither it nor the user names a contract.
+  virtual const Contract& default_contract() const = 0;
+};
+
+struct TargetOptions {
+  /// As the user gives it: "cpu", "cpu:O2", "loops", ...
+  std::string name;
+  /// A planted fault of the built-in pipeline, or empty.
+  std::string fault;
+  /// For one case, compilation included.
+  std::chrono::milliseconds timeout = std::chrono::seconds(60);
+  int64_t memory_bytes = int64_t{8} << 30;
+  /// The `tgauge` program, which serves as the worker process.
+  fs::path worker_program = "/proc/self/exe";
+};
+
+/// Rejects an unknown target or fault, and a fault on a target that has none.
+std::unique_ptr<Target> make_target(const TargetOptions& options);
+
+struct TargetInfo {
+  std::string_view name;
+  std::string_view summary;
+};
+
+std::vector<TargetInfo> list_targets();
+
+}  // namespace tgauge

@@ -1,0 +1,102 @@
+#include "ir/base/files.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdlib>
+#include <fstream>
+#include <system_error>
+
+#include "ir/base/error.h"
+#include "ir/base/limits.h"
+#include "ir/base/text.h"
+
+namespace tgauge {
+namespace {
+
+std::string last_error() { return std::generic_category().message(errno); }
+
+int64_t regular_file_size(const fs::path& path) {
+  std::error_code error;
+  const fs::file_status status = fs::status(path, error);
+  require(fs::exists(status), "there is no such file; check the path");
+  require(fs::is_regular_file(status), "this is not a regular file; give a file's path");
+  return static_cast<int64_t>(fs::file_size(path));
+}
+
+std::string read_range(const fs::path& path, int64_t offset, int64_t length) {
+  std::ifstream file(path, std::ios::binary);
+  if (!file) reject("can't be opened: {}", last_error());
+  std::string bytes(length, '\0');
+  if (!file.seekg(offset).read(bytes.data(), length)) reject("can't be read: {}", last_error());
+  return bytes;
+}
+
+void write_stream(const fs::path& path, std::string_view content, const fs::path& shown) {
+  std::ofstream file(path, std::ios::binary);
+  file << content << std::flush;
+  if (!file) reject("can't write {}: {}", in_quotes(shown.string()), last_error());
+}
+
+}  // namespace
+
+std::string read_file(const fs::path& path, int64_t size_limit) {
+  const int64_t size = regular_file_size(path);
+  require(size <= size_limit,
+          "the file has {} bytes, above the limit of {}; keep large tensors in a file beside it",
+          size, size_limit);
+  return read_range(path, 0, size);
+}
+
+std::string read_file_inside(const fs::path& folder, std::string_view name, int64_t offset,
+                             std::optional<int64_t> length) {
+  return at_place("data file " + in_quotes(name), [&] {
+    std::error_code error;
+    const fs::path root = fs::weakly_canonical(fs::absolute(folder / "."), error);
+    const fs::path path = fs::weakly_canonical(root / name, error);
+    const fs::path below = path.lexically_relative(root);
+    require(!error && fs::path(name).is_relative() && !below.empty() && *below.begin() != "..",
+            "it lies outside the folder of the file that names it; move it there");
+    const int64_t size = regular_file_size(path);
+    require(offset >= 0 && offset <= size, "offset {} is outside its {} bytes", offset, size);
+    const int64_t wanted = length.value_or(size - offset);
+    require(wanted >= 0 && wanted <= size - offset,
+            "it ends before the {} bytes wanted at offset {}; it may be truncated", wanted, offset);
+    require(wanted <= limits::kStoredBytes, "{} bytes are above the limit of {}", wanted,
+            limits::kStoredBytes);
+    return read_range(path, offset, wanted);
+  });
+}
+
+void write_file(const fs::path& path, std::string_view content) {
+  std::error_code error;
+  // Renaming onto a device, a pipe or a link would replace it.
+  const fs::file_status status = fs::symlink_status(path, error);
+  if (fs::exists(status) && !fs::is_regular_file(status)) return write_stream(path, content, path);
+
+  if (path.has_parent_path()) fs::create_directories(path.parent_path(), error);
+  const fs::path partial = fmt::format("{}.{}.partial", path.string(), gettid());
+  try {
+    write_stream(partial, content, path);
+    fs::rename(partial, path);
+  } catch (...) {
+    fs::remove(partial, error);
+    throw;
+  }
+}
+
+ScratchFolder::ScratchFolder() {
+  std::string pattern = fs::temp_directory_path() / "tgauge-XXXXXX";
+  if (mkdtemp(pattern.data()) == nullptr) {
+    reject("can't make a temporary folder: {}; set TMPDIR to a writable one", last_error());
+  }
+  path_ = pattern;
+}
+
+ScratchFolder::~ScratchFolder() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
+}
+
+}  // namespace tgauge

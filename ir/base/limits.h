@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+
+/// What one case may ask for. docs/case-format.md lists these for users.
+namespace tgauge::limits {
+
+inline constexpr int64_t kRank = 16;
+inline constexpr int64_t kTensorElements = int64_t{1} << 28;
+inline constexpr int64_t kGraphElements = int64_t{1} << 32;
+inline constexpr int64_t kNodes = 200'000;
+inline constexpr int64_t kResultsPerNode = 65'536;
+/// Multiply-adds and element operations, as `estimated_work` counts them.
+inline constexpr double kWork = 1e12;
+/// The bytes of all inputs and constants together.
+inline constexpr int64_t kStoredBytes = int64_t{1} << 32;
+inline constexpr int64_t kJsonBytes = int64_t{64} << 20;
+inline constexpr int64_t kJsonDepth = 64;
+/// Protobuf's own limit.
+inline constexpr int64_t kOnnxBytes = (int64_t{1} << 31) - 1;
+inline constexpr int kNewestOpset = 28;
+
+}  // namespace tgauge::limits

@@ -1,0 +1,53 @@
+#include "ir/case/contract.h"
+
+#include "ir/base/error.h"
+#include "ir/base/text.h"
+
+namespace tgauge {
+namespace {
+
+std::string_view without_version(std::string_view name) { return name.substr(0, name.find('@')); }
+
+}  // namespace
+
+std::string_view to_string(Term term) {
+  constexpr std::array kNames = {"function-error",  "excess-precision", "reduction-order",
+                                 "composite-forms", "reassociation",    "identities",
+                                 "range-guard",     "reduced-multiply", "requantisation"};
+  return kNames[static_cast<size_t>(term)];
+}
+
+Contract Contract::without(Term term) const {
+  Contract narrower = *this;
+  narrower.set(term, false);
+  return narrower;
+}
+
+FunctionError Contract::error(Function function, DType dtype) const {
+  if (!allows(Term::FunctionError)) return {};
+  return function_errors[static_cast<size_t>(function)][float_column(dtype)];
+}
+
+DType Contract::accumulator(DType dtype) const {
+  const bool widened = allows(Term::ReductionOrder) && halves_accumulate_in_f32;
+  return widened && kHalves.contains(dtype) ? DType::F32 : dtype;
+}
+
+const Contract* find_contract(std::string_view name) {
+  const Contract* newest = nullptr;
+  for (const BuiltinContract& builtin : builtin_contracts()) {
+    const Contract& contract = builtin.contract;
+    if (contract.name == name || without_version(contract.name) == name) newest = &contract;
+  }
+  return newest;
+}
+
+const Contract& contract_named(std::string_view name) {
+  if (const Contract* contract = find_contract(name)) return *contract;
+  Names known;
+  for (const BuiltinContract& builtin : builtin_contracts())
+    known.emplace_back(builtin.contract.name);
+  reject("unknown contract {}; {}", in_quotes(name), suggestion(name, known));
+}
+
+}  // namespace tgauge

@@ -1,0 +1,107 @@
+#pragma once
+
+#include <array>
+#include <bitset>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ir/base/dtype.h"
+
+namespace tgauge {
+
+/// The freedoms that a contract can grant a compiler. docs/numerics.md defines each.
+enum class Term : uint8_t {
+  FunctionError,
+  ExcessPrecision,
+  ReductionOrder,
+  CompositeForms,
+  Reassociation,
+  Identities,
+  RangeGuard,
+  ReducedMultiply,
+  Requantisation,
+};
+
+inline constexpr std::array kAllTerms = {
+    Term::FunctionError,  Term::ExcessPrecision, Term::ReductionOrder,
+    Term::CompositeForms, Term::Reassociation,   Term::Identities,
+    Term::RangeGuard,     Term::ReducedMultiply, Term::Requantisation};
+
+std::string_view to_string(Term term);
+
+/// The ops whose error a contract states.
+enum class Function : uint8_t {
+  Sqrt,
+  Exp,
+  Log,
+  Sin,
+  Cos,
+  Atan,
+  Asin,
+  Acos,
+  Tanh,
+  Erf,
+  Pow,
+  Sigmoid
+};
+
+inline constexpr std::array<std::string_view, 12> kFunctionNames = {
+    "Sqrt", "Exp", "Log", "Sin", "Cos", "Atan", "Asin", "Acos", "Tanh", "Erf", "Pow", "Sigmoid"};
+
+/// A result y may be off by (ulps + ulps_per_log * |ln |y||) ulp, plus `absolute`. All zero means
+/// correctly rounded.
+struct FunctionError {
+  double ulps = 0;
+  double ulps_per_log = 0;
+  double absolute = 0;
+
+  bool operator==(const FunctionError&) const = default;
+};
+
+enum class MultiplyFormat : uint8_t { TF32, BF16 };
+
+/// Which floating-point results are legal. With no term, only IEEE operations in program order.
+struct Contract {
+  std::string name;
+  std::bitset<kAllTerms.size()> terms;
+
+  // The settings of single terms. Read them through the functions below.
+  std::array<std::array<FunctionError, 4>, kFunctionNames.size()> function_errors{};
+  bool flush_subnormals = true;
+  bool reciprocal = true;
+  bool halves_accumulate_in_f32 = false;
+  MultiplyFormat multiply_format = MultiplyFormat::TF32;
+
+  bool allows(Term term) const { return terms[static_cast<size_t>(term)]; }
+  void set(Term term, bool allowed) { terms[static_cast<size_t>(term)] = allowed; }
+  Contract without(Term term) const;
+
+  FunctionError error(Function function, DType dtype) const;
+  bool may_flush() const { return allows(Term::ExcessPrecision) && flush_subnormals; }
+  bool may_use_reciprocal() const { return allows(Term::ReductionOrder) && reciprocal; }
+  /// The narrowest dtype in which a sum, a product or a dot of `dtype` may be accumulated.
+  DType accumulator(DType dtype) const;
+
+  bool operator==(const Contract&) const = default;
+};
+
+/// A float dtype's column of `Contract::function_errors`.
+constexpr size_t float_column(DType dtype) {
+  return static_cast<size_t>(dtype) - static_cast<size_t>(DType::F16);
+}
+
+struct BuiltinContract {
+  Contract contract;
+  std::string_view summary;
+};
+
+const std::vector<BuiltinContract>& builtin_contracts();
+
+/// Takes "portable@1", or "portable" for the newest version. Null for any other name.
+const Contract* find_contract(std::string_view name);
+/// Rejects an unknown name.
+const Contract& contract_named(std::string_view name);
+
+}  // namespace tgauge

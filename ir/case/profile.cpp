@@ -1,0 +1,54 @@
+#include "ir/case/profile.h"
+
+#include <algorithm>
+
+namespace tgauge {
+namespace {
+
+bool among(const Attr& value, const std::vector<Attr>& allowed) {
+  const auto listed = [&](const Attr& entry) { return std::ranges::count(allowed, entry) > 0; };
+  if (listed(value)) return true;
+  const auto* ints = std::get_if<Ints>(&value);
+  return ints != nullptr && std::ranges::all_of(*ints, listed);
+}
+
+/// Conditions, indices and integer sums have dtypes that their op leaves no choice in.
+bool has_fixed_dtype(const Node& node, DType result) {
+  constexpr DTypeSet kFixed{DType::Bool, DType::I32, DType::I64};
+  return kFixed.contains(result) && !node.op.is(Primitive::Cast);
+}
+
+}  // namespace
+
+bool Profile::allows(const OpDef& op) const {
+  return !op.internal && (ops.empty() || ops.contains(op.name)) &&
+         !excluded_ops.contains(op.name) &&
+         !op.dtypes_in(opset.value_or(limits::kNewestOpset)).empty();
+}
+
+bool Profile::admits(const Graph& graph, const Node& node) const {
+  const OpDef& def = node.op.def();
+  if (!allows(def) || (opset && first_opset(graph.call(node)) > *opset)) return false;
+  for (int64_t i = 0; i < std::ssize(node.operands); ++i) {
+    if (!node.has_operand(i)) continue;
+    const TensorType& type = graph.type(node.operands[i]);
+    const bool exempt = std::ranges::count(def.auxiliary_operands, i) > 0;
+    if (type.rank() > max_rank || (!exempt && !dtypes.contains(type.dtype))) return false;
+  }
+  for (const ValueId id : node.results) {
+    const TensorType& type = graph.type(id);
+    if (type.rank() > max_rank) return false;
+    if (!dtypes.contains(type.dtype) && !has_fixed_dtype(node, type.dtype)) return false;
+  }
+  const auto limited = attrs.find(def.name);
+  return limited == attrs.end() || std::ranges::all_of(limited->second, [&](const auto& limit) {
+           const Attr* value = node.op.find(limit.first);
+           return value == nullptr || among(*value, limit.second);
+         });
+}
+
+bool Profile::admits(const Graph& graph) const {
+  return std::ranges::all_of(graph.nodes(), [&](const Node& node) { return admits(graph, node); });
+}
+
+}  // namespace tgauge

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "ir/base/limits.h"
+#include "ir/graph/graph.h"
+
+namespace tgauge {
+
+/// The programs that a user's compiler is meant to take. Generation and reduction stay inside.
+struct Profile {
+  using OpNames = std::set<std::string, std::less<>>;
+
+  /// Empty means all.
+  OpNames ops;
+  OpNames excluded_ops;
+  DTypeSet dtypes = kAnyDType;
+  std::optional<int> opset;
+  int64_t max_rank = limits::kRank;
+  /// For an op and an attribute, the values allowed. A list passes if it is among them, or if all
+  /// its entries are.
+  std::map<std::string, std::map<std::string, std::vector<Attr>>, std::less<>> attrs;
+
+  bool allows(const OpDef& op) const;
+  bool admits(const Graph& graph, const Node& node) const;
+  bool admits(const Graph& graph) const;
+};
+
+}  // namespace tgauge

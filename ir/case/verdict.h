@@ -1,0 +1,65 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "ir/base/shape.h"
+#include "ir/case/contract.h"
+
+namespace tgauge {
+
+/// The findings come last.
+enum class Verdict : uint8_t {
+  Pass,
+  Undecided,
+  Unsupported,
+  Invalid,
+  Mismatch,
+  Crash,
+  Timeout,
+  CompileError,
+  MemoryError,
+  Divergent,
+};
+
+inline constexpr std::array<std::string_view, 10> kVerdictNames = {
+    "pass",  "undecided", "unsupported",   "invalid",      "mismatch",
+    "crash", "timeout",   "compile-error", "memory-error", "divergent"};
+
+constexpr bool is_finding(Verdict verdict) { return verdict >= Verdict::Mismatch; }
+constexpr std::string_view to_string(Verdict verdict) {
+  return kVerdictNames[static_cast<size_t>(verdict)];
+}
+Verdict parse_verdict(std::string_view name);
+
+/// The first element of a target's answer that the contract doesn't permit.
+struct WrongElement {
+  size_t output = 0;
+  std::string name;
+  Ints index;
+  std::string actual;
+  std::string exact;
+  std::string permitted;
+  /// How many elements of this output are wrong, and how many it has.
+  int64_t wrong = 0;
+  int64_t total = 0;
+};
+
+/// What checking one case against one target came to.
+struct Outcome {
+  Verdict verdict = Verdict::Pass;
+  std::string message;
+  /// The output elements, and those whose enclosure was narrow enough to judge.
+  int64_t elements = 0;
+  int64_t decided_elements = 0;
+  std::optional<WrongElement> wrong;
+  /// A mismatch that arises from a NaN or an infinity in the program.
+  bool special_values = false;
+
+  double decided() const;
+};
+
+}  // namespace tgauge

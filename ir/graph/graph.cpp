@@ -1,0 +1,115 @@
+#include "ir/graph/graph.h"
+
+#include <algorithm>
+#include <array>
+#include <ranges>
+#include <unordered_set>
+
+#include "ir/base/error.h"
+
+namespace tgauge {
+
+const Tensor& Graph::data(ValueId id) const {
+  const std::optional<Tensor>& data = value(id).data;
+  if (!data) broken("a value without elements was read");
+  return *data;
+}
+
+const Tensor* Graph::constant(ValueId id) const {
+  return value(id).role == Role::Constant ? &data(id) : nullptr;
+}
+
+const Node* Graph::producer(ValueId id) const {
+  return value(id).role == Role::Result ? &nodes_[index_of(value(id).producer)] : nullptr;
+}
+
+const Node* Graph::producer(ValueId id, std::string_view name) const {
+  const Node* node = producer(id);
+  return node != nullptr && node->op.name() == name ? node : nullptr;
+}
+
+Call Graph::call(const Operation& op, const ValueIds& operands) const {
+  std::vector<const TensorType*> types;
+  types.reserve(operands.size());
+  for (const ValueId id : operands) types.push_back(id == kOmitted ? nullptr : &type(id));
+  return {op, std::move(types)};
+}
+
+Types Graph::types(const ValueIds& ids) const {
+  Types found;
+  for (const ValueId id : ids) found.push_back(type(id));
+  return found;
+}
+
+ValueIds Graph::leaves() const {
+  ValueIds ids = inputs_;
+  ids.insert(ids.end(), constants_.begin(), constants_.end());
+  return ids;
+}
+
+std::vector<Tensor> Graph::input_data() const {
+  std::vector<Tensor> tensors;
+  tensors.reserve(inputs_.size());
+  for (const ValueId id : inputs_) tensors.push_back(data(id));
+  return tensors;
+}
+
+std::vector<std::string> value_names(const Graph& graph) {
+  std::unordered_set<std::string> taken;
+  std::vector<std::string> names;
+  for (const Value& value : graph.values()) {
+    names.push_back(taken.insert(value.name).second ? value.name : "");
+  }
+  constexpr std::array kPrefixes = {'x', 'c', 'v'};
+  std::array<int, kPrefixes.size()> next{};
+  for (size_t id = 0; id < names.size(); ++id) {
+    const auto role = static_cast<size_t>(graph.values()[id].role);
+    while (names[id].empty()) {
+      std::string name = kPrefixes[role] + std::to_string(next[role]++);
+      if (!taken.contains(name)) names[id] = std::move(name);
+    }
+  }
+  return names;
+}
+
+std::vector<bool> needed_for(const Graph& graph, const ValueIds& roots) {
+  std::vector<bool> needed(graph.values().size());
+  for (const ValueId id : roots) needed[index_of(id)] = true;
+  for (size_t position = graph.nodes().size(); position-- > 0;) {
+    const Node& node = graph.nodes()[position];
+    if (std::ranges::none_of(node.results,
+                             [&](ValueId id) -> bool { return needed[index_of(id)]; })) {
+      continue;
+    }
+    for (const ValueId id : node.results) needed[index_of(id)] = true;
+    for (const ValueId id : node.operands) {
+      if (id != kOmitted) needed[index_of(id)] = true;
+    }
+  }
+  return needed;
+}
+
+double estimated_work(const Graph& graph, const Node& node) {
+  double work = 0;
+  for (const ValueIds* ids : {&node.operands, &node.results}) {
+    for (const ValueId id : *ids) {
+      if (id != kOmitted) work = std::max(work, static_cast<double>(graph.type(id).size()));
+    }
+  }
+  const auto count = node.op.def().work;
+  return count != nullptr ? work + count(graph.call(node), graph.types(node.results)) : work;
+}
+
+double estimated_work(const Graph& graph) {
+  double work = 0;
+  for (const Node& node : graph.nodes()) work += estimated_work(graph, node);
+  return work;
+}
+
+int first_opset(const Graph& graph) {
+  int opset = 1;
+  for (const Node& node : graph.nodes()) opset = std::max(opset, first_opset(graph.call(node)));
+  return opset;
+}
+
+}  // namespace tgauge

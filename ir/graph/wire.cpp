@@ -1,0 +1,79 @@
+#include "ir/graph/wire.h"
+
+#include <algorithm>
+
+#include "ir/base/error.h"
+
+namespace tgauge {
+
+Wire Wire::then(std::string_view op, const Wires& others, Attrs attrs) const {
+  ValueIds operands{id_};
+  for (const Wire& other : others) operands.push_back(other.id());
+  return {*builder_, builder_->add(op, std::move(operands), std::move(attrs))};
+}
+
+Wire Wire::numbers(Shape shape, const Reals& values) const {
+  const DType wanted = dtype();
+  const bool held = !is_float(wanted) || std::ranges::all_of(values, [&](double value) {
+    return nearest_in(wanted, value) == value;
+  });
+  return constant(Tensor::from_reals({held ? wanted : DType::F64, std::move(shape)}, values))
+      .cast(wanted);
+}
+
+Wire Wire::cast(DType dtype) const {
+  if (dtype == this->dtype()) return *this;
+  return then("Cast", {}, {{"to", std::string(to_string(dtype))}});
+}
+
+Wire Wire::reshape(const Shape& shape) const {
+  if (shape == this->shape()) return *this;
+  Attrs attrs{{"shape", shape}};
+  if (element_count(shape) == 0) attrs["allowzero"] = 1;
+  return then("Reshape", {}, std::move(attrs));
+}
+
+Wire Wire::expand(const Shape& shape) const {
+  return shape == this->shape() ? *this : then("Expand", {}, {{"shape", shape}});
+}
+
+Wire Wire::transpose(Ints perm) const { return then("Transpose", {}, {{"perm", std::move(perm)}}); }
+
+Wire Wire::slice(int64_t axis, int64_t start, int64_t end) const {
+  return then("Slice", {}, {{"axes", Ints{axis}}, {"starts", Ints{start}}, {"ends", Ints{end}}});
+}
+
+Wire Wire::reduce(std::string_view op, Ints axes, bool keep_dims) const {
+  Attrs attrs{{"keepdims", keep_dims ? 1 : 0}};
+  if (axes.empty()) {
+    attrs["noop_with_empty_axes"] = 1;
+  } else {
+    attrs["axes"] = std::move(axes);
+  }
+  return then(op, {}, std::move(attrs));
+}
+
+Wire Wire::along(int64_t axis, int64_t rank) const {
+  Shape shape(rank - axis, 1);
+  shape.front() = type().size();
+  return reshape(shape);
+}
+
+Graph expansion_of(const Graph& graph, const Node& node) {
+  Builder builder;
+  Wires operands;
+  for (const ValueId id : node.operands) {
+    operands.emplace_back(builder, id == kOmitted ? id : builder.parameter(graph.type(id)));
+  }
+  const Wires results = node.op.def().expand(Expansion(graph.call(node), std::move(operands)));
+  ValueIds outputs;
+  for (size_t i = 0; i < node.results.size(); ++i) {
+    if (results[i].type() != graph.type(node.results[i])) {
+      broken(fmt::format("the expansion of {} has the wrong type", node.op.name()));
+    }
+    outputs.push_back(results[i].id());
+  }
+  return std::move(builder).finish(std::move(outputs));
+}
+
+}  // namespace tgauge

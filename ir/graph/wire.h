@@ -1,0 +1,90 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "ir/graph/builder.h"
+
+namespace tgauge {
+
+/// A value of a graph under construction, with which nodes are written as formulas.
+class Wire {
+ public:
+  /// An omitted operand.
+  Wire() = default;
+  Wire(Builder& builder, ValueId id) : builder_(&builder), id_(id) {}
+
+  ValueId id() const { return id_; }
+  Builder& builder() const { return *builder_; }
+  explicit operator bool() const { return id_ != kOmitted; }
+
+  // These return copies, since adding a node moves the graph's own types.
+  TensorType type() const { return builder_->graph().type(id_); }
+  Shape shape() const { return builder_->graph().type(id_).shape; }
+  DType dtype() const { return builder_->graph().type(id_).dtype; }
+  int64_t rank() const { return builder_->graph().type(id_).rank(); }
+
+  /// The result of `op` on this value, then `others`.
+  Wire then(std::string_view op, const Wires& others = {}, Attrs attrs = {}) const;
+
+  Wire constant(Tensor data) const { return {*builder_, builder_->constant(std::move(data))}; }
+  /// A scalar of this value's dtype. One that the dtype can't hold is cast from f64, so that the
+  /// reference encloses the true number.
+  Wire scalar(double value) const { return numbers({}, {value}); }
+  Wire numbers(Shape shape, const Reals& values) const;
+
+  // These add no node where nothing changes.
+  Wire cast(DType dtype) const;
+  Wire reshape(const Shape& shape) const;
+  Wire expand(const Shape& shape) const;
+
+  Wire transpose(Ints perm) const;
+  Wire slice(int64_t axis, int64_t start, int64_t end) const;
+  /// An empty list of axes reduces nothing.
+  Wire reduce(std::string_view op, Ints axes, bool keep_dims = true) const;
+  /// Shapes a vector to broadcast along `axis` of a tensor of `rank`.
+  Wire along(int64_t axis, int64_t rank) const;
+
+ private:
+  Builder* builder_ = nullptr;
+  ValueId id_ = kOmitted;
+};
+
+inline Wire operator-(const Wire& a) { return a.then("Neg"); }
+inline Wire operator+(const Wire& a, const Wire& b) { return a.then("Add", {b}); }
+inline Wire operator-(const Wire& a, const Wire& b) { return a.then("Sub", {b}); }
+inline Wire operator*(const Wire& a, const Wire& b) { return a.then("Mul", {b}); }
+inline Wire operator/(const Wire& a, const Wire& b) { return a.then("Div", {b}); }
+inline Wire operator<(const Wire& a, const Wire& b) { return a.then("Less", {b}); }
+inline Wire operator+(const Wire& a, double b) { return a + a.scalar(b); }
+inline Wire operator-(const Wire& a, double b) { return a - a.scalar(b); }
+inline Wire operator*(const Wire& a, double b) { return a * a.scalar(b); }
+inline Wire operator/(const Wire& a, double b) { return a / a.scalar(b); }
+inline Wire operator/(double a, const Wire& b) { return b.scalar(a) / b; }
+inline Wire operator<(const Wire& a, double b) { return a < a.scalar(b); }
+inline Wire operator>(const Wire& a, double b) { return a.scalar(b) < a; }
+
+inline Wire where(const Wire& condition, const Wire& yes, const Wire& no) {
+  return condition.then("Where", {yes, no});
+}
+inline Wire at_least(const Wire& x, double bound) { return x.then("Max", {x.scalar(bound)}); }
+inline Wire at_most(const Wire& x, double bound) { return x.then("Min", {x.scalar(bound)}); }
+
+/// What a composite's `expand` is given: the call, and its operands as wires.
+class Expansion : public Call {
+ public:
+  Expansion(const Call& call, Wires operands) : Call(call), operands_(std::move(operands)) {}
+
+  /// An omitted operand is a false wire.
+  Wire operator[](int64_t operand) const { return has(operand) ? operands_[operand] : Wire(); }
+  /// The type of the composite's first result.
+  TensorType result() const { return op.def().infer(*this).front(); }
+
+ private:
+  Wires operands_;
+};
+
+/// A composite node spelled out one level deep. The inputs stand for the operands that are given.
+Graph expansion_of(const Graph& graph, const Node& node);
+
+}  // namespace tgauge

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "ir/base/files.h"
+#include "ir/case/case.h"
+
+/// The case file. docs/case.schema.json describes it.
+namespace tgauge {
+
+inline constexpr int kCaseFormat = 1;
+
+/// A tensor's data file must lie in `folder`.
+Case parse_case(std::string_view text, const fs::path& folder = ".");
+Case read_case_file(const fs::path& path);
+
+/// The whole case as text, one node a line.
+std::string case_text(const Case& subject);
+
+/// The tensors of a very large case go into a file beside it, named `path` plus ".data".
+void write_case_file(const Case& subject, const fs::path& path);
+
+}  // namespace tgauge

@@ -1,0 +1,159 @@
+#include <nlohmann/json.hpp>
+#include <unordered_map>
+
+#include "ir/base/limits.h"
+#include "ir/graph/builder.h"
+#include "ir/graph/ordering.h"
+#include "ir/graph/verifier.h"
+#include "ir/json/attr_json.h"
+#include "ir/json/case_json.h"
+#include "ir/json/contract_json.h"
+#include "ir/json/tensor_json.h"
+
+namespace tgauge {
+namespace {
+
+std::vector<std::string> read_names(const JsonView& list) {
+  std::vector<std::string> names;
+  for (const JsonView& item : list.items()) names.push_back(item.text());
+  return names;
+}
+
+class GraphReader {
+ public:
+  explicit GraphReader(TensorReader& tensors) : tensors_(tensors) {}
+
+  Graph read(const JsonView& root) && {
+    for (const JsonView& input : root.items("inputs")) read_leaf(input, Role::Input);
+    for (const JsonView& constant : root.items("constants")) read_leaf(constant, Role::Constant);
+
+    const std::vector<JsonView> nodes = root["nodes"].items();
+    std::vector<NodeLinks> links;
+    for (const JsonView& node : nodes) {
+      node.expect_keys({"op", "in", "out", "attrs", "name"});
+      links.push_back({read_names(node["in"]), read_names(node["out"])});
+    }
+    for (const size_t position : runnable_order(links)) read_node(nodes[position], links[position]);
+
+    ValueIds outputs;
+    for (const JsonView& output : root["outputs"].items()) {
+      const std::string name = output.text();
+      outputs.push_back(output.locate([&] { return look_up(name); }));
+    }
+    if (outputs.empty()) root["outputs"].fail("name at least one value");
+    return std::move(builder_).finish(std::move(outputs));
+  }
+
+ private:
+  void define(const std::string& name, ValueId id) {
+    if (!ids_.emplace(name, id).second) {
+      reject("{} is defined twice; give each value its own name", in_quotes(name));
+    }
+  }
+
+  ValueId look_up(const std::string& name) const {
+    if (const auto found = ids_.find(name); found != ids_.end()) return found->second;
+    Names known;
+    for (const Value& value : builder_.graph().values()) known.emplace_back(value.name);
+    reject("nothing defines {}; {}", in_quotes(name), suggestion(name, known));
+  }
+
+  void read_leaf(const JsonView& json, Role role) {
+    Tensor data = tensors_.read(json);
+    const std::string name = json["name"].text();
+    if (name.empty()) json["name"].fail("a name can't be empty");
+    const ValueId id = role == Role::Input ? builder_.input(std::move(data), name)
+                                           : builder_.constant(std::move(data), name);
+    json.locate([&] { define(name, id); });
+  }
+
+  void read_node(const JsonView& json, const NodeLinks& links) {
+    const std::string op = json["op"].text();
+    const OpDef& def = *json["op"].locate([&] { return &parse_op(op); });
+    if (links.defines.empty()) json["out"].fail("name at least one result");
+    Attrs attrs;
+    if (const auto given = json.find("attrs")) {
+      for (const auto& [key, value] : given->members()) attrs[key] = read_attr(value);
+    }
+    if (def.name == "Split" && !attrs.contains("split")) {
+      attrs.try_emplace("num_outputs", std::ssize(links.defines));
+    }
+    const Naming naming{links.defines, json.find("name") ? json["name"].text() : ""};
+
+    at_place(fmt::format("{} ({})", json.path(), def.name), [&] {
+      ValueIds operands;
+      for (const std::string& name : links.reads) {
+        operands.push_back(name.empty() ? kOmitted : look_up(name));
+      }
+      const ValueIds results = builder_.add(Operation(def, std::move(attrs)), operands, naming);
+      for (size_t i = 0; i < results.size(); ++i) {
+        if (!links.defines[i].empty()) define(links.defines[i], results[i]);
+      }
+    });
+  }
+
+  TensorReader& tensors_;
+  Builder builder_;
+  std::unordered_map<std::string, ValueId> ids_;
+};
+
+Schedule read_schedule(const JsonView& json) {
+  json.expect_keys({"opt_level"});
+  Schedule schedule;
+  if (const auto level = json.find("opt_level")) schedule.opt_level = level->integer(0, 3);
+  return schedule;
+}
+
+Origin read_origin(const JsonView& json) {
+  json.expect_keys({"seed", "index", "version", "target"});
+  Origin origin;
+  if (const auto seed = json.find("seed")) origin.seed = seed->unsigned_integer();
+  if (const auto index = json.find("index")) origin.index = index->unsigned_integer();
+  if (const auto version = json.find("version")) origin.version = version->text();
+  if (const auto target = json.find("target")) origin.target = target->text();
+  return origin;
+}
+
+int read_opset(const JsonView& json, const Graph& graph) {
+  const auto opset = static_cast<int>(json.integer(1, limits::kNewestOpset));
+  for (const Node& node : graph.nodes()) {
+    if (const int needed = first_opset(graph.call(node)); needed > opset) {
+      json.fail(fmt::format("a {} node needs opset {}; raise the opset, or leave it out",
+                            node.op.name(), needed));
+    }
+  }
+  return opset;
+}
+
+}  // namespace
+
+Case parse_case(std::string_view text, const fs::path& folder) {
+  const Json json = parse_json(text);
+  const JsonView root(json);
+  root.expect_format(kCaseFormat);
+  root.expect_keys({"$schema", "format", "inputs", "constants", "nodes", "outputs", "schedule",
+                    "contract", "opset", "recorded", "origin", "metadata"});
+  if (!root.find("format")) root.fail(R"(the key "format" is missing; add "format": 1)");
+
+  TensorReader tensors(folder);
+  Case subject{.graph = GraphReader(tensors).read(root)};
+  check_limits(subject.graph);
+  if (const auto schedule = root.find("schedule")) subject.schedule = read_schedule(*schedule);
+  if (const auto contract = root.find("contract")) subject.contract = read_contract(*contract);
+  if (const auto opset = root.find("opset")) subject.opset = read_opset(*opset, subject.graph);
+  if (const auto origin = root.find("origin")) subject.origin = read_origin(*origin);
+  if (const auto metadata = root.find("metadata")) subject.metadata = json_line(metadata->json());
+  if (const auto recorded = root.find("recorded")) {
+    subject.recorded.emplace();
+    for (const JsonView& output : recorded->items())
+      subject.recorded->push_back(tensors.read(output));
+  }
+  return subject;
+}
+
+Case read_case_file(const fs::path& path) {
+  return parse_case(read_file(path, limits::kJsonBytes),
+                    path.has_parent_path() ? path.parent_path() : ".");
+}
+
+}  // namespace tgauge

@@ -1,0 +1,115 @@
+#include <nlohmann/json.hpp>
+
+#include "ir/json/attr_json.h"
+#include "ir/json/case_json.h"
+#include "ir/json/contract_json.h"
+#include "ir/json/tensor_json.h"
+
+namespace tgauge {
+namespace {
+
+using Lines = std::vector<std::string>;
+
+std::string one_a_line(const Lines& lines) {
+  return lines.empty() ? "[]" : "[\n    " + join(lines, ",\n    ") + "\n  ]";
+}
+
+/// Bytes that aren't UTF-8 are replaced in JSON, which could make two names one.
+Lines distinct_json_names(const Graph& graph) {
+  Lines names = value_names(graph);
+  for (size_t id = 0; id < names.size(); ++id) {
+    const bool replaced = json_line(names[id]).find("\uFFFD") != std::string::npos &&
+                          names[id].find("\uFFFD") == std::string::npos;
+    if (replaced) names[id] += fmt::format("#{}", id);
+  }
+  return names;
+}
+
+class CaseWriter {
+ public:
+  CaseWriter(const Case& subject, TensorWriter& tensors)
+      : case_(subject), tensors_(tensors), names_(distinct_json_names(subject.graph)) {}
+
+  std::string write() && {
+    const Graph& graph = case_.graph;
+    put("format", std::to_string(kCaseFormat));
+    put("inputs", leaves(graph.inputs()));
+    put("constants", leaves(graph.constants()));
+    Lines nodes;
+    for (const Node& node : graph.nodes()) nodes.push_back(node_line(node));
+    put("nodes", one_a_line(nodes));
+    put("outputs", name_list(graph.outputs()));
+    put_optional_keys();
+    return "{\n  " + join(members_, ",\n  ") + "\n}\n";
+  }
+
+ private:
+  void put(std::string_view key, const std::string& value) {
+    members_.push_back(fmt::format("\"{}\": {}", key, value));
+  }
+
+  void put_optional_keys() {
+    if (case_.opset) put("opset", std::to_string(*case_.opset));
+    if (const auto& level = case_.schedule.opt_level)
+      put("schedule", json_line({{"opt_level", *level}}));
+    if (case_.contract) put("contract", json_line(contract_json(*case_.contract)));
+    if (case_.recorded) {
+      Lines lines;
+      for (const Tensor& output : *case_.recorded) lines.push_back(tensors_.write("", output));
+      put("recorded", one_a_line(lines));
+    }
+    if (const auto& origin = case_.origin) {
+      Json json = {{"seed", origin->seed}, {"index", origin->index}, {"version", origin->version}};
+      if (!origin->target.empty()) json["target"] = origin->target;
+      put("origin", json_line(json));
+    }
+    if (!case_.metadata.empty()) put("metadata", case_.metadata);
+  }
+
+  std::string leaves(const ValueIds& ids) {
+    Lines lines;
+    for (const ValueId id : ids)
+      lines.push_back(tensors_.write(names_[index_of(id)], case_.graph.data(id)));
+    return one_a_line(lines);
+  }
+
+  std::string name_list(const ValueIds& ids) const {
+    Json list = Json::array();
+    for (const ValueId id : ids) list.push_back(id == kOmitted ? "" : names_[index_of(id)]);
+    return json_line(list);
+  }
+
+  std::string node_line(const Node& node) const {
+    std::string line = fmt::format(R"({{"op": "{}", "in": {}, "out": {})", node.op.name(),
+                                   name_list(node.operands), name_list(node.results));
+    Lines attrs;
+    for (const auto& [key, value] : node.op.attrs()) {
+      attrs.push_back(fmt::format("\"{}\": {}", key, attr_json(value)));
+    }
+    if (!attrs.empty()) line += ", \"attrs\": {" + join(attrs) + "}";
+    if (!node.name.empty()) line += ", \"name\": " + json_line(node.name);
+    return line + "}";
+  }
+
+  const Case& case_;
+  TensorWriter& tensors_;
+  Lines names_;
+  Lines members_;
+};
+
+}  // namespace
+
+std::string case_text(const Case& subject) {
+  TensorWriter tensors;
+  return CaseWriter(subject, tensors).write();
+}
+
+void write_case_file(const Case& subject, const fs::path& path) {
+  const fs::path data_file = path.string() + ".data";
+  TensorWriter tensors(data_file.filename());
+  const std::string text = CaseWriter(subject, tensors).write();
+  if (!tensors.data().empty()) write_file(data_file, tensors.data());
+  write_file(path, text);
+}
+
+}  // namespace tgauge

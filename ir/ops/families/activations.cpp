@@ -1,0 +1,119 @@
+#include <numbers>
+
+#include "ir/ops/families/rows.h"
+
+namespace tgauge::ops {
+namespace {
+
+/// A constant that ONNX's own definition holds in f32, whatever the dtype of `like`.
+Wire single_precision(const Wire& like, double value) {
+  return like.constant(Tensor::scalar(DType::F64, value)).cast(DType::F32).cast(like.dtype());
+}
+
+/// `x` where it isn't negative, and else `below`.
+Wire rectified(const Wire& x, const Wire& below) { return where(x < 0, below, x); }
+
+Wire exponential_unit(const Expansion& in) {
+  return rectified(in[0], (in[0].then("Exp") - 1) * in.op.real("alpha"));
+}
+
+Wire within_zero_and_one(const Wire& x) { return at_most(at_least(x, 0), 1); }
+
+Types prelu_type(const Call& call) {
+  require_same_dtype(call);
+  if (!broadcasts_to(call.shape(1), call.shape())) {
+    reject("the slope {} doesn't broadcast to {}", list_text(call.shape(1)),
+           list_text(call.shape()));
+  }
+  return same_type(call);
+}
+
+Types clip_type(const Call& call) {
+  require_same_dtype(call);
+  require_scalar(call, 1);
+  require_scalar(call, 2);
+  return same_type(call);
+}
+
+Wires expand_clip(const Expansion& in) {
+  const Wire raised = in[1] ? in[0].then("Max", {in[1].reshape({})}) : in[0];
+  return {in[2] ? raised.then("Min", {in[2].reshape({})}) : raised};
+}
+
+Wires expand_gelu(const Expansion& in) {
+  const Wire x = in[0];
+  Wire gate;
+  if (in.op.choice("approximate") == "tanh") {
+    const Wire cube = x * x * x;
+    const Wire cubic = x + cube * single_precision(x, 0.044715);
+    gate =
+        (cubic * single_precision(x, std::numbers::sqrt2 * std::numbers::inv_sqrtpi)).then("Tanh");
+  } else {
+    gate = (x / std::numbers::sqrt2).then("Erf");
+  }
+  const Wire half = x * 0.5;
+  return {half * (gate + 1)};
+}
+
+Wires expand_softplus(const Expansion& in) {
+  const Wire tail = ((-in[0].then("Abs")).then("Exp") + 1).then("Log");
+  return {at_least(in[0], 0) + tail};
+}
+
+}  // namespace
+
+Rows activations() {
+  using In = const Expansion&;
+  return {
+      {.name = "Relu",
+       .dtypes = {{1, kIeeeFloats}, {13, kBf16}, {14, kSigned}},
+       .infer = same_type,
+       .expand = [](In in) -> Wires { return {at_least(in[0], 0)}; }},
+      {.name = "LeakyRelu",
+       .dtypes = floats(1, 16),
+       .attrs = {real_attr("alpha", 0.01F)},
+       .infer = same_type,
+       .expand = [](In in) -> Wires { return {rectified(in[0], in[0] * in.op.real("alpha"))}; }},
+      {.name = "PRelu",
+       .operands = {2, 2},
+       .dtypes = {{1, kIeeeFloats}, {9, kLongIntegers}, {16, kBf16}},
+       .infer = prelu_type,
+       .expand = [](In in) -> Wires { return {rectified(in[0], in[0] * in[1])}; }},
+      {.name = "Clip",
+       .operands = {1, 3},
+       .dtypes = {{1, kIeeeFloats}, {12, kIntegers}, {13, kBf16}},
+       .infer = clip_type,
+       .expand = expand_clip},
+      {.name = "Elu",
+       .dtypes = floats(1, 22),
+       .attrs = {real_attr("alpha", 1)},
+       .infer = same_type,
+       .expand = [](In in) -> Wires { return {exponential_unit(in)}; }},
+      {.name = "Selu",
+       .dtypes = floats(1, 22),
+       .attrs = {real_attr("alpha", 1.67326319F), real_attr("gamma", 1.05070102F)},
+       .infer = same_type,
+       .expand = [](In in) -> Wires { return {exponential_unit(in) * in.op.real("gamma")}; }},
+      {.name = "Gelu",
+       .dtypes = floats(20),
+       .attrs = {choice_attr("approximate", {"none", "tanh"})},
+       .infer = same_type,
+       .expand = expand_gelu},
+      {.name = "Softplus", .dtypes = floats(1, 22), .infer = same_type, .expand = expand_softplus},
+      {.name = "HardSigmoid",
+       .dtypes = floats(1, 22),
+       .attrs = {real_attr("alpha", 0.2F), real_attr("beta", 0.5F)},
+       .infer = same_type,
+       .expand = [](In in) -> Wires {
+         return {within_zero_and_one((in[0] * in.op.real("alpha")) + in.op.real("beta"))};
+       }},
+      {.name = "HardSwish",
+       .dtypes = floats(14, 22),
+       .infer = same_type,
+       .expand = [](In in) -> Wires {
+         return {in[0] * within_zero_and_one((in[0] * single_precision(in[0], 1.0 / 6)) + 0.5)};
+       }},
+  };
+}
+
+}  // namespace tgauge::ops

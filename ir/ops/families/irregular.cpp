@@ -1,0 +1,166 @@
+#include <algorithm>
+
+#include "ir/ops/families/rows.h"
+
+namespace tgauge::ops {
+namespace {
+
+constexpr DTypeSet kIndices{DType::I32, DType::I64};
+
+void check_element_indices(const Call& call) {
+  require_dtype(call, 1, kIndices);
+  require(call.rank(1) == call.rank(), "the indices have rank {}, but the data has rank {}",
+          call.rank(1), call.rank());
+  const int64_t indexed = call.axis();
+  for (int64_t axis = 0; axis < call.rank(); ++axis) {
+    require(axis == indexed || call.shape(1)[axis] <= call.shape()[axis],
+            "the indices are longer than the data on axis {}", axis);
+  }
+}
+
+Types gather_elements_type(const Call& call) {
+  check_element_indices(call);
+  return {{call.dtype(), call.shape(1)}};
+}
+
+Types scatter_type(const Call& call, const Shape& updates) {
+  require_dtype(call, 2, {call.dtype()});
+  if (call.shape(2) != updates) {
+    reject("the updates must have the shape {}, not {}", list_text(updates),
+           list_text(call.shape(2)));
+  }
+  if (call.dtype() == DType::Bool && call.op.choice("reduction") != "none") {
+    unsupported("a reduction of bool is not supported");
+  }
+  return same_type(call);
+}
+
+Types scatter_elements_type(const Call& call) {
+  check_element_indices(call);
+  return scatter_type(call, call.shape(1));
+}
+
+int scatter_opset(const Call& call) {
+  const std::string& reduction = call.op.choice("reduction");
+  return reduction == "max" || reduction == "min" ? 18 : 1;
+}
+
+Types gather_type(const Call& call) {
+  require_dtype(call, 1, kIndices);
+  Shape shape = call.shape();
+  shape.insert(shape.erase(shape.begin() + call.axis()), call.shape(1).begin(),
+               call.shape(1).end());
+  return {{call.dtype(), std::move(shape)}};
+}
+
+Wires expand_gather(const Expansion& in) {
+  const int64_t axis = in.axis();
+  const int64_t outer = element_count(in.shape(), 0, axis);
+  const int64_t inner = element_count(in.shape(), axis + 1, in.rank());
+  const int64_t count = in.type(1).size();
+  const Wire data = in[0].reshape({outer, in.shape()[axis], inner});
+  const Wire indices = in[1].reshape({1, count, 1}).expand({outer, count, inner});
+  return {data.then("GatherElements", {indices}, {{"axis", 1}}).reshape(in.result().shape)};
+}
+
+int64_t batch_dims(const Call& call) {
+  return call.op.has("batch_dims") ? call.op.integer("batch_dims") : 0;
+}
+
+/// The shape of the slices that the index tuples pick, all together.
+Shape picked_shape(const Call& call) {
+  require_dtype(call, 1, {DType::I64});
+  const Shape& data = call.shape();
+  const Shape& indices = call.shape(1);
+  const int64_t batch = batch_dims(call);
+  require(batch >= 0 && batch < std::min(call.rank(), call.rank(1)),
+          "the data and the indices need ranks above {}", batch);
+  require(std::equal(data.begin(), data.begin() + batch, indices.begin()),
+          "the data and the indices differ in their first {} dims", batch);
+  require(indices.back() >= 1 && indices.back() <= call.rank() - batch,
+          "the last dim of the indices must be from 1 to {}", call.rank() - batch);
+  Shape shape(indices.begin(), indices.end() - 1);
+  shape.insert(shape.end(), data.begin() + batch + indices.back(), data.end());
+  return shape;
+}
+
+/// The data as [batch, indexed, rest], and the index tuples as positions along its middle axis.
+std::pair<Wire, Wire> flattened(const Expansion& in) {
+  const int64_t first = batch_dims(in);
+  const int64_t end = first + in.shape(1).back();
+  const int64_t batch = element_count(in.shape(), 0, first);
+  const int64_t rest = element_count(in.shape(), end, in.rank());
+  const int64_t count = element_count(in.shape(1), first, in.rank(1) - 1);
+  const Wire tuples = in[1].reshape({batch, count, end - first});
+  Wire position;
+  for (int64_t axis = first; axis < end; ++axis) {
+    // A table look-up wraps a negative index, and keeps one that is out of range undefined.
+    Ints offsets = count_up(0, in.shape()[axis]);
+    for (int64_t& offset : offsets) offset *= element_count(in.shape(), axis + 1, end);
+    const Wire table = tuples.constant(Tensor::from_ints(offsets));
+    const Wire offset = table.then("Gather", {tuples.slice(2, axis - first, axis - first + 1)});
+    position = position ? position + offset : offset;
+  }
+  return {in[0].reshape({batch, element_count(in.shape(), first, end), rest}),
+          position.expand({batch, count, rest})};
+}
+
+Wires expand_gather_nd(const Expansion& in) {
+  const auto [data, positions] = flattened(in);
+  return {data.then("GatherElements", {positions}, {{"axis", 1}}).reshape(picked_shape(in))};
+}
+
+Wires expand_scatter_nd(const Expansion& in) {
+  const auto [data, positions] = flattened(in);
+  const Wire scattered = data.then("ScatterElements", {positions, in[2].reshape(positions.shape())},
+                                   {{"axis", 1}, {"reduction", in.op.choice("reduction")}});
+  return {scattered.reshape(in.shape())};
+}
+
+}  // namespace
+
+Rows irregular() {
+  const AttrSpec reduction =
+      choice_attr("reduction", {"none", "add", "mul", "max", "min"}).from_opset(16);
+  return {
+      {.name = "Gather",
+       .operands = {2, 2},
+       .dtypes = anything(),
+       .attrs = {int_attr("axis", 0)},
+       .infer = gather_type,
+       .expand = expand_gather,
+       .auxiliary_operands = {1}},
+      {.name = "GatherElements",
+       .operands = {2, 2},
+       .dtypes = anything(11),
+       .attrs = {int_attr("axis", 0)},
+       .infer = gather_elements_type,
+       .primitive = Primitive::GatherElements,
+       .auxiliary_operands = {1}},
+      {.name = "GatherND",
+       .operands = {2, 2},
+       .dtypes = anything(11),
+       .attrs = {int_attr("batch_dims", 0).from_opset(12)},
+       .infer = [](const Call& call) -> Types { return {{call.dtype(), picked_shape(call)}}; },
+       .expand = expand_gather_nd,
+       .auxiliary_operands = {1}},
+      {.name = "ScatterElements",
+       .operands = {3, 3},
+       .dtypes = anything(11),
+       .attrs = {int_attr("axis", 0), reduction},
+       .infer = scatter_elements_type,
+       .primitive = Primitive::ScatterElements,
+       .first_opset = scatter_opset,
+       .auxiliary_operands = {1}},
+      {.name = "ScatterND",
+       .operands = {3, 3},
+       .dtypes = anything(11),
+       .attrs = {reduction},
+       .infer = [](const Call& call) { return scatter_type(call, picked_shape(call)); },
+       .expand = expand_scatter_nd,
+       .first_opset = scatter_opset,
+       .auxiliary_operands = {1}},
+  };
+}
+
+}  // namespace tgauge::ops

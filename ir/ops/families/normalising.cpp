@@ -1,0 +1,246 @@
+#include <algorithm>
+
+#include "ir/base/limits.h"
+#include "ir/ops/families/rows.h"
+
+namespace tgauge::ops {
+namespace {
+
+Types along_axis_type(const Call& call) {
+  resolve_axis(call.op.integer("axis"), call.rank());
+  return same_type(call);
+}
+
+/// Until opset 13, a softmax ran over all the axes from "axis" on.
+int softmax_opset(const Call& call) {
+  return element_count(call.shape(), call.axis() + 1, call.rank()) == 1 ? 1 : 13;
+}
+
+Wire logits(const Expansion& in) { return in[0].then("BelowMax", {}, {{"axis", in.axis()}}); }
+
+Wires expand_softmax(const Expansion& in) {
+  const Wire powers = logits(in).then("Exp");
+  return {powers / powers.reduce("ReduceSum", {in.axis()})};
+}
+
+Wires expand_log_softmax(const Expansion& in) {
+  const Wire shifted = logits(in);
+  return {shifted - shifted.then("Exp").reduce("ReduceSum", {in.axis()}).then("Log")};
+}
+
+struct Standardised {
+  Wire values;
+  Wire mean;
+  Wire deviation;
+};
+
+/// `x` with mean 0 and variance 1 over the axes from `first` on.
+Standardised standardised(const Wire& x, int64_t first, double epsilon) {
+  const Wire mean = mean_over(x, count_up(first, x.rank()));
+  const Wire deviation = (x.then("Variance", {mean}, {{"axis", first}}) + epsilon).then("Sqrt");
+  return {(x - mean) / deviation, mean, deviation};
+}
+
+Wires expand_variance(const Expansion& in) {
+  const Wire centred = in[0] - in[1];
+  return {mean_over(centred * centred, count_up(in.op.integer("axis"), in.rank()))};
+}
+
+DType stash_type(const Call& call) {
+  const DType dtype = call.op.dtype("stash_type");
+  require(is_float(dtype), "\"stash_type\" must be a float dtype");
+  return dtype;
+}
+
+Types layer_norm_types(const Call& call) {
+  require_same_dtype(call);
+  for (int64_t operand = 1; operand < call.count(); ++operand) {
+    if (!broadcasts_to(call.shape(operand), call.shape())) {
+      reject("operand {} has the shape {}, which doesn't broadcast to {}", operand,
+             list_text(call.shape(operand)), list_text(call.shape()));
+    }
+  }
+  TensorType statistic{stash_type(call), call.shape()};
+  std::fill(statistic.shape.begin() + call.axis(), statistic.shape.end(), 1);
+  return {call.type(), statistic, statistic};
+}
+
+Wires expand_layer_norm(const Expansion& in) {
+  const auto [values, mean, deviation] =
+      standardised(in[0].cast(stash_type(in)), in.axis(), in.op.real("epsilon"));
+  const Wire scaled = values.cast(in.dtype()) * in[1];
+  return {in[2] ? scaled + in[2] : scaled, mean, 1 / deviation};
+}
+
+Wires expand_rms_norm(const Expansion& in) {
+  const Wire x = in[0].cast(stash_type(in));
+  const Wire mean_square = mean_over(x * x, count_up(in.axis(), in.rank()));
+  return {(x / (mean_square + in.op.real("epsilon")).then("Sqrt")).cast(in.dtype()) * in[1]};
+}
+
+/// For ops whose other operands hold a number for each channel.
+Types per_channel_type(const Call& call) {
+  require_rank(call, 2);
+  for (int64_t operand = 1; operand < call.count(); ++operand) {
+    require_vector(call, operand, call.shape()[1]);
+  }
+  return same_type(call);
+}
+
+Wire scaled_and_shifted(const Wire& x, const Expansion& in) {
+  const Wire scaled = x * in[1].cast(x.dtype()).along(1, x.rank());
+  return scaled + in[2].cast(x.dtype()).along(1, x.rank());
+}
+
+Types batch_norm_type(const Call& call) {
+  if (call.op.flag("training_mode"))
+    unsupported("the attribute \"training_mode\" is not supported");
+  for (const int64_t operand : {1, 3}) {
+    require_dtype(call, operand, kFloats);
+    require_dtype(call, operand + 1, {call.dtype(operand)});
+  }
+  return per_channel_type(call);
+}
+
+bool mixes_dtypes(const Call& call) {
+  return call.dtype(1) != call.dtype() || call.dtype(3) != call.dtype();
+}
+
+Wires expand_batch_norm(const Expansion& in) {
+  DType common = in.dtype();
+  if (mixes_dtypes(in)) common = std::max({DType::F32, in.dtype(), in.dtype(1), in.dtype(3)});
+  const Wire centred = in[0].cast(common) - in[3].cast(common).along(1, in.rank());
+  const Wire deviation = (in[4].cast(common) + in.op.real("epsilon")).then("Sqrt");
+  return {scaled_and_shifted(centred / deviation.along(1, in.rank()), in).cast(in.dtype())};
+}
+
+Types instance_norm_type(const Call& call) {
+  require_same_dtype(call);
+  require_rank(call, 3);
+  return per_channel_type(call);
+}
+
+Types group_norm_type(const Call& call) {
+  require_same_dtype(call);
+  stash_type(call);
+  Types types = per_channel_type(call);
+  const int64_t groups = call.op.integer("num_groups");
+  require(groups >= 1 && groups <= limits::kTensorElements && call.shape()[1] % groups == 0,
+          "\"num_groups\" is {}, which doesn't divide {} channels", groups, call.shape()[1]);
+  return types;
+}
+
+Wires expand_group_norm(const Expansion& in) {
+  const int64_t groups = in.op.integer("num_groups");
+  const Wire grouped =
+      in[0]
+          .cast(stash_type(in))
+          .reshape({in.shape()[0], groups, element_count(in.shape(), 1, in.rank()) / groups});
+  const Wire values = standardised(grouped, 2, in.op.real("epsilon")).values;
+  return {scaled_and_shifted(values.reshape(in.shape()).cast(in.dtype()), in)};
+}
+
+Types lrn_type(const Call& call) {
+  require_rank(call, 3);
+  const int64_t size = call.op.integer("size");
+  require(size >= 1 && size <= 65'504, "\"size\" must be from 1 to 65504, not {}", size);
+  return same_type(call);
+}
+
+Wires expand_lrn(const Expansion& in) {
+  const Wire x = in[0];
+  if (in.type().size() == 0) return {x};
+  const int64_t size = in.op.integer("size");
+  const Shape columns{in.shape()[0], 1, in.shape()[1], element_count(in.shape(), 2, in.rank())};
+  const Wire ones = x.constant(Tensor::filled({in.dtype(), {1, 1, size, 1}}, 1));
+  const Wire sums = (x * x).reshape(columns).then("Conv", {ones},
+                                                  {{"pads", Ints{(size - 1) / 2, 0, size / 2, 0}}});
+  const Wire base = (sums.reshape(in.shape()) * (in.op.real("alpha") / static_cast<double>(size))) +
+                    in.op.real("bias");
+  return {x / base.then("Pow", {x.scalar(in.op.real("beta"))})};
+}
+
+}  // namespace
+
+Rows normalising() {
+  using In = const Expansion&;
+  const AttrSpec epsilon = real_attr("epsilon", 1e-5F);
+  const AttrSpec stash = dtype_attr("stash_type", DType::F32);
+  const AttrSpec last_axis = int_attr("axis", -1);
+  return {
+      {.name = "Softmax",
+       .dtypes = floats(),
+       .attrs = {last_axis},
+       .infer = along_axis_type,
+       .expand = expand_softmax,
+       .first_opset = softmax_opset},
+      {.name = "LogSoftmax",
+       .dtypes = floats(),
+       .attrs = {last_axis},
+       .infer = along_axis_type,
+       .expand = expand_log_softmax,
+       .first_opset = softmax_opset},
+      {.name = "LayerNormalization",
+       .operands = {2, 3},
+       .dtypes = floats(17),
+       .attrs = {last_axis, epsilon, stash},
+       .infer = layer_norm_types,
+       .expand = expand_layer_norm,
+       .auxiliary_operands = {2},
+       .optional_results = true},
+      {.name = "RMSNormalization",
+       .operands = {2, 2},
+       .dtypes = floats(23),
+       .attrs = {last_axis, epsilon, stash},
+       .infer = [](const Call& call) -> Types { return {layer_norm_types(call).front()}; },
+       .expand = expand_rms_norm},
+      {.name = "BatchNormalization",
+       .operands = {5, 5},
+       .dtypes = floats(1, 14),
+       .attrs = {epsilon, real_attr("momentum", 0.9F), flag_attr("training_mode").from_opset(14)},
+       .infer = batch_norm_type,
+       .expand = expand_batch_norm,
+       .first_opset = [](const Call& call) { return mixes_dtypes(call) ? 15 : 1; }},
+      {.name = "InstanceNormalization",
+       .operands = {3, 3},
+       .dtypes = floats(1, 22),
+       .attrs = {epsilon},
+       .infer = instance_norm_type,
+       .expand = [](In in) -> Wires {
+         return {scaled_and_shifted(standardised(in[0], 2, in.op.real("epsilon")).values, in)};
+       }},
+      {.name = "GroupNormalization",
+       .operands = {3, 3},
+       .dtypes = floats(21),
+       .attrs = {int_attr("num_groups").needed(), epsilon, stash},
+       .infer = group_norm_type,
+       .expand = expand_group_norm},
+      {.name = "LRN",
+       .dtypes = floats(),
+       .attrs = {int_attr("size").needed(), real_attr("alpha", 1e-4F), real_attr("beta", 0.75F),
+                 real_attr("bias", 1)},
+       .infer = lrn_type,
+       .expand = expand_lrn,
+       .work =
+           [](const Call& call, const Types&) {
+             return static_cast<double>(call.type().size() * call.op.integer("size"));
+           }},
+
+      // These two have names so that the reference can give each a rule of its own.
+      {.name = "BelowMax",
+       .dtypes = floats(),
+       .attrs = {last_axis},
+       .infer = along_axis_type,
+       .expand = [](In in) -> Wires { return {in[0] - in[0].reduce("ReduceMax", {in.axis()})}; },
+       .internal = true},
+      {.name = "Variance",
+       .operands = {2, 2},  // the values and their mean
+       .dtypes = floats(),
+       .attrs = {int_attr("axis").needed()},
+       .infer = [](const Call& call) -> Types { return {call.type(1)}; },
+       .expand = expand_variance,
+       .internal = true},
+  };
+}
+
+}  // namespace tgauge::ops

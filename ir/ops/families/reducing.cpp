@@ -1,0 +1,185 @@
+#include <algorithm>
+
+#include "ir/ops/families/rows.h"
+#include "ir/ops/geometry.h"
+
+namespace tgauge::ops {
+namespace {
+
+Types reduced_type(const Call& call) {
+  const Ints axes = reduced_axes(call);
+  Shape shape;
+  for (int64_t axis = 0; axis < call.rank(); ++axis) {
+    const bool reduced = std::ranges::binary_search(axes, axis);
+    if (!reduced || call.op.flag("keepdims")) shape.push_back(reduced ? 1 : call.shape()[axis]);
+  }
+  return {{call.dtype(), std::move(shape)}};
+}
+
+/// For reductions that have no answer for an empty set.
+Types non_empty_reduced_type(const Call& call) {
+  for (const int64_t axis : reduced_axes(call)) {
+    require(call.shape()[axis] > 0, "it is undefined over axis {}, which is empty", axis);
+  }
+  return reduced_type(call);
+}
+
+/// `x` reduced by `op` over the axes of the composite `in`.
+Wire reduced(const Expansion& in, std::string_view op, const Wire& x) {
+  return x.reduce(op, reduced_axes(in), in.op.flag("keepdims"));
+}
+
+Wires expand_mean(const Expansion& in) {
+  return {mean_over(in[0], reduced_axes(in)).reshape(in.result().shape)};
+}
+
+Wires expand_l2(const Expansion& in) {
+  const Wire squares = reduced(in, "ReduceSum", in[0] * in[0]);
+  return {
+      squares.cast(is_float(in.dtype()) ? in.dtype() : DType::F64).then("Sqrt").cast(in.dtype())};
+}
+
+Wires expand_log_sum_exp(const Expansion& in) {
+  const Wire largest = in[0].reduce("ReduceMax", reduced_axes(in));
+  const Wire shift = where(largest.then("IsInf"), largest.scalar(0), largest);
+  const Wire sum = (in[0] - shift).then("Exp").reduce("ReduceSum", reduced_axes(in));
+  return {(sum.then("Log") + shift).reshape(in.result().shape)};
+}
+
+Types matmul_type(const Call& call) {
+  require_same_dtype(call);
+  return {{call.dtype(), matmul_dims(call.shape(0), call.shape(1)).result}};
+}
+
+Types gemm_type(const Call& call) {
+  require_same_dtype(call);
+  require(call.rank(0) == 2 && call.rank(1) == 2, "its first two operands must have rank 2");
+  if (!is_float(call.dtype()) && (call.op.real("alpha") != 1 || call.op.real("beta") != 1)) {
+    unsupported(R"("alpha" and "beta" other than 1 are not supported on integers)");
+  }
+  const auto oriented = [&](int64_t operand, std::string_view flag) {
+    const Shape& shape = call.shape(operand);
+    return call.op.flag(flag) ? Shape{shape[1], shape[0]} : shape;
+  };
+  Shape shape = matmul_dims(oriented(0, "transA"), oriented(1, "transB")).result;
+  if (call.has(2) && !broadcasts_to(call.shape(2), shape)) {
+    reject("the bias {} doesn't broadcast to {}", list_text(call.shape(2)), list_text(shape));
+  }
+  return {{call.dtype(), std::move(shape)}};
+}
+
+Wires expand_gemm(const Expansion& in) {
+  const auto oriented = [&](const Wire& x, std::string_view flag) {
+    return in.op.flag(flag) ? x.transpose({1, 0}) : x;
+  };
+  const auto scaled = [&](const Wire& x, std::string_view factor) {
+    return in.op.real(factor) == 1 ? x : x * in.op.real(factor);
+  };
+  const Wire left = oriented(in[0], "transA");
+  const Wire product = scaled(left.then("MatMul", {oriented(in[1], "transB")}), "alpha");
+  // As in BLAS, a beta of 0 ignores the bias, even one that is not finite.
+  return {in[2] && in.op.real("beta") != 0 ? product + scaled(in[2], "beta") : product};
+}
+
+OpDef reduction(std::string_view name, int axes_operand_since = 18) {
+  return {
+      .name = name,
+      .dtypes = since(1, kIeeeFloats | kLongIntegers),
+      .attrs = {ints_attr("axes").as_operand(1, axes_operand_since), flag_attr("keepdims", true),
+                flag_attr("noop_with_empty_axes").from_opset(axes_operand_since)},
+      .infer = reduced_type};
+}
+
+OpDef primitive(OpDef def, Primitive meaning) {
+  def.primitive = meaning;
+  return def;
+}
+
+OpDef extreme(std::string_view name, Primitive meaning) {
+  OpDef def = primitive(reduction(name), meaning);
+  def.dtypes = {{1, kIeeeFloats | kLongIntegers}, {12, kBytes}, {13, kBf16}, {20, kBool}};
+  return def;
+}
+
+OpDef norm(std::string_view name, Wires (*expand)(const Expansion&),
+           Types (*infer)(const Call&) = reduced_type) {
+  OpDef def = reduction(name);
+  def.infer = infer;
+  def.expand = expand;
+  def.traps_overflow = true;
+  return def;
+}
+
+OpDef logarithmic(std::string_view name, Wires (*expand)(const Expansion&)) {
+  OpDef def = reduction(name);
+  def.dtypes = floats();
+  def.lacked_dtypes = kLongIntegers;
+  def.expand = expand;
+  return def;
+}
+
+OpDef position_of(std::string_view name, Primitive meaning) {
+  return {.name = name,
+          .dtypes = since(1, kNumbers),
+          .attrs = {int_attr("axis", 0), flag_attr("keepdims", true),
+                    flag_attr("select_last_index").from_opset(12)},
+          .infer = [](const Call& call) -> Types {
+            return {{DType::I64, non_empty_reduced_type(call)[0].shape}};
+          },
+          .primitive = meaning};
+}
+
+}  // namespace
+
+Rows reducing() {
+  using In = const Expansion&;
+  const DTypeHistory products = {{1, kIeeeFloats}, {9, kLongIntegers}, {13, kBf16}};
+  return {
+      primitive(reduction("ReduceSum", 13), Primitive::ReduceSum),
+      primitive(reduction("ReduceProd"), Primitive::ReduceProd),
+      extreme("ReduceMax", Primitive::ReduceMax),
+      extreme("ReduceMin", Primitive::ReduceMin),
+      norm("ReduceMean", expand_mean, non_empty_reduced_type),
+      norm("ReduceL1",
+           [](In in) -> Wires { return {reduced(in, "ReduceSum", in[0].then("Abs"))}; }),
+      norm("ReduceL2", expand_l2),
+      norm("ReduceSumSquare",
+           [](In in) -> Wires { return {reduced(in, "ReduceSum", in[0] * in[0])}; }),
+      logarithmic("ReduceLogSum",
+                  [](In in) -> Wires { return {reduced(in, "ReduceSum", in[0]).then("Log")}; }),
+      logarithmic("ReduceLogSumExp", expand_log_sum_exp),
+      position_of("ArgMax", Primitive::ArgMax),
+      position_of("ArgMin", Primitive::ArgMin),
+      {.name = "CumSum",
+       .dtypes = {{11, kLongIntegers | (kFloats - kHalves)}, {14, kHalves}},
+       .attrs = {int_attr("axis").needed().as_operand(1), flag_attr("exclusive"),
+                 flag_attr("reverse")},
+       .infer =
+           [](const Call& call) {
+             resolve_axis(call.op.integer("axis"), call.rank());
+             return same_type(call);
+           },
+       .primitive = Primitive::CumSum},
+      {.name = "MatMul",
+       .operands = {2, 2},
+       .dtypes = products,
+       .infer = matmul_type,
+       .primitive = Primitive::MatMul,
+       .work = matmul_work},
+      {.name = "Gemm",
+       .operands = {2, 3},
+       .dtypes = products,
+       .attrs = {real_attr("alpha", 1), real_attr("beta", 1), flag_attr("transA"),
+                 flag_attr("transB")},
+       .infer = gemm_type,
+       .expand = expand_gemm,
+       .first_opset = [](const Call& call) { return call.has(2) ? 1 : 11; },
+       .work =
+           [](const Call& call, const Types& results) {
+             return static_cast<double>(call.type().size() * results[0].shape[1]);
+           },
+       .auxiliary_operands = {2}},
+  };
+}
+
+}  // namespace tgauge::ops

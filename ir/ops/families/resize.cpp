@@ -1,0 +1,148 @@
+#include <algorithm>
+#include <cmath>
+
+#include "ir/base/limits.h"
+#include "ir/ops/families/rows.h"
+
+namespace tgauge::ops {
+namespace {
+
+struct ResizedAxis {
+  int64_t axis;
+  double input;
+  double output;
+  double scale;
+};
+
+void keep_aspect_ratio(std::vector<ResizedAxis>& axes, std::string_view policy) {
+  if (policy == "stretch" || axes.empty()) return;
+  const auto [least, most] = std::ranges::minmax(axes, {}, &ResizedAxis::scale);
+  const double scale = policy == "not_larger" ? least.scale : most.scale;
+  for (ResizedAxis& axis : axes) {
+    axis.scale = scale;
+    axis.output = std::floor((scale * axis.input) + 0.5);
+  }
+}
+
+std::vector<ResizedAxis> resized_axes(const Call& call) {
+  const Reals& scales = call.op.reals("scales");
+  const Ints& sizes = call.op.ints("sizes");
+  const Ints listed = call.op.has("axes") ? resolve_axes(call.op.ints("axes"), call.rank())
+                                          : count_up(0, call.rank());
+  require(scales.empty() != sizes.empty() && scales.size() + sizes.size() == listed.size(),
+          R"(give either "scales" or "sizes", with {} entries)", listed.size());
+  std::vector<ResizedAxis> axes;
+  for (size_t i = 0; i < listed.size(); ++i) {
+    const auto input = static_cast<double>(call.shape()[listed[i]]);
+    const double output =
+        sizes.empty() ? std::floor(input * scales[i]) : static_cast<double>(sizes[i]);
+    const double stretch = input == output ? 1 : output / input;
+    const double scale = sizes.empty() ? scales[i] : stretch;
+    require(scale > 0 && std::isfinite(scale), "axis {} can't be scaled by {}", listed[i], scale);
+    axes.push_back({listed[i], input, output, scale});
+  }
+  if (!sizes.empty()) keep_aspect_ratio(axes, call.op.choice("keep_aspect_ratio_policy"));
+  return axes;
+}
+
+Types resize_type(const Call& call) {
+  if (call.op.choice("mode") == "linear") {
+    if (call.op.flag("antialias")) unsupported("the attribute \"antialias\" is not supported");
+    if (!is_float(call.dtype())) unsupported("linear Resize of integers is not supported");
+  }
+  Shape shape = call.shape();
+  for (const ResizedAxis& axis : resized_axes(call)) {
+    require(axis.output <= limits::kTensorElements, "axis {} grows past the limit of {}", axis.axis,
+            limits::kTensorElements);
+    shape[axis.axis] = static_cast<int64_t>(axis.output);
+  }
+  return {{call.dtype(), std::move(shape)}};
+}
+
+/// Where the output position `x` lies in the input. `Number` is a double or a wire.
+template <class Number>
+Number source_of(const Number& x, const ResizedAxis& axis, std::string_view mode) {
+  if (mode == "asymmetric") return x / axis.scale;
+  if (axis.output == 1 && (mode == "align_corners" || mode == "pytorch_half_pixel")) return x;
+  if (mode == "align_corners") return x * (axis.input - 1) / (axis.output - 1);
+  const Number centred = ((x + 0.5) / axis.scale) - 0.5;
+  if (mode != "half_pixel_symmetric") return centred;
+  return centred + (axis.input / 2 * (1 - (axis.output / (axis.scale * axis.input))));
+}
+
+/// Positions are computed in the graph, in f32 as compilers do, so that the reference knows when
+/// rounding could tip one over to the next element.
+Wire nearest(const Wire& x, const ResizedAxis& axis, const Operation& op) {
+  const Wire positions =
+      x.constant(Tensor::from_ints(count_up(0, static_cast<int64_t>(axis.output)), DType::F32));
+  Wire source = source_of(positions, axis, op.choice("coordinate_transformation_mode"));
+  const std::string& rounding = op.choice("nearest_mode");
+  if (rounding == "round_prefer_floor") source = source - 0.5;
+  if (rounding == "round_prefer_ceil") source = source + 0.5;
+  source = source.then(rounding == "floor" || rounding == "round_prefer_ceil" ? "Floor" : "Ceil");
+  const Wire index = at_most(at_least(source.cast(DType::I64), 0), axis.input - 1);
+  return x.then("Gather", {index}, {{"axis", axis.axis}});
+}
+
+Wire linear(const Wire& x, const ResizedAxis& axis, const Operation& op) {
+  const auto count = static_cast<int64_t>(axis.output);
+  Ints below;
+  Ints above;
+  Reals below_weights;
+  Reals above_weights;
+  for (int64_t i = 0; i < count; ++i) {
+    const double source = std::clamp(
+        source_of(static_cast<double>(i), axis, op.choice("coordinate_transformation_mode")), 0.0,
+        axis.input - 1);
+    below.push_back(static_cast<int64_t>(source));
+    above.push_back(static_cast<int64_t>(std::ceil(source)));
+    above_weights.push_back(source - std::floor(source));
+    below_weights.push_back(1 - above_weights.back());
+  }
+  const auto tap = [&](const Ints& index, const Reals& weights) {
+    const Wire taken =
+        x.then("Gather", {x.constant(Tensor::from_ints(index))}, {{"axis", axis.axis}});
+    return taken * x.numbers({count}, weights).along(axis.axis, x.rank());
+  };
+  const Wire first = tap(below, below_weights);
+  return first + tap(above, above_weights);
+}
+
+Wires expand_resize(const Expansion& in) {
+  Wire x = in[0];
+  for (const ResizedAxis& axis : resized_axes(in)) {
+    if (axis.scale == 1) continue;
+    x = in.op.choice("mode") == "nearest" ? nearest(x, axis, in.op) : linear(x, axis, in.op);
+  }
+  return {x};
+}
+
+int resize_opset(const Call& call) {
+  if (call.op.choice("coordinate_transformation_mode") == "half_pixel_symmetric") return 19;
+  return 13;  // Earlier ones need empty tensors in place of the operands that they don't use.
+}
+
+}  // namespace
+
+Rows resize() {
+  return {
+      {.name = "Resize",
+       .dtypes = anything(10),
+       .attrs = {choice_attr("mode", {"nearest", "linear"}).lacking({"cubic"}),
+                 reals_attr("scales").as_operand(2), ints_attr("sizes").as_operand(3),
+                 ints_attr("axes").from_opset(18),
+                 choice_attr("coordinate_transformation_mode",
+                             {"half_pixel", "half_pixel_symmetric", "pytorch_half_pixel",
+                              "align_corners", "asymmetric"})
+                     .lacking({"tf_crop_and_resize", "tf_half_pixel_for_nn"}),
+                 choice_attr("nearest_mode",
+                             {"round_prefer_floor", "round_prefer_ceil", "floor", "ceil"}),
+                 choice_attr("keep_aspect_ratio_policy", {"stretch", "not_larger", "not_smaller"})
+                     .from_opset(18),
+                 flag_attr("antialias").from_opset(18)},
+       .infer = resize_type,
+       .expand = expand_resize,
+       .first_opset = resize_opset}};
+}
+
+}  // namespace tgauge::ops

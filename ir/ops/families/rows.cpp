@@ -1,0 +1,102 @@
+#include "ir/ops/families/rows.h"
+
+#include <algorithm>
+
+namespace tgauge::ops {
+
+DTypeHistory since(int opset, DTypeSet dtypes, int bf16_opset) {
+  return {{opset, dtypes - kBf16}, {std::max(opset, bf16_opset), kBf16}};
+}
+
+AttrSpec int_attr(std::string_view name, std::optional<int64_t> fallback) {
+  return {name, AttrKind::Int, fallback};
+}
+
+AttrSpec flag_attr(std::string_view name, bool fallback) {
+  return {name, AttrKind::Flag, Attr(fallback ? 1 : 0)};
+}
+
+AttrSpec real_attr(std::string_view name, float fallback) {
+  return {name, AttrKind::Real, Attr(double{fallback})};
+}
+
+AttrSpec choice_attr(std::string_view name, Names choices) {
+  return {name, AttrKind::Choice, Attr(std::string(choices.front())), false, std::move(choices)};
+}
+
+AttrSpec dtype_attr(std::string_view name, std::optional<DType> fallback) {
+  AttrSpec spec{name, AttrKind::DType};
+  if (fallback) spec.fallback = std::string(to_string(*fallback));
+  return spec;
+}
+
+AttrSpec ints_attr(std::string_view name) { return {name, AttrKind::Ints}; }
+
+AttrSpec reals_attr(std::string_view name) { return {name, AttrKind::Reals}; }
+
+std::vector<AttrSpec> conv_attrs() {
+  return {choice_attr("auto_pad", {"NOTSET", "SAME_UPPER", "SAME_LOWER", "VALID"}),
+          ints_attr("dilations"),
+          int_attr("group", 1),
+          ints_attr("kernel_shape"),
+          ints_attr("pads"),
+          ints_attr("strides")};
+}
+
+void require_same_dtype(const Call& call, int64_t first) {
+  for (int64_t i = first + 1; i < call.count(); ++i) {
+    if (call.has(i) && call.dtype(i) != call.dtype(first)) {
+      reject("operand {} is {}, but operand {} is {}; Cast one of them", i,
+             to_string(call.dtype(i)), first, to_string(call.dtype(first)));
+    }
+  }
+}
+
+void require_dtype(const Call& call, int64_t operand, DTypeSet allowed) {
+  if (call.has(operand) && !allowed.contains(call.dtype(operand))) {
+    reject("operand {} is {}; Cast it to {}", operand, to_string(call.dtype(operand)),
+           to_string(allowed));
+  }
+}
+
+void require_scalar(const Call& call, int64_t operand) {
+  if (call.has(operand) && call.type(operand).size() != 1) {
+    reject("operand {} must be a scalar, not {}", operand, to_string(call.type(operand)));
+  }
+}
+
+void require_vector(const Call& call, int64_t operand, int64_t length) {
+  if (call.has(operand) && call.shape(operand) != Shape{length}) {
+    reject("operand {} must have the shape [{}], not {}", operand, length,
+           list_text(call.shape(operand)));
+  }
+}
+
+void require_rank(const Call& call, int64_t least) {
+  require(call.rank() >= least, "its input needs at least rank {}, but has rank {}", least,
+          call.rank());
+}
+
+Types same_type(const Call& call) { return {call.type()}; }
+
+Types broadcast_type(const Call& call) {
+  require_same_dtype(call);
+  Shape shape = call.shape();
+  for (int64_t i = 1; i < call.count(); ++i) shape = broadcast(shape, call.shape(i));
+  return {{call.dtype(), std::move(shape)}};
+}
+
+Wire divided_by_count(const Wire& sum, int64_t count) {
+  const DType dtype = sum.dtype();
+  const auto divisor = static_cast<double>(count);
+  const bool fits = !is_float(dtype) || divisor <= float_format(dtype).max_finite;
+  return (sum.cast(fits ? dtype : DType::F32) / divisor).cast(dtype);
+}
+
+Wire mean_over(const Wire& x, const Ints& axes) {
+  int64_t count = 1;
+  for (const int64_t axis : axes) count *= x.shape()[axis];
+  return divided_by_count(x.reduce("ReduceSum", axes), count);
+}
+
+}  // namespace tgauge::ops

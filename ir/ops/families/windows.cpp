@@ -1,0 +1,163 @@
+#include <algorithm>
+
+#include "ir/ops/families/rows.h"
+#include "ir/ops/geometry.h"
+
+namespace tgauge::ops {
+namespace {
+
+template <Window (*resolve)(const Operation&, const Shape&, const Shape&)>
+Types conv_type(const Call& call) {
+  require_same_dtype(call);
+  const Window window = resolve(call.op, call.shape(0), call.shape(1));
+  require_vector(call, 2, window.out_channels);
+  return {{call.dtype(), window.result()}};
+}
+
+double pool_work(const Call& call, const Types& results) {
+  return static_cast<double>(results[0].size() * element_count(call.op.ints("kernel_shape")));
+}
+
+/// How many taps of the window at `position` fall in [begin, end) of the unpadded input.
+int64_t taps_within(const WindowAxis& axis, int64_t position, int64_t begin, int64_t end) {
+  const int64_t start = (position * axis.stride) - axis.pad_before;
+  const auto taps_before = [&](int64_t edge) {
+    return std::clamp<int64_t>((edge - start + axis.dilation - 1) / axis.dilation, 0, axis.kernel);
+  };
+  return taps_before(end) - taps_before(begin);
+}
+
+bool counts_padding(const Operation& op) {
+  return op.has("count_include_pad") && op.flag("count_include_pad");
+}
+
+Types pool_type(const Call& call) {
+  const Window window = pool_window(call.op, call.shape());
+  Shape shape = window.result();
+  check_shape(shape);
+  for (const WindowAxis& axis : window.axes) {
+    // Only windows that start in the padding, and the last one, can miss the input.
+    for (int64_t position = 0; position < axis.output && !counts_padding(call.op); ++position) {
+      if (position * axis.stride >= axis.pad_before) position = axis.output - 1;
+      require(taps_within(axis, position, 0, axis.input) > 0,
+              "a window holds nothing but padding, which leaves its result undefined");
+    }
+  }
+  return {{call.dtype(), std::move(shape)}};
+}
+
+/// What each window's sum is divided by. The overhang that `ceil_mode` adds never counts.
+Reals divisors(const Window& window, bool with_padding) {
+  Reals counts{1};
+  for (const WindowAxis& axis : window.axes) {
+    const int64_t begin = with_padding ? -axis.pad_before : 0;
+    const int64_t end = axis.input + (with_padding ? axis.pad_after : 0);
+    Reals longer;
+    for (const double count : counts) {
+      for (int64_t position = 0; position < axis.output; ++position) {
+        longer.push_back(count * static_cast<double>(taps_within(axis, position, begin, end)));
+      }
+    }
+    counts = std::move(longer);
+  }
+  return counts;
+}
+
+Wires expand_average_pool(const Expansion& in) {
+  const Window window = pool_window(in.op, in.shape());
+  Ints pads = window.each(&WindowAxis::pad_before);
+  for (const WindowAxis& axis : window.axes) {
+    const int64_t reach = ((axis.output - 1) * axis.stride) + axis.span() - axis.pad_before;
+    pads.push_back(std::max<int64_t>(reach - axis.input, 0));
+  }
+  Shape planes = in.shape();
+  planes[0] *= std::exchange(planes[1], 1);
+  Shape kernel = window.each(&WindowAxis::kernel);
+  kernel.insert(kernel.begin(), {1, 1});
+
+  const Wire x = in[0].reshape(planes);
+  const Wire sums = x.then("Conv", {x.constant(Tensor::filled({in.dtype(), kernel}, 1))},
+                           {{"pads", pads},
+                            {"strides", window.each(&WindowAxis::stride)},
+                            {"dilations", window.each(&WindowAxis::dilation)}});
+  const Wire counts =
+      x.numbers(window.each(&WindowAxis::output), divisors(window, counts_padding(in.op)));
+  return {(sums / counts).reshape(window.result())};
+}
+
+Types global_pool_type(const Call& call) {
+  require_rank(call, 3);
+  require(element_count(call.shape(), 2, call.rank()) > 0, "it is undefined over an empty image");
+  Shape shape = call.shape();
+  std::fill(shape.begin() + 2, shape.end(), 1);
+  return {{call.dtype(), std::move(shape)}};
+}
+
+std::vector<AttrSpec> pool_attrs(int dilations_since, AttrSpec own) {
+  return {conv_attrs().front(),
+          ints_attr("kernel_shape").needed(),
+          ints_attr("pads"),
+          ints_attr("strides"),
+          ints_attr("dilations").from_opset(dilations_since),
+          flag_attr("ceil_mode").from_opset(10),
+          std::move(own)};
+}
+
+}  // namespace
+
+Rows windows() {
+  using In = const Expansion&;
+  std::vector<AttrSpec> transposed_attrs = conv_attrs();
+  transposed_attrs.push_back(ints_attr("output_padding"));
+  transposed_attrs.push_back(ints_attr("output_shape"));
+  return {
+      {.name = "Conv",
+       .operands = {2, 3},
+       .dtypes = floats(1, 22),
+       .attrs = conv_attrs(),
+       .infer = conv_type<conv_window>,
+       .primitive = Primitive::Conv,
+       .work = conv_work<1>,
+       .auxiliary_operands = {2}},
+      // ONNX's Conv takes no integers, which the quantised convolutions need.
+      {.name = "WrappingConv",
+       .operands = {2, 3},
+       .dtypes = {{1, {DType::I32}}},
+       .attrs = conv_attrs(),
+       .infer = conv_type<conv_window>,
+       .primitive = Primitive::Conv,
+       .internal = true},
+      {.name = "ConvTranspose",
+       .operands = {2, 3},
+       .dtypes = floats(1, 22),
+       .attrs = transposed_attrs,
+       .infer = conv_type<conv_transpose_window>,
+       .primitive = Primitive::ConvTranspose,
+       .work = conv_work<1>,
+       .auxiliary_operands = {2}},
+      {.name = "MaxPool",
+       .dtypes = {{1, kIeeeFloats}, {12, kBytes}, {22, kBf16}},
+       .attrs = pool_attrs(10, flag_attr("storage_order").from_opset(8)),
+       .infer = pool_type,
+       .primitive = Primitive::MaxPool,
+       .work = pool_work},
+      {.name = "AveragePool",
+       .dtypes = floats(1, 22),
+       .attrs = pool_attrs(19, flag_attr("count_include_pad").from_opset(7)),
+       .infer = pool_type,
+       .expand = expand_average_pool,
+       .work = pool_work},
+      {.name = "GlobalMaxPool",
+       .dtypes = floats(1, 22),
+       .infer = global_pool_type,
+       .expand = [](In in) -> Wires {
+         return {in[0].reduce("ReduceMax", count_up(2, in.rank()))};
+       }},
+      {.name = "GlobalAveragePool",
+       .dtypes = floats(1, 22),
+       .infer = global_pool_type,
+       .expand = [](In in) -> Wires { return {mean_over(in[0], count_up(2, in.rank()))}; }},
+  };
+}
+
+}  // namespace tgauge::ops

@@ -1,0 +1,17 @@
+find_package(Catch2 REQUIRED)
+
+add_library(tgauge_test_main STATIC support/main.cpp)
+target_link_libraries(tgauge_test_main PUBLIC Catch2::Catch2)
+
+# Makes one test program of tests/NAME, which tests the library of that name.
+function(tgauge_tests name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
+  add_executable(${name}_tests ${sources})
+  target_link_libraries(${name}_tests PRIVATE tgauge_test_main tgauge_${name} ${ARGN})
+  target_compile_options(${name}_tests PRIVATE -O0)  # They compile in half the time.
+  target_compile_definitions(${name}_tests PRIVATE CATCH_CONFIG_FAST_COMPILE)
+  add_test(NAME ${name} COMMAND ${name}_tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  # Built-in targets run in a `tgauge` process.
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT TGAUGE=${PROJECT_BINARY_DIR}/tgauge)
+endfunction()
+
