@@ -18,6 +18,10 @@ inline constexpr int64_t kJsonBytes = int64_t{64} << 20;
 inline constexpr int64_t kJsonDepth = 64;
 /// Protobuf's own limit.
 inline constexpr int64_t kOnnxBytes = (int64_t{1} << 31) - 1;
+/// The nodes, tensors, attributes and names in one ONNX file.
+inline constexpr int64_t kOnnxObjects = 2'000'000;
+/// The operations that ONNX import may spend on computing shape-like operands.
+inline constexpr double kShapeWork = 2e6;
 inline constexpr int kNewestOpset = 28;
 
 }  // namespace tgauge::limits

@@ -28,7 +28,7 @@ bool Profile::allows(const OpDef& op) const {
 
 bool Profile::admits(const Graph& graph, const Node& node) const {
   const OpDef& def = node.op.def();
-  if (!allows(def) || (opset && first_opset(graph.call(node)) > *opset)) return false;
+  if (!allows(def) || (opset && first_opset(graph, node) > *opset)) return false;
   for (int64_t i = 0; i < std::ssize(node.operands); ++i) {
     if (!node.has_operand(i)) continue;
     const TensorType& type = graph.type(node.operands[i]);

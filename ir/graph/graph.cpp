@@ -106,9 +106,25 @@ double estimated_work(const Graph& graph) {
   return work;
 }
 
+int first_opset(const Graph& graph, const Node& node) {
+  const int opset = first_opset(graph.call(node));
+  const auto fits_an_attribute = [&](size_t operand) {
+    // An attribute left out defaults to an end of f32's range, which would cut an f64 short.
+    if (!node.has_operand(operand)) {
+      return node.op.name() != "Clip" || graph.type(node.operands[0]).dtype != DType::F64;
+    }
+    const Tensor* data = graph.constant(node.operands[operand]);
+    return data != nullptr && nearest_in(DType::F32, data->real(0)) == data->real(0);
+  };
+  for (size_t operand = 1; operand <= node.op.def().early_scalar_attrs.size(); ++operand) {
+    if (!fits_an_attribute(operand)) return std::max(opset, 11);
+  }
+  return opset;
+}
+
 int first_opset(const Graph& graph) {
   int opset = 1;
-  for (const Node& node : graph.nodes()) opset = std::max(opset, first_opset(graph.call(node)));
+  for (const Node& node : graph.nodes()) opset = std::max(opset, first_opset(graph, node));
   return opset;
 }
 

@@ -93,7 +93,9 @@ std::vector<bool> needed_for(const Graph& graph, const ValueIds& roots);
 double estimated_work(const Graph& graph, const Node& node);
 double estimated_work(const Graph& graph);
 
-/// The first ONNX opset that can express every node.
+/// The first ONNX opset that can express a node, or every node. Unlike the op table, this knows
+/// which operands are constants.
+int first_opset(const Graph& graph, const Node& node);
 int first_opset(const Graph& graph);
 
 }  // namespace tgauge

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "ir/json/attr_json.h"
@@ -49,7 +50,8 @@ class CaseWriter {
   }
 
   void put_optional_keys() {
-    if (case_.opset) put("opset", std::to_string(*case_.opset));
+    // A rewrite may have brought in a node that the case's first opset lacks.
+    if (case_.opset) put("opset", std::to_string(std::max(*case_.opset, first_opset(case_.graph))));
     if (const auto& level = case_.schedule.opt_level)
       put("schedule", json_line({{"opt_level", *level}}));
     if (case_.contract) put("contract", json_line(contract_json(*case_.contract)));

@@ -109,6 +109,8 @@ struct OpDef {
   int typed_operand = 0;
   /// The operands that hold an index, a bias, a condition or a quantisation parameter.
   Ints auxiliary_operands;
+  /// Before opset 11, the operands after the first were f32 attributes of these names.
+  Names early_scalar_attrs;
   /// Dtypes that ONNX allows but gives no clear meaning.
   DTypeSet lacked_dtypes;
   /// A node may leave out all results after the first.

@@ -73,6 +73,17 @@ OpDef with_attrs(OpDef def, std::vector<AttrSpec> attrs) {
   return def;
 }
 
+/// For the ops of any number of operands, which only broadcast from opset 8 on.
+OpDef variadic(OpDef def) {
+  def.first_opset = [](const Call& call) {
+    for (int64_t i = 1; i < call.count(); ++i) {
+      if (call.shape(i) != call.shape()) return 8;
+    }
+    return 1;
+  };
+  return def;
+}
+
 }  // namespace
 
 Rows elementwise() {
@@ -102,11 +113,11 @@ Rows elementwise() {
        .infer = power_type,
        .primitive = P::Pow,
        .first_opset = power_opset},
-      primitive("Min", kMany, ordered, P::Min),
-      primitive("Max", kMany, ordered, P::Max),
-      composite("Sum", kMany, floats(), [](In in) -> Wires { return {total(in)}; }),
-      composite("Mean", kMany, floats(),
-                [](In in) -> Wires { return {divided_by_count(total(in), in.count())}; }),
+      variadic(primitive("Min", kMany, ordered, P::Min)),
+      variadic(primitive("Max", kMany, ordered, P::Max)),
+      variadic(composite("Sum", kMany, floats(), [](In in) -> Wires { return {total(in)}; })),
+      variadic(composite("Mean", kMany, floats(),
+                         [](In in) -> Wires { return {divided_by_count(total(in), in.count())}; })),
 
       primitive("Abs", {}, {{1, kIeeeFloats}, {6, kIntegers}, {13, kBf16}}, P::Abs),
       primitive("Neg", {}, {{1, kIeeeFloats}, {6, kSigned}, {13, kBf16}}, P::Neg),

@@ -118,8 +118,8 @@ Wires expand_resize(const Expansion& in) {
 }
 
 int resize_opset(const Call& call) {
-  if (call.op.choice("coordinate_transformation_mode") == "half_pixel_symmetric") return 19;
-  return 13;  // Earlier ones need empty tensors in place of the operands that they don't use.
+  // Opset 10 has a Resize, but one without these attributes.
+  return call.op.choice("coordinate_transformation_mode") == "half_pixel_symmetric" ? 19 : 11;
 }
 
 }  // namespace

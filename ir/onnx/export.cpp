@@ -1,0 +1,200 @@
+#include "ir/onnx/export.h"
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "ir/base/error.h"
+#include "ir/base/limits.h"
+#include "ir/onnx/exporter/spelling.h"
+#include "ir/onnx/proto/message.h"
+#include "ir/onnx/proto/tensors.h"
+#include "ir/onnx/proto/test_folder.h"
+
+namespace tgauge {
+namespace {
+
+constexpr int kUsualOpset = 18;
+/// Earlier opsets broadcast by other rules, and runtimes have dropped them.
+constexpr int kOldestOpset = 7;
+
+int opset_for(const Case& subject) {
+  const Graph& graph = subject.graph;
+  const bool has_bf16 = std::ranges::any_of(
+      graph.values(), [](const Value& value) { return value.type.dtype == DType::BF16; });
+  return std::max(
+      {subject.opset.value_or(kUsualOpset), first_opset(graph), has_bf16 ? 13 : kOldestOpset});
+}
+
+/// The IR version of the ONNX release that brought the opset, since runtimes refuse newer ones.
+/// It is never below 4, which lets an initializer be a constant instead of an input.
+int ir_version_for(int opset) {
+  constexpr std::array kFirstOpsets = {10, 11, 12, 15, 19, 21, 23, 24, 25, 28};  // of 5, 6, ...
+  return 4 + static_cast<int>(std::ranges::upper_bound(kFirstOpsets, opset) - kFirstOpsets.begin());
+}
+
+void declare(onnx::ValueInfoProto& value, const std::string& name, const TensorType& type) {
+  value.set_name(name);
+  onnx::TypeProto::Tensor& tensor = *value.mutable_type()->mutable_tensor_type();
+  tensor.set_elem_type(onnx_code(type.dtype));
+  onnx::TensorShapeProto& shape = *tensor.mutable_shape();
+  for (const int64_t dim : type.shape) shape.add_dim()->set_dim_value(dim);
+}
+
+void set_attribute(onnx::AttributeProto& attr, const std::string& name, const Attr& value) {
+  attr.set_name(name);
+  if (const auto* integer = std::get_if<int64_t>(&value)) {
+    attr.set_type(onnx::AttributeProto::INT);
+    attr.set_i(*integer);
+  } else if (const auto* real = std::get_if<double>(&value)) {
+    attr.set_type(onnx::AttributeProto::FLOAT);
+    attr.set_f(static_cast<float>(*real));
+  } else if (const auto* ints = std::get_if<Ints>(&value)) {
+    attr.set_type(onnx::AttributeProto::INTS);
+    attr.mutable_ints()->Add(ints->begin(), ints->end());
+  } else if (const auto* reals = std::get_if<Reals>(&value)) {
+    attr.set_type(onnx::AttributeProto::FLOATS);
+    for (const double entry : *reals) attr.add_floats(static_cast<float>(entry));
+  } else {
+    attr.set_type(onnx::AttributeProto::STRING);
+    attr.set_s(std::get<std::string>(value));
+  }
+}
+
+class GraphWriter {
+ public:
+  GraphWriter(const Graph& graph, int opset, onnx::GraphProto& out)
+      : graph_(graph),
+        opset_(opset),
+        out_(out),
+        names_(value_names(graph)),
+        taken_(names_.begin(), names_.end()),
+        stored_(names_.size()) {}
+
+  void write() && {
+    out_.set_name("tensorgauge");
+    for (const ValueId id : graph_.inputs()) declare(*out_.add_input(), name(id), graph_.type(id));
+    const std::vector<std::string> outputs = name_outputs();
+    for (const Node& node : graph_.nodes()) write_node(node);
+    for (size_t i = 0; i < outputs.size(); ++i) write_output(graph_.outputs()[i], outputs[i]);
+  }
+
+ private:
+  std::string& name(ValueId id) { return names_[index_of(id)]; }
+
+  std::string fresh_name(const std::string& wanted) {
+    std::string name = wanted;
+    while (!taken_.insert(name).second) name = fmt::format("{}_{}", wanted, ++suffix_);
+    return name;
+  }
+
+  /// Runtimes want each output to be a node's result, and to have a name of its own. Where it isn't
+  /// or hasn't, the name given here differs from the value's, and an Identity will join the two.
+  std::vector<std::string> name_outputs() {
+    std::vector<std::string> outputs;
+    std::unordered_set<ValueId> seen;
+    for (const ValueId id : graph_.outputs()) {
+      const Role role = graph_.value(id).role;
+      const bool keeps_name = seen.insert(id).second && role != Role::Input;
+      outputs.push_back(keeps_name ? name(id) : fresh_name(name(id) + "_out"));
+      if (keeps_name && role == Role::Constant) name(id) = fresh_name(name(id) + "_value");
+    }
+    return outputs;
+  }
+
+  /// A constant is stored when first used, since an old opset may turn it into an attribute.
+  std::string use(ValueId id) {
+    if (id == kOmitted) return "";
+    if (graph_.constant(id) != nullptr && !stored_[index_of(id)]) {
+      stored_[index_of(id)] = true;
+      *out_.add_initializer() = proto::encode(graph_.data(id), name(id));
+    }
+    return name(id);
+  }
+
+  void write_node(const Node& node) {
+    if (node.op.def().internal) unsupported("ONNX has no op like {}", node.op.name());
+    const exporter::Spelling spelling = exporter::spell(graph_, node, opset_);
+    onnx::NodeProto& out = *out_.add_node();
+    out.set_op_type(std::string(node.op.name()));
+    // ONNX Runtime refuses two nodes of one name.
+    if (!node.name.empty() && node_names_.insert(node.name).second) out.set_name(node.name);
+    for (const auto& operand : spelling.operands) {
+      if (const auto* frozen = std::get_if<exporter::FrozenOperand>(&operand)) {
+        const std::string made =
+            fresh_name(fmt::format("{}_{}", name(node.results[0]), frozen->name));
+        *out_.add_initializer() = proto::encode(frozen->data, made);
+        out.add_input(made);
+      } else {
+        out.add_input(use(std::get<ValueId>(operand)));
+      }
+    }
+    for (const ValueId id : node.results) out.add_output(name(id));
+    for (const auto& [key, value] : spelling.attrs) set_attribute(*out.add_attribute(), key, value);
+  }
+
+  void write_output(ValueId id, const std::string& output) {
+    if (output != name(id)) {
+      onnx::NodeProto& copy = *out_.add_node();
+      copy.set_op_type("Identity");
+      copy.add_input(use(id));
+      copy.add_output(output);
+    }
+    declare(*out_.add_output(), output, graph_.type(id));
+  }
+
+  const Graph& graph_;
+  int opset_;
+  onnx::GraphProto& out_;
+  std::vector<std::string> names_;
+  std::unordered_set<std::string> taken_;
+  std::unordered_set<std::string_view> node_names_;
+  std::vector<bool> stored_;
+  int suffix_ = 0;
+};
+
+onnx::ModelProto model_of(const Case& subject) {
+  const int opset = opset_for(subject);
+  onnx::ModelProto model;
+  model.set_ir_version(ir_version_for(opset));
+  model.set_producer_name("tensorgauge");
+  model.set_producer_version(std::string(product_version()));
+  onnx::OperatorSetIdProto& imported = *model.add_opset_import();
+  imported.set_domain("");
+  imported.set_version(opset);
+  GraphWriter(subject.graph, opset, *model.mutable_graph()).write();
+  return model;
+}
+
+void replace_tensor_files(const fs::path& folder, std::string_view kind,
+                          const std::vector<Tensor>& tensors,
+                          const google::protobuf::RepeatedPtrField<onnx::ValueInfoProto>& values) {
+  for (const auto& [position, path] : test_folder::tensor_files(folder, kind)) {
+    std::error_code error;
+    if (position >= tensors.size()) fs::remove(path, error);
+    require(!error, "can't remove {}: {}", in_quotes(path.string()), error.message());
+  }
+  for (int i = 0; i < std::ssize(tensors); ++i) {
+    write_file(test_folder::tensor_file(folder, kind, i),
+               tensor_bytes(tensors[i], values[i].name()));
+  }
+}
+
+}  // namespace
+
+std::string model_bytes(const Case& subject) { return proto::serialised(model_of(subject)); }
+
+std::string tensor_bytes(const Tensor& tensor, std::string_view name) {
+  return proto::serialised(proto::encode(tensor, name));
+}
+
+void write_test_folder(const Case& subject, const std::vector<Tensor>& expected_outputs,
+                       const fs::path& folder) {
+  invariant(expected_outputs.size() <= subject.graph.outputs().size(),
+            "a test folder was given more outputs than its graph has");
+  const onnx::ModelProto model = model_of(subject);
+  write_file(test_folder::model(folder), proto::serialised(model));
+  replace_tensor_files(folder, "input", subject.graph.input_data(), model.graph().input());
+  replace_tensor_files(folder, "output", expected_outputs, model.graph().output());
+}
+
+}  // namespace tgauge

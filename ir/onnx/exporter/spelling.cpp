@@ -1,0 +1,103 @@
+#include "ir/onnx/exporter/spelling.h"
+
+#include <algorithm>
+
+namespace tgauge::exporter {
+namespace {
+
+/// An empty list mostly means what leaving it out does, which more runtimes accept.
+bool says_nothing(const OpDef& def, const AttrSpec& spec, const Attr& value) {
+  const bool empty = value == Attr(Ints()) || value == Attr(Reals());
+  return empty && !spec.required && (spec.name != "axes" || def.family == Family::Reducing);
+}
+
+Attrs attrs_in(const Operation& op, int opset) {
+  Attrs attrs;
+  for (const auto& [name, value] : op.attrs()) {
+    const AttrSpec& spec = op.def().attr_named(name);
+    // One that the opset lacks has its default value, or the opset would have been raised.
+    if (spec.since > opset || says_nothing(op.def(), spec, value)) continue;
+    attrs[name] = spec.kind == AttrKind::DType ? Attr(onnx_code(op.dtype(name))) : value;
+  }
+  return attrs;
+}
+
+void count_axes_from_front(Attrs& attrs, int64_t rank) {
+  if (const auto axis = attrs.find("axis"); axis != attrs.end()) {
+    auto& value = std::get<int64_t>(axis->second);
+    if (value < 0) value += rank;
+  }
+  if (const auto axes = attrs.find("axes"); axes != attrs.end()) {
+    axes->second = resolve_axes(std::get<Ints>(axes->second), rank);
+  }
+}
+
+/// Gives the operands that are left.
+ValueIds move_scalars_to_attrs(const Graph& graph, const Node& node, Attrs& attrs) {
+  const Names& names = node.op.def().early_scalar_attrs;
+  if (names.empty()) return node.operands;
+  for (size_t i = 0; i < names.size(); ++i) {
+    if (!node.has_operand(i + 1)) continue;
+    attrs[std::string(names[i])] = graph.data(node.operands[i + 1]).real(0);
+  }
+  return {node.operands.front()};
+}
+
+Tensor as_tensor(const Attr& value) {
+  if (const auto* ints = std::get_if<Ints>(&value)) return Tensor::from_ints(*ints);
+  if (const auto* reals = std::get_if<Reals>(&value)) {
+    return Tensor::from_reals({DType::F32, {std::ssize(*reals)}}, *reals);
+  }
+  return Tensor::from_ints({std::get<int64_t>(value)}).reshaped({});
+}
+
+/// Attributes that are operands take their slots, and `ordinary` fills the others in order.
+Spelling with_operands(const OpDef& def, const ValueIds& ordinary, Attrs attrs, int opset) {
+  Spelling spelling{{ordinary.begin(), ordinary.end()}, std::move(attrs)};
+  auto& operands = spelling.operands;
+  std::map<size_t, const AttrSpec*> slots;
+  for (const AttrSpec& spec : def.attrs) {
+    if (spec.is_operand_in(opset)) slots[spec.operand] = &spec;
+  }
+  for (const auto& [slot, spec] : slots) {
+    operands.resize(std::max(operands.size(), slot), kOmitted);
+    auto& operand = *operands.emplace(operands.begin() + static_cast<ptrdiff_t>(slot), kOmitted);
+    if (const auto given = spelling.attrs.extract(std::string(spec->name))) {
+      operand = FrozenOperand{spec->name, as_tensor(given.mapped())};
+    }
+  }
+  return spelling;
+}
+
+bool is_omitted(const std::variant<ValueId, FrozenOperand>& operand) {
+  return std::holds_alternative<ValueId>(operand) && std::get<ValueId>(operand) == kOmitted;
+}
+
+}  // namespace
+
+Spelling spell(const Graph& graph, const Node& node, int opset) {
+  const std::string_view op = node.op.name();
+  Attrs attrs = attrs_in(node.op, opset);
+  ValueIds ordinary = node.operands;
+  if (opset < 18 && op == "Split") attrs.erase("num_outputs");
+  // The default axis used to be 1.
+  if (opset < 13 && op.ends_with("Softmax")) attrs["axis"] = node.op.integer("axis");
+  if (opset < 11) {
+    const ValueId indexed = op == "Unsqueeze" ? node.results.front() : node.operands.front();
+    count_axes_from_front(attrs, graph.type(indexed).rank());
+    ordinary = move_scalars_to_attrs(graph, node, attrs);
+  }
+
+  Spelling spelling = with_operands(node.op.def(), ordinary, std::move(attrs), opset);
+  if (opset < 13 && op == "Resize") {
+    // These two had to be there, even if empty.
+    spelling.operands[1] = FrozenOperand{"roi", as_tensor(Reals())};
+    if (is_omitted(spelling.operands[2])) {
+      spelling.operands[2] = FrozenOperand{"scales", as_tensor(Reals())};
+    }
+  }
+  while (is_omitted(spelling.operands.back())) spelling.operands.pop_back();
+  return spelling;
+}
+
+}  // namespace tgauge::exporter

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ir/base/files.h"
+#include "ir/case/case.h"
+#include "ir/onnx/npz.h"
+
+/// Reads ONNX models. What we lack is an `UnsupportedError`, and a malformed model an `InputError`.
+namespace tgauge {
+
+/// Gives a graph's outputs on its inputs' data. Import computes shape arithmetic with it.
+using Evaluator = std::function<std::vector<Tensor>(const Graph&)>;
+
+struct ImportOptions {
+  Evaluator evaluate;
+  /// These match the model's inputs and outputs by name, or by position if called arr_0, arr_1...
+  std::vector<NamedTensor> inputs;
+  std::optional<std::vector<NamedTensor>> outputs;
+  /// An input's shape by its name, or a symbolic dim's one number by its name.
+  std::map<std::string, Shape> shapes;
+};
+
+struct Imported {
+  /// Its `onnx_source` takes just the case's inputs, and needs no other file.
+  Case subject;
+  /// The inputs for which no values were supplied. They hold zeros.
+  ValueIds unbound_inputs;
+};
+
+Imported import_model(const fs::path& model, const ImportOptions& options);
+
+/// Reads `model.onnx` and the tensors in `test_data_set_0`, which those in `options` override.
+Imported import_test_folder(const fs::path& folder, const ImportOptions& options);
+
+/// Reads a serialised TensorProto, such as `output_0.pb`.
+NamedTensor read_tensor_file(const fs::path& path);
+
+}  // namespace tgauge

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <onnx/onnx_pb.h>
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ir/graph/builder.h"
+#include "ir/onnx/import.h"
+
+namespace tgauge::importer {
+
+/// A model's graph while it is being read. Its inputs and constants are only types at first, so
+/// that an oversized or malformed model is refused before their elements take any memory.
+class Draft {
+ public:
+  using Elements = std::function<Tensor()>;
+
+  /// External data must lie in `folder`.
+  Draft(Evaluator evaluate, fs::path folder)
+      : evaluate_(std::move(evaluate)), folder_(std::move(folder)) {}
+
+  ValueId input(const TensorType& type, std::optional<Tensor> data, std::string name);
+  ValueId constant(const TensorType& type, Elements elements, std::string name);
+  ValueId constant(const Tensor& data, std::string name = {});
+  /// `tensor` must outlive the draft.
+  ValueId constant(const onnx::TensorProto& tensor, std::string name);
+
+  ValueIds add(Operation op, ValueIds operands, Naming naming);
+  ValueId add(std::string_view op, ValueIds operands, Attrs attrs = {}) {
+    return add(Operation(op, std::move(attrs)), std::move(operands), {}).front();
+  }
+
+  const Graph& graph() const { return builder_.graph(); }
+  /// A copy, since adding a node moves the graph's own types.
+  TensorType type(ValueId id) const { return graph().type(id); }
+
+  /// The elements of a shape-like value. The inputs that it depends on are thereby frozen.
+  Tensor known(ValueId id);
+
+  struct Finished {
+    Graph graph;
+    ValueIds unbound_inputs;
+    /// The inputs that the graph has lost, because only attributes needed them.
+    std::vector<NamedTensor> frozen_inputs;
+  };
+
+  /// The part that computes `outputs`, with its elements.
+  Finished finish(const ValueIds& outputs) &&;
+
+ private:
+  /// What the draft knows of a value beyond its type.
+  struct Entry {
+    Role role = Role::Result;
+    /// Empty for a result, and for an input without values.
+    Elements elements;
+    std::optional<Tensor> known;
+  };
+
+  ValueId add_leaf(const TensorType& type, Entry entry, std::string name);
+  std::vector<size_t> nodes_to_evaluate(ValueId id) const;
+  const Tensor& load(ValueId id);
+  void evaluate(const Node& node);
+
+  Evaluator evaluate_;
+  fs::path folder_;
+  Builder builder_;
+  std::vector<Entry> entries_;
+  int64_t stored_bytes_ = 0;
+  double evaluated_work_ = 0;
+};
+
+}  // namespace tgauge::importer

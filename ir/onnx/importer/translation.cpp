@@ -1,0 +1,89 @@
+#include "ir/onnx/importer/translation.h"
+
+#include <algorithm>
+
+#include "ir/base/error.h"
+#include "ir/onnx/importer/folds.h"
+#include "ir/onnx/importer/respellings.h"
+
+namespace tgauge::importer {
+namespace {
+
+void reject_moved_attributes(const ModelNode& node, const OpDef& def) {
+  for (const AttrSpec& spec : def.attrs) {
+    require(!spec.is_operand_in(node.opset) || !node.attrs.contains(spec.name),
+            "in opset {}, \"{}\" is operand {}, not an attribute; pass it as a tensor", node.opset,
+            spec.name, spec.operand);
+  }
+}
+
+Attr frozen(ValueId id, AttrKind kind, Draft& draft) {
+  const TensorType type = draft.type(id);
+  const DTypeSet allowed = kind == AttrKind::Reals ? kFloats : DTypeSet{DType::I32, DType::I64};
+  require(allowed.contains(type.dtype), "it is {}; Cast it to {}", to_string(type.dtype),
+          kind == AttrKind::Reals ? "f32" : "i64");
+  require(kind == AttrKind::Int ? type.size() == 1 : type.rank() <= 1, "it must be a {}, not {}",
+          kind == AttrKind::Int ? "scalar" : "list", to_string(type));
+  const Tensor data = draft.known(id);
+  if (kind == AttrKind::Reals) return data.reals();
+  Ints values(data.size());
+  for (int64_t i = 0; i < data.size(); ++i) values[i] = static_cast<int64_t>(data.integer(i));
+  return kind == AttrKind::Int ? Attr(values.front()) : Attr(values);
+}
+
+/// Turns the shape-like operands into attributes. The others close ranks.
+void freeze_operands(ModelNode& node, const OpDef& def, Draft& draft) {
+  ValueIds ordinary;
+  for (int position = 0; position < std::ssize(node.operands); ++position) {
+    const ValueId id = node.operands[position];
+    const auto spec = std::ranges::find(def.attrs, position, &AttrSpec::operand);
+    if (spec == def.attrs.end()) {
+      ordinary.push_back(id);
+    } else if (id != kOmitted) {
+      require(spec->is_operand_in(node.opset),
+              "\"{}\" is only an operand from opset {} on, and the model has opset {}", spec->name,
+              spec->operand_since, node.opset);
+      at_place(fmt::format("operand {} ({})", position, spec->name),
+               [&] { node.attrs[std::string(spec->name)] = frozen(id, spec->kind, draft); });
+    }
+  }
+  while (!ordinary.empty() && ordinary.back() == kOmitted) ordinary.pop_back();
+  require(std::ssize(ordinary) <= def.operands.most, "it can't take {}",
+          counted(std::ssize(node.operands), "operand"));
+  node.operands = std::move(ordinary);
+}
+
+void refuse_extra_results(const ModelNode& node) {
+  if (node.naming.results.size() == 1) return;
+  if (node.op == "MaxPool") unsupported("the output \"Indices\" of MaxPool is not supported");
+  if (node.op == "BatchNormalization") {
+    unsupported("the outputs of BatchNormalization in training mode are not supported");
+  }
+}
+
+}  // namespace
+
+bool can_translate(std::string_view op) {
+  const OpDef* def = find_op(op);
+  return (def != nullptr && !def->internal) || find_fold(op) != nullptr || has_respelling(op);
+}
+
+ValueIds translate(ModelNode node, Draft& draft) {
+  if (const OpDef* def = find_op(node.op)) reject_moved_attributes(node, *def);
+  respell(node, draft);
+  if (const Fold fold = find_fold(node.op)) {
+    ValueIds results = fold(node, draft);
+    if (!node.attrs.empty()) node.refuse(node.attrs.begin()->first);
+    return results;
+  }
+
+  const OpDef& def = op_named(node.op);
+  for (const auto& [name, value] : node.attrs) {
+    if (def.find_attr(name) == nullptr) node.refuse(name);
+  }
+  refuse_extra_results(node);
+  freeze_operands(node, def, draft);
+  return draft.add(Operation(def, std::move(node.attrs)), node.operands, std::move(node.naming));
+}
+
+}  // namespace tgauge::importer

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <map>
+#include <string_view>
+
+#include "ir/base/files.h"
+
+/// The layout of ONNX's own tests: `model.onnx` beside `test_data_set_0/input_N.pb`.
+namespace tgauge::test_folder {
+
+inline fs::path model(const fs::path& folder) { return folder / "model.onnx"; }
+
+/// `kind` is "input" or "output".
+fs::path tensor_file(const fs::path& folder, std::string_view kind, size_t position);
+
+/// The files of that kind that exist, by position.
+std::map<size_t, fs::path> tensor_files(const fs::path& folder, std::string_view kind);
+
+}  // namespace tgauge::test_folder
