@@ -15,3 +15,4 @@ function(tgauge_tests name)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT TGAUGE=${PROJECT_BINARY_DIR}/tgauge)
 endfunction()
 
+tgauge_tests(ir)

@@ -37,19 +37,16 @@ void freeze_operands(ModelNode& node, const OpDef& def, Draft& draft) {
   for (int position = 0; position < std::ssize(node.operands); ++position) {
     const ValueId id = node.operands[position];
     const auto spec = std::ranges::find(def.attrs, position, &AttrSpec::operand);
-    if (spec == def.attrs.end()) {
+    if (spec == def.attrs.end() || !spec->is_operand_in(node.opset)) {
       ordinary.push_back(id);
     } else if (id != kOmitted) {
-      require(spec->is_operand_in(node.opset),
-              "\"{}\" is only an operand from opset {} on, and the model has opset {}", spec->name,
-              spec->operand_since, node.opset);
       at_place(fmt::format("operand {} ({})", position, spec->name),
                [&] { node.attrs[std::string(spec->name)] = frozen(id, spec->kind, draft); });
     }
   }
   while (!ordinary.empty() && ordinary.back() == kOmitted) ordinary.pop_back();
-  require(std::ssize(ordinary) <= def.operands.most, "it can't take {}",
-          counted(std::ssize(node.operands), "operand"));
+  require(std::ssize(ordinary) <= def.operands.most, "it can't take {} in opset {}",
+          counted(std::ssize(node.operands), "operand"), node.opset);
   node.operands = std::move(ordinary);
 }
 

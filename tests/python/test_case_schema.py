@@ -1,0 +1,51 @@
+"""The JSON Schema and the reader must agree on what a case file is."""
+
+import json
+import re
+from pathlib import Path
+
+import jsonschema
+import pytest
+
+DOCS = Path(__file__).parents[2] / "docs"
+SCHEMA = jsonschema.Draft202012Validator(json.loads((DOCS / "case.schema.json").read_text()))
+EXAMPLE = json.loads(
+    re.findall(r"```json\n(.*?)```", (DOCS / "case-format.md").read_text(), re.S)[0]
+)
+
+
+def with_input(**elements):
+    return {"inputs": [{"name": "x", "dtype": "f32", "shape": [1, 2], **elements}]}
+
+
+LEGAL = [
+    {},
+    with_input(values=[["nan", "-inf"]]),
+    with_input(fill=-0.0),
+    with_input(base64="AACAPwAAgD8="),
+    {"contract": "portable", "opset": 13, "schedule": {"opt_level": 2}, "metadata": [None]},
+    {"contract": {"extends": "strict", "terms": {"reduced-multiply": {"format": "bf16"}}}},
+    {"origin": {"seed": 2**64 - 1}, "recorded": [{"dtype": "f32", "shape": [2], "fill": 0}]},
+]
+ILLEGAL = [
+    with_input(),
+    with_input(values=[1, 2], fill=0),
+    with_input(values=["one", 2]),
+    {"format": 2},
+    {"outputs": []},
+    {"opset": 29},
+    {"shedule": {}},
+    {"nodes": [{"op": "Neg", "in": ["x"], "out": ["y"], "atrs": {}}]},
+    {"contract": {"terms": {"identities": {"all": True}}}},
+]
+
+
+@pytest.mark.parametrize("change", LEGAL + ILLEGAL, ids=json.dumps)
+def test_the_schema_takes_what_the_reader_takes(tgauge, tmp_path, change):
+    case, rewritten = tmp_path / "case.json", tmp_path / "rewritten.json"
+    case.write_text(json.dumps(EXAMPLE | change))
+    result = tgauge("export", case, "--format", "json", "-o", rewritten)
+    assert SCHEMA.is_valid(EXAMPLE | change) == (change in LEGAL)
+    assert result.returncode == (0 if change in LEGAL else 2), result.stderr
+    if change in LEGAL:
+        SCHEMA.validate(json.loads(rewritten.read_text()))
