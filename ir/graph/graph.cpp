@@ -8,6 +8,24 @@
 #include "ir/base/error.h"
 
 namespace tgauge {
+namespace {
+
+bool scalars_fit_attributes(const Graph& graph, const Node& node) {
+  const size_t count = node.op.def().early_scalar_attrs.size();
+  Reals scalars;
+  for (size_t operand = 1; operand <= count; ++operand) {
+    if (!node.has_operand(operand)) continue;
+    const Tensor* data = graph.constant(node.operands[operand]);
+    if (data == nullptr || nearest_in(DType::F32, data->real(0)) != data->real(0)) return false;
+    scalars.push_back(data->real(0));
+  }
+  if (node.op.name() != "Clip") return true;
+  // The bounds had to be in order, and one left out was an end of f32's range.
+  return std::ranges::is_sorted(scalars) &&
+         (scalars.size() == count || graph.type(node.operands[0]).dtype != DType::F64);
+}
+
+}  // namespace
 
 const Tensor& Graph::data(ValueId id) const {
   const std::optional<Tensor>& data = value(id).data;
@@ -107,19 +125,7 @@ double estimated_work(const Graph& graph) {
 }
 
 int first_opset(const Graph& graph, const Node& node) {
-  const int opset = first_opset(graph.call(node));
-  const auto fits_an_attribute = [&](size_t operand) {
-    // An attribute left out defaults to an end of f32's range, which would cut an f64 short.
-    if (!node.has_operand(operand)) {
-      return node.op.name() != "Clip" || graph.type(node.operands[0]).dtype != DType::F64;
-    }
-    const Tensor* data = graph.constant(node.operands[operand]);
-    return data != nullptr && nearest_in(DType::F32, data->real(0)) == data->real(0);
-  };
-  for (size_t operand = 1; operand <= node.op.def().early_scalar_attrs.size(); ++operand) {
-    if (!fits_an_attribute(operand)) return std::max(opset, 11);
-  }
-  return opset;
+  return std::max(first_opset(graph.call(node)), scalars_fit_attributes(graph, node) ? 1 : 11);
 }
 
 int first_opset(const Graph& graph) {

@@ -168,6 +168,9 @@ TEST_CASE("a node needs the opset of its op, dtypes, attributes and operands") {
   CHECK(first_opset(single_op("Max", {matrix, matrix})) == 1);
   CHECK(first_opset(single_op("Max", {matrix, zeros({3})})) == 8);
   CHECK(first_opset(single_op("Clip", {matrix, zeros({})})) == 11);
+  const Attrs past_the_end = {{"kernel_shape", Ints{1}}, {"strides", Ints{2}}, {"ceil_mode", 1}};
+  CHECK(first_opset(single_op("MaxPool", {zeros({1, 1, 3})}, past_the_end)) == 10);
+  CHECK(first_opset(single_op("MaxPool", {zeros({1, 1, 2})}, past_the_end)) == 22);
   const auto clipped = [](const Wires& in) { return in[0].then("Clip", {in[0].scalar(1)}); };
   CHECK(first_opset(graph_of({matrix}, clipped)) == 1);
 }

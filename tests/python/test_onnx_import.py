@@ -88,6 +88,14 @@ OLD_AND_IDLE_FORMS = {
     "unset output dtype": single(
         "QuantizeLinear", 21, [CHANNELS, np.float32(0.5)], np.uint8([2, 4, 6]), output_dtype=0
     ),
+    "automatic transposed pads": single(
+        "ConvTranspose",
+        13,
+        [f32(1, 2)[None, None], f32(3)[None, None]],
+        f32(3, 0, 6, 0)[None, None],
+        strides=[2],
+        auto_pad="SAME_UPPER",
+    ),
     "even split": Model(
         [node("Split", ["x"], "a", "b", axis=-1)], {"x": X}, {"a": X[..., :2], "b": X[..., 2:]}
     ),

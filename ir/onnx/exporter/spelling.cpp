@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "ir/ops/geometry.h"
+
 namespace tgauge::exporter {
 namespace {
 
@@ -43,6 +45,28 @@ ValueIds move_scalars_to_attrs(const Graph& graph, const Node& node, Attrs& attr
   return {node.operands.front()};
 }
 
+/// ONNX's shape inference departs from its specification, and so fails the model, where the pads of
+/// a ConvTranspose are automatic and its output must grow at the end, or shrinks.
+void settle_transposed_pads(const Call& call, Attrs& attrs) {
+  const bool fixed = attrs.contains("output_shape");
+  if (!fixed && !call.op.choice("auto_pad").starts_with("SAME")) return;
+  const Window window = conv_transpose_window(call.op, call.shape(0), call.shape(1));
+  Ints pads = window.each(&WindowAxis::pad_before);
+  Ints growth;
+  bool departs = false;
+  for (const WindowAxis& axis : window.axes) {
+    const int64_t full = (axis.stride * (axis.input - 1)) + axis.span();
+    pads.push_back(axis.pad_after);
+    growth.push_back(axis.output + axis.pad_before + axis.pad_after - full);
+    departs = departs || (fixed ? axis.output < axis.input : growth.back() != 0);
+  }
+  if (!departs) return;
+  attrs.erase("auto_pad");
+  attrs.erase("output_shape");
+  attrs["pads"] = pads;
+  attrs["output_padding"] = growth;
+}
+
 Tensor as_tensor(const Attr& value) {
   if (const auto* ints = std::get_if<Ints>(&value)) return Tensor::from_ints(*ints);
   if (const auto* reals = std::get_if<Reals>(&value)) {
@@ -79,6 +103,7 @@ Spelling spell(const Graph& graph, const Node& node, int opset) {
   const std::string_view op = node.op.name();
   Attrs attrs = attrs_in(node.op, opset);
   ValueIds ordinary = node.operands;
+  if (op == "ConvTranspose") settle_transposed_pads(graph.call(node), attrs);
   if (opset < 18 && op == "Split") attrs.erase("num_outputs");
   // The default axis used to be 1.
   if (opset < 13 && op.ends_with("Softmax")) attrs["axis"] = node.op.integer("axis");

@@ -46,6 +46,16 @@ Types pool_type(const Call& call) {
   return {{call.dtype(), std::move(shape)}};
 }
 
+/// Until opset 22, `ceil_mode` kept a last window that starts past the end of the input.
+int pool_opset(const Call& call) {
+  const auto drops_window = [](const WindowAxis& axis) {
+    const int64_t padded = axis.pad_before + axis.input + axis.pad_after;
+    return ((axis.output - 1) * axis.stride) + axis.span() < padded;
+  };
+  const Window window = pool_window(call.op, call.shape());
+  return call.op.flag("ceil_mode") && std::ranges::any_of(window.axes, drops_window) ? 22 : 1;
+}
+
 /// What each window's sum is divided by. The overhang that `ceil_mode` adds never counts.
 Reals divisors(const Window& window, bool with_padding) {
   Reals counts{1};
@@ -140,12 +150,14 @@ Rows windows() {
        .attrs = pool_attrs(10, flag_attr("storage_order").from_opset(8)),
        .infer = pool_type,
        .primitive = Primitive::MaxPool,
+       .first_opset = pool_opset,
        .work = pool_work},
       {.name = "AveragePool",
        .dtypes = floats(1, 22),
        .attrs = pool_attrs(19, flag_attr("count_include_pad").from_opset(7)),
        .infer = pool_type,
        .expand = expand_average_pool,
+       .first_opset = pool_opset,
        .work = pool_work},
       {.name = "GlobalMaxPool",
        .dtypes = floats(1, 22),
