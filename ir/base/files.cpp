@@ -33,10 +33,11 @@ std::string read_range(const fs::path& path, int64_t offset, int64_t length) {
   return bytes;
 }
 
-void write_stream(const fs::path& path, std::string_view content, const fs::path& shown) {
-  std::ofstream file(path, std::ios::binary);
+/// A complaint names `path`, which is the user's name for `destination`.
+void write_stream(const fs::path& destination, std::string_view content, const fs::path& path) {
+  std::ofstream file(destination, std::ios::binary);
   file << content << std::flush;
-  if (!file) reject("can't write {}: {}", in_quotes(shown.string()), last_error());
+  if (!file) reject("can't write {}: {}", in_quotes(path.string()), last_error());
 }
 
 }  // namespace

@@ -22,7 +22,7 @@ Attr read_attr(const JsonView& json) {
   if (value.is_string()) return json.text();
   if (value.is_boolean()) return json.boolean() ? 1 : 0;
   if (!value.is_array()) return is_whole(value) ? Attr(json.integer()) : Attr(json.number());
-  if (std::all_of(value.begin(), value.end(), is_whole)) return json.integers();
+  if (std::ranges::all_of(value, is_whole)) return json.integers();
   Reals reals;
   for (const JsonView& item : json.items()) reals.push_back(item.number());
   return reals;

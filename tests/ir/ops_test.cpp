@@ -233,7 +233,8 @@ TEST_CASE("rewrites keep names, and drop only what they are told to") {
 
   Rewriter bypass(graph);
   bypass.replace(graph.outputs()[0], bypass[graph.inputs()[0]]);
-  CHECK(to_string(std::move(bypass).finish()) == "input x: f32[2] = [1, 2]\nreturn x\n");
+  const Graph bypassed = std::move(bypass).finish();
+  CHECK(to_string(bypassed) == "input x: f32[2] = [1, 2]\nreturn x\n");
 }
 
 }  // namespace

@@ -156,7 +156,7 @@ std::optional<TensorType> given_type(const onnx::ValueInfoProto& input, const Te
     return data->type();
   }
   if (flag == shapes.end()) return std::nullopt;
-  const TensorType type{dtype, flag->second};
+  TensorType type{dtype, flag->second};
   check_declared_type(input, type, "--shape gives");
   return type;
 }
@@ -229,8 +229,7 @@ void check_declared_type(const onnx::ValueInfoProto& declared, const TensorType&
     return !is_fixed(dim) || dim.dim_value() == size;
   };
   const auto& dims = tensor.shape().dim();
-  if (tensor.has_shape() &&
-      !std::equal(dims.begin(), dims.end(), type.shape.begin(), type.shape.end(), fits)) {
+  if (tensor.has_shape() && !std::ranges::equal(dims, type.shape, fits)) {
     reject("it is declared with the shape {}, but {} the shape {}; make them agree",
            shape_text(tensor), source, list_text(type.shape));
   }
