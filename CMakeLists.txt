@@ -28,6 +28,7 @@ function(tgauge_library name)
 endfunction()
 
 add_subdirectory(ir)
+add_subdirectory(reference)
 
 enable_testing()
 add_subdirectory(tests)

@@ -53,7 +53,8 @@ Contract portable() {
   contract.set(Term::ReducedMultiply, false);
   set_error(contract, {Log, Sin, Cos, Atan, Asin, Acos}, kWideFloats, {5});
   set_error(contract, {Exp, Pow}, kWideFloats, {.ulps = 3, .ulps_per_log = 2});
-  set_error(contract, {Sqrt}, kWideFloats, {1});
+  // A division by a square root may become a product with an approximate rsqrt.
+  set_error(contract, {Sqrt}, kWideFloats, {3});
   set_error(contract, {Tanh, Erf}, {DType::F32}, {.ulps = 8, .absolute = kF32Format.min_normal});
   set_error(contract, {Tanh, Erf}, {DType::F64}, {.ulps = 8, .absolute = kF64Format.min_normal});
   set_error(contract, {Sigmoid}, {DType::F32}, {.ulps = 4, .absolute = 0x1p-22});

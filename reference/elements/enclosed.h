@@ -1,0 +1,45 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "ir/base/tensor.h"
+#include "reference/elements/float.h"
+#include "reference/elements/integer.h"
+#include "reference/elements/region.h"
+
+namespace tgauge::reference {
+
+/// A tensor as the reference knows it. The dtype says which of the two lists is in use.
+template <class Real>
+struct Enclosed {
+  TensorType type;
+  std::vector<Float<Real>> floats;
+  std::vector<Int> ints;
+  Region<Real> region;
+
+  /// An input or a constant.
+  static Enclosed of(const Tensor& tensor, const Contract& contract);
+  /// The elements of `tensors`, one after the other, as a vector.
+  static Enclosed joined(std::span<const Enclosed* const> tensors);
+
+  bool holds_floats() const { return is_float(type.dtype); }
+  int64_t size() const { return holds_floats() ? std::ssize(floats) : std::ssize(ints); }
+  bool has_specials() const;
+
+  Part<Real> part(int64_t position) const {
+    return region.parts.empty() ? Part<Real>::leaf(floats[position].finite)
+                                : region.parts[position];
+  }
+
+  /// A tensor of `shape` that holds the elements at `positions`. The region goes along.
+  Enclosed picked(Shape shape, const Ints& positions) const;
+
+  /// Lets one element also be what an element of `other` may be. This ends the region.
+  void include(int64_t position, const Enclosed& other, int64_t other_position);
+  /// Lets each element also be what the same one of `other` may be. The region goes on.
+  void include(const Enclosed& other);
+  void allow_anything(int64_t position);
+};
+
+}  // namespace tgauge::reference

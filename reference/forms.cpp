@@ -1,0 +1,203 @@
+#include "reference/forms.h"
+
+#include <algorithm>
+
+#include "ir/ops/geometry.h"
+
+namespace tgauge::reference {
+namespace {
+
+using In = const Wires&;
+
+/// Collects the forms of one node under one term.
+class Finder {
+ public:
+  Finder(const Graph& graph, const Node& node, std::vector<Form>& forms)
+      : graph_(graph), node_(node), op_(node.op.name()), forms_(forms) {}
+
+  void find(Term term) {
+    term_ = term;
+    if (term == Term::CompositeForms) textbook_forms();
+    if (term == Term::Identities) identities();
+    if (term == Term::Requantisation) requantisations();
+  }
+
+ private:
+  void add(ValueIds operands, std::function<Wire(In)> build) {
+    forms_.push_back({term_, std::move(operands), std::move(build)});
+  }
+
+  ValueId operand(size_t position) const { return node_.operands[position]; }
+  const Node* from(size_t position, std::string_view op) const {
+    return graph_.producer(operand(position), op);
+  }
+
+  /// ONNX defines these two by formulas that overflow early.
+  void textbook_forms() {
+    if (op_ == "Softplus")
+      add({operand(0)}, [](In x) { return (x[0].then("Exp") + 1).then("Log"); });
+    if (op_ == "ReduceLogSumExp") {
+      add({operand(0)}, [attrs = node_.op.attrs()](In x) {
+        return x[0].then("Exp").then("ReduceLogSum", {}, attrs);
+      });
+    }
+  }
+
+  void identities() {
+    if (node_.operands.empty() || !is_float(graph_.type(operand(0)).dtype)) return;
+    if (op_ == "Mul") product_identities();
+    if (op_ == "Div") quotient_identities();
+    if (op_ == "Log") log_identities();
+    if (op_ == "Pow") power_identities();
+    if (const Node* square = op_ == "Sqrt" ? from(0, "Mul") : nullptr;
+        square != nullptr && square->operands[0] == square->operands[1]) {
+      add({square->operands[0]}, [](In x) { return x[0].then("Abs"); });
+    }
+  }
+
+  void product_identities() {
+    if (from(0, "Exp") != nullptr && from(1, "Exp") != nullptr) {
+      add({from(0, "Exp")->operands[0], from(1, "Exp")->operands[0]},
+          [](In x) { return (x[0] + x[1]).then("Exp"); });
+    }
+  }
+
+  void quotient_identities() {
+    if (const Node* power = from(1, "Pow"); power != nullptr && has_one_dtype(*power)) {
+      add({operand(0), power->operands[0], power->operands[1]},
+          [](In x) { return x[0] * x[1].then("Pow", {-x[2]}); });
+    }
+    const Node* below = from(1, "Exp");
+    if (below == nullptr) return;
+    add({operand(0), below->operands[0]}, [](In x) { return x[0] * (-x[1]).then("Exp"); });
+    if (const Node* above = from(0, "Exp")) {
+      add({above->operands[0], below->operands[0]}, [](In x) { return (x[0] - x[1]).then("Exp"); });
+    }
+  }
+
+  void log_identities() {
+    if (const Node* exp = from(0, "Exp")) add(exp->operands, [](In x) { return x[0]; });
+    if (const Node* root = from(0, "Sqrt"))
+      add(root->operands, [](In x) { return x[0].then("Log") * 0.5; });
+    if (const Node* power = from(0, "Pow"); power != nullptr && has_one_dtype(*power)) {
+      add(power->operands, [](In x) { return x[0].then("Abs").then("Log") * x[1]; });
+    }
+  }
+
+  void power_identities() {
+    if (const Node* exp = from(0, "Exp"); exp != nullptr && has_one_dtype(node_)) {
+      add({exp->operands[0], operand(1)}, [](In x) { return (x[0] * x[1]).then("Exp"); });
+    }
+    const Tensor* exponent = graph_.constant(operand(1));
+    if (exponent == nullptr) return;
+    const auto when = [&](double value, Wire (*build)(In)) {
+      if (exponent->all_equal(value)) add({operand(0)}, build);
+    };
+    when(2, [](In x) { return x[0] * x[0]; });
+    when(3, [](In x) { return x[0] * x[0] * x[0]; });
+    when(-1, [](In x) { return 1 / x[0]; });
+    when(0.5, [](In x) { return x[0].then("Sqrt"); });
+    when(-0.5, [](In x) { return 1 / x[0].then("Sqrt"); });
+  }
+
+  bool has_one_dtype(const Node& node) const {
+    return graph_.type(node.operands[0]).dtype == graph_.type(node.operands[1]).dtype;
+  }
+
+  void requantisations() {
+    if (op_ == "QuantizeLinear") requantised_result();
+    if (op_ == "DequantizeLinear") merged_pairs();
+    if (op_ == "Add") {
+      for (const size_t side : {0, 1}) {
+        if (const Node* product = from(side, "MatMul")) rounded_bias(*product);
+      }
+    }
+    if ((op_ == "Conv" || op_ == "ConvTranspose" || op_ == "Gemm") && node_.has_operand(2))
+      rounded_bias(node_);
+  }
+
+  /// Whether `id` comes from an op on dequantised values, perhaps through a bias or an activation.
+  bool ends_group(ValueId id, int depth = 3) const {
+    const Node* op = id == kOmitted ? nullptr : graph_.producer(id);
+    if (op == nullptr || op->op.name() == "DequantizeLinear" || depth == 0) return false;
+    const bool fusible =
+        op->op.name() == "Relu" || op->op.name() == "Clip" || op->op.name() == "Add";
+    return std::ranges::any_of(op->operands, [&](ValueId source) {
+      return source != kOmitted && (graph_.producer(source, "DequantizeLinear") != nullptr ||
+                                    (fusible && ends_group(source, depth - 1)));
+    });
+  }
+
+  void requantised_result() {
+    if (!ends_group(operand(0))) return;
+    for (const double step : {-1, 1}) {
+      add(node_.results, [step](In y) {
+        const DType dtype = y[0].dtype();
+        const Wire moved =
+            at_least(y[0].cast(DType::I32) + step, static_cast<double>(lowest(dtype)));
+        return at_most(moved, static_cast<double>(highest(dtype))).cast(dtype);
+      });
+    }
+  }
+
+  /// The node's result, moved either way by `distance` of the largest of two scales each.
+  void within(ValueId first_scale, ValueId second_scale,
+              Wire (*distance)(const Wire&, const Wire&)) {
+    for (const double direction : {-1, 1}) {
+      add({node_.results[0], first_scale, second_scale}, [=](In x) {
+        const auto largest = [&](const Wire& scale) {
+          return scale.cast(DType::F32).then("Abs").then("ReduceMax", {}, {{"keepdims", 0}});
+        };
+        return x[0] + (distance(largest(x[1]), largest(x[2])) * direction).cast(x[0].dtype());
+      });
+    }
+  }
+
+  void rounded_bias(const Node& product) {
+    const Node* left = graph_.producer(product.operands[0], "DequantizeLinear");
+    const Node* right = graph_.producer(product.operands[1], "DequantizeLinear");
+    if (left == nullptr || right == nullptr) return;
+    within(left->operands[1], right->operands[1],
+           [](const Wire& a, const Wire& b) { return a * b * 0.5; });
+  }
+
+  /// Two pairs are within half a step of each of the clipped input, and one merged pair, whose step
+  /// is no larger than either, within another.
+  void merged_pairs() {
+    const Node* second = from(0, "QuantizeLinear");
+    const Node* between =
+        second != nullptr ? graph_.producer(second->operands[0], "DequantizeLinear") : nullptr;
+    if (between == nullptr || graph_.producer(between->operands[0], "QuantizeLinear") == nullptr)
+      return;
+    within(between->operands[1], operand(1), [](const Wire& a, const Wire& b) { return a + b; });
+  }
+
+  const Graph& graph_;
+  const Node& node_;
+  std::string_view op_;
+  std::vector<Form>& forms_;
+  Term term_{};
+};
+
+}  // namespace
+
+std::vector<Form> other_forms(const Graph& graph, const Node& node, const Contract& contract) {
+  std::vector<Form> forms;
+  Finder finder(graph, node, forms);
+  for (const Term term : {Term::CompositeForms, Term::Identities, Term::Requantisation}) {
+    if (contract.allows(term)) finder.find(term);
+  }
+  return forms;
+}
+
+ValueId round_trip_source(const Graph& graph, const Node& node) {
+  const Node* first =
+      node.op.is(Primitive::Cast) ? graph.producer(node.operands[0], "Cast") : nullptr;
+  if (first == nullptr) return kOmitted;
+  const DType outer = graph.type(first->operands[0]).dtype;
+  const DType inner = graph.type(node.operands[0]).dtype;
+  const bool widens = is_float(outer) && is_float(inner) && byte_size(inner) > byte_size(outer);
+  return widens && graph.type(node.results[0]).dtype == outer ? first->operands[0] : kOmitted;
+}
+
+}  // namespace tgauge::reference

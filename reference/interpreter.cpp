@@ -1,0 +1,138 @@
+#include "reference/interpreter.h"
+
+#include "reference/composite_rules.h"
+
+namespace tgauge::reference {
+namespace {
+
+template <class Real>
+Enclosed<Real> run_primitive(const Task<Real>& task) {
+  switch (task.op().def().family) {
+    case Family::Elementwise:
+      return task.primitive() == Primitive::Where ? movement(task) : elementwise(task);
+    case Family::Movement: return movement(task);
+    case Family::Irregular:
+      return task.primitive() == Primitive::GatherElements ? gather(task) : scatter(task);
+    default: return reduction(task);
+  }
+}
+
+template <class Real>
+std::shared_ptr<const Enclosed<Real>> share(Enclosed<Real> tensor) {
+  return std::make_shared<const Enclosed<Real>>(std::move(tensor));
+}
+
+}  // namespace
+
+template <class Real>
+auto Interpreter<Real>::slot(ValueId id) -> Shared& {
+  values_.resize(std::max(values_.size(), graph_.values().size()));
+  return values_[index_of(id)];
+}
+
+template <class Real>
+auto Interpreter<Real>::value(ValueId id) -> const Shared& {
+  Shared& known = slot(id);
+  if (known == nullptr) known = share(Enclosed<Real>::of(graph_.data(id), setting_.contract));
+  return known;
+}
+
+template <class Real>
+void Interpreter<Real>::run(const Node& node, const std::vector<Form>& forms) {
+  if (const ValueId source = round_trip_source(graph_, node); source != kOmitted) {
+    slot(node.results[0]) = value(source);
+    return;
+  }
+  const Call call = graph_.call(node);
+  Task<Real> task{call, {}, graph_.type(node.results[0]), setting_};
+  for (const ValueId id : node.operands)
+    task.operands.push_back(id == kOmitted ? nullptr : value(id).get());
+
+  if (node.op.def().primitive) {
+    slot(node.results[0]) = share(run_primitive(task));
+  } else {
+    const std::vector<Shared> results = run_composite(node, task);
+    for (size_t i = 0; i < results.size(); ++i) slot(node.results[i]) = results[i];
+  }
+  if (forms.empty()) return;
+  Enclosed<Real> any_form = *value(node.results[0]);
+  for (const Form& form : forms) any_form.include(*run_form(form, task.result.shape));
+  slot(node.results[0]) = share(std::move(any_form));
+}
+
+template <class Real>
+auto Interpreter<Real>::run_composite(const Node& node, const Task<Real>& task)
+    -> std::vector<Shared> {
+  const OpDef& def = node.op.def();
+  const bool traps = setting_.traps_overflow || def.traps_overflow;
+  const Graph expansion = expansion_of(graph_, node);
+  std::vector<Shared> results =
+      has_fixed_form(def) ? run_part(expansion, node.operands,
+                                     {setting_.contract.without(Term::Reassociation), traps})
+                          : run_part(expansion, node.operands, {setting_.contract, traps});
+  if (const CompositeRule<Real> rule = composite_rule<Real>(node.op, setting_.contract)) {
+    Enclosed<Real> widened = *results[0];
+    rule(task, widened);
+    results[0] = share(std::move(widened));
+  }
+  return results;
+}
+
+template <class Real>
+auto Interpreter<Real>::run_form(const Form& form, const Shape& shape) -> Shared {
+  Builder builder;
+  Wires operands;
+  for (const ValueId id : form.operands)
+    operands.emplace_back(builder, builder.parameter(graph_.type(id)));
+  const ValueId result = form.build(operands).expand(shape).id();
+  return run_part(std::move(builder).finish({result}), form.operands,
+                  {setting_.contract.without(form.term)})[0];
+}
+
+template <class Real>
+auto Interpreter<Real>::run_part(const Graph& part, const ValueIds& operands,
+                                 const Setting& setting) -> std::vector<Shared> {
+  Interpreter inner(part, setting);
+  auto input = part.inputs().begin();
+  for (const ValueId id : operands) {
+    if (id != kOmitted) inner.slot(*input++) = value(id);
+  }
+  inner.run_all();
+  std::vector<Shared> results;
+  for (const ValueId id : part.outputs()) results.push_back(inner.value(id));
+  return results;
+}
+
+template <class Real>
+void Interpreter<Real>::run_all(const std::function<void(const Node&)>& after) {
+  const std::vector<Node>& nodes = graph_.nodes();
+  std::vector<std::vector<Form>> forms;
+  std::vector<size_t> last_use(graph_.values().size(), nodes.size());
+  for (size_t position = 0; position < nodes.size(); ++position) {
+    const Node& node = nodes[position];
+    const auto note = [&](const ValueIds& ids) {
+      for (const ValueId id : ids) {
+        if (id != kOmitted) last_use[index_of(id)] = position;
+      }
+    };
+    note(node.operands);
+    note({round_trip_source(graph_, node)});
+    for (const Form& form : forms.emplace_back(other_forms(graph_, node, setting_.contract)))
+      note(form.operands);
+  }
+  for (const ValueId id : graph_.outputs()) last_use[index_of(id)] = nodes.size();
+  std::vector<ValueIds> expiring(nodes.size() + 1);
+  for (size_t id = 0; id < last_use.size(); ++id)
+    expiring[last_use[id]].push_back(static_cast<ValueId>(id));
+
+  for (size_t position = 0; position < nodes.size(); ++position) {
+    run(nodes[position], forms[position]);
+    if (after) after(nodes[position]);
+    for (const ValueId id : expiring[position]) slot(id) = nullptr;
+  }
+}
+
+template class Interpreter<double>;
+template class Interpreter<Precise>;
+
+}  // namespace tgauge::reference

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "ir/graph/graph.h"
+#include "reference/forms.h"
+#include "reference/kernels/kernels.h"
+
+namespace tgauge::reference {
+
+/// Evaluates the nodes of a graph, which may still be growing, over one kind of number.
+template <class Real>
+class Interpreter {
+ public:
+  using Shared = std::shared_ptr<const Enclosed<Real>>;
+
+  Interpreter(const Graph& graph, Setting setting) : graph_(graph), setting_(setting) {}
+
+  /// An input or a constant, or the result of a node that has run.
+  const Shared& value(ValueId id);
+  void run(const Node& node) { run(node, other_forms(graph_, node, setting_.contract)); }
+  void forget_from(size_t first_value) { values_.resize(std::min(values_.size(), first_value)); }
+
+  /// Runs every node, and keeps each value only as long as it is needed. `after` sees each node
+  /// while its values are there.
+  void run_all(const std::function<void(const Node&)>& after = {});
+
+ private:
+  Shared& slot(ValueId id);
+  void run(const Node& node, const std::vector<Form>& forms);
+  std::vector<Shared> run_composite(const Node& node, const Task<Real>& task);
+  Shared run_form(const Form& form, const Shape& shape);
+  std::vector<Shared> run_part(const Graph& part, const ValueIds& operands, const Setting& setting);
+
+  const Graph& graph_;
+  Setting setting_;
+  std::vector<Shared> values_;
+};
+
+}  // namespace tgauge::reference

@@ -1,0 +1,193 @@
+#include <algorithm>
+
+#include "ir/base/error.h"
+#include "reference/elements/functions.h"
+#include "reference/kernels/kernels.h"
+#include "reference/kernels/mapping.h"
+#include "reference/undefined.h"
+
+namespace tgauge::reference {
+namespace {
+
+Int less(const Int& a, const Int& b, bool or_equal) {
+  const Wide margin = or_equal ? 1 : 0;
+  return Int::truth(a.exact < b.exact + margin, a.lo < b.hi + margin, a.hi >= b.lo + margin);
+}
+
+template <class Real>
+Int less(const Float<Real>& a, const Float<Real>& b, bool or_equal) {
+  if (!a.may_be_number() || !b.may_be_number()) return Int::of(0);
+  const auto holds = [&](const Real& x, const Real& y) { return or_equal ? x <= y : x < y; };
+  return Int::truth(holds(a.exact, b.exact), holds(a.least(), b.most()),
+                    a.specials.nan || b.specials.nan || !holds(a.most(), b.least()));
+}
+
+Int equal(const Int& a, const Int& b) {
+  return Int::truth(a.exact == b.exact, a.lo <= b.hi && b.lo <= a.hi,
+                    !a.is_single() || !b.is_single() || a.lo != b.lo);
+}
+
+template <class Real>
+Int equal(const Float<Real>& a, const Float<Real>& b) {
+  const bool meet = !a.finite.within(b.finite.lo, b.finite.hi).empty() ||
+                    (a.specials.plus && b.specials.plus) || (a.specials.minus && b.specials.minus);
+  return Int::truth(a.exact == b.exact, meet, !meet || !a.is_single() || !b.is_single());
+}
+
+template <class Real>
+Enclosed<Real> extreme(const Task<Real>& task) {
+  const bool largest = task.primitive() == Primitive::Max;
+  Enclosed<Real> result = task[0];
+  for (size_t i = 1; i < task.operands.size(); ++i) {
+    result = zipped(task.result.dtype, result, task[i], [&](const auto& a, const auto& b) {
+      return largest ? maximum(a, b) : minimum(a, b);
+    });
+  }
+  return result;
+}
+
+template <class Real>
+Enclosed<Real> integer_power(const Task<Real>& task) {
+  for (const Float<Real>& x : task[1].floats) {
+    if (x.specials.any() || !x.finite.is_point()) {
+      throw Undefined("an integer has an exponent that may not be whole", false);
+    }
+    if (floor_of(x.finite.lo) != x.finite.lo) {
+      unsupported("Pow of an integer with a fractional exponent is not supported");
+    }
+  }
+  const Enclosed<Real> exponent =
+      task[1].holds_floats() ? cast(task[1], DType::I64, task.contract()) : task[1];
+  const IntArithmetic in_dtype(task.result.dtype, true);
+  return paired(task.result.dtype, task[0], exponent, [&](int64_t i, int64_t j) {
+    return in_dtype.power(task[0].ints[i], exponent.ints[j]);
+  });
+}
+
+template <class Real>
+Enclosed<Real> float_power(const Task<Real>& task) {
+  const DType dtype = task.result.dtype;
+  // ONNX doesn't say whether the exponent is first converted to the base's dtype.
+  Enclosed<Real> exponent = cast(task[1], dtype, task.contract());
+  if (task.call.dtype(1) != dtype) exponent.include(cast(task[1], DType::F64, task.contract()));
+  const Rounding round(task.contract(), dtype);
+  const FunctionError error = task.contract().error(Function::Pow, dtype);
+  return paired(dtype, task[0], exponent, [&](int64_t i, int64_t j) {
+    const Float<Real>& base = task[0].floats[i];
+    const Float<Real> y = power_of(base, exponent.floats[j]);
+    const bool is_zero = base.is_single() && base.may_be_zero() && y.finite.is_point();
+    return is_zero ? y : approximated(y, error, round);
+  });
+}
+
+template <class Real>
+Enclosed<Real> on_floats(const Task<Real>& task) {
+  const Enclosed<Real>& x = task[0];
+  const auto each = [&](const auto& f) {
+    return generated<Real>(task.result, [&](int64_t i) { return f(x.floats[i]); });
+  };
+  switch (task.primitive()) {
+    case Primitive::Neg: {
+      Enclosed<Real> result = each(std::negate<>());
+      result.region = x.region;
+      for (Part<Real>& part : result.region.parts) part = -part;
+      return result;
+    }
+    case Primitive::Abs: return each(absolute<Real>);
+    case Primitive::Floor:
+      return each([](const Float<Real>& a) {
+        return stepped(a, [](const Real& v) { return floor_of(v); });
+      });
+    case Primitive::Round:
+      return each([](const Float<Real>& a) {
+        return stepped(a, [](const Real& v) { return round_even(v); });
+      });
+    case Primitive::Pow: return float_power(task);
+    case Primitive::Mod: {
+      const Rounding round(task.contract(), task.result.dtype);
+      const bool truncated = task.op().flag("fmod");
+      return paired(task.result.dtype, x, task[1], [&](int64_t i, int64_t j) {
+        return round(modulo_of(x.floats[i], task[1].floats[j], truncated));
+      });
+    }
+    default: {
+      const auto* const name = std::ranges::find(kFunctionNames, task.op().name());
+      invariant(name != kFunctionNames.end(), "a primitive has no meaning on floats");
+      return approximate(static_cast<Function>(name - kFunctionNames.begin()), x, task.contract());
+    }
+  }
+}
+
+template <class Real>
+Enclosed<Real> on_integers(const Task<Real>& task) {
+  const std::vector<Int>& x = task[0].ints;
+  const IntArithmetic in_dtype(task.result.dtype, task.setting.traps_overflow);
+  const auto each_pair = [&](const auto& f) {
+    return paired(task.result.dtype, task[0], task[1],
+                  [&](int64_t i, int64_t j) { return f(x[i], task[1].ints[j]); });
+  };
+  const Primitive op = task.primitive();
+  switch (op) {
+    case Primitive::Neg:
+      return generated<Real>(task.result, [&](int64_t i) { return in_dtype.subtract({}, x[i]); });
+    case Primitive::Abs:
+      return generated<Real>(task.result, [&](int64_t i) { return in_dtype.absolute(x[i]); });
+    case Primitive::Pow: return integer_power(task);
+    case Primitive::Mod:
+      return each_pair([&, truncated = task.op().flag("fmod")](const Int& a, const Int& b) {
+        return in_dtype.modulo(a, b, truncated);
+      });
+    case Primitive::BitShift:
+      return each_pair([&, left = task.op().choice("direction") == "LEFT"](
+                           const Int& a, const Int& b) { return in_dtype.shift(a, b, left); });
+    case Primitive::BitwiseAnd:
+    case Primitive::BitwiseXor:
+      return each_pair([&](const Int& a, const Int& b) { return in_dtype.bitwise(op, a, b); });
+    default: broken("a primitive has no meaning on integers");
+  }
+}
+
+}  // namespace
+
+template <class Real>
+Enclosed<Real> approximate(Function function, const Enclosed<Real>& x, const Contract& contract) {
+  const Rounding round(contract, x.type.dtype);
+  const FunctionError error = contract.error(function, x.type.dtype);
+  return generated<Real>(x.type, [&](int64_t i) {
+    const Float<Real>& operand = x.floats[i];
+    const Float<Real> y = function_of(function, operand);
+    // Approximations of sqrt and the odd functions all take zero to zero.
+    const bool keeps_zero = operand.is_single() && operand.may_be_zero() && y.may_be_zero();
+    return keeps_zero ? y : approximated(y, error, round);
+  });
+}
+
+template <class Real>
+Enclosed<Real> elementwise(const Task<Real>& task) {
+  const Primitive op = task.primitive();
+  switch (op) {
+    case Primitive::Add:
+    case Primitive::Sub:
+    case Primitive::Mul:
+    case Primitive::Div: return arithmetic(op, task[0], task[1], task.setting);
+    case Primitive::Min:
+    case Primitive::Max: return extreme(task);
+    case Primitive::Cast: return cast(task[0], task.result.dtype, task.contract());
+    case Primitive::Equal:
+      return zipped(DType::Bool, task[0], task[1],
+                    [](const auto& a, const auto& b) { return equal(a, b); });
+    case Primitive::Less:
+    case Primitive::LessOrEqual:
+      return zipped(DType::Bool, task[0], task[1], [&](const auto& a, const auto& b) {
+        return less(a, b, op == Primitive::LessOrEqual);
+      });
+    default: return task[0].holds_floats() ? on_floats(task) : on_integers(task);
+  }
+}
+
+template Enclosed<double> approximate(Function, const Enclosed<double>&, const Contract&);
+template Enclosed<Precise> approximate(Function, const Enclosed<Precise>&, const Contract&);
+template Enclosed<double> elementwise(const Task<double>&);
+template Enclosed<Precise> elementwise(const Task<Precise>&);
+
+}  // namespace tgauge::reference

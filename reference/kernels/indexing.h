@@ -1,0 +1,59 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "ir/ops/geometry.h"
+
+/// Which elements each element of a result comes from, as row-major positions.
+namespace tgauge::reference {
+
+Ints strides_of(const Shape& shape);
+
+/// Every sum of one offset from each list, with the last list varying fastest.
+Ints combinations(const std::vector<Ints>& offsets);
+
+/// start, start + step, ... with `count` entries.
+Ints progression(int64_t start, int64_t step, int64_t count);
+
+/// For each position of `to`, the position of `from` that broadcasting puts there.
+Ints broadcast_positions(const Shape& from, const Shape& to);
+
+/// The same as a look-up, which costs nothing where the shapes are equal.
+class Broadcast {
+ public:
+  Broadcast(const Shape& from, const Shape& to)
+      : positions_(from == to ? Ints() : broadcast_positions(from, to)) {}
+
+  int64_t operator[](int64_t position) const {
+    return positions_.empty() ? position : positions_[position];
+  }
+
+ private:
+  Ints positions_;
+};
+
+/// The terms of one element of a result, in program order.
+struct Group {
+  int64_t output = 0;
+  Ints left;
+  /// In a dot, the other factor of each term.
+  Ints right;
+  /// The terms of the group before this one come first.
+  bool continues = false;
+};
+
+using GroupVisitor = std::function<void(const Group&)>;
+/// Calls the visitor once for each element of a result.
+using Grouping = std::function<void(const GroupVisitor&)>;
+
+Grouping reduction_groups(const Shape& shape, const Ints& axes);
+Grouping scan_groups(const Shape& shape, int64_t axis, bool exclusive, bool reverse);
+Grouping matmul_groups(const MatMulDims& dims);
+
+enum class WindowKind : uint8_t { Conv, ConvTranspose, Pool };
+
+/// Taps that fall outside the input are left out.
+Grouping window_groups(const Window& window, WindowKind kind);
+
+}  // namespace tgauge::reference

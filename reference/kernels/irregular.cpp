@@ -1,0 +1,133 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "reference/kernels/folds.h"
+#include "reference/kernels/kernels.h"
+#include "reference/undefined.h"
+
+namespace tgauge::reference {
+namespace {
+
+/// The elements of the data that the indices of GatherElements or ScatterElements point to.
+class Addresses {
+ public:
+  /// Throws `Undefined` for an index out of range.
+  Addresses(const Call& call, const std::vector<Int>& indices)
+      : indices_(indices),
+        length_(call.shape()[call.axis()]),
+        stride_(strides_of(call.shape())[call.axis()]) {
+    for (const Int& index : indices) {
+      if (index.lo >= -length_ && index.hi < length_) continue;
+      throw Undefined(fmt::format("the index {} is out of range for an axis of {}",
+                                  integer_text(index.lo < -length_ ? index.lo : index.hi), length_),
+                      index.lo >= length_ || index.hi < -length_);
+    }
+    Ints strides = strides_of(call.shape());
+    strides[call.axis()] = 0;
+    std::vector<Ints> offsets;
+    for (const int64_t dim : call.shape(1))
+      offsets.push_back(progression(0, strides[offsets.size()], dim));
+    bases_ = combinations(offsets);
+  }
+
+  /// For each index, where its exact value points.
+  Ints exact() const {
+    Ints positions(bases_.size());
+    for (size_t i = 0; i < positions.size(); ++i) positions[i] = position(i, indices_[i].exact);
+    return positions;
+  }
+
+  /// Calls `visit(i, position)` for all that each unsure index may point to.
+  template <class Visit>
+  void each_possible(const Visit& visit) const {
+    for (size_t i = 0; i < indices_.size(); ++i) {
+      const Int& index = indices_[i];
+      for (Wide value = index.lo; value <= index.hi && !index.is_single(); ++value) {
+        if (index.contains(value)) visit(i, position(i, value));
+      }
+    }
+  }
+
+ private:
+  int64_t position(size_t i, Wide index) const {
+    return bases_[i] + (static_cast<int64_t>(index < 0 ? index + length_ : index) * stride_);
+  }
+
+  const std::vector<Int>& indices_;
+  int64_t length_;
+  int64_t stride_;
+  Ints bases_;
+};
+
+Fold fold_named(std::string_view reduction) {
+  if (reduction == "add") return Fold::Sum;
+  if (reduction == "mul") return Fold::Product;
+  return reduction == "max" ? Fold::Max : Fold::Min;
+}
+
+/// Each element of the data, then the updates that go to it. Updates count as lying after the data.
+Grouping scatter_groups(int64_t size, const Ints& targets) {
+  return [size, &targets](const GroupVisitor& visit) {
+    Ints order = count_up(0, std::ssize(targets));
+    std::ranges::sort(order, {},
+                      [&](int64_t update) { return std::pair(targets[update], update); });
+    auto update = order.begin();
+    Group group;
+    for (; group.output < size; ++group.output) {
+      group.left.assign(1, group.output);
+      for (; update != order.end() && targets[*update] == group.output; ++update) {
+        group.left.push_back(size + *update);
+      }
+      visit(group);
+    }
+  };
+}
+
+/// For each element of the result, its position in the data followed by the updates.
+Ints overwritten(int64_t size, const Ints& targets, const std::vector<Int>& indices) {
+  Ints positions = count_up(0, size);
+  for (int64_t update = 0; update < std::ssize(targets); ++update) {
+    const int64_t earlier = std::exchange(positions[targets[update]], size + update) - size;
+    if (earlier < 0) continue;
+    throw Undefined("two updates go to one element, and there is no reduction",
+                    indices[update].is_single() && indices[earlier].is_single());
+  }
+  return positions;
+}
+
+}  // namespace
+
+template <class Real>
+Enclosed<Real> gather(const Task<Real>& task) {
+  const Addresses addresses(task.call, task[1].ints);
+  Enclosed<Real> result = task[0].picked(task.result.shape, addresses.exact());
+  addresses.each_possible(
+      [&](size_t i, int64_t position) { result.include(i, task[0], position); });
+  return result;
+}
+
+template <class Real>
+Enclosed<Real> scatter(const Task<Real>& task) {
+  const Addresses addresses(task.call, task[1].ints);
+  const Ints targets = addresses.exact();
+  const int64_t size = task[0].size();
+  const auto sources = Enclosed<Real>::joined(std::array{&task[0], &task[2]});
+  const std::string& reduction = task.op().choice("reduction");
+
+  Enclosed<Real> result =
+      reduction == "none"
+          ? sources.picked(task.result.shape, overwritten(size, targets, task[1].ints))
+          : fold(fold_named(reduction), sources, scatter_groups(size, targets), task.result,
+                 task.setting);
+  addresses.each_possible([&](size_t, int64_t position) { result.allow_anything(position); });
+  return result;
+}
+
+template Enclosed<double> gather(const Task<double>&);
+template Enclosed<Precise> gather(const Task<Precise>&);
+template Enclosed<double> scatter(const Task<double>&);
+template Enclosed<Precise> scatter(const Task<Precise>&);
+
+}  // namespace tgauge::reference

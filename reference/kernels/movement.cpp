@@ -1,0 +1,131 @@
+#include <algorithm>
+
+#include "ir/base/error.h"
+#include "reference/kernels/indexing.h"
+#include "reference/kernels/kernels.h"
+
+namespace tgauge::reference {
+namespace {
+
+Ints transpose_positions(const Call& call) {
+  const Ints strides = strides_of(call.shape());
+  std::vector<Ints> offsets;
+  for (const int64_t axis : permutation(call))
+    offsets.push_back(progression(0, strides[axis], call.shape()[axis]));
+  return combinations(offsets);
+}
+
+Ints slice_positions(const Call& call) {
+  const Ints strides = strides_of(call.shape());
+  std::vector<Ints> offsets;
+  for (const auto& [start, step, count] : slice_axes(call)) {
+    const int64_t stride = strides[offsets.size()];
+    offsets.push_back(progression(start * stride, step * stride, count));
+  }
+  return combinations(offsets);
+}
+
+/// Positions in the operands laid one after the other.
+Ints concat_positions(const Call& call) {
+  const int64_t rows = element_count(call.shape(), 0, call.axis());
+  Ints positions;
+  for (int64_t row = 0; row < rows; ++row) {
+    int64_t start = 0;
+    for (int64_t operand = 0; operand < call.count(); ++operand) {
+      const int64_t length = call.type(operand).size() / rows;
+      for (int64_t i = 0; i < length; ++i) positions.push_back(start + (row * length) + i);
+      start += rows * length;
+    }
+  }
+  return positions;
+}
+
+/// Where a coordinate outside [0, length) takes its value from.
+int64_t folded_back(int64_t coordinate, int64_t length, std::string_view mode) {
+  if (mode == "edge" || length == 1) return std::clamp<int64_t>(coordinate, 0, length - 1);
+  const int64_t period = mode == "wrap" ? length : 2 * (length - 1);
+  const int64_t phase = ((coordinate % period) + period) % period;
+  return phase < length ? phase : period - phase;
+}
+
+/// The padding value counts as the element after the operand's last.
+Ints pad_positions(const Call& call) {
+  const int64_t fill = call.type().size();
+  const Ints strides = strides_of(call.shape());
+  const std::string& mode = call.op.choice("mode");
+  std::vector<Ints> offsets;
+  for (const auto& [before, after] : pad_axes(call)) {
+    const int64_t stride = strides[offsets.size()];
+    const int64_t cropped = std::max<int64_t>(-before, 0);
+    const int64_t length = call.shape()[offsets.size()] - cropped + std::min<int64_t>(after, 0);
+    Ints& line = offsets.emplace_back();
+    for (int64_t i = -std::max<int64_t>(before, 0); i < length + std::max<int64_t>(after, 0); ++i) {
+      const bool filled = mode == "constant" && (i < 0 || i >= length);
+      line.push_back(filled ? fill : (cropped + folded_back(i, length, mode)) * stride);
+    }
+  }
+  Ints positions = combinations(offsets);
+  for (int64_t& position : positions) position = std::min(position, fill);
+  return positions;
+}
+
+template <class Real>
+Enclosed<Real> pad(const Task<Real>& task) {
+  const auto zero = Enclosed<Real>::of(Tensor::scalar(task.result.dtype, 0), task.contract());
+  const std::array sources{&task[0], task.call.has(1) ? &task[1] : &zero};
+  return Enclosed<Real>::joined(sources).picked(task.result.shape, pad_positions(task.call));
+}
+
+template <class Real>
+Enclosed<Real> where(const Task<Real>& task) {
+  const Shape& shape = task.result.shape;
+  const Broadcast condition(task.call.shape(0), shape);
+  const Broadcast yes(task.call.shape(1), shape);
+  const Broadcast no(task.call.shape(2), shape);
+  const std::vector<Int>& conditions = task[0].ints;
+  const auto branches = Enclosed<Real>::joined(std::span(task.operands).subspan(1));
+  const auto source = [&](int64_t i, bool taken) {
+    return taken ? yes[i] : task[1].size() + no[i];
+  };
+
+  Ints positions(task.result.size());
+  for (int64_t i = 0; i < std::ssize(positions); ++i) {
+    positions[i] = source(i, conditions[condition[i]].exact != 0);
+  }
+  Enclosed<Real> result = branches.picked(shape, positions);
+  for (int64_t i = 0; i < std::ssize(positions); ++i) {
+    const Int& chosen = conditions[condition[i]];
+    if (!chosen.is_single()) result.include(i, branches, source(i, chosen.exact == 0));
+  }
+  // A compiler reassociates through a selection only once it has folded it away.
+  if (std::ranges::any_of(conditions,
+                          [&](const Int& c) { return c.exact != conditions[0].exact; })) {
+    result.region = {};
+  }
+  return result;
+}
+
+}  // namespace
+
+template <class Real>
+Enclosed<Real> movement(const Task<Real>& task) {
+  const Shape& shape = task.result.shape;
+  if (task.result.size() == 0) return {task.result};
+  switch (task.primitive()) {
+    case Primitive::Reshape: return {task.result, task[0].floats, task[0].ints, task[0].region};
+    case Primitive::Transpose: return task[0].picked(shape, transpose_positions(task.call));
+    case Primitive::Expand:
+      return task[0].picked(shape, broadcast_positions(task.call.shape(), shape));
+    case Primitive::Slice: return task[0].picked(shape, slice_positions(task.call));
+    case Primitive::Concat:
+      return Enclosed<Real>::joined(task.operands).picked(shape, concat_positions(task.call));
+    case Primitive::Pad: return pad(task);
+    case Primitive::Where: return where(task);
+    default: broken("a primitive is not a movement");
+  }
+}
+
+template Enclosed<double> movement(const Task<double>&);
+template Enclosed<Precise> movement(const Task<Precise>&);
+
+}  // namespace tgauge::reference

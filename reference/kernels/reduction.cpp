@@ -1,0 +1,94 @@
+#include <algorithm>
+
+#include "ir/base/error.h"
+#include "reference/kernels/folds.h"
+#include "reference/kernels/mapping.h"
+
+namespace tgauge::reference {
+namespace {
+
+/// What a tensor core may make of an operand. The unrounded value stays inside.
+template <class Real>
+Enclosed<Real> with_fewer_bits(const Enclosed<Real>& x, const Contract& contract) {
+  Contract outward = contract;
+  outward.set(Term::ExcessPrecision, true);
+  outward.flush_subnormals = contract.may_flush();
+  const Rounding round(
+      outward, contract.multiply_format == MultiplyFormat::TF32 ? kTF32Format : kBF16Format);
+  Enclosed<Real> result = x;
+  result.include(generated<Real>(x.type, [&](int64_t i) { return round(x.floats[i]); }));
+  return result;
+}
+
+template <class Real>
+Enclosed<Real> products(const Task<Real>& task, const Grouping& groups) {
+  if (task.result.dtype != DType::F32 || !task.contract().allows(Term::ReducedMultiply)) {
+    return dot(task[0], task[1], groups, task.result, task.setting);
+  }
+  return dot(with_fewer_bits(task[0], task.contract()), with_fewer_bits(task[1], task.contract()),
+             groups, task.result, task.setting);
+}
+
+/// A compiler may skip a tap that has no input, or multiply its weight by zero.
+template <class Real>
+void allow_zero_times_infinity(const Enclosed<Real>& weights, const Window& window, bool transposed,
+                               Enclosed<Real>& result) {
+  const bool padded = std::ranges::any_of(window.axes, [](const WindowAxis& axis) {
+    return axis.pad_before > 0 || axis.pad_after > 0;
+  });
+  if ((padded || transposed) && weights.has_specials()) {
+    for (Float<Real>& element : result.floats) element.specials.nan = true;
+  }
+}
+
+template <class Real>
+Enclosed<Real> convolution(const Task<Real>& task) {
+  const bool transposed = task.primitive() == Primitive::ConvTranspose;
+  const Window window = (transposed ? conv_transpose_window : conv_window)(
+      task.op(), task.call.shape(0), task.call.shape(1));
+  Enclosed<Real> result = products(
+      task, window_groups(window, transposed ? WindowKind::ConvTranspose : WindowKind::Conv));
+  allow_zero_times_infinity(task[1], window, transposed, result);
+  if (!task.call.has(2)) return result;
+  Enclosed<Real> bias = task[2];
+  bias.type.shape.resize(task.result.rank() - 1, 1);
+  return arithmetic(Primitive::Add, result, bias, task.setting);
+}
+
+}  // namespace
+
+template <class Real>
+Enclosed<Real> reduction(const Task<Real>& task) {
+  const Call& call = task.call;
+  const auto folded = [&](Fold kind, const Grouping& groups) {
+    return fold(kind, task[0], groups, task.result, task.setting);
+  };
+  const auto over_axes = [&] { return reduction_groups(call.shape(), reduced_axes(call)); };
+  const auto position = [&](Fold kind) {
+    return position_of_extreme(kind, call.op.flag("select_last_index"), task[0], over_axes(),
+                               task.result);
+  };
+  switch (task.primitive()) {
+    case Primitive::ReduceSum: return folded(Fold::Sum, over_axes());
+    case Primitive::ReduceProd: return folded(Fold::Product, over_axes());
+    case Primitive::ReduceMax: return folded(Fold::Max, over_axes());
+    case Primitive::ReduceMin: return folded(Fold::Min, over_axes());
+    case Primitive::ArgMax: return position(Fold::Max);
+    case Primitive::ArgMin: return position(Fold::Min);
+    case Primitive::CumSum:
+      return folded(Fold::Sum, scan_groups(call.shape(), call.axis(), call.op.flag("exclusive"),
+                                           call.op.flag("reverse")));
+    case Primitive::MaxPool:
+      return folded(Fold::Max, window_groups(pool_window(call.op, call.shape()), WindowKind::Pool));
+    case Primitive::MatMul:
+      return products(task, matmul_groups(matmul_dims(call.shape(0), call.shape(1))));
+    case Primitive::Conv:
+    case Primitive::ConvTranspose: return convolution(task);
+    default: broken("a primitive is not a reduction");
+  }
+}
+
+template Enclosed<double> reduction(const Task<double>&);
+template Enclosed<Precise> reduction(const Task<Precise>&);
+
+}  // namespace tgauge::reference

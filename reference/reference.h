@@ -1,0 +1,58 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "ir/case/contract.h"
+#include "ir/graph/graph.h"
+#include "reference/expectation.h"
+#include "reference/undefined.h"
+
+/// What a program may give. Each function here throws `Undefined`, naming the node, for a program
+/// that has no defined result on its inputs.
+namespace tgauge {
+
+using Expectations = std::vector<Expectation>;
+
+inline constexpr int kLeastPrecision = 64;
+inline constexpr int kDefaultPrecision = 128;
+inline constexpr int kMostPrecision = 65'536;
+
+/// For each output, in outward-rounded doubles. These contain the precise enclosures.
+Expectations fast_expectations(const Graph& graph, const Contract& contract);
+
+struct PreciseOptions {
+  int bits = kDefaultPrecision;
+  /// Also give each exact value in full, in `Expectation::digits`.
+  bool with_digits = false;
+};
+
+/// For each output, in arbitrary precision. These define the answer.
+Expectations precise_expectations(const Graph& graph, const Contract& contract,
+                                  PreciseOptions options = {});
+
+/// Each output as IEEE operations in program order give it.
+std::vector<Tensor> exact_outputs(const Graph& graph);
+
+/// The fast tier over a graph that is being built, so that each node is evaluated once. It borrows
+/// the graph and the contract.
+class GrowingEvaluation {
+ public:
+  GrowingEvaluation(const Graph& graph, const Contract& contract);
+  ~GrowingEvaluation();
+  GrowingEvaluation(const GrowingEvaluation&) = delete;
+  GrowingEvaluation& operator=(const GrowingEvaluation&) = delete;
+
+  /// Evaluates the nodes that have been added since the last call.
+  void catch_up();
+  /// Call this after the graph has been truncated.
+  void fall_back();
+  /// `involves_specials` speaks of this tensor alone.
+  Expectation expectation(ValueId id);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace tgauge
