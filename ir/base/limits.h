@@ -15,6 +15,9 @@ inline constexpr double kWork = 1e12;
 /// The bytes of all inputs and constants together.
 inline constexpr int64_t kStoredBytes = int64_t{1} << 32;
 inline constexpr int64_t kJsonBytes = int64_t{64} << 20;
+/// Parsed, each of these takes many times its few bytes of text.
+inline constexpr int64_t kJsonValues = 5'000'000;
+inline constexpr int64_t kJsonObjects = 1'000'000;
 inline constexpr int64_t kJsonDepth = 64;
 /// Protobuf's own limit.
 inline constexpr int64_t kOnnxBytes = (int64_t{1} << 31) - 1;

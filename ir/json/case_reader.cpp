@@ -4,6 +4,7 @@
 #include "ir/base/limits.h"
 #include "ir/graph/builder.h"
 #include "ir/graph/ordering.h"
+#include "ir/graph/rewriter.h"
 #include "ir/graph/verifier.h"
 #include "ir/json/attr_json.h"
 #include "ir/json/case_json.h"
@@ -19,6 +20,8 @@ std::vector<std::string> read_names(const JsonView& list) {
   return names;
 }
 
+/// Reads types first and elements last, so that an oversized case is refused before it takes
+/// memory.
 class GraphReader {
  public:
   explicit GraphReader(TensorReader& tensors) : tensors_(tensors) {}
@@ -41,10 +44,30 @@ class GraphReader {
       outputs.push_back(output.locate([&] { return look_up(name); }));
     }
     if (outputs.empty()) root["outputs"].fail("name at least one value");
-    return std::move(builder_).finish(std::move(outputs));
+    check_limits(builder_.graph());
+    return with_elements(std::move(builder_).finish(std::move(outputs)));
   }
 
  private:
+  struct Leaf {
+    JsonView json;
+    Role role;
+    ValueId id;
+  };
+
+  Graph with_elements(const Graph& typed) const {
+    Rewriter rewriter(typed);
+    Builder& builder = rewriter.builder();
+    for (const auto& [json, role, id] : leaves_) {
+      const Value& value = typed.value(id);
+      const Tensor data = tensors_.read_elements(json, value.type);
+      rewriter.replace(id, role == Role::Input ? builder.input(data, value.name)
+                                               : builder.constant(data, value.name));
+    }
+    for (const Node& node : typed.nodes()) rewriter.copy(node);
+    return std::move(rewriter).finish();
+  }
+
   void define(const std::string& name, ValueId id) {
     if (!ids_.emplace(name, id).second) {
       reject("{} is defined twice; give each value its own name", in_quotes(name));
@@ -59,11 +82,11 @@ class GraphReader {
   }
 
   void read_leaf(const JsonView& json, Role role) {
-    Tensor data = tensors_.read(json);
+    const ValueId id = builder_.parameter(tensors_.read_type(json));
     const std::string name = json["name"].text();
     if (name.empty()) json["name"].fail("a name can't be empty");
-    const ValueId id = role == Role::Input ? builder_.input(std::move(data), name)
-                                           : builder_.constant(std::move(data), name);
+    builder_.rename(id, name);
+    leaves_.push_back({json, role, id});
     json.locate([&] { define(name, id); });
   }
 
@@ -94,6 +117,7 @@ class GraphReader {
 
   TensorReader& tensors_;
   Builder builder_;
+  std::vector<Leaf> leaves_;
   std::unordered_map<std::string, ValueId> ids_;
 };
 
@@ -137,7 +161,6 @@ Case parse_case(std::string_view text, const fs::path& folder) {
 
   TensorReader tensors(folder);
   Case subject{.graph = GraphReader(tensors).read(root)};
-  check_limits(subject.graph);
   if (const auto schedule = root.find("schedule")) subject.schedule = read_schedule(*schedule);
   if (const auto contract = root.find("contract")) subject.contract = read_contract(*contract);
   if (const auto opset = root.find("opset")) subject.opset = read_opset(*opset, subject.graph);

@@ -25,7 +25,11 @@ class DocumentBuilder : public nlohmann::json_sax<Json> {
   bool number_float(double value, const std::string& /*text*/) override { return put(value); }
   bool string(std::string& value) override { return put(std::move(value)); }
   bool binary(binary_t& /*value*/) override { return false; }
-  bool start_object(size_t /*size*/) override { return open(Json::object()); }
+  bool start_object(size_t /*size*/) override {
+    require(++objects_ <= limits::kJsonObjects,
+            "it holds more objects than the limit of {}; split it", limits::kJsonObjects);
+    return open(Json::object());
+  }
   bool start_array(size_t /*size*/) override { return open(Json::array()); }
   bool end_object() override { return close(); }
   bool end_array() override { return close(); }
@@ -51,6 +55,10 @@ class DocumentBuilder : public nlohmann::json_sax<Json> {
   };
 
   Json& slot() {
+    require(
+        ++values_ <= limits::kJsonValues,
+        R"(it holds more values than the limit of {}; give large tensors as "base64" or "file")",
+        limits::kJsonValues);
     if (open_.empty()) return root_;
     Json& parent = *open_.back().json;
     if (parent.is_array()) return parent.emplace_back();
@@ -79,6 +87,8 @@ class DocumentBuilder : public nlohmann::json_sax<Json> {
   Json& root_;
   std::vector<Container> open_;
   std::string key_;
+  int64_t values_ = 0;
+  int64_t objects_ = 0;
 };
 
 std::string dumped(const Json& json) {

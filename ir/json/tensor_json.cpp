@@ -128,11 +128,11 @@ bool is_uniform(const Tensor& tensor) {
 
 }  // namespace
 
-Tensor TensorReader::read(const JsonView& json) {
+TensorType TensorReader::read_type(const JsonView& json) {
   json.expect_keys({"name", "dtype", "shape", "values", "fill", "base64", "file", "offset"});
   const std::string dtype = json["dtype"].text();
-  const TensorType type{json["dtype"].locate([&] { return parse_dtype(dtype); }),
-                        json["shape"].integers()};
+  TensorType type{json["dtype"].locate([&] { return parse_dtype(dtype); }),
+                  json["shape"].integers()};
   json["shape"].locate([&] {
     check_shape(type.shape);
     stored_bytes_ += type.bytes();
@@ -140,7 +140,7 @@ Tensor TensorReader::read(const JsonView& json) {
             "the case's tensors pass the limit of {} bytes; use smaller dims",
             limits::kStoredBytes);
   });
-  return read_elements(json, type);
+  return type;
 }
 
 Tensor TensorReader::read_elements(const JsonView& json, const TensorType& type) const {

@@ -15,11 +15,13 @@ class TensorReader {
   /// A tensor's data file must lie in `folder`.
   explicit TensorReader(fs::path folder) : folder_(std::move(folder)) {}
 
-  Tensor read(const JsonView& json);
+  Tensor read(const JsonView& json) { return read_elements(json, read_type(json)); }
 
- private:
+  /// The two halves of `read`. The first takes no memory for elements.
+  TensorType read_type(const JsonView& json);
   Tensor read_elements(const JsonView& json, const TensorType& type) const;
 
+ private:
   fs::path folder_;
   int64_t stored_bytes_ = 0;
 };

@@ -13,7 +13,8 @@
 /// Reads ONNX models. What we lack is an `UnsupportedError`, and a malformed model an `InputError`.
 namespace tgauge {
 
-/// Gives a graph's outputs on its inputs' data. Import computes shape arithmetic with it.
+/// Gives a graph's outputs on its inputs' data. Import computes shape arithmetic with it, and takes
+/// a `std::runtime_error` to mean that the graph is undefined on that data.
 using Evaluator = std::function<std::vector<Tensor>(const Graph&)>;
 
 struct ImportOptions {

@@ -147,7 +147,7 @@ TEST_CASE("a mistake in a case is named, with its place") {
       {edited(R"("in": ["x"])", R"("in": "x")"), "nodes[0].in: expected a list"},
       {edited("0, 3]", "0]"), "needs 4 values"},
       {edited("0, 3]", "0, 1e39]"), "past the range of f32"},
-      {edited("f32", "u8"), "-0.5 is not a value of u8"},
+      {edited("f32", "i32"), "-0.5 is not a value of i32"},
       {edited("[1, -0.5, 0, 3]", "[[1, -0.5, 0], [3]]"), "nested lists"},
       {edited(R"("format": 1)", R"("format": 2)"), "format"},
       {edited(R"("constants": [])", R"("constants": [)" + huge + "]"), "above the limit"},

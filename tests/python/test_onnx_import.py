@@ -339,7 +339,7 @@ LACKED = {
 
 @pytest.mark.parametrize("name", LACKED)
 def test_what_we_lack_is_named(tgauge, tmp_path, name):
-    verdict, message = verdict_of(tgauge, LACKED[name].write(tmp_path) / "model.onnx")
+    verdict, message = verdict_of(tgauge, LACKED[name].write(tmp_path))
     assert verdict == "unsupported"
     assert name in message
 
@@ -361,6 +361,9 @@ MALFORMED = {
     "declared as f32": of_nodes(node("IsNaN", ["x"], "y")),
     "declared with the shape": of_nodes(node("Transpose", ["x"], "y")),
     "delta can't be 0": of_nodes(node("Range", ["c", "c", "c"], "y"), c=np.int64(0)),
+    'it needs "shape"': of_nodes(
+        node("Div", ["c", "c"], "shape"), node("Reshape", ["x", "shape"], "y"), c=i64(0)
+    ),
     "takes 8 bytes": with_initializer(dims=[2], raw_data=b"123"),
     "needs 268435456 values": with_initializer(dims=[2**28], float_data=[1]),
     "negative dim": with_initializer(dims=[-1]),

@@ -89,7 +89,13 @@ void Draft::evaluate(const Node& node) {
     operands.push_back(id == kOmitted ? id : alone.input(load(id)));
   }
   ValueIds results = alone.add(node.op, operands, {std::vector<std::string>(node.results.size())});
-  const std::vector<Tensor> values = evaluate_(std::move(alone).finish(std::move(results)));
+  std::vector<Tensor> values;
+  try {
+    values = evaluate_(std::move(alone).finish(std::move(results)));
+  } catch (const std::runtime_error& error) {
+    reject("it needs {}, whose node fails when run alone: {}",
+           in_quotes(graph().value(node.results.front()).name), error.what());
+  }
   for (size_t i = 0; i < values.size(); ++i) entries_[index_of(node.results[i])].known = values[i];
 }
 

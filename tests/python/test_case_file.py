@@ -1,4 +1,4 @@
-"""The JSON Schema and the reader must agree on what a case file is."""
+"""What the reader takes as a case file, with which the JSON Schema must agree."""
 
 import json
 import re
@@ -49,3 +49,24 @@ def test_the_schema_takes_what_the_reader_takes(tgauge, tmp_path, change):
     assert result.returncode == (0 if change in LEGAL else 2), result.stderr
     if change in LEGAL:
         SCHEMA.validate(json.loads(rewritten.read_text()))
+
+
+@pytest.mark.parametrize(("copies", "op"), [(3, "Sum"), (2, "MatMul")])
+def test_an_oversized_case_is_refused_before_its_tensors_are_filled(tgauge, tmp_path, copies, op):
+    names = [f"x{i}" for i in range(copies)]
+    inputs = [{"name": name, "dtype": "f64", "shape": [16384, 16384], "fill": 1} for name in names]
+    case = tmp_path / "case.json"
+    nodes = [{"op": op, "in": names, "out": ["y"]}]
+    case.write_text(json.dumps(EXAMPLE | {"inputs": inputs, "nodes": nodes}))
+    result = tgauge("show", case, memory_cap=1 << 30)
+    assert result.returncode == 2
+    assert "limit" in result.stdout + result.stderr
+
+
+@pytest.mark.parametrize("entry", ["0", "{}"])
+def test_a_flood_of_entries_is_refused_in_little_memory(tgauge, tmp_path, entry):
+    case = tmp_path / "case.json"
+    case.write_text('{"metadata": [' + f"{entry}," * 20_000_000 + "0]}")
+    result = tgauge("show", case, memory_cap=1 << 30)
+    assert result.returncode == 2
+    assert "limit" in result.stdout + result.stderr
