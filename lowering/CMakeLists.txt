@@ -1,0 +1,1 @@
+tgauge_library(lowering PUBLIC tgauge_ir)

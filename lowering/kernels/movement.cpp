@@ -1,0 +1,136 @@
+#include <algorithm>
+
+#include "ir/ops/geometry.h"
+#include "lowering/kernels/kernels.h"
+
+namespace tgauge::loops {
+namespace {
+
+/// One axis of a Pad: `kept` elements from `cropped` on land at `added` in the result.
+struct PaddedAxis {
+  int64_t cropped;
+  int64_t kept;
+  int64_t added;
+  bool grows;
+};
+
+std::vector<PaddedAxis> padded_axes(const Call& call) {
+  std::vector<PaddedAxis> axes;
+  for (const auto [before, after] : pad_axes(call)) {
+    const int64_t cropped = std::max<int64_t>(-before, 0);
+    const int64_t kept = call.shape()[axes.size()] - cropped + std::min<int64_t>(after, 0);
+    axes.push_back({cropped, kept, std::max<int64_t>(before, 0), before > 0 || after > 0});
+  }
+  return axes;
+}
+
+void pad_with_constant(KernelBuilder& kernel, const std::vector<PaddedAxis>& axes) {
+  const Expr padding = kernel.call().has(1) ? kernel.load(1, Point(kernel.call().rank(1), index(0)))
+                                            : literal(kernel.result().dtype, 0);
+  kernel.fill([&](const Point&) -> const Expr& { return padding; });
+
+  Shape kept;
+  for (const PaddedAxis& axis : axes) kept.push_back(axis.kept);
+  kernel.loops(kept, [&](const Point& point) {
+    Point from;
+    Point to;
+    for (size_t i = 0; i < axes.size(); ++i) {
+      from.push_back(point[i] + axes[i].cropped);
+      to.push_back(point[i] + axes[i].added);
+    }
+    kernel.store(to, kernel.load(0, from));
+  });
+}
+
+/// Which of the kept elements is repeated at `position` of the result.
+Expr repeated(KernelBuilder& kernel, const PaddedAxis& axis, const Expr& position) {
+  if (!axis.grows) return position;
+  if (axis.kept == 1) return index(0);
+  const std::string& mode = kernel.op().choice("mode");
+  if (mode == "edge") {
+    const Expr from_start = compute(Opcode::Max, {position - axis.added, index(0)});
+    return compute(Opcode::Min, {from_start, index(axis.kept - 1)});
+  }
+  // Whole periods are added, so that the dividend is never negative.
+  const int64_t period = mode == "wrap" ? axis.kept : 2 * (axis.kept - 1);
+  const Expr shifted = position + (period - (axis.added % period));
+  Expr phase = kernel.local(compute(Opcode::Rem, {shifted, index(period)}));
+  return mode == "wrap" ? phase : compute(Opcode::Min, {phase, index(period) - phase});
+}
+
+/// `point`, with its entry on the op's axis taken from the indices, which are operand 1.
+Point indexed(KernelBuilder& kernel, Point point) {
+  const int64_t axis = kernel.call().axis();
+  const Expr given = kernel.local(cast(kernel.load(1, point), DType::I64));
+  point[axis] = select(given < index(0), given + kernel.call().shape()[axis], given);
+  return point;
+}
+
+Expr scattered(std::string_view reduction, const Expr& old, const Expr& update) {
+  if (reduction == "add") return old + update;
+  if (reduction == "mul") return old * update;
+  if (reduction == "max") return compute(Opcode::Max, {old, update});
+  if (reduction == "min") return compute(Opcode::Min, {old, update});
+  return update;
+}
+
+}  // namespace
+
+void lower_transpose(KernelBuilder& kernel) {
+  const Ints perm = permutation(kernel.call());
+  kernel.fill([&](const Point& point) {
+    Point source = point;
+    for (size_t axis = 0; axis < perm.size(); ++axis) source[perm[axis]] = point[axis];
+    return kernel.load(0, source);
+  });
+}
+
+void lower_slice(KernelBuilder& kernel) {
+  const std::vector<SliceAxis> axes = slice_axes(kernel.call());
+  kernel.fill([&](Point point) {
+    for (size_t i = 0; i < axes.size(); ++i) point[i] = point[i] * axes[i].step + axes[i].start;
+    return kernel.load(0, std::move(point));
+  });
+}
+
+void lower_concat(KernelBuilder& kernel) {
+  const Call& call = kernel.call();
+  const int64_t axis = call.axis();
+  int64_t start = 0;
+  for (int64_t operand = 0; operand < call.count(); ++operand) {
+    Shape part = call.shape(operand);
+    if (kernel.options().fault == Fault::ConcatOverrun && operand == call.count() - 1) ++part[axis];
+    kernel.loops(part, [&](const Point& from) {
+      Point to = from;
+      to[axis] = from[axis] + start;
+      kernel.store(to, kernel.load(operand, from));
+    });
+    start += part[axis];
+  }
+}
+
+void lower_pad(KernelBuilder& kernel) {
+  const std::vector<PaddedAxis> axes = padded_axes(kernel.call());
+  if (kernel.op().choice("mode") == "constant") return pad_with_constant(kernel, axes);
+  kernel.fill([&](Point point) {
+    for (size_t i = 0; i < axes.size(); ++i) {
+      point[i] = repeated(kernel, axes[i], point[i]) + axes[i].cropped;
+    }
+    return kernel.load(0, std::move(point));
+  });
+}
+
+void lower_gather(KernelBuilder& kernel) {
+  kernel.fill([&](const Point& point) { return kernel.load(0, indexed(kernel, point)); });
+}
+
+void lower_scatter(KernelBuilder& kernel) {
+  kernel.fill([&](const Point& point) { return kernel.load(0, point); });
+  kernel.loops(kernel.call().shape(1), [&](const Point& from) {
+    const Point to = indexed(kernel, from);
+    kernel.store(to, scattered(kernel.op().choice("reduction"), kernel.load_result(to),
+                               kernel.load(2, from)));
+  });
+}
+
+}  // namespace tgauge::loops
