@@ -28,6 +28,8 @@ function(tgauge_library name)
 endfunction()
 
 add_subdirectory(ir)
+add_subdirectory(lowering)
+add_subdirectory(backends)
 
 enable_testing()
 add_subdirectory(tests)

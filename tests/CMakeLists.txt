@@ -15,3 +15,11 @@ function(tgauge_tests name)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT TGAUGE=${PROJECT_BINARY_DIR}/tgauge)
 endfunction()
 
+tgauge_tests(lowering)
+
+tgauge_tests(backends tgauge_lowering)
+add_executable(backends_worker backends_worker/main.cpp)
+target_link_libraries(backends_worker PRIVATE tgauge_backends)
+target_compile_definitions(backends_tests PRIVATE BACKENDS_WORKER="$<TARGET_FILE:backends_worker>")
+target_include_directories(backends_tests SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
+add_dependencies(backends_tests backends_worker)

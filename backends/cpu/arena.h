@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "lowering/loops/program.h"
+
+namespace tgauge::cpu {
+
+/// Whole pages for each storage of a program, between guard pages that fault on any access.
+class Arena {
+ public:
+  /// Throws `std::bad_alloc` if the memory limit doesn't allow it.
+  explicit Arena(const std::vector<loops::Storage>& storages);
+
+  /// None for an empty storage.
+  std::span<char> pages(size_t storage) const { return pages_[storage]; }
+  void set_writable(size_t storage, bool writable);
+
+  /// The storage whose pages or guards hold `address`.
+  std::optional<size_t> owner_of(const char* address) const;
+
+ private:
+  struct Unmap {
+    size_t bytes;
+    void operator()(char* start) const;
+  };
+
+  std::unique_ptr<char, Unmap> mapping_;
+  std::vector<std::span<char>> pages_;
+};
+
+}  // namespace tgauge::cpu

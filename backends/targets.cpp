@@ -1,0 +1,57 @@
+#include <array>
+
+#include "backends/builtin.h"
+#include "backends/recorded.h"
+#include "backends/target.h"
+#include "ir/base/error.h"
+#include "lowering/faults.h"
+
+namespace tgauge {
+namespace {
+
+struct TargetRow {
+  TargetInfo info;
+  std::unique_ptr<Target> (*make)(const TargetOptions&);
+  bool has_faults = false;
+};
+
+template <int Level>
+std::unique_ptr<Target> make_cpu_at(const TargetOptions& options) {
+  return make_cpu_target(options, Level);
+}
+
+constexpr auto kTargets = std::to_array<TargetRow>({
+    {{"loops", "the lowered loops, interpreted with memory checks"}, make_loops_target, true},
+    {{"cpu", "the built-in pipeline through LLVM, at the level that the case names"},
+     [](const TargetOptions& options) { return make_cpu_target(options, std::nullopt); },
+     true},
+    {{"cpu:O0", "the built-in pipeline, without LLVM's optimiser"}, make_cpu_at<0>, true},
+    {{"cpu:O1", "the built-in pipeline, with LLVM's scalar optimisations"}, make_cpu_at<1>, true},
+    {{"cpu:O2", "the built-in pipeline, vectorised by LLVM"}, make_cpu_at<2>, true},
+    {{"cpu:O3", "the built-in pipeline, vectorised and unrolled by LLVM"}, make_cpu_at<3>, true},
+    {{"recorded", "the outputs stored with the case"}, make_recorded_target},
+});
+
+}  // namespace
+
+std::unique_ptr<Target> make_target(const TargetOptions& options) {
+  Names known;
+  for (const TargetRow& row : kTargets) {
+    known.push_back(row.info.name);
+    if (row.info.name != options.name) continue;
+    require(parse_fault(options.fault) == Fault::None || row.has_faults,
+            "the target {} has no planted faults; drop --fault, or use --target cpu",
+            in_quotes(options.name));
+    return row.make(options);
+  }
+  reject("unknown target {}; {}", in_quotes(options.name), suggestion(options.name, known));
+}
+
+std::vector<TargetInfo> list_targets() {
+  std::vector<TargetInfo> infos;
+  infos.reserve(kTargets.size());
+  for (const TargetRow& row : kTargets) infos.push_back(row.info);
+  return infos;
+}
+
+}  // namespace tgauge

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+/// What passes between a parent and its worker. docs/pipeline.md gives the layout.
+namespace tgauge {
+
+/// The descriptor on which a worker finds its socket.
+inline constexpr int kWorkerSocket = 3;
+
+/// A list of byte strings. A worker sends an empty one when it is ready.
+using Frame = std::vector<std::string>;
+
+/// The other side sent something that the protocol doesn't allow.
+struct ProtocolError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+std::string encode_frame(const Frame& frame);
+
+/// Takes the first frame off `received`, once all of it is there.
+std::optional<Frame> take_frame(std::string& received);
+
+}  // namespace tgauge

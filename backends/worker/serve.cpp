@@ -1,0 +1,92 @@
+#include "backends/worker/serve.h"
+
+#include <sys/socket.h>
+
+#include <array>
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+
+#include "backends/builtin.h"
+#include "backends/cpu/jit.h"
+#include "backends/cpu/launch.h"
+#include "backends/interpreter/interpreter.h"
+#include "backends/run_error.h"
+#include "backends/worker/messages.h"
+#include "ir/base/error.h"
+#include "lowering/pipeline.h"
+
+namespace tgauge {
+namespace {
+
+bool send_frame(const Frame& frame) {
+  const std::string bytes = encode_frame(frame);
+  for (std::string_view unsent = bytes; !unsent.empty();) {
+    const ssize_t count = send(kWorkerSocket, unsent.data(), unsent.size(), MSG_NOSIGNAL);
+    if (count < 0 && errno != EINTR) return false;
+    if (count > 0) unsent.remove_prefix(count);
+  }
+  return true;
+}
+
+/// Gives nothing once the parent has hung up. The parent sends one request at a time.
+std::optional<Frame> receive_frame() {
+  std::string received;
+  std::array<char, 1 << 16> chunk;
+  while (true) {
+    const ssize_t count = recv(kWorkerSocket, chunk.data(), chunk.size(), 0);
+    if (count == 0 || (count < 0 && errno != EINTR)) return std::nullopt;
+    if (count > 0) received.append(chunk.data(), count);
+    if (std::optional<Frame> frame = take_frame(received)) return frame;
+  }
+}
+
+std::vector<Tensor> compile_and_run(const Request& request) {
+  const Case& subject = request.subject;
+  const loops::Program program =
+      lower(subject.graph, {*subject.contract, parse_fault(request.fault)}).program;
+  const std::vector<Tensor> inputs = subject.graph.input_data();
+  if (request.engine == "loops") return loops::interpret(program, inputs);
+  invariant(request.engine == "cpu", "a request names an unknown engine");
+  const cpu::Executable executable(program, subject.schedule.opt_level.value_or(kDefaultOptLevel));
+  return cpu::launch(program, executable.entry(), inputs);
+}
+
+RunResult answer(const Frame& request) {
+  try {
+    return compile_and_run(decode_request(request));
+  } catch (const RunError& error) {
+    return error.failure();
+  } catch (const std::bad_alloc&) {
+    return RunFailure{Verdict::Unsupported,
+                      "the case needs more memory than the worker may use; raise --memory"};
+  } catch (const std::exception& error) {
+    return RunFailure{Verdict::CompileError, error.what()};
+  }
+}
+
+[[noreturn]] void report_fatal_error(const char* reason) {
+  send_frame(encode_reply(RunFailure{Verdict::CompileError, fmt::format("LLVM: {}", reason)}));
+  std::_Exit(EXIT_FAILURE);
+}
+
+}  // namespace
+
+int serve_worker() {
+  // Asked first, so that a user who runs this by hand has nothing written to their descriptor.
+  int type = 0;
+  socklen_t size = sizeof type;
+  if (getsockopt(kWorkerSocket, SOL_SOCKET, SO_TYPE, &type, &size) < 0) {
+    std::fputs("tgauge starts its own workers; there is no need to run one\n", stderr);
+    return 2;
+  }
+  cpu::on_fatal_llvm_error(report_fatal_error);
+  for (Frame reply; send_frame(reply);) {
+    const std::optional<Frame> request = receive_frame();
+    if (!request) break;
+    reply = encode_reply(answer(*request));
+  }
+  return EXIT_SUCCESS;
+}
+
+}  // namespace tgauge

@@ -1,0 +1,114 @@
+#include "backends/worker/worker.h"
+
+#include <poll.h>
+#include <sys/socket.h>
+
+#include <array>
+#include <cerrno>
+#include <system_error>
+#include <thread>
+
+#include "backends/run_error.h"
+#include "backends/worker/messages.h"
+#include "ir/base/error.h"
+
+namespace tgauge {
+namespace {
+
+using namespace std::chrono_literals;
+using std::chrono::milliseconds;
+using Clock = std::chrono::steady_clock;
+
+/// Starting doesn't count against a case, so a short timeout mustn't make it fail.
+constexpr milliseconds kLeastTimeToStart = 30s;
+/// How often to ask if the worker is alive, since a child of its own may hold the socket open.
+constexpr milliseconds kLivenessInterval = 100ms;
+constexpr milliseconds kTimeToExit = 2s;
+
+bool should_retry() { return errno == EAGAIN || errno == EINTR; }
+
+/// For a worker that has closed its socket.
+[[noreturn]] void report_death(Process& process) {
+  const Clock::time_point deadline = Clock::now() + kTimeToExit;
+  while (!process.ending() && Clock::now() < deadline) {
+    process.collect_output();
+    std::this_thread::sleep_for(1ms);
+  }
+  throw RunError(Verdict::Crash, "the worker " + process.ending().value_or("closed its socket"));
+}
+
+void send_some(Process& process, std::string_view& unsent) {
+  const ssize_t count = send(process.socket(), unsent.data(), unsent.size(), MSG_NOSIGNAL);
+  if (count < 0 && !should_retry()) report_death(process);
+  if (count > 0) unsent.remove_prefix(count);
+}
+
+void receive_some(Process& process, std::string& received) {
+  std::array<char, 1 << 16> chunk;
+  const ssize_t count = recv(process.socket(), chunk.data(), chunk.size(), 0);
+  if (count == 0 || (count < 0 && !should_retry())) report_death(process);
+  if (count > 0) received.append(chunk.data(), count);
+}
+
+/// Sends `unsent`, and waits for one frame. Throws `RunError` or `ProtocolError` if none comes.
+Frame exchange(Process& process, std::string_view unsent, milliseconds timeout) {
+  const Clock::time_point start = Clock::now();
+  std::string received;
+  while (true) {
+    const auto left = timeout - std::chrono::floor<milliseconds>(Clock::now() - start);
+    const short wanted = unsent.empty() ? POLLIN : POLLIN | POLLOUT;
+    std::array<pollfd, 2> watched{{{process.socket(), wanted, 0}, {process.output(), POLLIN, 0}}};
+    // Asked before polling, so that a worker's last frame is read before its death is noticed.
+    const bool ended = process.ending().has_value();
+    poll(watched.data(), watched.size(), std::clamp(left, 0ms, kLivenessInterval).count());
+
+    const int events = watched[0].revents;
+    if (watched[1].revents != 0) process.collect_output();
+    if ((events & ~POLLOUT) != 0) {
+      receive_some(process, received);
+      if (std::optional<Frame> frame = take_frame(received)) return std::move(*frame);
+    } else if (ended) {
+      report_death(process);
+    } else if (events != 0) {
+      send_some(process, unsent);
+    }
+    if (left <= 0ms) {
+      throw RunError(Verdict::Timeout, fmt::format("the worker gave no answer within {:g} s",
+                                                   std::chrono::duration<double>(timeout).count()));
+    }
+  }
+}
+
+}  // namespace
+
+RunResult Worker::ask(const Frame& request) {
+  // A worker that died while idle is not this case's doing.
+  if (!process_ || process_->ending()) start();
+  process_->take_output();
+  try {
+    return decode_reply(exchange(*process_, encode_frame(request), timeout_));
+  } catch (const RunError& error) {
+    return RunFailure{error.verdict, give_up(error.what())};
+  } catch (const ProtocolError& error) {
+    return RunFailure{Verdict::Crash,
+                      give_up(fmt::format("the worker's reply is malformed: {}", error.what()))};
+  }
+}
+
+void Worker::start() {
+  try {
+    process_.emplace(command_);
+    exchange(*process_, {}, std::max(timeout_, kLeastTimeToStart));
+  } catch (const std::runtime_error& error) {
+    reject("can't start {}; check the program and the memory limit: {}",
+           in_quotes(join(command_.words, " ")), give_up(error.what()));
+  }
+}
+
+std::string Worker::give_up(const std::string& message) {
+  const std::string printed = process_ ? process_->take_output() : "";
+  stop();
+  return printed.empty() ? message : message + "; it last printed:\n" + printed;
+}
+
+}  // namespace tgauge

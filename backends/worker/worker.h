@@ -1,0 +1,35 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+
+#include "backends/target.h"
+#include "backends/worker/frame.h"
+#include "backends/worker/process.h"
+
+namespace tgauge {
+
+/// A long-lived process that answers requests one at a time. It starts when first asked, and again
+/// after it has died or been stopped. It knows nothing of the compiler inside.
+class Worker {
+ public:
+  /// `timeout` is for sending one request and receiving its reply.
+  Worker(Command command, std::chrono::milliseconds timeout)
+      : command_(std::move(command)), timeout_(timeout) {}
+
+  /// The worker's reply, else a `Crash` or a `Timeout`. Throws `InputError` if it can't start.
+  RunResult ask(const Frame& request);
+
+  void stop() { process_.reset(); }
+
+ private:
+  void start();
+  /// Stops the worker, and adds what it last printed to `message`.
+  std::string give_up(const std::string& message);
+
+  Command command_;
+  std::chrono::milliseconds timeout_;
+  std::optional<Process> process_;
+};
+
+}  // namespace tgauge

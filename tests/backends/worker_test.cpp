@@ -1,0 +1,184 @@
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <fstream>
+#include <thread>
+
+#include "backends/stages.h"
+#include "backends/worker/frame.h"
+#include "ir/base/error.h"
+#include "tests/backends/targets.h"
+#include "tests/support/catch.h"
+
+namespace tgauge::testing {
+namespace {
+
+using namespace std::chrono_literals;
+
+const std::string kSayReady = R"(printf 'TGW1\0\0\0\0\0\0\0\0' >&3; )";
+const std::string kAwaitRequest = "head -c 1 <&3 >/dev/null; ";
+const std::string kBecomeWorker = "exec " + shell_word(BACKENDS_WORKER) + "; ";
+
+Case negation() { return {single_op("Neg", {i32({5})})}; }
+
+/// A `cpu` target whose worker is a shell script, which runs in a scratch folder.
+class Scripted {
+ public:
+  explicit Scripted(const std::string& script, std::chrono::milliseconds timeout = 60s) {
+    const fs::path program = folder_.path() / "worker.sh";
+    write_file(program, "#!/bin/sh\ncd \"$(dirname \"$0\")\"; echo $$ >pid; " + script + "\n");
+    fs::permissions(program, fs::perms::owner_all);
+    target_ = make_target({.name = "cpu", .timeout = timeout, .worker_program = program});
+  }
+
+  std::string run(const Case& subject = negation()) {
+    return text_of(target_->run(subject, contract_named("cpu")));
+  }
+  pid_t pid(const char* file = "pid") const {
+    return std::stoi(read_file(folder_.path() / file, 99));
+  }
+
+ private:
+  ScratchFolder folder_;
+  std::unique_ptr<Target> target_;
+};
+
+/// Waits until a process is gone, or is a zombie.
+bool ends_soon(pid_t pid) {
+  for (int attempt = 0; attempt < 1000; ++attempt) {
+    std::string status;
+    std::getline(std::ifstream(fmt::format("/proc/{}/stat", pid)), status);
+    if (status.empty() || status.find(") Z ") != std::string::npos) return true;
+    std::this_thread::sleep_for(10ms);
+  }
+  return false;
+}
+
+TEST_CASE("frames survive arriving in pieces") {
+  const Frame frame = {"", std::string("a\0b", 3)};
+  std::string received;
+  for (const char byte : encode_frame(frame)) {
+    CHECK_FALSE(take_frame(received));
+    received += byte;
+  }
+  CHECK(take_frame(received) == frame);
+  CHECK(received.empty());
+}
+
+TEST_CASE("one worker serves many cases, in a process group of its own") {
+  Scripted target(kBecomeWorker);
+  CHECK(target.run() == "i32[1] -5");
+  const pid_t first = target.pid();
+  CHECK(getpgid(first) == first);
+  CHECK(target.run() == "i32[1] -5");
+  CHECK(target.pid() == first);
+
+  // A death between cases is not held against the next one.
+  kill(first, SIGKILL);
+  REQUIRE(ends_soon(first));
+  CHECK(target.run() == "i32[1] -5");
+}
+
+TEST_CASE("a crash gives the signal and the last output, and the next case gets a new worker") {
+  Scripted target("[ -e crashed ] && " + kBecomeWorker + "touch crashed; " + kSayReady +
+                  kAwaitRequest + "seq 50000; echo oh no >&2; kill -SEGV $$");
+  const std::string crash = target.run();
+  CHECK_THAT(crash, mentions("crash: the worker was killed by SIGSEGV"));
+  CHECK(crash.ends_with("50000\noh no"));
+  CHECK(crash.size() < 3000);
+  CHECK(target.run() == "i32[1] -5");
+}
+
+TEST_CASE("a death is noticed though a child of the worker holds the socket") {
+  Scripted target("sleep 100 & echo $! >child; " + kSayReady + kAwaitRequest + "exit 7");
+  CHECK(target.run() == "crash: the worker exited with status 7");
+  CHECK(ends_soon(target.pid("child")));
+}
+
+TEST_CASE("a malformed reply is a crash") {
+  CHECK_THAT(Scripted(kSayReady + kAwaitRequest + "echo hello >&3; sleep 100").run(),
+             mentions("crash: the worker's reply is malformed"));
+}
+
+TEST_CASE("the timeout covers waiting and sending") {
+  Scripted target(kSayReady + "sleep 100", 200ms);
+  CHECK(target.run() == "timeout: the worker gave no answer within 0.2 s");
+  CHECK(ends_soon(target.pid()));
+  const Case larger_than_a_socket_holds{
+      single_op("Neg", {Tensor::from_ints(count_up(0, 1 << 19))})};
+  CHECK_THAT(target.run(larger_than_a_socket_holds), mentions("timeout"));
+}
+
+TEST_CASE("a worker that can't start is the user's problem") {
+  CHECK_THROWS_AS(Scripted("exit 1").run(), InputError);
+  CHECK_THROWS_WITH(Scripted("echo no such library >&2; exit 1").run(),
+                    mentions("no such library"));
+  const ScratchFolder empty;
+  const auto missing = make_target({.name = "loops", .worker_program = empty.path() / "absent"});
+  CHECK_THROWS_WITH(missing->run(negation(), contract_named("cpu")), mentions("No such file"));
+}
+
+TEST_CASE("a busy worker dies with its parent") {
+  Scripted target(kSayReady + kAwaitRequest + "kill -KILL $PPID; sleep 100");
+  const pid_t parent = fork();
+  if (parent == 0) {
+    target.run();
+    _exit(0);
+  }
+  int status = 0;
+  waitpid(parent, &status, 0);
+  REQUIRE(WIFSIGNALED(status));
+  CHECK(ends_soon(target.pid()));
+}
+
+#if !__has_feature(address_sanitizer)
+TEST_CASE("a case that passes the memory limit is unsupported") {
+  TargetOptions options = options_for(GENERATE("loops", "cpu"));
+  options.memory_bytes = 256 << 20;
+  const auto target = make_target(options);
+  const Case huge{single_op("Expand", {f32({1})}, {{"shape", Ints{1 << 27}}})};
+  CHECK_THAT(text_of(target->run(huge, contract_named("cpu"))),
+             mentions("unsupported: the case needs more memory"));
+  CHECK(text_of(target->run(negation(), contract_named("cpu"))) == "i32[1] -5");
+}
+#endif
+
+TEST_CASE("targets are found by name") {
+  for (const TargetInfo& info : list_targets()) {
+    CHECK(make_target(options_for(info.name))->default_contract() ==
+          contract_named(info.name == "recorded" ? "portable" : "cpu"));
+  }
+  CHECK_THROWS_WITH(make_target(options_for("loop")), mentions("did you mean \"loops\""));
+  CHECK_THROWS_WITH(make_target(options_for("cpu", "nothing")), mentions("unknown fault"));
+  CHECK_THROWS_WITH(make_target(options_for("recorded", "div-by-shift")), mentions("drop --fault"));
+}
+
+TEST_CASE("the recorded target replays a case's outputs") {
+  const auto target = make_target({.name = "recorded"});
+  Case subject = negation();
+  CHECK_THROWS_AS(target->run(subject, target->default_contract()), InputError);
+  subject.recorded = {i32({42})};
+  CHECK(text_of(target->run(subject, target->default_contract())) == "i32[1] 42");
+}
+
+TEST_CASE("each stage can be shown") {
+  const Case subject{graph_of({Tensor::filled({DType::F32, {8, 64}}, 1)}, [](const Wires& in) {
+    return (in[0].scalar(0) - in[0]).then("Relu");
+  })};
+  const auto shown = [&](std::string_view stage, std::string_view fault = "") {
+    return show_stage(subject, contract_named("cpu"), stage, fault);
+  };
+  CHECK(stage_names() == Names{"graph", "primitives", "simplified", "loops", "llvm", "llvm-opt"});
+  CHECK_THAT(shown("graph"), mentions("Relu("));
+  CHECK_THAT(shown("primitives"), mentions("Sub(") && !mentions("Relu("));
+  CHECK_THAT(shown("simplified"), mentions("Neg("));
+  CHECK_THAT(shown("simplified", "sub-from-zero"), !mentions("Neg("));
+  CHECK_THAT(shown("loops"), mentions("for i0_1 < 64:"));
+  CHECK_THAT(shown("llvm"), mentions("define void @tgauge_run") && mentions("fneg float"));
+  CHECK_THAT(shown("llvm-opt"), mentions("fneg <"));
+  CHECK_THROWS_WITH(shown("lvm"), mentions("did you mean \"llvm\""));
+}
+
+}  // namespace
+}  // namespace tgauge::testing
