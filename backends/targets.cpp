@@ -26,7 +26,7 @@ constexpr auto kTargets = std::to_array<TargetRow>({
      [](const TargetOptions& options) { return make_cpu_target(options, std::nullopt); },
      true},
     {{"cpu:O0", "the built-in pipeline, without LLVM's optimiser"}, make_cpu_at<0>, true},
-    {{"cpu:O1", "the built-in pipeline, with LLVM's scalar optimisations"}, make_cpu_at<1>, true},
+    {{"cpu:O1", "the built-in pipeline, with a few of LLVM's scalar passes"}, make_cpu_at<1>, true},
     {{"cpu:O2", "the built-in pipeline, vectorised by LLVM"}, make_cpu_at<2>, true},
     {{"cpu:O3", "the built-in pipeline, vectorised and unrolled by LLVM"}, make_cpu_at<3>, true},
     {{"recorded", "the outputs stored with the case"}, make_recorded_target},

@@ -25,7 +25,10 @@ struct Level {
 
 constexpr auto kLevels = std::to_array<Level>({
     {nullptr, false, LLVMCodeGenLevelNone},
-    {"default<O1>", false, LLVMCodeGenLevelLess},
+    // A few scalar passes cost little. LLVM's own O1 takes nearly as long as its O2, mostly in the
+    // optimising code generator.
+    {"function(sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(licm))", false,
+     LLVMCodeGenLevelNone},
     {"default<O2>", false, LLVMCodeGenLevelDefault},
     {"default<O3>", true, LLVMCodeGenLevelAggressive},
 });
