@@ -54,7 +54,8 @@ class KernelEmitter {
   }
 
   void emit(const Block& block) {
-    for (const Stmt& stmt : block) std::visit([&](const auto& kind) { emit(kind); }, stmt.kind);
+    for (const Stmt& stmt : block)
+      std::visit([&](const auto& kind) { this->emit(kind); }, stmt.kind);
   }
 
   void emit(const For& outermost) {
@@ -104,7 +105,7 @@ class KernelEmitter {
   }
 
   Value* value(const Expr& expr) {
-    return std::visit([&](const auto& kind) { return value(kind, expr.dtype()); },
+    return std::visit([&](const auto& kind) { return this->value(kind, expr.dtype()); },
                       expr.node().kind);
   }
 

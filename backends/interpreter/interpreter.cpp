@@ -29,7 +29,7 @@ Memory allocate(const Storage& storage, const Tensor* contents) {
 }
 
 Tensor read_output(const Buffer& buffer, const Memory& memory) {
-  const auto unwritten = std::find(memory.written.begin(), memory.written.end(), false);
+  const auto unwritten = std::ranges::find(memory.written, false);
   if (unwritten != memory.written.end()) {
     const Ints index = coordinates_of(unwritten - memory.written.begin(), buffer.type.shape);
     throw RunError(Verdict::MemoryError,
@@ -97,7 +97,7 @@ class KernelRunner {
   Action action(const Block& block) {
     std::vector<Action> steps;
     for (const Stmt& stmt : block) {
-      steps.push_back(std::visit([&](const auto& kind) { return action(kind); }, stmt.kind));
+      steps.push_back(std::visit([&](const auto& kind) { return this->action(kind); }, stmt.kind));
     }
     if (steps.size() == 1) return std::move(steps.front());
     return [steps = std::move(steps)] {
@@ -134,7 +134,7 @@ class KernelRunner {
   }
 
   Evaluator evaluator(const Expr& expr) {
-    return std::visit([&](const auto& kind) { return evaluator(kind, expr.dtype()); },
+    return std::visit([&](const auto& kind) { return this->evaluator(kind, expr.dtype()); },
                       expr.node().kind);
   }
 

@@ -56,7 +56,8 @@ class Printer {
   void nested(const std::string& head, const Block& body) {
     line(head + ":");
     ++depth_;
-    for (const Stmt& stmt : body) std::visit([&](const auto& kind) { print(kind); }, stmt.kind);
+    for (const Stmt& stmt : body)
+      std::visit([&](const auto& kind) { this->print(kind); }, stmt.kind);
     --depth_;
   }
 
@@ -70,7 +71,8 @@ class Printer {
   }
 
   std::string text(const Expr& expr) const {
-    return std::visit([&](const auto& kind) { return text(kind, expr.dtype()); }, expr.node().kind);
+    return std::visit([&](const auto& kind) { return this->text(kind, expr.dtype()); },
+                      expr.node().kind);
   }
 
   std::string list(const Exprs& exprs) const {

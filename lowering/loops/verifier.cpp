@@ -57,7 +57,8 @@ class KernelVerifier {
   void check(const Block& block) {
     // What a block assigns first is undefined after it.
     const std::set<LocalId> outside = assigned_;
-    for (const Stmt& stmt : block) std::visit([&](const auto& kind) { check(kind); }, stmt.kind);
+    for (const Stmt& stmt : block)
+      std::visit([&](const auto& kind) { this->check(kind); }, stmt.kind);
     assigned_ = outside;
   }
 
@@ -94,7 +95,7 @@ class KernelVerifier {
 
   void check(const Expr& expr, DType dtype) const {
     expect(expr.dtype() == dtype, "an expression has the wrong dtype");
-    std::visit([&](const auto& kind) { check(kind, dtype); }, expr.node().kind);
+    std::visit([&](const auto& kind) { this->check(kind, dtype); }, expr.node().kind);
   }
 
   void check(const Integer& integer, DType dtype) const {

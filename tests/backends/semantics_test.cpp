@@ -1,4 +1,5 @@
 #include <cmath>
+#include <numbers>
 
 #include "ir/base/error.h"
 #include "ir/base/limits.h"
@@ -72,8 +73,8 @@ TEST_CASE("float arithmetic follows IEEE") {
 
 TEST_CASE("each function is the right one") {
   const std::map<std::string_view, double> at_one_half = {
-      {"Sqrt", 0.707107}, {"Exp", 1.648721},  {"Log", -0.693147}, {"Sin", 0.479426},
-      {"Cos", 0.877583},  {"Atan", 0.463648}, {"Asin", 0.523599}, {"Acos", 1.047198},
+      {"Sqrt", 0.707107}, {"Exp", 1.648721},  {"Log", -std::numbers::ln2}, {"Sin", 0.479426},
+      {"Cos", 0.877583},  {"Atan", 0.463648}, {"Asin", 0.523599},          {"Acos", 1.047198},
       {"Tanh", 0.462117}, {"Erf", 0.520500}};
   for (const auto& [op, value] : at_one_half) {
     expect(op, {vector_of(F16, {0.5})}, {}, vector_of(F16, {value}));

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <array>
 #include <map>
 
 #include "backends/target.h"
@@ -9,7 +10,7 @@
 
 namespace tgauge::testing {
 
-inline const Names kBuiltinTargets = {"loops", "cpu:O0", "cpu:O1", "cpu:O2", "cpu:O3"};
+inline constexpr std::array kBuiltinTargets = {"loops", "cpu:O0", "cpu:O1", "cpu:O2", "cpu:O3"};
 
 inline TargetOptions options_for(std::string_view name, std::string_view fault = "") {
   return {

@@ -16,9 +16,9 @@ namespace {
 
 using namespace std::chrono_literals;
 
-const std::string kSayReady = R"(printf 'TGW1\0\0\0\0\0\0\0\0' >&3; )";
-const std::string kAwaitRequest = "head -c 1 <&3 >/dev/null; ";
-const std::string kBecomeWorker = "exec " + shell_word(BACKENDS_WORKER) + "; ";
+std::string say_ready() { return R"(printf 'TGW1\0\0\0\0\0\0\0\0' >&3; )"; }
+std::string await_request() { return "head -c 1 <&3 >/dev/null; "; }
+std::string become_worker() { return "exec " + shell_word(BACKENDS_WORKER) + "; "; }
 
 Case negation() { return {single_op("Neg", {i32({5})})}; }
 
@@ -67,7 +67,7 @@ TEST_CASE("frames survive arriving in pieces") {
 }
 
 TEST_CASE("one worker serves many cases, in a process group of its own") {
-  Scripted target(kBecomeWorker);
+  Scripted target(become_worker());
   CHECK(target.run() == "i32[1] -5");
   const pid_t first = target.pid();
   CHECK(getpgid(first) == first);
@@ -81,8 +81,8 @@ TEST_CASE("one worker serves many cases, in a process group of its own") {
 }
 
 TEST_CASE("a crash gives the signal and the last output, and the next case gets a new worker") {
-  Scripted target("[ -e crashed ] && " + kBecomeWorker + "touch crashed; " + kSayReady +
-                  kAwaitRequest + "seq 50000; echo oh no >&2; kill -SEGV $$");
+  Scripted target("[ -e crashed ] && " + become_worker() + "touch crashed; " + say_ready() +
+                  await_request() + "seq 50000; echo oh no >&2; kill -SEGV $$");
   const std::string crash = target.run();
   CHECK_THAT(crash, mentions("crash: the worker was killed by SIGSEGV"));
   CHECK(crash.ends_with("50000\noh no"));
@@ -91,18 +91,18 @@ TEST_CASE("a crash gives the signal and the last output, and the next case gets 
 }
 
 TEST_CASE("a death is noticed though a child of the worker holds the socket") {
-  Scripted target("sleep 100 & echo $! >child; " + kSayReady + kAwaitRequest + "exit 7");
+  Scripted target("sleep 100 & echo $! >child; " + say_ready() + await_request() + "exit 7");
   CHECK(target.run() == "crash: the worker exited with status 7");
   CHECK(ends_soon(target.pid("child")));
 }
 
 TEST_CASE("a malformed reply is a crash") {
-  CHECK_THAT(Scripted(kSayReady + kAwaitRequest + "echo hello >&3; sleep 100").run(),
+  CHECK_THAT(Scripted(say_ready() + await_request() + "echo hello >&3; sleep 100").run(),
              mentions("crash: the worker's reply is malformed"));
 }
 
 TEST_CASE("the timeout covers waiting and sending") {
-  Scripted target(kSayReady + "sleep 100", 200ms);
+  Scripted target(say_ready() + "sleep 100", 200ms);
   CHECK(target.run() == "timeout: the worker gave no answer within 0.2 s");
   CHECK(ends_soon(target.pid()));
   const Case larger_than_a_socket_holds{
@@ -120,7 +120,7 @@ TEST_CASE("a worker that can't start is the user's problem") {
 }
 
 TEST_CASE("a busy worker dies with its parent") {
-  Scripted target(kSayReady + kAwaitRequest + "kill -KILL $PPID; sleep 100");
+  Scripted target(say_ready() + await_request() + "kill -KILL $PPID; sleep 100");
   const pid_t parent = fork();
   if (parent == 0) {
     target.run();
