@@ -30,6 +30,12 @@ bool is_all(std::string_view bytes, char poison) {
   return bytes.empty() || (bytes.front() == poison && bytes.starts_with(bytes.substr(1)));
 }
 
+/// UBSan looks for a signature in front of a called function, where there may be no page.
+[[clang::no_sanitize("function")]] void call(codegen::Entry entry, void* const* storages,
+                                             volatile int32_t* running_kernel) {
+  entry(storages, running_kernel);
+}
+
 class Launcher {
  public:
   Launcher(const Program& program, const std::vector<Tensor>& inputs)
@@ -42,7 +48,7 @@ class Launcher {
   std::vector<std::string> run(codegen::Entry entry, Placement placement) {
     for (size_t id = 0; id < addresses_.size(); ++id) place(id, placement);
     volatile int32_t kernel = 0;
-    if (const auto address = faulting_address([&] { entry(addresses_.data(), &kernel); })) {
+    if (const auto address = faulting_address([&] { call(entry, addresses_.data(), &kernel); })) {
       misuse(fmt::format("{}: {}", program_.kernels.at(kernel).label, describe_access(*address)));
     }
     for (size_t id = 0; id < addresses_.size(); ++id) check_slack(id, placement);
