@@ -29,6 +29,8 @@ endfunction()
 
 add_subdirectory(ir)
 add_subdirectory(reference)
+add_subdirectory(lowering)
+add_subdirectory(backends)
 
 enable_testing()
 add_subdirectory(tests)
