@@ -18,10 +18,7 @@ constexpr double kDecidedUlps = 4;
 bool is_narrow(const Float<double>& x, DType dtype) {
   if (x.is_single()) return true;
   if (x.specials.any() || !std::isfinite(x.exact)) return false;
-  const double size = std::abs(x.exact);
-  const double distance = std::max(x.exact - x.finite.lo, x.finite.hi - x.exact);
-  return distance <= kDecidedShare * size ||
-         distance <= kDecidedUlps * reference::ulp_at(size, float_format(dtype));
+  return is_close(x.exact, std::max(x.exact - x.finite.lo, x.finite.hi - x.exact), dtype);
 }
 
 /// A quantised dtype may be one step off. In a wider one, a neighbour is another index or count.
@@ -62,6 +59,12 @@ std::string integer_set_text(const Int& x, DType dtype) {
 }
 
 }  // namespace
+
+bool is_close(double value, double distance, DType dtype) {
+  const double size = std::abs(value);
+  return distance <= kDecidedShare * size ||
+         distance <= kDecidedUlps * reference::ulp_at(size, float_format(dtype));
+}
 
 bool Expectation::permits(const Tensor& answer, int64_t position) const {
   return is_float(type.dtype) ? holds(floats[position], answer.real(position))

@@ -38,4 +38,7 @@ struct Expectation {
   std::string permitted_text(int64_t position) const;
 };
 
+/// Whether `distance` is at most 1% or 4 ulp of `value`, whichever is wider.
+bool is_close(double value, double distance, DType dtype);
+
 }  // namespace tgauge

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "ir/base/shape.h"
 #include "ir/case/contract.h"
@@ -59,7 +60,12 @@ struct Outcome {
   /// A mismatch that arises from a NaN or an infinity in the program.
   bool special_values = false;
 
+  /// For a legal answer, where it was asked for: the terms without which it wouldn't be.
+  std::optional<std::vector<Term>> needed_terms;
+
   double decided() const;
+  /// The kind of failure, without the details that change as a case shrinks.
+  std::string symptom() const;
 };
 
 }  // namespace tgauge

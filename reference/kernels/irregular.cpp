@@ -116,11 +116,15 @@ Enclosed<Real> scatter(const Task<Real>& task) {
   const auto sources = Enclosed<Real>::joined(std::array{&task[0], &task[2]});
   const std::string& reduction = task.op().choice("reduction");
 
+  // Each update is stored before the next, so there is no accumulator to widen.
+  Contract in_place = task.contract();
+  in_place.halves_accumulate_in_f32 = false;
+
   Enclosed<Real> result =
       reduction == "none"
           ? sources.picked(task.result.shape, overwritten(size, targets, task[1].ints))
           : fold(fold_named(reduction), sources, scatter_groups(size, targets), task.result,
-                 task.setting);
+                 {in_place});
   addresses.each_possible([&](size_t, int64_t position) { result.allow_anything(position); });
   return result;
 }

@@ -1,0 +1,1 @@
+tgauge_library(check PUBLIC tgauge_reference tgauge_backends)

@@ -1,0 +1,159 @@
+#include "check/comparison.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "ir/base/error.h"
+#include "ir/graph/rewriter.h"
+
+namespace tgauge {
+namespace {
+
+/// About a second in arbitrary precision.
+constexpr double kMostPreciseWork = 1e5;
+
+std::string output_name(const Graph& graph, size_t output) {
+  return value_names(graph)[index_of(graph.outputs()[output])];
+}
+
+std::string element_name(std::string_view name, const Ints& index) {
+  return printable(name) + (index.empty() ? "" : list_text(index));
+}
+
+std::optional<std::string> wrong_types(const Graph& graph, const Answer& answer) {
+  if (answer.size() != graph.outputs().size()) {
+    return fmt::format("the answer has {}, but the graph has {}",
+                       counted(std::ssize(answer), "output"), graph.outputs().size());
+  }
+  for (size_t i = 0; i < answer.size(); ++i) {
+    const TensorType& type = graph.type(graph.outputs()[i]);
+    if (answer[i].type() == type) continue;
+    return fmt::format("output {} is {}, but should be {}", in_quotes(output_name(graph, i)),
+                       to_string(answer[i].type()), to_string(type));
+  }
+  return std::nullopt;
+}
+
+std::optional<WrongElement> first_wrong(const Expectation& expected, const Tensor& answer) {
+  std::optional<WrongElement> first;
+  for (int64_t i = 0; i < expected.size(); ++i) {
+    if (expected.permits(answer, i)) continue;
+    if (!first) {
+      first = {.index = coordinates_of(i, answer.shape()),
+               .actual = answer.text(i),
+               .exact = expected.exact_text(i),
+               .permitted = expected.permitted_text(i),
+               .total = expected.size()};
+    }
+    ++first->wrong;
+  }
+  return first;
+}
+
+void record_mismatch(Outcome& outcome, WrongElement wrong, const Graph& graph, size_t output,
+                     const Expectation& expected) {
+  wrong.output = output;
+  wrong.name = output_name(graph, output);
+  outcome.verdict = Verdict::Mismatch;
+  outcome.message =
+      fmt::format("{} is {}, but the contract permits only {}",
+                  element_name(wrong.name, wrong.index), wrong.actual, wrong.permitted);
+  outcome.special_values = expected.involves_specials;
+  outcome.wrong = std::move(wrong);
+}
+
+bool far_apart(const Tensor& a, const Tensor& b, int64_t position) {
+  if (!is_float(a.dtype())) return a.integer(position) != b.integer(position);
+  const double x = a.real(position);
+  const double y = b.real(position);
+  if (!std::isfinite(x) || !std::isfinite(y)) return x != y && !(std::isnan(x) && std::isnan(y));
+  return !is_close(x, std::abs(x - y), a.dtype());
+}
+
+}  // namespace
+
+Expectations expectations_for(const Graph& graph, const Contract& contract) {
+  const bool has_f64 = std::ranges::any_of(
+      graph.values(), [](const Value& value) { return value.type.dtype == DType::F64; });
+  return has_f64 && estimated_work(graph) <= kMostPreciseWork
+             ? precise_expectations(graph, contract)
+             : fast_expectations(graph, contract);
+}
+
+Outcome compare(const Graph& graph, const Expectations& expected, const Answer& answer) {
+  Outcome outcome;
+  for (const Expectation& output : expected) {
+    outcome.elements += output.size();
+    outcome.decided_elements += output.count_decided();
+  }
+  if (std::optional<std::string> problem = wrong_types(graph, answer)) {
+    outcome.verdict = Verdict::Mismatch;
+    outcome.message = std::move(*problem);
+    return outcome;
+  }
+  for (size_t i = 0; i < expected.size(); ++i) {
+    if (std::optional<WrongElement> wrong = first_wrong(expected[i], answer[i])) {
+      record_mismatch(outcome, std::move(*wrong), graph, i, expected[i]);
+      return outcome;
+    }
+  }
+  if (outcome.elements > 0 && outcome.decided_elements == 0) {
+    outcome.verdict = Verdict::Undecided;
+    outcome.message = "the contract permits too wide a range for every element";
+  }
+  return outcome;
+}
+
+Outcome confirm(const Graph& graph, const Contract& contract, const Answer& answer,
+                Outcome mismatch) {
+  if (!mismatch.wrong) return mismatch;
+  const size_t output = mismatch.wrong->output;
+  const Graph cone = cone_of(graph, {graph.outputs()[output]}, UnusedInputs::Drop);
+  const Expectation expected = precise_expectations(cone, contract).front();
+  std::optional<WrongElement> wrong = first_wrong(expected, answer[output]);
+  invariant(wrong.has_value(), "a mismatch in doubles is none in arbitrary precision");
+  record_mismatch(mismatch, std::move(*wrong), graph, output, expected);
+  return mismatch;
+}
+
+std::optional<std::string> divergence(const Graph& graph, const Expectations& expected,
+                                      const Answer& answer, const Answer& baseline) {
+  if (wrong_types(graph, baseline)) return std::nullopt;
+  for (size_t output = 0; output < expected.size(); ++output) {
+    for (int64_t i = 0; i < expected[output].size(); ++i) {
+      if (expected[output].is_decided(i) || !expected[output].permits(baseline[output], i) ||
+          !far_apart(answer[output], baseline[output], i)) {
+        continue;
+      }
+      return fmt::format(
+          "{} is {}, and {} on the baseline; the contract permits both",
+          element_name(output_name(graph, output), coordinates_of(i, answer[output].shape())),
+          answer[output].text(i), baseline[output].text(i));
+    }
+  }
+  return std::nullopt;
+}
+
+std::vector<Term> needed_terms(const Graph& graph, const Contract& contract, const Answer& answer) {
+  const auto permits = [&](const Contract& narrower) {
+    try {
+      return compare(graph, expectations_for(graph, narrower), answer).verdict != Verdict::Mismatch;
+    } catch (const Undefined&) {
+      return false;
+    }
+  };
+  Contract least = contract;
+  std::vector<Term> needed;
+  for (size_t i = kAllTerms.size(); i-- > 0;) {
+    const Term term = kAllTerms[i];
+    if (!least.allows(term)) continue;
+    if (permits(least.without(term))) {
+      least.set(term, false);
+    } else {
+      needed.insert(needed.begin(), term);
+    }
+  }
+  return needed;
+}
+
+}  // namespace tgauge

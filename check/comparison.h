@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "ir/case/verdict.h"
+#include "reference/reference.h"
+
+namespace tgauge {
+
+using Answer = std::vector<Tensor>;
+
+/// The enclosures by which a single case is judged. They are the fast tier's, except in a small
+/// graph with f64 values, where doubles have no bits to spare.
+Expectations expectations_for(const Graph& graph, const Contract& contract);
+
+/// Holds a target's answer against the enclosures: a pass, undecided, or a mismatch.
+Outcome compare(const Graph& graph, const Expectations& expected, const Answer& answer);
+
+/// The same mismatch as arbitrary precision has it. Throws `InternalError` if it isn't one there.
+Outcome confirm(const Graph& graph, const Contract& contract, const Answer& answer,
+                Outcome mismatch);
+
+/// Where two legal answers are far apart in an element that the enclosures leave undecided.
+std::optional<std::string> divergence(const Graph& graph, const Expectations& expected,
+                                      const Answer& answer, const Answer& baseline);
+
+/// For an answer that the contract permits: terms that are enough to permit it, none of which can
+/// be left out. Where there is a choice, the earlier terms are kept.
+std::vector<Term> needed_terms(const Graph& graph, const Contract& contract, const Answer& answer);
+
+}  // namespace tgauge

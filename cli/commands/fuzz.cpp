@@ -1,0 +1,116 @@
+#include <algorithm>
+#include <sstream>
+
+#include "cli/commands/commands.h"
+#include "corpus/store.h"
+#include "fuzz/campaign.h"
+#include "ir/base/error.h"
+#include "reports/json_lines.h"
+
+namespace tgauge::cli {
+namespace {
+
+Shard parse_shard(const std::string& text) {
+  Shard shard;
+  char slash = 0;
+  std::istringstream words(text);
+  words >> shard.index >> slash >> shard.count;
+  require(!words.fail() && words.eof() && slash == '/' && shard.index < shard.count &&
+              shard.count <= 1'000'000,
+          "--shard: can't use {}; write I/N, with I from 0 to N-1", in_quotes(text));
+  return shard;
+}
+
+struct Fuzz {
+  TargetFlags target;
+  PolicyFlags generator;
+  std::optional<uint64_t> seed;
+  std::optional<uint64_t> runs;
+  std::optional<uint64_t> jobs;
+  std::string time;
+  std::string out;
+  std::string case_folder;
+  std::string known;
+  std::string shard;
+  bool stop_on_finding = false;
+  bool no_reduce = false;
+  double min_decided = kDefaultMinDecided;
+  bool json = false;
+
+  void define(Parser& parser) {
+    target.define(parser);
+    parser.add({"--seed", "N", "The same seed gives the same cases (default: drawn)"}, seed);
+    parser.add({"--runs", "N", "Stop after this many cases"}, runs, 1);
+    parser.add({"--time", "TIME", "Stop after this long, such as 90s or 2h"}, time);
+    parser.add({"--jobs", "N", "Cases to check at once (default: 1)"}, jobs, 1, 1024);
+    parser.add(
+        {"--out", "DIR", "Keep findings here, and resume from here (default: tgauge-out/seed-N)"},
+        out);
+    parser.add_switch("--stop-on-finding", "Stop at the first finding that isn't known",
+                      stop_on_finding);
+    parser.add_switch("--no-reduce", "Keep failing cases as they were generated", no_reduce);
+    parser.add({"--known", "DIR", "Findings with the same cause as one here don't count"}, known);
+    parser.add({"--shard", "I/N", "Take every Nth case, from case I on; needs --seed"}, shard);
+    parser.add({"--save-cases", "DIR", "Write every generated case here"}, case_folder);
+    generator.define(parser);
+    define_min_decided(parser, min_decided);
+    define_json(parser, json);
+  }
+
+  CampaignOptions options() const {
+    require(shard.empty() || seed, "--shard needs a --seed, the same for every shard");
+    require(target.target != "recorded",
+            "generated cases have no recorded outputs; choose another --target");
+    CampaignOptions options{.checker = target.options(),
+                            .subject = target.subject(),
+                            .policy = generator.policy(),
+                            .seed = seed,
+                            .runs = runs,
+                            .jobs = static_cast<int>(jobs.value_or(1)),
+                            .out = out,
+                            .case_folder = case_folder,
+                            .stop_on_finding = stop_on_finding,
+                            .reduce = !no_reduce,
+                            .interrupted = &catch_interrupts()};
+    if (!time.empty()) options.time = parse_duration("--time", time);
+    if (!shard.empty()) options.shard = parse_shard(shard);
+    if (!known.empty()) options.known_causes = known_causes(known);
+    return options;
+  }
+
+  Exit run() const {
+    const Style style(stdout);
+    StatusLine status;
+    const CampaignSummary summary = run_campaign(
+        options(),
+        {.started =
+             [](const CampaignSummary& start) {
+               fmt::print(stderr, "fuzzing {} with seed {}, from case {}\n",
+                          printable(start.subject.target), start.seed, start.first_index);
+             },
+         .progressed = [&](const CampaignSummary& so_far) { status.show(status_text(so_far)); },
+         .found =
+             [&](const Finding& finding) {
+               status.clear();
+               print(json ? finding_line(finding) : finding_text(finding, style));
+             }});
+    status.clear();
+    print(json ? summary_line(summary) : summary_text(summary, style));
+
+    if (!std::ranges::all_of(summary.findings, &Finding::known)) return Exit::Finding;
+    if (summary.tally.judged_share() >= min_decided) return Exit::Clean;
+    fmt::print(stderr, "tgauge: inconclusive: only {:.0f}% of the work was judged\n",
+               100 * summary.tally.judged_share());
+    return Exit::Inconclusive;
+  }
+};
+
+}  // namespace
+
+void add_fuzz(Parser& parser) {
+  add_command<Fuzz>(parser, "fuzz",
+                    "Generate cases, check them on a target, and shrink the failures",
+                    "tgauge fuzz --target cpu --time 90s --jobs 2 --out campaign");
+}
+
+}  // namespace tgauge::cli

@@ -1,0 +1,105 @@
+#include <nlohmann/json.hpp>
+
+#include "cli/commands/commands.h"
+#include "ir/json/contract_json.h"
+#include "lowering/faults.h"
+#include "reports/json_lines.h"
+#include "reports/op_page.h"
+
+namespace tgauge::cli {
+namespace {
+
+struct Entry {
+  std::string name;
+  std::string summary;
+  Json details = Json::object();
+};
+
+using Entries = std::vector<Entry>;
+
+Entries targets() {
+  Entries entries;
+  for (const auto& [name, summary] : list_targets())
+    entries.push_back({std::string(name), std::string(summary)});
+  return entries;
+}
+
+Entries ops() {
+  Entries entries;
+  for (const OpDef* op : all_ops()) {
+    const DTypeSet dtypes = op->dtypes_in(limits::kNewestOpset);
+    Json details = {{"family", to_string(op->family)},
+                    {"primitive", op->primitive.has_value()},
+                    {"dtypes", Json::array()},
+                    {"attrs", Json::array()}};
+    for (const DType dtype : dtypes.members()) details["dtypes"].push_back(to_string(dtype));
+    for (const AttrSpec& attr : op->attrs) details["attrs"].push_back(attr.name);
+    entries.push_back({std::string(op->name),
+                       fmt::format("{}: {}", to_string(op->family), dtypes_text(dtypes)), details});
+  }
+  return entries;
+}
+
+Entries faults() {
+  Entries entries;
+  for (const FaultInfo& fault : all_faults()) {
+    entries.push_back(
+        {std::string(fault.name), std::string(fault.summary), {{"stage", fault.stage}}});
+  }
+  return entries;
+}
+
+Entries contracts() {
+  Entries entries;
+  for (const auto& [contract, summary] : builtin_contracts()) {
+    const std::string name = contract.name.substr(0, contract.name.find('@'));
+    entries.push_back({name,
+                       fmt::format("{}: {}", contract.name, summary),
+                       {{"id", contract.name}, {"contract", contract_json(contract)}}});
+  }
+  return entries;
+}
+
+struct List {
+  std::string kind;
+  bool markdown = false;
+  bool json = false;
+
+  void define(Parser& parser) {
+    parser.add({"WHAT", "", "targets, ops, faults or contracts", true}, kind);
+    parser.add_switch("--markdown", "For ops: print the manual's page", markdown);
+    define_json(parser, json);
+  }
+
+  Exit run() const {
+    const std::map<std::string, Entries (*)()> kinds = {
+        {"targets", targets}, {"ops", ops}, {"faults", faults}, {"contracts", contracts}};
+    require(kinds.contains(kind), "can't list {}; choose from targets, ops, faults, contracts",
+            in_quotes(kind));
+    require(!markdown || (kind == "ops" && !json),
+            "--markdown only goes with `list ops`, without --json");
+    if (markdown) {
+      print(op_page());
+      return Exit::Clean;
+    }
+    const Entries entries = kinds.at(kind)();
+    size_t width = 0;
+    for (const Entry& entry : entries) width = std::max(width, entry.name.size());
+    for (const auto& [name, summary, details] : entries) {
+      Json fields = {{"name", name}, {"summary", summary}};
+      fields.update(details);
+      print(json ? report_line(kind.substr(0, kind.size() - 1), fields)
+                 : fmt::format("{:<{}}  {}\n", name, width, summary));
+    }
+    return Exit::Clean;
+  }
+};
+
+}  // namespace
+
+void add_list(Parser& parser) {
+  add_command<List>(parser, "list", "List the targets, ops, planted faults or contracts",
+                    "tgauge list ops --json");
+}
+
+}  // namespace tgauge::cli

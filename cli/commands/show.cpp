@@ -1,0 +1,42 @@
+#include <nlohmann/json.hpp>
+
+#include "backends/stages.h"
+#include "cli/commands/commands.h"
+#include "reports/json_lines.h"
+
+namespace tgauge::cli {
+namespace {
+
+struct Show {
+  std::string path;
+  std::string stage = "graph";
+  std::string fault;
+  CaseFlags reading;
+  ContractFlag contract;
+  bool json = false;
+
+  void define(Parser& parser) {
+    parser.add({"CASE", "", kCaseHelp, true}, path);
+    parser.add({"--stage", "NAME", "One of " + join(stage_names()) + " (default: graph)"}, stage);
+    parser.add({"--fault", "NAME", "Plant a fault in the built-in pipeline"}, fault);
+    contract.define(parser, "the case's, else cpu");
+    reading.define(parser);
+    define_json(parser, json);
+  }
+
+  Exit run() const {
+    const Case subject = reading.load(path);
+    const std::string text = show_stage(subject, contract.for_case(subject, "cpu"), stage, fault);
+    print(json ? report_line("show", {{"case", path}, {"stage", stage}, {"text", text}}) : text);
+    return Exit::Clean;
+  }
+};
+
+}  // namespace
+
+void add_show(Parser& parser) {
+  add_command<Show>(parser, "show", "Print a case's graph, or a stage of its lowering",
+                    "tgauge show case.json --stage loops");
+}
+
+}  // namespace tgauge::cli

@@ -1,0 +1,164 @@
+#include "cli/flags.h"
+
+#include <algorithm>
+#include <cmath>
+#include <csignal>
+#include <cstdlib>
+#include <map>
+
+#include "ir/json/contract_json.h"
+#include "ir/json/profile_json.h"
+
+namespace tgauge::cli {
+namespace {
+
+/// A positive number times the unit that follows it.
+double with_unit(std::string_view flag, const std::string& text,
+                 const std::map<std::string, double>& units, std::string_view examples) {
+  char* end = nullptr;
+  const double number = std::strtod(text.c_str(), &end);
+  const auto unit = units.find(lowercase(end));
+  const double amount = unit == units.end() ? 0 : number * unit->second;
+  require(amount >= 1 && amount < 1e15, "{}: can't use {}; write it like {}", flag, in_quotes(text),
+          examples);
+  return amount;
+}
+
+int64_t parse_bytes(std::string_view flag, const std::string& text) {
+  std::map<std::string, double> units{{"", 0x1p20}, {"b", 1}};
+  double size = 1;
+  for (const std::string prefix : {"k", "m", "g", "t"}) {
+    size *= 1024;
+    for (const char* suffix : {"", "b", "ib"}) units[prefix + suffix] = size;
+  }
+  return static_cast<int64_t>(with_unit(flag, text, units, "512M or 4G"));
+}
+
+Profile::OpNames op_names(std::string_view flag, const std::vector<std::string>& typed) {
+  Profile::OpNames names;
+  for (const std::string& name : typed)
+    names.emplace(at_place(flag, [&] { return parse_op(name).name; }));
+  return names;
+}
+
+std::atomic<bool> interrupted;
+
+}  // namespace
+
+std::chrono::milliseconds parse_duration(std::string_view flag, const std::string& text) {
+  const double milliseconds = with_unit(
+      flag, text,
+      {{"", 1e3}, {"ms", 1}, {"s", 1e3}, {"m", 6e4}, {"min", 6e4}, {"h", 3.6e6}, {"d", 8.64e7}},
+      "90s, 10m or 2h");
+  constexpr double kCentury = 3e12;  // The clock's nanoseconds overflow not far beyond.
+  return std::chrono::milliseconds(std::llround(std::min(milliseconds, kCentury)));
+}
+
+void ContractFlag::define(Parser& parser, const std::string& fallback) {
+  parser.add({"--contract", "NAME|FILE", "Which results are legal (default: " + fallback + ")"},
+             name);
+}
+
+std::optional<Contract> ContractFlag::given() const {
+  if (name.empty()) return std::nullopt;
+  return at_place("--contract", [&] { return load_contract(name); });
+}
+
+Contract ContractFlag::for_case(const Case& subject, std::string_view fallback) const {
+  return given().value_or(subject.contract.value_or(contract_named(fallback)));
+}
+
+void TargetFlags::define(Parser& parser, bool required) {
+  parser.add({"--target", "T", "The compiler under test; see `tgauge list targets`", required},
+             target);
+  parser.add({"--baseline", "T", "A target to compare with where the contract can't decide"},
+             baseline);
+  contract.define(parser, "the case's, else the target's");
+  parser.add(
+      {"--fault", "NAME", "Plant a fault in the built-in pipeline; see `tgauge list faults`"},
+      fault);
+  parser.add({"--timeout", "TIME", "For the target, on one case (default: 60s)"}, timeout);
+  parser.add({"--memory", "SIZE", "For the target's process (default: 8G)"}, memory);
+}
+
+CheckerOptions TargetFlags::options() const {
+  CheckerOptions options{{.name = target, .fault = fault}, baseline, contract.given()};
+  if (!timeout.empty()) options.target.timeout = parse_duration("--timeout", timeout);
+  if (!memory.empty()) options.target.memory_bytes = parse_bytes("--memory", memory);
+  return options;
+}
+
+Subject TargetFlags::subject() const {
+  Subject subject{target, fault, baseline};
+  if (!timeout.empty()) subject.limit_flags.push_back("--timeout=" + timeout);
+  if (!memory.empty()) subject.limit_flags.push_back("--memory=" + memory);
+  return subject;
+}
+
+void ProfileFlags::define(Parser& parser) {
+  parser.add_list({"--ops", "A,B", "Use only these ops; see `tgauge list ops`"}, ops);
+  parser.add_list({"--exclude-ops", "A,B", "Never use these ops"}, excluded_ops);
+  parser.add_list(
+      {"--dtypes", "A,B", "Use only these dtypes, apart from indices, biases and conditions"},
+      dtypes);
+  parser.add({"--opset", "N", "Stay within this ONNX opset"}, opset, 7, limits::kNewestOpset);
+  parser.add({"--max-rank", "N", "The highest rank of any tensor"}, max_rank, 0, limits::kRank);
+  parser.add({"--profile", "FILE", "These limits, and limits on attributes, as JSON"}, file);
+}
+
+Profile ProfileFlags::profile() const {
+  Profile profile = file.empty() ? Profile() : load_profile(file);
+  if (!ops.empty()) profile.ops = op_names("--ops", ops);
+  profile.excluded_ops.merge(op_names("--exclude-ops", excluded_ops));
+  if (!dtypes.empty()) profile.dtypes = {};
+  for (const std::string& name : dtypes) {
+    profile.dtypes =
+        profile.dtypes | DTypeSet{at_place("--dtypes", [&] { return parse_dtype(name); })};
+  }
+  if (opset) profile.opset = *opset;
+  if (max_rank) profile.max_rank = static_cast<int64_t>(*max_rank);
+  return profile;
+}
+
+void PolicyFlags::define(Parser& parser) {
+  parser.add({"--nodes", "N", "The nodes of each case (default: drawn, about 10)"}, nodes, 1,
+             10'000);
+  parser.add({"--mode", "MODE", "The input values: ordinary, exact or special (default: drawn)"},
+             mode);
+  limits.define(parser);
+}
+
+Policy PolicyFlags::policy() const {
+  Policy policy{.profile = limits.profile(), .nodes = nodes};
+  if (mode.empty()) return policy;
+  const auto* const found = std::ranges::find(kInputModeNames, mode);
+  require(found != kInputModeNames.end(), "--mode: {} is unknown; choose from {}", in_quotes(mode),
+          join(kInputModeNames));
+  policy.mode = static_cast<InputMode>(found - kInputModeNames.begin());
+  return policy;
+}
+
+void define_json(Parser& parser, bool& json) {
+  parser.add_switch("--json", "Print one JSON object a line", json);
+}
+
+void define_min_decided(Parser& parser, double& share) {
+  parser.add_share(
+      {"--min-decided", "SHARE", "Exit with 4 if less of the work was judged (default: 0.5)"},
+      share);
+}
+
+void print(std::string_view text) {
+  const bool written = std::fwrite(text.data(), 1, text.size(), stdout) == text.size();
+  require(written && std::fflush(stdout) == 0, "can't write to standard output");
+}
+
+const std::atomic<bool>& catch_interrupts() {
+  struct sigaction action{};
+  action.sa_handler = [](int) { interrupted = true; };
+  action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
+  for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
+  return interrupted;
+}
+
+}  // namespace tgauge::cli

@@ -1,0 +1,92 @@
+#include "cli/loading.h"
+
+#include <charconv>
+#include <sstream>
+
+#include "fuzz/generator/inputs.h"
+#include "ir/base/error.h"
+#include "ir/json/case_json.h"
+#include "ir/onnx/import.h"
+#include "ir/onnx/npz.h"
+#include "reference/reference.h"
+
+namespace tgauge::cli {
+namespace {
+
+std::pair<std::string, Shape> parse_shape(const std::string& text) {
+  const size_t equals = text.rfind('=');
+  const auto check = [&](bool condition) {
+    require(condition, "--shape: can't use {}; write it like x=1x16", in_quotes(text));
+  };
+  check(equals != std::string::npos && equals > 0);
+  std::istringstream dims(text.substr(equals + 1));
+  Shape shape;
+  for (std::string dim; std::getline(dims, dim, 'x');) {
+    const auto [end, error] =
+        std::from_chars(dim.data(), dim.data() + dim.size(), shape.emplace_back());
+    check(error == std::errc() && end == dim.data() + dim.size() && shape.back() >= 0);
+  }
+  return {text.substr(0, equals), shape};
+}
+
+std::vector<NamedTensor> read_arrays(std::string_view flag, const std::string& path) {
+  return at_place(fmt::format("{} {}", flag, printable(path)), [&] { return read_npz(path); });
+}
+
+std::vector<Tensor> fold(const Graph& graph) {
+  try {
+    return exact_outputs(graph);
+  } catch (const Undefined& undefined) {
+    reject("a shape can't be worked out: {}", undefined.what());
+  }
+}
+
+Case load_onnx(const fs::path& path, const CaseFlags& flags) {
+  ImportOptions options{.evaluate = fold};
+  if (!flags.inputs.empty()) options.inputs = read_arrays("--inputs", flags.inputs);
+  if (!flags.outputs.empty()) options.outputs = read_arrays("--outputs", flags.outputs);
+  for (const std::string& shape : flags.shapes) options.shapes.insert(parse_shape(shape));
+  auto [subject, unbound] =
+      fs::is_directory(path) ? import_test_folder(path, options) : import_model(path, options);
+  require(unbound.empty() || !subject.recorded,
+          "outputs are given, but not all inputs; add --inputs FILE.npz");
+  subject.graph = with_legal_inputs(subject.graph, unbound, contract_named("portable"));
+  return std::move(subject);
+}
+
+}  // namespace
+
+void CaseFlags::define(Parser& parser) {
+  parser.add({"--inputs", "FILE.npz", "The inputs of an ONNX model (default: generated)"}, inputs);
+  parser.add({"--outputs", "FILE.npz", "A compiler's outputs for it, for the target `recorded`"},
+             outputs);
+  parser.add_list({"--shape", "NAME=1x16", "The shape of an input, or the size of a symbolic dim"},
+                  shapes);
+}
+
+std::string CaseFlags::replay_flags() const {
+  std::string text;
+  if (!inputs.empty()) text += " --inputs " + shell_word(inputs);
+  if (!outputs.empty()) text += " --outputs " + shell_word(outputs);
+  for (const std::string& shape : shapes) text += " --shape " + shell_word(shape);
+  return text;
+}
+
+Case CaseFlags::load(const std::string& path) const {
+  return at_place(printable(path), [&] {
+    std::error_code ignored;
+    const fs::path place(path);
+    const bool is_folder = fs::is_directory(place, ignored);
+    const bool is_onnx = is_folder ? fs::exists(place / "model.onnx", ignored)
+                                   : lowercase(place.extension().string()) == ".onnx";
+    if (is_onnx) return load_onnx(place, *this);
+    require(!is_folder || fs::exists(place / "case.json", ignored),
+            "the folder holds neither model.onnx nor case.json");
+    require(
+        replay_flags().empty(),
+        "--inputs, --outputs and --shape are for ONNX models; a case file holds its own values");
+    return read_case_file(is_folder ? place / "case.json" : place);
+  });
+}
+
+}  // namespace tgauge::cli

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/parser.h"
+#include "ir/case/case.h"
+
+namespace tgauge::cli {
+
+inline constexpr const char* kCaseHelp =
+    "A case file, an .onnx file, an ONNX test folder or a finding's folder";
+
+/// The flags that say how to read a CASE.
+struct CaseFlags {
+  std::string inputs;
+  std::string outputs;
+  std::vector<std::string> shapes;
+
+  void define(Parser& parser);
+  /// These flags as they were given, ready for a shell.
+  std::string replay_flags() const;
+  /// Complaints begin with the path.
+  Case load(const std::string& path) const;
+};
+
+}  // namespace tgauge::cli

@@ -1,0 +1,210 @@
+#include "fuzz/campaign.h"
+
+#include <algorithm>
+#include <condition_variable>
+#include <mutex>
+#include <nlohmann/json.hpp>
+#include <random>
+#include <thread>
+
+#include "corpus/store.h"
+#include "fuzz/generator/generator.h"
+#include "ir/json/case_json.h"
+#include "ir/json/contract_json.h"
+#include "ir/json/profile_json.h"
+#include "reduce/reducer.h"
+
+namespace tgauge {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using namespace std::chrono_literals;
+
+/// All that decides which cases a stream has and how they fare, apart from the seed.
+std::string settings_of(const CampaignOptions& options) {
+  const Policy& policy = options.policy;
+  return fingerprint(
+      json_line({options.subject.target, options.subject.fault, options.subject.baseline,
+                 profile_json(policy.profile), contract_json(policy.contract),
+                 policy.nodes.value_or(0), policy.mode ? static_cast<int>(*policy.mode) : -1,
+                 options.shard.index, options.shard.count}));
+}
+
+class Campaign {
+ public:
+  Campaign(CampaignOptions options, const CampaignEvents& events)
+      : options_(std::move(options)), events_(events) {
+    for (int job = 0; job < options_.jobs; ++job) checkers_.emplace_back(options_.checker);
+    options_.policy.contract = checkers_.front().contract_for({});
+    bookmark_ = {settings_of(options_), options_.seed.value_or(std::random_device()())};
+    if (resumes()) {
+      store_.emplace(options_.out).claim();
+      bookmark_ = store_->find_bookmark(bookmark_.settings, options_.seed).value_or(bookmark_);
+    } else {
+      store_.emplace(fs::path("tgauge-out") / fmt::format("seed-{}", bookmark_.seed));
+    }
+    summary_ = {options_.subject, options_.policy.contract.name, bookmark_.seed,
+                bookmark_.next_index};
+    next_index_ = bookmark_.next_index;
+    end_index_ =
+        next_index_ + std::min(options_.runs.value_or(UINT64_MAX), UINT64_MAX - next_index_);
+  }
+
+  CampaignSummary run() && {
+    if (events_.started) events_.started(summary_);
+    {
+      std::vector<std::jthread> jobs;
+      working_ = options_.jobs;
+      for (Checker& checker : checkers_) jobs.emplace_back([&] { work(checker); });
+      watch();
+    }
+    take_stock(true);
+    if (error_) std::rethrow_exception(error_);
+    std::ranges::sort(summary_.findings, {}, &Finding::id);
+    return std::move(summary_);
+  }
+
+ private:
+  bool resumes() const { return !options_.out.empty(); }
+  bool interrupted() const { return options_.interrupted != nullptr && *options_.interrupted; }
+
+  void watch() {
+    std::unique_lock lock(mutex_);
+    for (int tick = 1; !finished_.wait_for(lock, 250ms, [&] { return working_ == 0; }); ++tick) {
+      try {
+        take_stock(tick % 8 == 0);
+        if (events_.progressed) events_.progressed(summary_);
+      } catch (...) {
+        fail(std::current_exception());
+      }
+    }
+  }
+
+  void take_stock(bool saves) {
+    summary_.seconds = std::chrono::duration<double>(Clock::now() - start_).count();
+    bookmark_.next_index = in_flight_.empty() ? next_index_ : *in_flight_.begin();
+    if (saves && resumes()) store_->save_bookmark(bookmark_);
+  }
+
+  void fail(const std::exception_ptr& error) {
+    if (!error_) error_ = error;
+    stopping_ = true;
+  }
+
+  std::optional<uint64_t> claim_index() {
+    const std::scoped_lock lock(mutex_);
+    if (stopping_ || interrupted() || (options_.time && Clock::now() - start_ >= *options_.time))
+      return std::nullopt;
+    while (next_index_ < end_index_ && next_index_ % options_.shard.count != options_.shard.index)
+      ++next_index_;
+    if (next_index_ == end_index_) return std::nullopt;
+    in_flight_.insert(next_index_);
+    return next_index_++;
+  }
+
+  void work(Checker& checker) {
+    std::exception_ptr error;
+    try {
+      while (const std::optional<uint64_t> index = claim_index()) run_case(checker, *index);
+    } catch (...) {
+      error = std::current_exception();
+    }
+    const std::scoped_lock lock(mutex_);
+    if (error) fail(error);
+    --working_;
+    finished_.notify_one();
+  }
+
+  void run_case(Checker& checker, uint64_t index) {
+    std::optional<Generated> generated;
+    try {
+      generated = generate(options_.policy, bookmark_.seed, index);
+      Case& subject = generated->subject;
+      subject.contract = options_.policy.contract;
+      subject.origin->target = options_.subject.target;
+      if (!options_.case_folder.empty())
+        write_case_file(subject, options_.case_folder / fmt::format("{:06}.json", index));
+
+      const Outcome outcome = checker.check(subject, {.expected = &generated->expected});
+      if (is_finding(outcome.verdict)) investigate(checker, subject, outcome);
+      const std::scoped_lock lock(mutex_);
+      summary_.tally.add(subject.graph, outcome);
+      in_flight_.erase(index);
+    } catch (const std::logic_error& error) {
+      const std::scoped_lock lock(mutex_);
+      const std::string saved =
+          generated ? ", saved as " + store_->hold(generated->subject).string() : "";
+      broken(fmt::format("{} (case {} of seed {}{})", error.what(), index, bookmark_.seed, saved));
+    }
+  }
+
+  void investigate(Checker& checker, const Case& failing, const Outcome& outcome) {
+    {
+      const std::scoped_lock lock(mutex_);
+      store_->hold(failing);
+    }
+    Finding finding{.subject = options_.subject,
+                    .outcome = outcome,
+                    .reduced = failing,
+                    .original_nodes = std::ssize(failing.graph.nodes())};
+    if (options_.reduce) {
+      Case smallest =
+          reduce(failing,
+                 {.still_fails =
+                      [&](const Case& candidate) { return checker.fails_like(candidate, outcome); },
+                  .contract = options_.policy.contract,
+                  .profile = options_.policy.profile,
+                  .cancelled = [&] { return interrupted(); }})
+              .best;
+      // A failure that comes and goes keeps its original case.
+      if (Outcome confirmed = checker.check(smallest); confirmed.symptom() == outcome.symptom()) {
+        finding.reduced = std::move(smallest);
+        finding.outcome = std::move(confirmed);
+      }
+    }
+    finding.cause = cause_of(finding.subject, finding.outcome, finding.reduced.graph);
+    finding.id = id_of(finding.cause, finding.outcome, finding.reduced.graph);
+    finding.known = options_.known_causes.contains(finding.cause);
+    record(std::move(finding), failing);
+  }
+
+  void record(Finding finding, const Case& original) {
+    const std::scoped_lock lock(mutex_);
+    std::vector<Finding>& findings = summary_.findings;
+    const auto earlier = std::ranges::find(findings, finding.id, &Finding::id);
+    // Without a bookmark the same cases come again, so what is stored has counted them already.
+    store_->file(finding, original, resumes() || earlier != findings.end());
+    stopping_ |= options_.stop_on_finding && !finding.known;
+    if (earlier != findings.end()) {
+      earlier->count = finding.count;
+      earlier->nodes = finding.nodes;
+    } else if (findings.push_back(std::move(finding)); events_.found) {
+      events_.found(findings.back());
+    }
+  }
+
+  CampaignOptions options_;
+  const CampaignEvents& events_;
+  std::vector<Checker> checkers_;
+  const Clock::time_point start_ = Clock::now();
+
+  std::mutex mutex_;
+  std::condition_variable finished_;
+  std::optional<Store> store_;
+  Bookmark bookmark_;
+  CampaignSummary summary_;
+  uint64_t next_index_ = 0;
+  uint64_t end_index_ = 0;
+  std::set<uint64_t> in_flight_;
+  int working_ = 0;
+  bool stopping_ = false;
+  std::exception_ptr error_;
+};
+
+}  // namespace
+
+CampaignSummary run_campaign(CampaignOptions options, const CampaignEvents& events) {
+  return Campaign(std::move(options), events).run();
+}
+
+}  // namespace tgauge

@@ -1,0 +1,248 @@
+#include "fuzz/generator/draft.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "ir/base/error.h"
+
+namespace tgauge {
+namespace {
+
+/// The scalar operations that one node may take for each element that it has room for.
+constexpr double kWorkPerElement = 12;
+
+bool suits(const Shape& shape, const Need& need) {
+  return std::ssize(shape) >= need.min_rank && std::ssize(shape) <= need.max_rank &&
+         (need.may_be_empty || element_count(shape) > 0) &&
+         (need.fits == nullptr || need.fits(shape));
+}
+
+/// The size of the two shapes broadcast together, or -1 if they don't fit.
+int64_t joint_size(const Shape& a, const Shape& b) {
+  int64_t size = 1;
+  for (size_t back = 1; back <= std::max(a.size(), b.size()); ++back) {
+    const int64_t x = back <= a.size() ? a[a.size() - back] : 1;
+    const int64_t y = back <= b.size() ? b[b.size() - back] : 1;
+    if (x != y && x != 1 && y != 1) return -1;
+    size *= x == 1 ? y : x;
+  }
+  return size;
+}
+
+}  // namespace
+
+Draft::Draft(Choices& choices, const Policy& policy, Plan plan)
+    : choose(choices),
+      policy_(policy),
+      plan_(std::move(plan)),
+      evaluation_(builder_.graph(), policy.contract),
+      live_dtypes_{plan_.dtype} {}
+
+bool Draft::may_prepare_with(std::string_view op, DType dtype) const {
+  const OpDef& def = op_named(op);
+  return nodes_left() >= 2 && plan_.profile.allows(def) && dtypes_of(def).contains(dtype);
+}
+
+bool Draft::attempt(Effort effort, const std::function<void()>& rule) {
+  const size_t first_value = graph().values().size();
+  const size_t first_node = graph().nodes().size();
+  effort_ = effort;
+  forced_operand_ = kOmitted;
+  bool accepted = false;
+  try {
+    rule();
+    accepted = is_allowed(first_node) && accept(first_value, first_node);
+  } catch (const InputError&) {  // The op table is the one judge of what is legal.
+    accepted = false;
+  } catch (const UnsupportedError&) {
+    accepted = false;
+  } catch (const Undefined&) {
+    accepted = false;
+  }
+  if (!accepted) {
+    builder_.truncate(first_value);
+    evaluation_.fall_back();
+  }
+  return accepted;
+}
+
+bool Draft::is_allowed(size_t first_node) const {
+  const auto added = std::span(graph().nodes()).subspan(first_node);
+  return !added.empty() && nodes_left() >= 0 && std::ranges::all_of(added, [&](const Node& node) {
+    const int64_t size = graph().type(node.results[0]).size();
+    return plan_.profile.admits(graph(), node) && size <= room() &&
+           (size > 0 || plan_.allows_empty) &&
+           estimated_work(graph(), node) <= 4096 + (kWorkPerElement * static_cast<double>(room()));
+  });
+}
+
+bool Draft::accept(size_t first_value, size_t first_node) {
+  evaluation_.catch_up();
+  std::vector<Entry> added;
+  for (size_t position = first_value; position < graph().values().size(); ++position) {
+    const Value& value = graph().values()[position];
+    if (value.role == Role::Constant) continue;
+    const auto id = static_cast<ValueId>(position);
+    const Summary& summary = added.emplace_back(id, summarise(evaluation_.expectation(id))).summary;
+    const bool judged = value.role == Role::Result && effort_ != Effort::Lenient;
+    if (judged && !is_informative(summary, value.type.dtype, plan_.mode)) return false;
+  }
+  for (const Entry& entry : added) {
+    pool_.push_back(entry);
+    if (graph().producer(entry.id) != nullptr)
+      live_dtypes_ = live_dtypes_ | DTypeSet{graph().type(entry.id).dtype};
+  }
+  for (const Node& node : std::span(graph().nodes()).subspan(first_node)) {
+    for (const ValueId id : node.operands) {
+      const auto entry = std::ranges::lower_bound(pool_, id, {}, &Entry::id);
+      if (entry != pool_.end() && entry->id == id) entry->used = true;
+    }
+  }
+  return true;
+}
+
+Wire Draft::existing(const std::function<bool(const TensorType&, const Summary&)>& wanted) {
+  ValueIds results;
+  ValueIds inputs;
+  ValueId newest_unused = kOmitted;
+  for (const Entry& entry : pool_) {
+    if (!wanted(graph().type(entry.id), entry.summary)) continue;
+    (graph().producer(entry.id) != nullptr ? results : inputs).push_back(entry.id);
+    if (!entry.used) newest_unused = entry.id;
+  }
+  if (effort_ == Effort::Deep && newest_unused != kOmitted &&
+      !choose.chance(1 - policy_.deepen_chance)) {
+    return {builder_, newest_unused};
+  }
+  // Inputs count as one option together, or the many small ones would take over.
+  const int64_t options = std::ssize(results) + (inputs.empty() ? 0 : 1);
+  if (options == 0 || effort_ >= Effort::Fresh) return {};
+  const int64_t chosen = choose.below(options);
+  return {builder_, chosen < std::ssize(results) ? results[chosen] : choose.one_of(inputs)};
+}
+
+Wire Draft::operand(const OpDef& op, Need need) {
+  const DTypeSet dtypes = need.dtypes & dtypes_of(op);
+  need.max_rank = std::min(need.max_rank, plan_.profile.max_rank);
+  require(!dtypes.empty() && need.min_rank <= need.max_rank, "the profile leaves no operand");
+  if (forced_operand_ != kOmitted) {
+    require(suits(graph().type(forced_operand_).shape, need), "the chain can't go on");
+    return {builder_, std::exchange(forced_operand_, kOmitted)};
+  }
+  if (plan_.mode == InputMode::Special && !(dtypes & kFloats).empty() && choose.chance(0.5))
+    need.domain = Domain::Any;
+
+  // A graph that has shrunk to a few elements gets new data now and then.
+  const int64_t least_size = choose.chance(0.25) ? 0 : plan_.tensor_size / 8;
+  const Wire found = existing([&](const TensorType& type, const Summary& summary) {
+    return dtypes.contains(type.dtype) && suits(type.shape, need) && summary.within(need.domain) &&
+           (summary.size >= least_size || summary.size == 0);
+  });
+  if (found) return found;
+  const Wire made = prepared(dtypes, need);
+  return made ? made : fresh(dtypes, need);
+}
+
+/// Keeps the graph connected by reshaping a value, or by bringing it into the op's domain.
+Wire Draft::prepared(DTypeSet dtypes, const Need& need) {
+  const Wire source = existing([&](const TensorType& type, const Summary& summary) {
+    return dtypes.contains(type.dtype) && summary.size > plan_.tensor_size / 8;
+  });
+  if (!source) return {};
+  if (suits(source.shape(), need)) {
+    const std::string_view op = need.domain == Domain::WithinOne ? "Sin" : "Abs";
+    return may_prepare_with(op, source.dtype()) ? source.then(op) : Wire();
+  }
+  if (need.domain != Domain::Any || need.max_rank == 0 ||
+      !may_prepare_with("Reshape", source.dtype()))
+    return {};
+  const int64_t least_rank = std::max<int64_t>(need.min_rank, 1);
+  const int64_t rank = choose.between(least_rank, std::min(need.max_rank, least_rank + 1));
+  const Shape shape = draw_factors(choose, rank, source.type().size());
+  return suits(shape, need) ? source.reshape(shape) : Wire();
+}
+
+Wire Draft::fresh(DTypeSet dtypes, const Need& need) {
+  const DType dtype = dtypes.contains(plan_.dtype) ? plan_.dtype : choose.one_of(dtypes.members());
+  Shape shape;
+  for (int tries = 0; tries == 0 || (tries < 20 && !suits(shape, need)); ++tries) {
+    const auto rank =
+        static_cast<int64_t>(choose.weighted({plan_.tensor_size < 25 ? 1.0 : 0.0, 3, 6, 6, 5, 1}));
+    shape = draw_shape(choose, std::clamp(rank, need.min_rank, need.max_rank),
+                       plan_.tensor_size + tries);
+  }
+  if (need.may_be_empty && plan_.allows_empty && !shape.empty() && choose.chance(0.5)) {
+    shape[choose.below(std::ssize(shape))] = 0;
+  }
+  return input(draw_tensor(choose, {dtype, std::move(shape)}, plan_.mode, need.domain));
+}
+
+Shape Draft::part_of(const Shape& shape) {
+  if (!choose.chance(0.6)) return shape;
+  Shape part(shape.begin() + choose.between(0, std::ssize(shape)), shape.end());
+  for (int64_t& dim : part) dim = choose.chance(0.35) ? 1 : dim;
+  return part;
+}
+
+Wire Draft::partner(const Wire& x, Domain domain) {
+  const TensorType own = x.type();
+  const size_t kind = choose.weighted({3, 4, 3, 0.6});
+  if (kind == 3) return x;
+  if (kind == 2) return notable(x, domain);
+  if (kind == 1) {
+    const Wire found = existing([&](const TensorType& type, const Summary& summary) {
+      const int64_t size = joint_size(type.shape, own.shape);
+      return &type != &graph().type(x.id()) && type.dtype == own.dtype && summary.within(domain) &&
+             size >= 0 && size <= room();
+    });
+    if (found) return found;
+  }
+  Shape shape = part_of(own.shape);
+  // Stretch `x` too: where it has a dim of 1, or in front.
+  int64_t spare = plan_.tensor_size / std::max<int64_t>(own.size(), 1);
+  for (size_t back = 1; back <= shape.size() && spare > 1; ++back) {
+    if (own.shape[own.shape.size() - back] != 1 || !choose.chance(0.6)) continue;
+    spare /= shape[shape.size() - back] = choose.chance(0.5) ? spare : draw_dim(choose, spare);
+  }
+  if (spare > 1 && shape.size() == own.shape.size() &&
+      own.rank() < std::min<int64_t>(4, plan_.profile.max_rank)) {
+    shape.insert(shape.begin(), choose.chance(0.5) ? spare : draw_dim(choose, spare));
+  }
+  Tensor data = draw_tensor(choose, {own.dtype, std::move(shape)}, plan_.mode, domain);
+  return choose.chance(0.4) ? constant(std::move(data)) : input(std::move(data));
+}
+
+Wire Draft::exactly(const TensorType& type, Domain domain) {
+  const auto matches = [&](const TensorType& other, const Summary& summary) {
+    return other == type && summary.within(domain);
+  };
+  const Wire found = choose.chance(0.6) ? existing(matches) : Wire();
+  return found ? found : parameter(type, domain);
+}
+
+Wire Draft::parameter(const TensorType& type, Domain domain) {
+  require(type.size() <= 4 * room() + 256, "a parameter is too large");
+  return parameter(draw_tensor(choose, type, plan_.mode, domain));
+}
+
+Wire Draft::parameter(Tensor data) {
+  return choose.chance(0.3) ? input(std::move(data)) : constant(std::move(data));
+}
+
+Wire Draft::notable(const Wire& x, Domain domain) {
+  const Shape shape = choose.chance(0.3) ? part_of(x.shape()) : Shape();
+  return constant(Tensor::filled({x.dtype(), shape}, draw_notable(choose, x.dtype(), domain)));
+}
+
+std::pair<Graph, Expectations> Draft::finish() && {
+  ValueIds outputs;
+  Expectations expected;
+  for (const Entry& entry : pool_) {
+    if (entry.used || graph().producer(entry.id) == nullptr) continue;
+    outputs.push_back(entry.id);
+    expected.push_back(evaluation_.expectation(entry.id));
+  }
+  return {std::move(builder_).finish(std::move(outputs)), std::move(expected)};
+}
+
+}  // namespace tgauge

@@ -1,0 +1,114 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "fuzz/generator/quality.h"
+#include "ir/case/case.h"
+#include "ir/graph/wire.h"
+#include "reference/reference.h"
+
+namespace tgauge {
+
+/// What is drawn once for a whole case.
+struct Plan {
+  /// The policy's, with the case's opset.
+  Profile profile;
+  int opset;
+  DType dtype;
+  InputMode mode;
+  int64_t nodes;
+  int64_t tensor_size;
+  bool allows_empty;
+};
+
+/// What a rule needs of an operand.
+struct Need {
+  DTypeSet dtypes = kAnyDType;
+  int64_t min_rank = 0;
+  int64_t max_rank = 6;
+  Domain domain = Domain::Any;
+  /// Needs more than its rank of a shape.
+  bool (*fits)(const Shape&) = nullptr;
+  bool may_be_empty = false;
+};
+
+/// How hard an attempt tries. Later ones give up depth, and then quality, to get the op in.
+enum class Effort : uint8_t { Deep, Shallow, Fresh, Lenient };
+
+/// A graph under construction, with the enclosures of its values. Rules add nodes to it.
+class Draft {
+ public:
+  Draft(Choices& choices, const Policy& policy, Plan plan);
+
+  const Plan& plan() const { return plan_; }
+  const Graph& graph() const { return builder_.graph(); }
+  int64_t nodes_left() const { return plan_.nodes - std::ssize(graph().nodes()); }
+  /// The dtypes of the values that can be operands, and the case's own.
+  DTypeSet live_dtypes() const { return live_dtypes_; }
+  /// The most elements that a result may have.
+  int64_t room() const { return (2 * plan_.tensor_size) + 32; }
+  /// Whether one more node of `op` may come before the one that a rule is making.
+  bool may_prepare_with(std::string_view op, DType dtype) const;
+  /// The dtypes that `op` may have in this case.
+  DTypeSet dtypes_of(const OpDef& op) const {
+    return op.dtypes_in(plan_.opset) & plan_.profile.dtypes;
+  }
+
+  /// Runs `rule`, and keeps its nodes if they are legal, defined and informative.
+  bool attempt(Effort effort, const std::function<void()>& rule);
+
+  /// A value of the graph, one made from such a value, or else a new input.
+  Wire operand(const OpDef& op, Need need = {});
+  /// Makes `id` the next operand, whether it suits or not.
+  void continue_from(ValueId id) { forced_operand_ = id; }
+  /// A second operand that broadcasts with `x`: itself, another value, or a new one.
+  Wire partner(const Wire& x, Domain domain = Domain::Any);
+  /// A value of the graph that has just this type, or else a new input or constant.
+  Wire exactly(const TensorType& type, Domain domain = Domain::Any);
+  /// A new constant, or now and then an input.
+  Wire parameter(const TensorType& type, Domain domain = Domain::Any);
+  Wire parameter(Tensor data);
+  Wire constant(Tensor data) { return {builder_, builder_.constant(std::move(data))}; }
+  /// A constant that optimisers treat specially, which broadcasts with `x`.
+  Wire notable(const Wire& x, Domain domain = Domain::Any);
+  /// A shape that broadcasts to `shape`.
+  Shape part_of(const Shape& shape);
+  /// One of the axes, sometimes counted from the back.
+  int64_t written(int64_t axis, int64_t rank) {
+    return plan_.opset >= 11 && choose.chance(0.3) ? axis - rank : axis;
+  }
+  int64_t any_axis(const Wire& x) { return written(choose.below(x.rank()), x.rank()); }
+
+  /// A value of the graph for which `wanted` holds, or a false wire.
+  Wire existing(const std::function<bool(const TensorType&, const Summary&)>& wanted);
+
+  /// The graph with its unused results as outputs, and their enclosures.
+  std::pair<Graph, Expectations> finish() &&;
+
+  Choices& choose;
+
+ private:
+  struct Entry {
+    ValueId id;
+    Summary summary;
+    bool used = false;
+  };
+
+  Wire input(Tensor data) { return {builder_, builder_.input(std::move(data))}; }
+  Wire prepared(DTypeSet dtypes, const Need& need);
+  Wire fresh(DTypeSet dtypes, const Need& need);
+  bool is_allowed(size_t first_node) const;
+  bool accept(size_t first_value, size_t first_node);
+
+  const Policy& policy_;
+  Plan plan_;
+  Builder builder_;
+  GrowingEvaluation evaluation_;
+  std::vector<Entry> pool_;
+  DTypeSet live_dtypes_;
+  Effort effort_ = Effort::Deep;
+  ValueId forced_operand_ = kOmitted;
+};
+
+}  // namespace tgauge

@@ -1,0 +1,196 @@
+#include "fuzz/generator/generator.h"
+
+#include <algorithm>
+
+#include "fuzz/generator/draft.h"
+#include "fuzz/rules/rules.h"
+#include "ir/base/error.h"
+
+namespace tgauge {
+namespace {
+
+using Ops = std::vector<const OpDef*>;
+
+/// The tries that one op gets, before another of its family has a turn.
+constexpr std::array kEfforts = {Effort::Deep, Effort::Deep, Effort::Shallow, Effort::Shallow,
+                                 Effort::Fresh};
+constexpr int kOpsPerFamily = 3;
+/// Failures in a row after which any legal node will do, and after which none is thought to exist.
+constexpr int kPatience = 6;
+constexpr int kLastHope = 300;
+
+int64_t draw_from(Choices& choose, const std::vector<Band>& bands) {
+  std::vector<double> weights;
+  weights.reserve(bands.size());
+  for (const Band& band : bands) weights.push_back(band.weight);
+  const Band& band = bands[choose.weighted(weights)];
+  return choose.between(band.least, band.most);
+}
+
+DTypeSet usable_dtypes(const Profile& profile, const OpDef& op) {
+  return profile.allows(op)
+             ? op.dtypes_in(profile.opset.value_or(limits::kNewestOpset)) & profile.dtypes
+             : DTypeSet();
+}
+
+/// An opset that has every op that the user named, in some dtype that they allow.
+int draw_opset(Choices& choose, const Policy& policy) {
+  if (policy.profile.opset) return *policy.profile.opset;
+  const auto has_named_ops = [&](int opset) {
+    return std::ranges::all_of(policy.profile.ops, [&](const std::string& name) {
+      const DTypeSet usable = usable_dtypes(policy.profile, op_named(name));
+      return usable.empty() || !(usable & op_named(name).dtypes_in(opset)).empty();
+    });
+  };
+  int opset = choose.one_of(policy.opsets);
+  while (opset < limits::kNewestOpset && !has_named_ops(opset)) ++opset;
+  return opset;
+}
+
+Plan draw_plan(Choices& choose, const Policy& policy) {
+  Plan plan{.profile = policy.profile, .opset = draw_opset(choose, policy)};
+  plan.profile.opset = plan.opset;
+  DTypeSet usable;
+  for (const OpDef* op : all_ops()) usable = usable | usable_dtypes(plan.profile, *op);
+  require(!usable.empty(),
+          "none of the allowed ops takes any of the allowed dtypes at this opset; "
+          "`tgauge list ops` shows what each takes");
+  auto weights = policy.dtype_weights;
+  for (const DType dtype : (kAnyDType - usable).members()) weights[static_cast<size_t>(dtype)] = 0;
+  plan.dtype = kAllDTypes[choose.weighted(weights)];
+  plan.mode = policy.mode.value_or(static_cast<InputMode>(choose.weighted(policy.mode_weights)));
+  plan.nodes = policy.nodes.value_or(draw_from(choose, policy.node_counts));
+  plan.tensor_size = draw_from(choose, policy.tensor_sizes);
+  // The largest tensors go with small graphs, so that no case takes long.
+  plan.tensor_size = std::min(plan.tensor_size, 64 + (1'500'000 / plan.nodes));
+  plan.allows_empty = choose.chance(policy.empty_chance);
+  return plan;
+}
+
+/// Ops whose result has a dtype of its own are left out where the user has ruled that one out,
+/// unless they asked for the op. A selection still gets its comparison.
+bool leaves_dtypes(const Profile& profile, const OpDef& op) {
+  if (!profile.ops.empty()) return false;
+  const auto is_one_of = [&](const Names& names) { return std::ranges::count(names, op.name) > 0; };
+  if (is_one_of({"Equal", "Less", "LessOrEqual", "Greater", "GreaterOrEqual", "IsNaN", "IsInf"})) {
+    return !profile.dtypes.contains(DType::Bool);
+  }
+  if (is_one_of({"ArgMax", "ArgMin"})) return !profile.dtypes.contains(DType::I64);
+  return is_one_of({"MatMulInteger", "ConvInteger"}) && !profile.dtypes.contains(DType::I32);
+}
+
+class Generator {
+ public:
+  Generator(const Policy& policy, Choices& choose)
+      : policy_(policy), choose_(choose), draft_(choose, policy, draw_plan(choose, policy)) {
+    const Profile& profile = draft_.plan().profile;
+    for (const OpDef* op : all_ops()) {
+      if (usable_dtypes(profile, *op).empty()) continue;
+      allowed_.push_back(op);
+      if (profile.dtypes == kAnyDType || !leaves_dtypes(profile, *op)) favoured_.push_back(op);
+    }
+    if (choose.chance(policy.swarm_chance)) {
+      Random random = choose.spawn();
+      std::erase_if(favoured_, [&](const OpDef*) { return random.below(4) != 0; });
+    }
+  }
+
+  Generated run() && {
+    for (int failures = 0; draft_.nodes_left() > 0; ++failures) {
+      require(failures < kLastHope,
+              "no legal node fits the limits on ops, dtypes, rank and attributes; loosen them");
+      if (failures < kPatience ? add_motif() || repeat_last_op() || add_by_quota() : add_anything())
+        failures = -1;
+    }
+    const Plan plan = draft_.plan();
+    auto [graph, expected] = std::move(draft_).finish();
+    Case subject{.graph = std::move(graph),
+                 .schedule = {static_cast<int>(choose_.weighted(policy_.opt_level_weights))},
+                 .opset = plan.opset};
+    return {std::move(subject), std::move(expected), plan.mode, attempts_};
+  }
+
+ private:
+  bool attempt(Effort effort, const OpDef& op) {
+    ++attempts_;
+    return draft_.attempt(effort, [&] { rules::rule_for(op)(draft_, op); });
+  }
+
+  bool add_motif() {
+    if (!choose_.chance(policy_.motif_chance)) return false;
+    std::vector<double> weights;
+    for (const rules::Motif& motif : rules::motifs()) {
+      const bool possible = !(motif.dtypes & draft_.live_dtypes()).empty() &&
+                            std::ranges::all_of(motif.ops, [&](std::string_view op) {
+                              return draft_.plan().profile.allows(op_named(op));
+                            });
+      weights.push_back(possible ? motif.weight : 0);
+    }
+    if (std::ranges::max(weights) == 0) return false;
+    const rules::Motif& motif = rules::motifs()[choose_.weighted(weights)];
+    ++attempts_;
+    return draft_.attempt(Effort::Deep, [&] { motif.build(draft_, motif); });
+  }
+
+  bool repeat_last_op() {
+    const std::vector<Node>& nodes = draft_.graph().nodes();
+    return !nodes.empty() && choose_.chance(policy_.repeat_chance) &&
+           attempt(Effort::Deep, nodes.back().op.def());
+  }
+
+  double weight_of(const OpDef& op) const {
+    const auto found = policy_.op_weights.find(op.name);
+    return found == policy_.op_weights.end() ? 1 : found->second;
+  }
+
+  bool add_by_quota() {
+    std::array<Ops, std::tuple_size_v<decltype(Policy::family_quotas)>> families;
+    for (const OpDef* op : favoured_) {
+      if (!(draft_.dtypes_of(*op) & draft_.live_dtypes()).empty())
+        families[static_cast<size_t>(op->family)].push_back(op);
+    }
+    auto quotas = policy_.family_quotas;
+    for (size_t i = 0; i < quotas.size(); ++i) quotas[i] *= families[i].empty() ? 0 : 1;
+    if (std::ranges::max(quotas) == 0) return false;
+
+    const Ops& family = families[choose_.weighted(quotas)];
+    std::vector<double> weights;
+    for (const OpDef* op : family) weights.push_back(weight_of(*op));
+    for (int turn = 0; turn < kOpsPerFamily; ++turn) {
+      const OpDef& op = *family[choose_.weighted(weights)];
+      if (std::ranges::any_of(kEfforts, [&](Effort effort) { return attempt(effort, op); }))
+        return true;
+    }
+    return false;
+  }
+
+  /// Goes round the ops in turn, so that it also ends when the choices have run out.
+  bool add_anything() {
+    next_resort_ += 1 + choose_.below(std::ssize(allowed_));
+    const OpDef& op = *allowed_[next_resort_ % allowed_.size()];
+    return attempt(Effort::Deep, op) || attempt(Effort::Lenient, op);
+  }
+
+  const Policy& policy_;
+  Choices& choose_;
+  Draft draft_;
+  Ops allowed_;
+  Ops favoured_;
+  int64_t attempts_ = 0;
+  size_t next_resort_ = 0;
+};
+
+}  // namespace
+
+Generated generate(const Policy& policy, Choices& choices) {
+  return Generator(policy, choices).run();
+}
+
+Generated generate(const Policy& policy, uint64_t seed, uint64_t index) {
+  Choices choices(seed, index);
+  Generated generated = generate(policy, choices);
+  generated.subject.origin = {seed, index, std::string(product_version())};
+  return generated;
+}
+
+}  // namespace tgauge

@@ -1,0 +1,89 @@
+#include "fuzz/generator/inputs.h"
+
+#include <algorithm>
+#include <optional>
+
+#include "fuzz/generator/choices.h"
+#include "ir/base/error.h"
+#include "ir/graph/rewriter.h"
+#include "reference/reference.h"
+
+namespace tgauge {
+namespace {
+
+/// A way to fill inputs. The later ones are duller, and defined for more ops.
+struct Recipe {
+  double least_real;
+  double most_real;
+  int64_t least_integer;
+  int64_t most_integer;
+  /// Integers count up, as the indices of a scatter must.
+  bool counts = false;
+};
+
+constexpr std::array<Recipe, 7> kRecipes = {{
+    {-1, 1, -9, 9},
+    {0.125, 1, 1, 9},
+    {0.125, 1, 0, 1},
+    {0.125, 1, 1, 2},
+    {0.125, 1, 0, 0, true},
+    {1, 1, 1, 1},
+    {1, 1, 0, 0},
+}};
+
+Tensor filled_by(const Recipe& recipe, const TensorType& type, Random& random) {
+  std::vector<double> values(type.size());
+  const int64_t least =
+      std::max(recipe.least_integer,
+               static_cast<int64_t>(lowest(is_float(type.dtype) ? DType::I8 : type.dtype)));
+  for (size_t i = 0; i < values.size(); ++i) {
+    if (is_float(type.dtype)) {
+      values[i] = recipe.least_real + ((recipe.most_real - recipe.least_real) * random.unit());
+    } else if (type.dtype == DType::Bool) {
+      values[i] = static_cast<double>(random.below(2));
+    } else {
+      values[i] = static_cast<double>(
+          recipe.counts ? i : least + random.below(recipe.most_integer - least + 1));
+    }
+  }
+  return Tensor::from_reals(type, values);
+}
+
+bool is_finite(const Expectations& outputs) {
+  return std::ranges::none_of(outputs, [](const Expectation& output) {
+    return std::ranges::any_of(output.floats,
+                               [](const auto& x) { return !std::isfinite(x.exact); });
+  });
+}
+
+}  // namespace
+
+Graph with_legal_inputs(const Graph& graph, const ValueIds& unbound, const Contract& contract) {
+  if (unbound.empty()) return graph;
+  std::optional<Graph> defined;
+  std::string last_problem;
+  for (const Recipe& recipe : kRecipes) {
+    Random random(1);
+    std::vector<Tensor> inputs;
+    for (const ValueId id : graph.inputs()) {
+      inputs.push_back(std::ranges::count(unbound, id) > 0
+                           ? filled_by(recipe, graph.type(id), random)
+                           : graph.data(id));
+    }
+    Graph candidate = with_inputs(graph, inputs);
+    try {
+      if (is_finite(fast_expectations(candidate, contract))) return candidate;
+      if (defined) break;
+      defined = std::move(candidate);
+    } catch (const Undefined& undefined) {
+      last_problem = undefined.what();
+    } catch (const UnsupportedError& error) {
+      last_problem = error.what();
+    }
+  }
+  require(defined.has_value(),
+          "no generated inputs are legal ({}); give some with --inputs FILE.npz", last_problem);
+  return std::move(*defined);
+}
+
+}  // namespace tgauge

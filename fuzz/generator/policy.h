@@ -1,0 +1,74 @@
+#pragma once
+
+#include <array>
+#include <map>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "ir/case/contract.h"
+#include "ir/case/profile.h"
+
+namespace tgauge {
+
+enum class InputMode : uint8_t {
+  Ordinary,
+  /// Small multiples of a power of two, whose sums and products are the same in every order.
+  Exact,
+  /// NaN, infinities, zeros, subnormals and the largest numbers among ordinary values.
+  Special,
+};
+
+inline constexpr std::array<std::string_view, 3> kInputModeNames = {"ordinary", "exact", "special"};
+
+/// A quantity that is drawn evenly from [least, most], with `weight` against other bands.
+struct Band {
+  double weight;
+  int64_t least;
+  int64_t most;
+};
+
+/// All that a generated case depends on, apart from its choices.
+struct Policy {
+  Profile profile;
+  /// Ops whose enclosures grow too wide under this contract are drawn again.
+  Contract contract = contract_named("portable");
+  /// Drawn for each case unless they are set.
+  std::optional<int64_t> nodes;
+  std::optional<InputMode> mode;
+
+  std::vector<Band> node_counts = {{25, 1, 5}, {62, 6, 14}, {12, 15, 30}, {1, 31, 100}};
+  /// The elements of a case's fresh tensors.
+  std::vector<Band> tensor_sizes = {{42, 4, 24},    {33, 25, 128},       {17, 129, 768},
+                                    {7, 769, 4096}, {0.9, 4097, 24'000}, {0.1, 24'001, 130'000}};
+  std::array<double, kInputModeNames.size()> mode_weights = {68, 20, 12};
+  /// The dtype that a case starts from, in the order of `kAllDTypes`.
+  std::array<double, kAllDTypes.size()> dtype_weights = {1.5, 4,   2,  8, 5,  4, 1,
+                                                         1.5, 1.5, 10, 5, 48, 8};
+  std::vector<int> opsets = {18, 17, 17, 18, 19, 19, 20, 20, 21, 21, 22, 22, 23, 23, 23, 28};
+
+  /// LLVM's levels 2 and 3 take ten to twenty times as long as 0 and 1.
+  std::array<double, 4> opt_level_weights = {42, 36, 15, 7};
+
+  /// Each family's share of the nodes. A rejected op is replaced from its own family, so the mix
+  /// doesn't drift towards ops that hide errors.
+  std::array<double, 8> family_quotas = {30, 16, 4, 19, 6, 8, 13, 4};
+  /// Within a family. Any other op has the weight 1.
+  std::map<std::string_view, double> op_weights = {
+      {"Add", 6},       {"Sub", 5},       {"Mul", 6},  {"Div", 5},     {"Mod", 2},
+      {"Cast", 3},      {"Where", 3},     {"Exp", 2},  {"Reshape", 2}, {"Transpose", 4},
+      {"Slice", 2},     {"Concat", 2},    {"Pad", 2},  {"MatMul", 4},  {"Gemm", 2},
+      {"ReduceSum", 3}, {"ReduceMax", 2}, {"Conv", 3}, {"Softmax", 3}, {"LayerNormalization", 2}};
+
+  /// That a case uses only a random part of the ops, in which rare pairs meet more often.
+  double swarm_chance = 0.4;
+  /// That the next nodes are one of the shapes that optimisers look for.
+  double motif_chance = 0.1;
+  /// That a node repeats the op before it, which makes chains of views and repeated reductions.
+  double repeat_chance = 0.08;
+  /// That an operand is the newest unused value, which makes the graph deep, and not any value.
+  double deepen_chance = 0.7;
+  double empty_chance = 0.02;
+};
+
+}  // namespace tgauge

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "fuzz/generator/choices.h"
+#include "fuzz/generator/policy.h"
+#include "ir/base/tensor.h"
+
+/// The shapes and elements of fresh tensors.
+namespace tgauge {
+
+/// What an op needs of an operand's elements.
+enum class Domain : uint8_t { Any, Positive, NonZero, WithinOne };
+
+/// A dim of at most `limit`, often 1 or next to a vector or tile width.
+int64_t draw_dim(Choices& choose, int64_t limit);
+
+/// A shape of about `size` elements.
+Shape draw_shape(Choices& choose, int64_t rank, int64_t size);
+
+/// A shape of exactly `size` elements.
+Shape draw_factors(Choices& choose, int64_t rank, int64_t size);
+
+Tensor draw_tensor(Choices& choose, const TensorType& type, InputMode mode, Domain domain);
+
+/// Whole numbers in [least, most].
+Tensor draw_integers(Choices& choose, const TensorType& type, int64_t least, int64_t most);
+
+/// A number that optimisers treat specially: 0, 1, -1, a power of two, or a neighbour of one.
+double draw_notable(Choices& choose, DType dtype, Domain domain);
+
+}  // namespace tgauge

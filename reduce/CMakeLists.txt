@@ -1,0 +1,1 @@
+tgauge_library(reduce PUBLIC tgauge_reference)

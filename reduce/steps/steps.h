@@ -1,0 +1,38 @@
+#pragma once
+
+#include <functional>
+
+#include "ir/graph/rewriter.h"
+#include "reduce/search.h"
+
+/// Each step proposes its kind of smaller case wherever it can, once.
+namespace tgauge::reduction {
+
+// Nodes
+void drop_outputs(Search& search);
+/// Removes runs of nodes. What they gave becomes an input or a constant with the reference's
+/// value, and what only they used becomes an output.
+void cut_nodes(Search& search);
+/// Puts an operand in the place of a node's result.
+void bypass_nodes(Search& search);
+void drop_operands(Search& search);
+
+// Shapes
+void shrink_dims(Search& search);
+void drop_unit_axes(Search& search);
+
+// Details
+void simplify_attrs(Search& search);
+void simplify_dtypes(Search& search);
+void simplify_values(Search& search);
+void simplify_schedule(Search& search);
+
+using LeafChange = std::function<Tensor(ValueId, const Tensor&)>;
+/// Is given a node of the old graph, and the types of its new operands.
+using NodeChange = std::function<Operation(const Node&, const Call&)>;
+
+/// The graph with other inputs and constants, and perhaps other attributes to suit them.
+Graph rebuilt(const Graph& graph, const LeafChange& change_leaf,
+              const NodeChange& change_node = {});
+
+}  // namespace tgauge::reduction

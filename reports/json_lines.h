@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "ir/json/document.h"
+#include "reports/terminal.h"
+
+/// Reports for programs: one object a line. Keys may be added, but none is ever taken away.
+namespace tgauge {
+
+/// `fields` with "type" and "schema" in front, and a line end.
+std::string report_line(std::string_view type, const Json& fields);
+
+std::string check_line(const CheckReport& report);
+std::string finding_line(const Finding& finding);
+std::string summary_line(const CampaignSummary& summary);
+
+}  // namespace tgauge

@@ -1,0 +1,179 @@
+#include "reports/terminal.h"
+
+#include <fmt/core.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <sstream>
+
+#include "ir/graph/printer.h"
+
+namespace tgauge {
+namespace {
+
+/// A larger graph would bury the verdict.
+constexpr size_t kMostNodesShown = 12;
+
+bool is_terminal(std::FILE* stream) {
+  const char* kind = std::getenv("TERM");
+  return isatty(fileno(stream)) != 0 && (kind == nullptr || std::string_view(kind) != "dumb");
+}
+
+std::string indented(const std::string& text, std::string_view margin) {
+  std::istringstream lines(text);
+  std::string result;
+  for (std::string line; std::getline(lines, line);)
+    result += fmt::format("{}{}\n", margin, printable(line));
+  return result;
+}
+
+std::string row(std::string_view label, std::string_view text) {
+  return fmt::format("  {:<11}{}\n", label, printable(text));
+}
+
+/// Never rounds up to 100%, or down to 0%.
+std::string percent(double share) {
+  if (share > 0 && share < 1) share = std::clamp(share, 0.001, 0.999);
+  return fmt::format("{:.1f}%", 100 * share);
+}
+
+std::string failure_text(const CheckReport& report) {
+  const Outcome& outcome = report.outcome;
+  std::string text;
+  if (report.graph->nodes().size() <= kMostNodesShown)
+    text += "\n" + indented(to_string(*report.graph), "    ") + "\n";
+  if (const auto& wrong = outcome.wrong) {
+    text += row("element", fmt::format("{}{} ({} of {} wrong)", wrong->name,
+                                       wrong->index.empty() ? "" : list_text(wrong->index),
+                                       wrong->wrong, wrong->total));
+    text += row("target", wrong->actual) + row("exact", wrong->exact) +
+            row("permitted", wrong->permitted);
+  } else {
+    text += indented(outcome.message, "  ");
+  }
+  if (outcome.special_values)
+    text += row("note", "special values: the program involves a NaN or an infinity");
+  const std::string arguments = fmt::format("{} {}{}", shell_word(report.path),
+                                            subject_flags(report.subject), report.replay_flags);
+  text += row("replay", "tgauge check " + arguments);
+  if (report.graph->nodes().size() > kMostNodesShown)
+    text += row("shrink", "tgauge reduce " + arguments + " -o reduced.json");
+  return text;
+}
+
+std::string terms_text(const std::vector<Term>& terms) {
+  Names names;
+  for (const Term term : terms) names.push_back(to_string(term));
+  return names.empty() ? "no term: IEEE operations in program order give this" : join(names);
+}
+
+}  // namespace
+
+std::string verdict_counts(const Tally& tally) {
+  std::vector<std::string> parts;
+  for (size_t i = 0; i < tally.verdicts.size(); ++i) {
+    if (tally.verdicts[i] > 0)
+      parts.push_back(fmt::format("{} {}", tally.verdicts[i], kVerdictNames[i]));
+  }
+  return parts.empty() ? "none" : join(parts);
+}
+
+Style::Style(std::FILE* stream)
+    : coloured_(is_terminal(stream) && std::getenv("NO_COLOR") == nullptr) {}
+
+std::string Style::painted(std::string_view code, std::string_view text) const {
+  return coloured_ ? fmt::format("\x1b[{}m{}\x1b[0m", code, text) : std::string(text);
+}
+
+std::string Style::verdict(Verdict verdict) const {
+  if (is_finding(verdict)) return painted("1;31", to_string(verdict));
+  return painted(verdict == Verdict::Pass ? "32" : "33", to_string(verdict));
+}
+
+std::string check_text(const CheckReport& report, const Style& style) {
+  const Outcome& outcome = report.outcome;
+  std::string text = fmt::format("{}: {} on {}", printable(report.path),
+                                 style.verdict(outcome.verdict), printable(report.subject.target));
+  if (!report.contract.empty()) text += " under " + printable(report.contract);
+  if (outcome.verdict == Verdict::Pass) {
+    text += fmt::format(", {} of {} decided", percent(outcome.decided()),
+                        counted(outcome.elements, "element"));
+  }
+  text += "\n";
+  if (is_finding(outcome.verdict)) return text + failure_text(report);
+  text += indented(outcome.message, "  ");
+  return outcome.needed_terms ? text + row("needs", terms_text(*outcome.needed_terms)) : text;
+}
+
+std::string finding_text(const Finding& finding, const Style& style) {
+  const Case& reduced = finding.reduced;
+  const std::string heading =
+      fmt::format("{} {}: case {}, {}, now {}\n", finding.known ? "Known finding" : "Finding",
+                  finding.id, reduced.origin.value_or(Origin()).index,
+                  counted(finding.original_nodes, "node"), reduced.graph.nodes().size());
+  if (finding.known) return heading;
+  const CheckReport report{finding.path, finding.subject,
+                           reduced.contract ? reduced.contract->name : "", finding.outcome,
+                           &reduced.graph};
+  return style.bold(heading) + check_text(report, style) + "\n";
+}
+
+std::string summary_text(const CampaignSummary& summary, const Style& style) {
+  const Tally& tally = summary.tally;
+  const std::string headline = summary.findings.empty()
+                                   ? "no failure found"
+                                   : counted(std::ssize(summary.findings), "finding");
+  std::string text =
+      fmt::format("{} in {} on {} ({:.1f} s)\n", style.bold(headline), counted(tally.cases, "case"),
+                  printable(summary.subject.target), summary.seconds);
+  text += row("seed", fmt::format("{}, from case {}", summary.seed, summary.first_index));
+  text += row("contract", summary.contract);
+  text +=
+      row("tried",
+          fmt::format("{}, {} of {} ops, {} of {} dtypes", counted(tally.nodes, "node"),
+                      tally.ops.size(), all_ops().size(),
+                      std::ranges::count_if(tally.dtypes, [](int64_t count) { return count > 0; }),
+                      kAllDTypes.size()));
+  text += row("verdicts", verdict_counts(tally));
+  const double undecided = static_cast<double>(tally.elements - tally.decided_elements) /
+                           static_cast<double>(std::max<int64_t>(tally.elements, 1));
+  text += row("undecided", fmt::format("{} of {}", percent(undecided),
+                                       counted(tally.elements, "output element")));
+  for (const Finding& finding : summary.findings) {
+    text += row(finding.known ? "known" : "finding",
+                fmt::format("{} ({})", finding.path.string(), counted(finding.count, "case")));
+  }
+  return text;
+}
+
+std::string status_text(const CampaignSummary& summary) {
+  const Tally& tally = summary.tally;
+  return fmt::format(
+      "{:.0f} s: {}, {:.0f} a second, {} judged, {}", summary.seconds, counted(tally.cases, "case"),
+      static_cast<double>(tally.cases) / summary.seconds, percent(tally.judged_share()),
+      counted(std::ssize(summary.findings), "finding"));
+}
+
+StatusLine::StatusLine() : is_terminal_(is_terminal(stderr)) {}
+
+void StatusLine::show(const std::string& text) {
+  if (is_terminal_) {
+    winsize window{};
+    const bool sized = ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 1;
+    fmt::print(stderr, "\r{}\x1b[K", text.substr(0, sized ? window.ws_col - 1 : 79));
+    showing_ = true;
+  } else if (const auto now = std::chrono::steady_clock::now();
+             now - last_printed_ >= std::chrono::seconds(10)) {
+    fmt::print(stderr, "{}\n", text);
+    last_printed_ = now;
+  }
+}
+
+void StatusLine::clear() {
+  if (showing_) std::fputs("\r\x1b[K", stderr);
+  showing_ = false;
+}
+
+}  // namespace tgauge

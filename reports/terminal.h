@@ -1,0 +1,66 @@
+#pragma once
+
+#include <chrono>
+#include <cstdio>
+#include <string>
+
+#include "corpus/finding.h"
+
+/// Reports for people. Text from users and compilers goes through `printable`.
+namespace tgauge {
+
+/// Colours text, but only for a terminal, and never under NO_COLOR.
+class Style {
+ public:
+  explicit Style(std::FILE* stream);
+
+  std::string verdict(Verdict verdict) const;
+  std::string bold(std::string_view text) const { return painted("1", text); }
+
+ private:
+  std::string painted(std::string_view code, std::string_view text) const;
+
+  bool coloured_;
+};
+
+/// One checked case.
+struct CheckReport {
+  std::string path;
+  Subject subject;
+  /// Empty if the case couldn't be read.
+  std::string contract;
+  Outcome outcome;
+  /// Null if the case couldn't be read.
+  const Graph* graph = nullptr;
+  /// What else the command that replays the case needs, ready for a shell.
+  std::string replay_flags;
+};
+
+std::string check_text(const CheckReport& report, const Style& style);
+std::string finding_text(const Finding& finding, const Style& style);
+std::string summary_text(const CampaignSummary& summary, const Style& style);
+/// "98 pass, 2 undecided"
+std::string verdict_counts(const Tally& tally);
+/// One line on how a campaign is going.
+std::string status_text(const CampaignSummary& summary);
+
+/// A line on standard error that is rewritten in place on a terminal, and printed now and then
+/// elsewhere.
+class StatusLine {
+ public:
+  StatusLine();
+  ~StatusLine() { clear(); }
+  StatusLine(const StatusLine&) = delete;
+  StatusLine& operator=(const StatusLine&) = delete;
+
+  void show(const std::string& text);
+  /// Call this before printing anything else.
+  void clear();
+
+ private:
+  bool is_terminal_;
+  bool showing_ = false;
+  std::chrono::steady_clock::time_point last_printed_ = std::chrono::steady_clock::now();
+};
+
+}  // namespace tgauge
