@@ -61,6 +61,8 @@ struct Part {
     return {values, size, std::max(size, 1.0), size == 0 ? kZero : grain_of(values.lo)};
   }
 
+  static Part unbounded() { return {Interval<Real>::all(), kInfinity, kInfinity, kInexact}; }
+
   static int bounded_grain(int grain) {
     if (grain > kZero / 2) return kZero;
     return std::abs(grain) > -kInexact / 2 ? kInexact : grain;
@@ -117,7 +119,7 @@ class Settler {
     const double limit = rounding_.format().max_finite / (inexact ? 1 + gamma_ : 1);
     if ((guarded_ && counts_.degree > 1 && !(part.reach <= limit)) ||
         !std::isfinite(part.mass * gamma_)) {
-      part.core = Interval<Real>::all();
+      part = Part<Real>::unbounded();
       result.allow_anything();
       return result;
     }

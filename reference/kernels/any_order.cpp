@@ -126,8 +126,7 @@ class AnyOrderFold {
 
   Part<Real> finished_part(const Total<Real>& total) const {
     Part<Real> part = total.part;
-    if (!(part.mass <= DBL_MAX / 2))
-      return {Interval<Real>::all(), kInfinity, kInfinity, Part<Real>::kInexact};
+    if (!(part.mass <= DBL_MAX / 2)) return Part<Real>::unbounded();
     const bool was_rounded = !part.fits(DBL_MANT_DIG) || part.grain < DBL_MIN_EXP - DBL_MANT_DIG;
     if (kind_ == Fold::Sum && was_rounded) {
       part.core = part.core.widened((total.terms + 2) *
