@@ -24,3 +24,8 @@ target_link_libraries(backends_worker PRIVATE tgauge_backends)
 target_compile_definitions(backends_tests PRIVATE BACKENDS_WORKER="$<TARGET_FILE:backends_worker>")
 target_include_directories(backends_tests SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 add_dependencies(backends_tests backends_worker)
+
+# A compiler that takes every freedom of a contract, for the property tests and the benchmarks.
+file(GLOB legal_sources CONFIGURE_DEPENDS legal/*.cpp)
+add_library(tgauge_legal_compiler STATIC ${legal_sources})
+target_link_libraries(tgauge_legal_compiler PUBLIC tgauge_fuzz)

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <ctime>
+
+namespace tgauge::bench {
+
+/// Every count is multiplied by `scale`.
+struct Options {
+  double scale = 1;
+  uint64_t seed = 1;
+
+  uint64_t scaled(uint64_t count) const {
+    return static_cast<uint64_t>(static_cast<double>(count) * scale) + (scale < 1 ? 1 : 0);
+  }
+};
+
+// The parts of `oracle`.
+void false_alarms(const Options& options);
+void detection(const Options& options);
+void decided(const Options& options);
+void small_errors(const Options& options);
+void generation(const Options& options);
+
+void faults(const Options& options);
+
+inline double percent(int64_t part, int64_t whole) {
+  return whole == 0 ? 0 : 100 * static_cast<double>(part) / static_cast<double>(whole);
+}
+
+inline double cpu_seconds() { return static_cast<double>(std::clock()) / CLOCKS_PER_SEC; }
+
+}  // namespace tgauge::bench

@@ -1,0 +1,70 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <string>
+#include <vector>
+
+#include "bench/bench.h"
+#include "ir/base/error.h"
+
+namespace tgauge::bench {
+namespace {
+
+struct Part {
+  std::string_view group;
+  std::string_view name;
+  void (*run)(const Options&);
+};
+
+constexpr std::array<Part, 6> kParts = {{
+    {"oracle", "false-alarms", false_alarms},
+    {"oracle", "detection", detection},
+    {"oracle", "decided", decided},
+    {"oracle", "small-errors", small_errors},
+    {"oracle", "generation", generation},
+    {"faults", "faults", faults},
+}};
+
+void run(const std::vector<std::string>& arguments) {
+  Options options;
+  std::vector<std::string> names;
+  for (const std::string& argument : arguments) {
+    const std::string value = argument.substr(argument.find('=') + 1);
+    if (argument.starts_with("--scale=")) {
+      options.scale = std::stod(value);
+    } else if (argument.starts_with("--seed=")) {
+      options.seed = std::stoull(value);
+    } else {
+      require(std::ranges::any_of(kParts,
+                                  [&](const Part& part) {
+                                    return argument == part.group || argument == part.name;
+                                  }),
+              "usage: ./dev bench [--scale=X] [--seed=N] "
+              "[oracle|faults|false-alarms|detection|decided|small-errors|generation]...");
+      names.push_back(argument);
+    }
+  }
+  for (const Part& part : kParts) {
+    if (!names.empty() &&
+        std::ranges::count(names, part.group) + std::ranges::count(names, part.name) == 0)
+      continue;
+    fmt::print("== {}\n", part.name);
+    part.run(options);
+    fmt::print("\n");
+    std::fflush(stdout);
+  }
+}
+
+}  // namespace
+}  // namespace tgauge::bench
+
+int main(int argc, char** argv) {
+  try {
+    tgauge::bench::run({argv + 1, argv + argc});
+    return 0;
+  } catch (const std::exception& error) {
+    std::puts(error.what());
+    return 2;
+  }
+}
