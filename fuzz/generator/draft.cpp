@@ -83,9 +83,10 @@ bool Draft::accept(size_t first_value, size_t first_node) {
     const Value& value = graph().values()[position];
     if (value.role == Role::Constant) continue;
     const auto id = static_cast<ValueId>(position);
-    const Summary& summary = added.emplace_back(id, summarise(evaluation_.expectation(id))).summary;
-    const bool judged = value.role == Role::Result && effort_ != Effort::Lenient;
-    if (judged && !is_informative(summary, value.type.dtype, plan_.mode)) return false;
+    Entry& entry = added.emplace_back(id, summarise(evaluation_.expectation(id)));
+    entry.dead_end =
+        value.role == Role::Result && !is_informative(entry.summary, value.type.dtype, plan_.mode);
+    if (entry.dead_end && effort_ != Effort::Lenient) return false;
   }
   for (const Entry& entry : added) {
     pool_.push_back(entry);
@@ -106,7 +107,7 @@ Wire Draft::existing(const std::function<bool(const TensorType&, const Summary&)
   ValueIds inputs;
   ValueId newest_unused = kOmitted;
   for (const Entry& entry : pool_) {
-    if (!wanted(graph().type(entry.id), entry.summary)) continue;
+    if (entry.dead_end || !wanted(graph().type(entry.id), entry.summary)) continue;
     (graph().producer(entry.id) != nullptr ? results : inputs).push_back(entry.id);
     if (!entry.used) newest_unused = entry.id;
   }

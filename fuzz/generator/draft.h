@@ -93,6 +93,8 @@ class Draft {
     ValueId id;
     Summary summary;
     bool used = false;
+    /// An output on which nothing is built.
+    bool dead_end = false;
   };
 
   Wire input(Tensor data) { return {builder_, builder_.input(std::move(data))}; }

@@ -15,6 +15,7 @@ using Ops = std::vector<const OpDef*>;
 constexpr std::array kEfforts = {Effort::Deep, Effort::Deep, Effort::Shallow, Effort::Shallow,
                                  Effort::Fresh};
 constexpr int kOpsPerFamily = 3;
+constexpr size_t kQuotaHorizon = 8;
 /// Failures in a row after which any legal node will do, and after which none is thought to exist.
 constexpr int kPatience = 6;
 constexpr int kLastHope = 300;
@@ -143,13 +144,25 @@ class Generator {
     return found == policy_.op_weights.end() ? 1 : found->second;
   }
 
+  /// How far each family would be behind its quota a few nodes from now. Motifs and the nodes that
+  /// prepare operands count too.
+  decltype(Policy::family_quotas) shortfalls() const {
+    const std::vector<Node>& nodes = draft_.graph().nodes();
+    auto behind = policy_.family_quotas;
+    for (double& count : behind) count *= static_cast<double>(nodes.size() + kQuotaHorizon) / 100;
+    for (const Node& node : nodes) --behind[static_cast<size_t>(node.op.def().family)];
+    for (size_t i = 0; i < behind.size(); ++i)
+      behind[i] = std::max(behind[i], policy_.family_quotas[i] / 200);
+    return behind;
+  }
+
   bool add_by_quota() {
     std::array<Ops, std::tuple_size_v<decltype(Policy::family_quotas)>> families;
     for (const OpDef* op : favoured_) {
       if (!(draft_.dtypes_of(*op) & draft_.live_dtypes()).empty())
         families[static_cast<size_t>(op->family)].push_back(op);
     }
-    auto quotas = policy_.family_quotas;
+    auto quotas = shortfalls();
     for (size_t i = 0; i < quotas.size(); ++i) quotas[i] *= families[i].empty() ? 0 : 1;
     if (std::ranges::max(quotas) == 0) return false;
 
@@ -160,6 +173,8 @@ class Generator {
       const OpDef& op = *family[choose_.weighted(weights)];
       if (std::ranges::any_of(kEfforts, [&](Effort effort) { return attempt(effort, op); }))
         return true;
+      // Some ops are never narrow in a short significand, but gross errors still show in them.
+      if (choose_.chance(policy_.wide_chance) && attempt(Effort::Lenient, op)) return true;
     }
     return false;
   }

@@ -50,9 +50,9 @@ struct Policy {
   /// LLVM's levels 2 and 3 take ten to twenty times as long as 0 and 1.
   std::array<double, 4> opt_level_weights = {42, 36, 15, 7};
 
-  /// Each family's share of the nodes. A rejected op is replaced from its own family, so the mix
-  /// doesn't drift towards ops that hide errors.
-  std::array<double, 8> family_quotas = {30, 16, 4, 19, 6, 8, 13, 4};
+  /// Each family's share of the nodes, in percent. A rejected op is replaced from its own family,
+  /// so the mix doesn't drift towards ops that hide errors.
+  std::array<double, 8> family_quotas = {33, 19, 4, 18, 5, 7, 11, 3};
   /// Within a family. Any other op has the weight 1.
   std::map<std::string_view, double> op_weights = {
       {"Add", 6},       {"Sub", 5},       {"Mul", 6},  {"Div", 5},     {"Mod", 2},
@@ -68,6 +68,8 @@ struct Policy {
   double repeat_chance = 0.08;
   /// That an operand is the newest unused value, which makes the graph deep, and not any value.
   double deepen_chance = 0.7;
+  /// That an op whose enclosures were too wide at every try is kept all the same, as an output.
+  double wide_chance = 0.2;
   double empty_chance = 0.02;
 };
 

@@ -43,7 +43,7 @@ Summary summarise(const Expectation& tensor) {
 bool is_informative(const Summary& result, DType dtype, InputMode mode) {
   if (result.size == 0) return true;
   if (mode == InputMode::Special)
-    return result.share(result.decided) >= 0.7 && result.share(result.special) <= 0.7;
+    return result.share(result.decided) >= 0.9 && result.share(result.special) <= 0.7;
   if (result.special > 0) return false;
   if (!is_float(dtype)) return result.share(result.decided) >= 0.95;
   const bool vanished = result.uniform && (result.size > 1 || result.may_be_zero);
