@@ -50,6 +50,12 @@ struct TargetOptions {
   int64_t memory_bytes = int64_t{8} << 30;
   /// The `tgauge` program, which serves as the worker process.
   fs::path worker_program = "/proc/self/exe";
+
+  /// What follows the first colon of the name, if anything does.
+  std::string argument() const {
+    const size_t colon = name.find(':');
+    return colon == std::string::npos ? "" : name.substr(colon + 1);
+  }
 };
 
 /// Rejects an unknown target or fault, and a fault on a target that has none.

@@ -1,6 +1,7 @@
 #include <array>
 
 #include "backends/builtin.h"
+#include "backends/outside/python.h"
 #include "backends/recorded.h"
 #include "backends/target.h"
 #include "ir/base/error.h"
@@ -13,6 +14,13 @@ struct TargetRow {
   TargetInfo info;
   std::unique_ptr<Target> (*make)(const TargetOptions&);
   bool has_faults = false;
+  /// The name may go on after a colon.
+  bool takes_argument = false;
+
+  bool answers_to(std::string_view name) const {
+    const auto stem = [](std::string_view text) { return text.substr(0, text.find(':')); };
+    return takes_argument ? stem(name) == stem(info.name) : name == info.name;
+  }
 };
 
 template <int Level>
@@ -29,6 +37,13 @@ constexpr auto kTargets = std::to_array<TargetRow>({
     {{"cpu:O1", "the built-in pipeline, with a few of LLVM's scalar passes"}, make_cpu_at<1>, true},
     {{"cpu:O2", "the built-in pipeline, vectorised by LLVM"}, make_cpu_at<2>, true},
     {{"cpu:O3", "the built-in pipeline, vectorised and unrolled by LLVM"}, make_cpu_at<3>, true},
+    {.info = {"onnxruntime",
+              "ONNX Runtime on the CPU; add :none, :basic or :extended for a lower level"},
+     .make = make_onnxruntime_target,
+     .takes_argument = true},
+    {.info = {"python:FILE.py", "your own adapter for any compiler that Python can call"},
+     .make = make_python_target,
+     .takes_argument = true},
     {{"recorded", "the outputs stored with the case"}, make_recorded_target},
 });
 
@@ -38,7 +53,7 @@ std::unique_ptr<Target> make_target(const TargetOptions& options) {
   Names known;
   for (const TargetRow& row : kTargets) {
     known.push_back(row.info.name);
-    if (row.info.name != options.name) continue;
+    if (!row.answers_to(options.name)) continue;
     require(parse_fault(options.fault) == Fault::None || row.has_faults,
             "the target {} has no planted faults; drop --fault, or use --target cpu",
             in_quotes(options.name));

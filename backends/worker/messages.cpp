@@ -52,16 +52,18 @@ Request decode_request(const Frame& frame) {
   return request;
 }
 
+void append_tensor(Frame& frame, const Tensor& tensor) {
+  frame.emplace_back(to_string(tensor.dtype()));
+  frame.push_back(packed(tensor.shape()));
+  frame.emplace_back(tensor.bytes());
+}
+
 Frame encode_reply(const RunResult& result) {
   if (const auto* failure = std::get_if<RunFailure>(&result)) {
     return {std::string(to_string(failure->verdict)), failure->message};
   }
   Frame frame{std::string(kSuccess)};
-  for (const Tensor& output : std::get<std::vector<Tensor>>(result)) {
-    frame.emplace_back(to_string(output.dtype()));
-    frame.push_back(packed(output.shape()));
-    frame.emplace_back(output.bytes());
-  }
+  for (const Tensor& output : std::get<std::vector<Tensor>>(result)) append_tensor(frame, output);
   return frame;
 }
 

@@ -17,6 +17,9 @@ struct Request {
 Frame encode_request(const Request& request);
 Request decode_request(const Frame& frame);
 
+/// Adds the tensor's dtype, shape and bytes.
+void append_tensor(Frame& frame, const Tensor& tensor);
+
 /// Every kind of worker replies in this form.
 Frame encode_reply(const RunResult& result);
 /// Throws `ProtocolError` for a frame that is no reply.

@@ -20,10 +20,11 @@ class Worker {
   /// The worker's reply, else a `Crash` or a `Timeout`. Throws `InputError` if it can't start.
   RunResult ask(const Frame& request);
 
+  /// Starting before the first case tells a target that can't start from a case that is bad.
+  void start();
   void stop() { process_.reset(); }
 
  private:
-  void start();
   /// Stops the worker, and adds what it last printed to `message`.
   std::string give_up(const std::string& message);
 

@@ -1,0 +1,134 @@
+"""Serves one adapter as a Tensorgauge worker: host.py ADAPTER.py [OPTIONS].
+
+It needs nothing but numpy, and ml_dtypes for bf16. docs/targets.md describes adapters, and
+docs/pipeline.md the frames.
+"""
+
+import importlib.util
+import socket
+import struct
+import sys
+import traceback
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from types import ModuleType
+from typing import Any, BinaryIO, cast
+
+import numpy as np
+
+Frame = list[bytes]
+Inputs = dict[str, np.ndarray]
+Compile = Callable[[bytes], Callable[[Inputs], Any]]
+
+WORKER_SOCKET = 3
+MAGIC = b"TGW1"
+LENGTH = struct.Struct("<Q")
+FIELDS_PER_INPUT = 4
+
+
+def read_frame(stream: BinaryIO) -> Frame | None:
+    header = stream.read(len(MAGIC) + LENGTH.size)
+    if not header.startswith(MAGIC):
+        return None
+    body = stream.read(LENGTH.unpack_from(header, len(MAGIC))[0])
+    fields, position = [], 0
+    while position < len(body):
+        start = position + LENGTH.size
+        position = start + LENGTH.unpack_from(body, position)[0]
+        fields.append(body[start:position])
+    return fields
+
+
+def encode_frame(fields: Frame) -> bytes:
+    body = b"".join(LENGTH.pack(len(field)) + field for field in fields)
+    return MAGIC + LENGTH.pack(len(body)) + body
+
+
+def numpy_dtype(name: str) -> np.dtype:
+    if name != "bf16":
+        return np.dtype(name if name == "bool" else f"{name[0]}{int(name[1:]) // 8}")
+    try:
+        return np.dtype(importlib.import_module("ml_dtypes").bfloat16)
+    except ImportError:
+        raise NotImplementedError("bf16 needs the package ml_dtypes") from None
+
+
+def decode_inputs(fields: Frame) -> Inputs:
+    inputs = {}
+    for start in range(0, len(fields), FIELDS_PER_INPUT):
+        name, dtype, shape, data = fields[start : start + FIELDS_PER_INPUT]
+        array = np.frombuffer(bytearray(data), numpy_dtype(dtype.decode()))
+        inputs[name.decode(errors="replace")] = array.reshape(np.frombuffer(shape, "<i8").tolist())
+    return inputs
+
+
+def failure(verdict: str, message: str) -> Frame:
+    return [verdict.encode(), message.strip().encode(errors="replace")]
+
+
+def encode_outputs(outputs: object) -> Frame:
+    if isinstance(outputs, Mapping | str | bytes) or not isinstance(outputs, Sequence):
+        return failure("crash", f"the adapter returned a {type(outputs).__name__}, not a list")
+    fields = [b"ok"]
+    for position, output in enumerate(outputs):
+        array = np.asarray(output)
+        dtype = array.dtype.newbyteorder("=")
+        if dtype.name != "bfloat16" and (dtype.kind not in "biuf" or dtype.itemsize > 8):
+            return failure("mismatch", f"output {position} has the dtype {dtype.name}")
+        shape = np.array(array.shape, "<i8")
+        fields += [dtype.name.encode(), shape.tobytes(), array.astype(dtype).tobytes()]
+    return fields
+
+
+def answer(compile_model: Compile, request: Frame) -> Frame:
+    verdict = "compile-error"
+    try:
+        inputs = decode_inputs(request[1:])
+        run = compile_model(request[0])
+        verdict = "crash"
+        reply = encode_outputs(run(inputs))
+    except NotImplementedError as error:
+        return failure("unsupported", str(error) or "the adapter doesn't support this case")
+    except Exception as error:
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        return failure(verdict, f"{type(error).__name__}: {error}\nat {place.filename}:{place.lineno}")
+    for (name, array), sent in zip(inputs.items(), request[4::FIELDS_PER_INPUT], strict=False):
+        if array.tobytes() != sent:
+            return failure("memory-error", f"the compiler changed its input {name!r}")
+    return reply
+
+
+def load(path: Path) -> ModuleType:
+    spec = importlib.util.spec_from_file_location("tgauge_adapter", path)
+    if spec is None or spec.loader is None:
+        sys.exit(f"{path} is not a Python file")
+    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    # Last, so that an adapter named after its compiler doesn't hide the compiler.
+    sys.path.append(str(path.parent))
+    spec.loader.exec_module(module)
+    return module
+
+
+def compiler_of(adapter: ModuleType) -> Compile:
+    if hasattr(adapter, "compile"):
+        return cast(Compile, adapter.compile)
+    if not hasattr(adapter, "run"):
+        sys.exit("the adapter must define run(model, inputs) or compile(model)")
+    return lambda model: lambda inputs: adapter.run(model, inputs)
+
+
+def main(path: str, options: str = "") -> None:
+    adapter = load(Path(path).resolve())
+    if options:
+        adapter.configure(options)
+    compile_model = compiler_of(adapter)
+    channel = socket.socket(fileno=WORKER_SOCKET)
+    channel.set_inheritable(False)
+    requests = channel.makefile("rb")
+    channel.sendall(encode_frame([]))
+    while request := read_frame(requests):
+        channel.sendall(encode_frame(answer(compile_model, request)))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
