@@ -98,9 +98,9 @@ Subject TargetFlags::subject() const {
 void ProfileFlags::define(Parser& parser) {
   parser.add_list({"--ops", "A,B", "Use only these ops; see `tgauge list ops`"}, ops);
   parser.add_list({"--exclude-ops", "A,B", "Never use these ops"}, excluded_ops);
-  parser.add_list(
-      {"--dtypes", "A,B", "Use only these dtypes, apart from indices, biases and conditions"},
-      dtypes);
+  parser.add_list({"--dtypes", "A,B",
+                   "Use only these dtypes, apart from indices, biases, scales and conditions"},
+                  dtypes);
   parser.add({"--opset", "N", "Stay within this ONNX opset"}, opset, 7, limits::kNewestOpset);
   parser.add({"--max-rank", "N", "The highest rank of any tensor"}, max_rank, 0, limits::kRank);
   parser.add({"--profile", "FILE", "These limits, and limits on attributes, as JSON"}, file);

@@ -55,8 +55,9 @@ std::string failure_text(const CheckReport& report) {
   }
   if (outcome.special_values)
     text += row("note", "special values: the program involves a NaN or an infinity");
-  const std::string arguments = fmt::format("{} {}{}", shell_word(report.path),
-                                            subject_flags(report.subject), report.replay_flags);
+  const std::string path = (report.path.starts_with('-') ? "./" : "") + report.path;
+  const std::string arguments =
+      fmt::format("{} {}{}", shell_word(path), subject_flags(report.subject), report.replay_flags);
   text += row("replay", "tgauge check " + arguments);
   if (report.graph->nodes().size() > kMostNodesShown)
     text += row("shrink", "tgauge reduce " + arguments + " -o reduced.json");

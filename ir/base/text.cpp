@@ -86,6 +86,13 @@ std::string shell_word(std::string_view word) {
            std::string_view("@%+=:,./-_").find(static_cast<char>(c)) != std::string_view::npos;
   };
   if (!word.empty() && std::ranges::all_of(word, plain)) return std::string(word);
+  if (printable(word) != word) {
+    // Only $'...' can spell a control character without holding it.
+    std::string escaped = "$'";
+    for (const unsigned char c : word)
+      escaped += plain(c) ? std::string(1, static_cast<char>(c)) : fmt::format("\\x{:02x}", c);
+    return escaped + "'";
+  }
   std::string text = "'";
   for (const char c : word) text += c == '\'' ? std::string("'\\''") : std::string(1, c);
   return text + "'";

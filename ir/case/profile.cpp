@@ -12,6 +12,19 @@ bool among(const Attr& value, const std::vector<Attr>& allowed) {
   return ints != nullptr && std::ranges::all_of(*ints, listed);
 }
 
+/// What an attribute that is left out amounts to, where the op table has no fixed default for it.
+std::optional<Attr> implied(const Graph& graph, const Node& node, std::string_view attr) {
+  if (attr == "steps") return Ints(node.op.ints("starts").size(), 1);
+  if (node.op.def().find_attr("kernel_shape") == nullptr) return std::nullopt;
+  const size_t axes = graph.type(node.operands[0]).shape.size() - 2;
+  if (attr == "strides" || attr == "dilations") return Ints(axes, 1);
+  if (attr == "output_padding") return Ints(axes, 0);
+  if (attr == "pads" && !node.op.choice("auto_pad").starts_with("SAME")) return Ints(2 * axes, 0);
+  if (attr != "kernel_shape") return std::nullopt;
+  const Shape& weights = graph.type(node.operands[node.op.name() == "QLinearConv" ? 3 : 1]).shape;
+  return Ints(weights.begin() + 2, weights.end());
+}
+
 /// Conditions, indices and integer sums have dtypes that their op leaves no choice in.
 bool has_fixed_dtype(const Node& node, DType result) {
   constexpr DTypeSet kFixed{DType::Bool, DType::I32, DType::I64};
@@ -42,8 +55,10 @@ bool Profile::admits(const Graph& graph, const Node& node) const {
   }
   const auto limited = attrs.find(def.name);
   return limited == attrs.end() || std::ranges::all_of(limited->second, [&](const auto& limit) {
-           const Attr* value = node.op.find(limit.first);
-           return value == nullptr || among(*value, limit.second);
+           const auto& [attr, allowed] = limit;
+           if (const Attr* value = node.op.find(attr)) return among(*value, allowed);
+           const std::optional<Attr> value = implied(graph, node, attr);
+           return !value || allowed.empty() || among(*value, allowed);
          });
 }
 

@@ -23,7 +23,8 @@ struct Profile {
   std::optional<int> opset;
   int64_t max_rank = limits::kRank;
   /// For an op and an attribute, the values allowed. A list passes if it is among them, or if all
-  /// its entries are.
+  /// its entries are. A window's or a slice's attribute that is left out counts as what it implies.
+  /// No values means that the attribute must be left out.
   std::map<std::string, std::map<std::string, std::vector<Attr>>, std::less<>> attrs;
 
   bool allows(const OpDef& op) const;

@@ -42,10 +42,14 @@ class DocumentBuilder : public nlohmann::json_sax<Json> {
     return true;
   }
 
-  bool parse_error(size_t /*byte*/, const std::string& /*token*/,
+  bool parse_error(size_t /*byte*/, const std::string& token,
                    const Json::exception& error) override {
     const std::string_view what = error.what();
-    reject("this is not valid JSON: {}", printable(what.substr(what.find("] ") + 2, 300)));
+    // Python's json module writes NaN and Infinity bare, and the parser stops at their first
+    // letter.
+    const bool is_special = token.ends_with('N') || token.ends_with('I');
+    reject("this is not valid JSON: {}{}", printable(what.substr(what.find("] ") + 2, 300)),
+           is_special ? R"(; write NaN and Infinity as "nan", "inf" and "-inf")" : "");
   }
 
  private:
