@@ -1,37 +1,27 @@
 import json
-import os
-import resource
-import subprocess
-from pathlib import Path
+from functools import partial
 
 import pytest
 
-ROOT = Path(__file__).resolve().parents[2]
-PROGRAM = Path(os.environ.get("TGAUGE", ROOT / "build" / "tgauge")).resolve()
-# AddressSanitizer reserves terabytes of address space, so it can't start under a cap.
-SANITIZED = "asan" in PROGRAM.parent.name
+pytest.register_assert_rewrite("program")
+
+import program  # noqa: E402
 
 
 @pytest.fixture
 def tgauge(tmp_path):
-    """Runs the program in a scratch folder. With --json, `.lines` holds its parsed output."""
+    """Runs the program in a scratch folder."""
+    return partial(program.run, cwd=tmp_path)
 
-    def run(*args, memory_cap=None):
-        def cap():
-            resource.setrlimit(resource.RLIMIT_AS, (memory_cap, memory_cap))
 
-        result = subprocess.run(
-            [PROGRAM, *map(str, args)],
-            cwd=tmp_path,
-            capture_output=True,
-            text=True,
-            errors="replace",
-            timeout=1200,
-            preexec_fn=cap if memory_cap and not SANITIZED else None,
-        )
-        if "--json" in args:
-            result.lines = [json.loads(line) for line in result.stdout.splitlines()]
-        return result
+@pytest.fixture
+def write(tmp_path):
+    """Writes a JSON file in the scratch folder, and gives its path."""
 
-    run.program = PROGRAM
-    return run
+    def write_json(name, document):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(json.dumps(document))
+        return path
+
+    return write_json

@@ -70,3 +70,9 @@ def test_a_flood_of_entries_is_refused_in_little_memory(tgauge, tmp_path, entry)
     result = tgauge("show", case, memory_cap=1 << 30)
     assert result.returncode == 2
     assert "limit" in result.stdout + result.stderr
+
+
+@pytest.mark.parametrize("value", ["nan", "inf", "-inf"])
+def test_a_bare_nan_or_infinity_gets_its_spelling(tgauge, write, value):
+    case = write("case.json", EXAMPLE | with_input(values=[1, float(value)]))
+    assert f'"{value}"' in tgauge("show", case, status=2).stderr
