@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -38,6 +39,21 @@ class Target {
 
   /// What a case is judged by when neither it nor the user names a contract.
   virtual const Contract& default_contract() const = 0;
+
+  /// The compiler's version, as it reports it. Empty if it doesn't.
+  virtual std::string version() const { return std::string(product_version()); }
+
+  /// Whether what the compiler supports must be learned by asking `supports`.
+  virtual bool has_gaps() const { return false; }
+  /// Whether the compiler takes this case, found out as cheaply as it allows.
+  virtual bool supports(const Case& subject);
+
+  /// Where we translate the graph for a compiler: the same translation, run without the compiler's
+  /// optimisations. If that fails too, the slip may be ours, and is no finding.
+  virtual std::optional<RunResult> run_control(const Case& /*subject*/) { return std::nullopt; }
+
+  /// Adds this compiler's own choices to the schedule of a generated case.
+  virtual void draw_schedule(Schedule& /*schedule*/, uint64_t /*seed*/) const {}
 };
 
 struct TargetOptions {

@@ -1,6 +1,7 @@
 #include <array>
 
 #include "backends/builtin.h"
+#include "backends/outside/onnxruntime.h"
 #include "backends/outside/python.h"
 #include "backends/recorded.h"
 #include "backends/target.h"
@@ -48,6 +49,12 @@ constexpr auto kTargets = std::to_array<TargetRow>({
 });
 
 }  // namespace
+
+bool Target::supports(const Case& subject) {
+  const RunResult result = run(subject, default_contract());
+  const auto* failure = std::get_if<RunFailure>(&result);
+  return failure == nullptr || failure->verdict != Verdict::Unsupported;
+}
 
 std::unique_ptr<Target> make_target(const TargetOptions& options) {
   Names known;

@@ -34,12 +34,13 @@ Outcome Checker::judge(const Case& subject, CheckRequest request, bool confirmed
 
   RunResult result = target_->run(subject, contract);
   if (auto* failure = std::get_if<RunFailure>(&result))
-    return {failure->verdict, std::move(failure->message)};
+    return controlled(subject, expected, {failure->verdict, std::move(failure->message)});
   const Answer& answer = std::get<Answer>(result);
 
   Outcome outcome = compare(graph, expected, answer);
   if (outcome.verdict == Verdict::Mismatch) {
-    return confirmed ? confirm(graph, contract, answer, std::move(outcome)) : outcome;
+    if (confirmed) outcome = confirm(graph, contract, answer, std::move(outcome));
+    return controlled(subject, expected, std::move(outcome));
   }
   if (request.explain) outcome.needed_terms = needed_terms(graph, contract, answer);
   if (baseline_ == nullptr || outcome.decided_elements == outcome.elements) return outcome;
@@ -53,6 +54,20 @@ Outcome Checker::judge(const Case& subject, CheckRequest request, bool confirmed
     outcome.message = std::move(*message);
   }
   return outcome;
+}
+
+Outcome Checker::controlled(const Case& subject, const Expectations& expected, Outcome failure) {
+  const std::optional<RunResult> control =
+      is_finding(failure.verdict) ? target_->run_control(subject) : std::nullopt;
+  if (!control) return failure;
+  const auto* stopped = std::get_if<RunFailure>(&*control);
+  const Outcome eager = stopped != nullptr
+                            ? Outcome{stopped->verdict, stopped->message}
+                            : compare(subject.graph, expected, std::get<Answer>(*control));
+  if (stopped == nullptr && eager.verdict != Verdict::Mismatch) return failure;
+  return {
+      Verdict::Unsupported,
+      "the translation fails in eager mode too, so the compiler isn't blamed: " + eager.message};
 }
 
 bool Checker::fails_like(const Case& candidate, const Outcome& original) {

@@ -31,6 +31,7 @@ class Checker {
   explicit Checker(std::unique_ptr<Target> target, std::optional<Contract> contract = std::nullopt)
       : target_(std::move(target)), contract_(std::move(contract)) {}
 
+  Target& target() { return *target_; }
   const Contract& contract_for(const Case& subject) const;
 
   /// A mismatch is confirmed in arbitrary precision.
@@ -43,6 +44,8 @@ class Checker {
 
  private:
   Outcome judge(const Case& subject, CheckRequest request, bool confirmed);
+  /// `failure`, unless the target's control run fails as well.
+  Outcome controlled(const Case& subject, const Expectations& expected, Outcome failure);
 
   std::unique_ptr<Target> target_;
   std::unique_ptr<Target> baseline_;

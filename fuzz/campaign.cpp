@@ -122,6 +122,7 @@ class Campaign {
       Case& subject = generated->subject;
       subject.contract = options_.policy.contract;
       subject.origin->target = options_.subject.target;
+      checker.target().draw_schedule(subject.schedule, Random(bookmark_.seed).next() ^ index);
       if (!options_.case_folder.empty())
         write_case_file(subject, options_.case_folder / fmt::format("{:06}.json", index));
 

@@ -80,19 +80,21 @@ def encode_outputs(outputs: object) -> Frame:
     return fields
 
 
-def answer(compile_model: Compile, request: Frame) -> Frame:
+def answer(compile_model: Compile, model: bytes, input_fields: Frame) -> Frame:
     verdict = "compile-error"
     try:
-        inputs = decode_inputs(request[1:])
-        run = compile_model(request[0])
+        inputs = decode_inputs(input_fields)
+        run = compile_model(model)
         verdict = "crash"
         reply = encode_outputs(run(inputs))
     except NotImplementedError as error:
         return failure("unsupported", str(error) or "the adapter doesn't support this case")
     except Exception as error:
         place = traceback.extract_tb(error.__traceback__)[-1]
-        return failure(verdict, f"{type(error).__name__}: {error}\nat {place.filename}:{place.lineno}")
-    for (name, array), sent in zip(inputs.items(), request[4::FIELDS_PER_INPUT], strict=False):
+        return failure(
+            verdict, f"{type(error).__name__}: {error}\nat {place.filename}:{place.lineno}"
+        )
+    for (name, array), sent in zip(inputs.items(), input_fields[3::FIELDS_PER_INPUT], strict=False):
         if array.tobytes() != sent:
             return failure("memory-error", f"the compiler changed its input {name!r}")
     return reply
@@ -117,17 +119,33 @@ def compiler_of(adapter: ModuleType) -> Compile:
     return lambda model: lambda inputs: adapter.run(model, inputs)
 
 
+def verbs_of(adapter: ModuleType) -> dict[bytes, Compile]:
+    """What a request may ask for, each in the form of a compiler."""
+    compiler = compiler_of(adapter)
+
+    def probe(model: bytes) -> Callable[[Inputs], Any]:
+        adapter.probe(model)
+        return lambda inputs: []
+
+    return {
+        b"run": compiler,
+        b"probe": probe if hasattr(adapter, "probe") else compiler,
+        b"control": lambda model: adapter.eager(model),
+    }
+
+
 def main(path: str, options: str = "") -> None:
     adapter = load(Path(path).resolve())
     if options:
         adapter.configure(options)
-    compile_model = compiler_of(adapter)
+    verbs = verbs_of(adapter)
     channel = socket.socket(fileno=WORKER_SOCKET)
     channel.set_inheritable(False)
     requests = channel.makefile("rb")
-    channel.sendall(encode_frame([]))
+    channel.sendall(encode_frame([str(getattr(adapter, "VERSION", "")).encode()]))
     while request := read_frame(requests):
-        channel.sendall(encode_frame(answer(compile_model, request)))
+        verb, model, *input_fields = request
+        channel.sendall(encode_frame(answer(verbs[verb], model, input_fields)))
 
 
 if __name__ == "__main__":

@@ -4,7 +4,6 @@
 
 #include "backends/outside/python_files.h"
 #include "backends/worker/messages.h"
-#include "backends/worker/worker.h"
 #include "ir/base/error.h"
 #include "ir/onnx/export.h"
 
@@ -23,39 +22,43 @@ std::string interpreter() {
   return fs::exists(checkout_python(), ignored) ? std::string(checkout_python()) : "python3";
 }
 
-class PythonTarget : public Target {
- public:
-  /// A relative `adapter` is one of our own.
-  PythonTarget(const TargetOptions& options, const fs::path& adapter,
-               const std::string& adapter_options, std::string_view contract)
-      : contract_(contract_named(contract)),
-        worker_({{interpreter(), "-B", scripts_.path() / "host.py", scripts_.path() / adapter,
-                  adapter_options},
-                 options.memory_bytes},
-                options.timeout) {
-    for (const auto& [path, text] : python_files()) write_file(scripts_.path() / path, text);
-    worker_.start();
-  }
-
-  RunResult run(const Case& subject, const Contract& /*contract*/) override {
-    Frame request{subject.onnx_source ? *subject.onnx_source : model_bytes(subject)};
-    const std::vector<std::string> names = value_names(subject.graph);
-    for (const ValueId id : subject.graph.inputs()) {
-      request.push_back(names[index_of(id)]);
-      append_tensor(request, subject.graph.data(id));
-    }
-    return worker_.ask(request);
-  }
-
-  const Contract& default_contract() const override { return contract_; }
-
- private:
-  const Contract& contract_;
-  ScratchFolder scripts_;
-  Worker worker_;
-};
-
 }  // namespace
+
+PythonTarget::PythonTarget(const TargetOptions& options, const fs::path& adapter,
+                           const std::string& adapter_options, std::string_view contract)
+    : contract_(contract_named(contract)),
+      worker_({{interpreter(), "-B", scripts_.path() / "host.py", scripts_.path() / adapter,
+                adapter_options},
+               options.memory_bytes},
+              options.timeout) {
+  for (const auto& [path, text] : python_files()) write_file(scripts_.path() / path, text);
+  const Frame greeting = worker_.start();
+  if (!greeting.empty()) version_ = printable(greeting.front());
+}
+
+RunResult PythonTarget::run(const Case& subject, const Contract& /*contract*/) {
+  return ask("run", subject);
+}
+
+bool PythonTarget::supports(const Case& subject) {
+  const RunResult result = ask("probe", subject);
+  const auto* failure = std::get_if<RunFailure>(&result);
+  return failure == nullptr || failure->verdict != Verdict::Unsupported;
+}
+
+std::string PythonTarget::program(const Case& subject) const {
+  return subject.onnx_source ? *subject.onnx_source : model_bytes(subject);
+}
+
+RunResult PythonTarget::ask(std::string_view verb, const Case& subject) {
+  Frame request{std::string(verb), program(subject)};
+  const std::vector<std::string> names = value_names(subject.graph);
+  for (const ValueId id : subject.graph.inputs()) {
+    request.push_back(names[index_of(id)]);
+    append_tensor(request, subject.graph.data(id));
+  }
+  return worker_.ask(request);
+}
 
 std::unique_ptr<Target> make_python_target(const TargetOptions& options) {
   const std::string adapter = options.argument();
@@ -63,11 +66,6 @@ std::unique_ptr<Target> make_python_target(const TargetOptions& options) {
   require(fs::is_regular_file(adapter, ignored),
           "there is no adapter file {}; write the target as python:FILE.py", in_quotes(adapter));
   return std::make_unique<PythonTarget>(options, fs::absolute(adapter), "", "portable");
-}
-
-std::unique_ptr<Target> make_onnxruntime_target(const TargetOptions& options) {
-  return std::make_unique<PythonTarget>(options, "adapters/ort.py", options.argument(),
-                                        "onnxruntime");
 }
 
 }  // namespace tgauge

@@ -1,13 +1,37 @@
 #pragma once
 
 #include "backends/target.h"
+#include "backends/worker/worker.h"
 
 namespace tgauge {
 
+/// A compiler that an adapter calls in a long-lived Python process.
+class PythonTarget : public Target {
+ public:
+  /// A relative `adapter` is one of our own, under python/.
+  PythonTarget(const TargetOptions& options, const fs::path& adapter,
+               const std::string& adapter_options, std::string_view contract);
+
+  RunResult run(const Case& subject, const Contract& contract) override;
+  const Contract& default_contract() const override { return contract_; }
+  std::string version() const override { return version_; }
+  bool has_gaps() const override { return true; }
+  bool supports(const Case& subject) override;
+
+ protected:
+  /// What the adapter gets as its model: serialised ONNX.
+  virtual std::string program(const Case& subject) const;
+  /// `verb` is one that python/host.py knows.
+  RunResult ask(std::string_view verb, const Case& subject);
+
+ private:
+  const Contract& contract_;
+  ScratchFolder scripts_;
+  Worker worker_;
+  std::string version_;
+};
+
 /// A user's adapter: "python:FILE.py".
 std::unique_ptr<Target> make_python_target(const TargetOptions& options);
-
-/// "onnxruntime" or "onnxruntime:LEVEL".
-std::unique_ptr<Target> make_onnxruntime_target(const TargetOptions& options);
 
 }  // namespace tgauge

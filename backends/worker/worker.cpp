@@ -20,7 +20,7 @@ using std::chrono::milliseconds;
 using Clock = std::chrono::steady_clock;
 
 /// Starting doesn't count against a case, so a short timeout mustn't make it fail.
-constexpr milliseconds kLeastTimeToStart = 30s;
+constexpr milliseconds kLeastTimeToStart = 120s;
 /// How often to ask if the worker is alive, since a child of its own may hold the socket open.
 constexpr milliseconds kLivenessInterval = 100ms;
 constexpr milliseconds kTimeToExit = 2s;
@@ -95,10 +95,10 @@ RunResult Worker::ask(const Frame& request) {
   }
 }
 
-void Worker::start() {
+Frame Worker::start() {
   try {
     process_.emplace(command_);
-    exchange(*process_, {}, std::max(timeout_, kLeastTimeToStart));
+    return exchange(*process_, {}, std::max(timeout_, kLeastTimeToStart));
   } catch (const std::runtime_error& error) {
     reject("can't start {}; check the program and the memory limit: {}",
            in_quotes(join(command_.words, " ")), give_up(error.what()));

@@ -21,7 +21,8 @@ class Worker {
   RunResult ask(const Frame& request);
 
   /// Starting before the first case tells a target that can't start from a case that is bad.
-  void start();
+  /// Gives what the worker said when it was ready.
+  Frame start();
   void stop() { process_.reset(); }
 
  private:

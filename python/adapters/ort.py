@@ -12,6 +12,7 @@ try:
 except ImportError as error:
     sys.exit(f"{error}; run `./dev peers onnxruntime` or `pip install onnxruntime`")
 
+VERSION = ort.__version__
 LEVELS = {
     "none": ort.GraphOptimizationLevel.ORT_DISABLE_ALL,
     "basic": ort.GraphOptimizationLevel.ORT_ENABLE_BASIC,
