@@ -122,9 +122,10 @@ class GraphReader {
 };
 
 Schedule read_schedule(const JsonView& json) {
-  json.expect_keys({"opt_level"});
+  json.expect_keys({"opt_level", "passes"});
   Schedule schedule;
   if (const auto level = json.find("opt_level")) schedule.opt_level = level->integer(0, 3);
+  for (const JsonView& pass : json.items("passes")) schedule.passes.push_back(pass.text());
   return schedule;
 }
 

@@ -26,6 +26,13 @@ Lines distinct_json_names(const Graph& graph) {
   return names;
 }
 
+Json schedule_json(const Schedule& schedule) {
+  Json json = Json::object();
+  if (schedule.opt_level) json["opt_level"] = *schedule.opt_level;
+  if (!schedule.passes.empty()) json["passes"] = schedule.passes;
+  return json;
+}
+
 class CaseWriter {
  public:
   CaseWriter(const Case& subject, TensorWriter& tensors)
@@ -52,8 +59,7 @@ class CaseWriter {
   void put_optional_keys() {
     // A rewrite may have brought in a node that the case's first opset lacks.
     if (case_.opset) put("opset", std::to_string(std::max(*case_.opset, first_opset(case_.graph))));
-    if (const auto& level = case_.schedule.opt_level)
-      put("schedule", json_line({{"opt_level", *level}}));
+    if (case_.schedule != Schedule{}) put("schedule", json_line(schedule_json(case_.schedule)));
     if (case_.contract) put("contract", json_line(contract_json(*case_.contract)));
     if (case_.recorded) {
       Lines lines;

@@ -104,6 +104,7 @@ TEST_CASE("a data file must lie in the case's folder") {
 TEST_CASE("the optional keys survive a case file") {
   Case subject = parse_case(kClean);
   subject.schedule.opt_level = 2;
+  subject.schedule.passes = {"cse", "affine-loop-tile{tile-size=2}"};
   subject.contract = contract_named("portable");
   subject.opset = 13;
   subject.recorded = {f32({-0.5, -3})};

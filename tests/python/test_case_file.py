@@ -24,6 +24,7 @@ LEGAL = [
     with_input(fill=-0.0),
     with_input(base64="AACAPwAAgD8="),
     {"contract": "portable", "opset": 13, "schedule": {"opt_level": 2}, "metadata": [None]},
+    {"schedule": {"passes": ["cse"]}},
     {"contract": {"extends": "strict", "terms": {"reduced-multiply": {"format": "bf16"}}}},
     {"origin": {"seed": 2**64 - 1}, "recorded": [{"dtype": "f32", "shape": [2], "fill": 0}]},
 ]
