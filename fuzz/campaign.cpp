@@ -54,6 +54,7 @@ class Campaign {
     if (events_.started) events_.started(summary_);
     {
       std::vector<std::jthread> jobs;
+      jobs.reserve(checkers_.size());
       working_ = options_.jobs;
       for (Checker& checker : checkers_) jobs.emplace_back([&] { work(checker); });
       watch();

@@ -48,7 +48,7 @@ def numpy_dtype(name: str) -> np.dtype:
     if name != "bf16":
         return np.dtype(name if name == "bool" else f"{name[0]}{int(name[1:]) // 8}")
     try:
-        return np.dtype(importlib.import_module("ml_dtypes").bfloat16)
+        return cast(np.dtype, np.dtype(importlib.import_module("ml_dtypes").bfloat16))
     except ImportError:
         raise NotImplementedError("bf16 needs the package ml_dtypes") from None
 

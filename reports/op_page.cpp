@@ -64,6 +64,7 @@ std::string op_page() {
           title);
     }
     std::vector<std::string> attrs;
+    attrs.reserve(op->attrs.size());
     for (const AttrSpec& attr : op->attrs) attrs.push_back(attr_text(attr));
     page += fmt::format("| `{}` | {} | {} | {} | {} |\n", op->name, op->primitive ? "yes" : "",
                         arity_text(op->operands), dtypes_text(op->dtypes_in(limits::kNewestOpset)),

@@ -110,7 +110,7 @@ std::string check_text(const CheckReport& report, const Style& style) {
 
 std::string finding_text(const Finding& finding, const Style& style) {
   const Case& reduced = finding.reduced;
-  const std::string heading =
+  std::string heading =
       fmt::format("{} {}: case {}, {}, now {}\n", finding.known ? "Known finding" : "Finding",
                   finding.id, reduced.origin.value_or(Origin()).index,
                   counted(finding.original_nodes, "node"), reduced.graph.nodes().size());

@@ -39,7 +39,7 @@ Tensor draw_floats(Choices& choose, const TensorType& type, InputMode mode, Doma
   // A few levels make ties, and land on the edges of Floor, Round and comparisons.
   const bool on_grid =
       mode == InputMode::Exact || choose.chance(kHalves.contains(type.dtype) ? 0.4 : 0.15);
-  const int64_t levels = choose.one_of<int64_t>({4, 2, 8, 8});
+  const auto levels = choose.one_of<int64_t>({4, 2, 8, 8});
   const double step = domain == Domain::WithinOne ? 1.0 / static_cast<double>(levels)
                                                   : choose.one_of({1.0, 0.5, 0.25});
   const double scale =

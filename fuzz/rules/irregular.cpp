@@ -42,7 +42,7 @@ void gather(Draft& draft, const OpDef& op) {
            summary.most < static_cast<double>(length);
   });
   if (!index) {
-    const int64_t rank = draft.choose.one_of<int64_t>({1, 1, 0, 2});
+    const auto rank = draft.choose.one_of<int64_t>({1, 1, 0, 2});
     index =
         indices(draft, draw_shape(draft.choose, rank, draft.choose.between(1, length + 1)), length);
   }
@@ -131,7 +131,7 @@ void scatter_nd(Draft& draft, const OpDef& op) {
   const Shape shape = x.shape();
   const Attrs attrs = scatter_attrs(draft, op, x);
   const Shape dims(shape.begin(), shape.begin() + draft.choose.between(1, x.rank()));
-  const int64_t list_rank = draft.choose.one_of<int64_t>({1, 1, 2});
+  const auto list_rank = draft.choose.one_of<int64_t>({1, 1, 2});
   const Shape list =
       draw_factors(draft.choose, list_rank, draft.choose.between(1, element_count(dims)));
   Shape updates = list;

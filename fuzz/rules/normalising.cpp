@@ -42,7 +42,7 @@ void channel_norm(Draft& draft, const OpDef& op) {
   }
   Attrs attrs = epsilon(draft);
   if (op.name == "GroupNormalization") {
-    const int64_t groups = draft.choose.one_of<int64_t>({1, 2, 2, 3, channels});
+    const auto groups = draft.choose.one_of<int64_t>({1, 2, 2, 3, channels});
     attrs["num_groups"] = channels % groups == 0 ? groups : 1;
   }
   x.then(op.name, parameters, attrs);

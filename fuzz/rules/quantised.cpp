@@ -112,7 +112,7 @@ Wire draw_scale(Draft& draft, DType scale_dtype, DType dtype, const Shape& shape
 
 Wire draw_zero_point(Draft& draft, DType dtype, const Shape& shape) {
   const auto middle = static_cast<int64_t>((lowest(dtype) + highest(dtype) + 1) / 2);
-  const int64_t spread = draft.choose.one_of<int64_t>({0, 10, 127});
+  const auto spread = draft.choose.one_of<int64_t>({0, 10, 127});
   return draft.constant(
       draw_integers(draft.choose, {dtype, shape}, middle - spread, middle + spread));
 }

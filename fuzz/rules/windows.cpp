@@ -12,6 +12,10 @@ Wire image(Draft& draft, const OpDef& op) {
   return draft.operand(op, {.min_rank = 3, .max_rank = 5});
 }
 
+void set_unless_all(Attrs& attrs, const char* name, const Ints& values, int64_t usual) {
+  if (values != Ints(values.size(), usual)) attrs[name] = values;
+}
+
 /// Kernel, strides, dilations and pads are drawn together: their bugs live in the combinations.
 Attrs draw_window(Draft& draft, const Shape& x, Kind kind, bool dilates) {
   Choices& choose = draft.choose;
@@ -41,9 +45,9 @@ Attrs draw_window(Draft& draft, const Shape& x, Kind kind, bool dilates) {
     if (same) strides[i] = std::min(strides[i], span());
   }
   Attrs attrs{{"kernel_shape", kernel}};
-  if (strides != Ints(count, 1)) attrs["strides"] = strides;
-  if (dilations != Ints(count, 1)) attrs["dilations"] = dilations;
-  if (pads != Ints(2 * count, 0)) attrs["pads"] = pads;
+  set_unless_all(attrs, "strides", strides, 1);
+  set_unless_all(attrs, "dilations", dilations, 1);
+  set_unless_all(attrs, "pads", pads, 0);
   if (!auto_pad.empty()) attrs["auto_pad"] = auto_pad;
   return attrs;
 }
