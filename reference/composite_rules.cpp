@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "reference/kernels/indexing.h"
+
 namespace tgauge::reference {
 namespace {
 
@@ -48,6 +50,57 @@ void one_pass_variance(const Task<Real>& task, Enclosed<Real>& result) {
   });
 }
 
+/// ONNX's own formula, exp(x) / sum(exp(x)), gives no weight to a logit beside an infinite one.
+template <class Real>
+void infinite_logits(const Task<Real>& task, Enclosed<Real>& result) {
+  const std::vector<Float<Real>>& logits = task[0].floats;
+  const auto no_weight = Float<Real>::of(task.op().name() == "Softmax" ? 0 : -kInfinity);
+  reduction_groups(task.call.shape(), {task.call.axis()})([&](const Group& row) {
+    if (std::ranges::none_of(row.left, [&](int64_t i) { return logits[i].specials.plus; })) return;
+    for (const int64_t i : row.left) {
+      if (!logits[i].finite.empty() || logits[i].specials.minus)
+        result.floats[i].include(no_weight);
+    }
+    result.region = {};
+  });
+}
+
+/// LRN's window may slide down the channels, adding the square that enters and subtracting the one
+/// that leaves. Its roundings then stay in the total, and so does a NaN or an infinity.
+template <class Real>
+void running_sum(const Task<Real>& task, Enclosed<Real>& result) {
+  const int64_t size = task.op().integer("size");
+  const double weight = std::abs(task.op().real("alpha")) / static_cast<double>(size);
+  const double bias = std::abs(task.op().real("bias"));
+  const Rounding rounding(task.contract(), task.contract().accumulator(task.result.dtype));
+  const double u = rounding.format().unit_roundoff;
+  std::vector<double> slack(result.size());
+  reduction_groups(task.call.shape(), {1})([&](const Group& column) {
+    const int64_t channels = std::ssize(column.left);
+    int64_t entered = 0;
+    double squares = 0;
+    bool spoilt = false;
+    for (int64_t channel = 0; channel < channels; ++channel) {
+      for (; entered < std::min(channel + (size / 2) + 1, channels); ++entered) {
+        const Float<Real>& x = task[0].floats[column.left[entered]];
+        spoilt = spoilt || x.specials.any();
+        if (!x.finite.empty()) squares += x.finite.size() * x.finite.size();
+      }
+      // The bias is in the total at every step, and a square for at most 3 * size + 6 roundings.
+      const auto steps = static_cast<double>(size + (2 * channel));
+      const double rounded =
+          (steps * bias) + (static_cast<double>(3 * size + 6) * weight * squares);
+      const double error =
+          (u * rounded + steps * (2 + weight) * rounding.underflow()) * std::exp((steps + 2) * u);
+      const bool overflows =
+          (std::max(weight, 1.0) * squares) + bias + error > rounding.format().max_finite;
+      slack[column.left[channel]] = overflows ? kInfinity : error;
+      if (spoilt) result.floats[column.left[channel]].specials.nan = true;
+    }
+  });
+  widen(result, task.contract(), [&](int64_t i) { return slack[i]; });
+}
+
 /// Compilers compute sample positions in f32, so a weight is off by a few roundings of a position.
 /// They may also interpolate as a + (b - a) * t, and may give a neighbour the weight zero.
 template <class Real>
@@ -81,16 +134,20 @@ void whole_sigmoid(const Task<Real>& task, Enclosed<Real>& result) {
 bool has_fixed_form(const OpDef& op) { return op.name == "Variance"; }
 
 template <class Real>
-CompositeRule<Real> composite_rule(const Operation& op, const Contract& contract) {
-  if (op.name() == "Sigmoid") return whole_sigmoid<Real>;
-  if (!contract.allows(Term::CompositeForms)) return nullptr;
-  if (op.name() == "BelowMax") return shifted_logits<Real>;
-  if (op.name() == "Variance") return one_pass_variance<Real>;
-  if (op.name() == "Resize" && op.choice("mode") == "linear") return linear_resize<Real>;
+CompositeRule<Real> composite_rule(const Task<Real>& task) {
+  const std::string_view op = task.op().name();
+  if (op == "Sigmoid") return whole_sigmoid<Real>;
+  if (!task.contract().allows(Term::CompositeForms)) return nullptr;
+  if (op == "BelowMax") return shifted_logits<Real>;
+  if (op == "Variance") return one_pass_variance<Real>;
+  if (op == "LocalEnergy") return running_sum<Real>;
+  if ((op == "Softmax" || op == "LogSoftmax") && task[0].has_specials())
+    return infinite_logits<Real>;
+  if (op == "Resize" && task.op().choice("mode") == "linear") return linear_resize<Real>;
   return nullptr;
 }
 
-template CompositeRule<double> composite_rule(const Operation&, const Contract&);
-template CompositeRule<Precise> composite_rule(const Operation&, const Contract&);
+template CompositeRule<double> composite_rule(const Task<double>&);
+template CompositeRule<Precise> composite_rule(const Task<Precise>&);
 
 }  // namespace tgauge::reference

@@ -14,6 +14,6 @@ using CompositeRule = void (*)(const Task<Real>& task, Enclosed<Real>& result);
 
 /// Null where the expansion says it all.
 template <class Real>
-CompositeRule<Real> composite_rule(const Operation& op, const Contract& contract);
+CompositeRule<Real> composite_rule(const Task<Real>& task);
 
 }  // namespace tgauge::reference

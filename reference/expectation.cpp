@@ -103,9 +103,8 @@ std::string Expectation::permitted_text(int64_t position) const {
   const Float<double>& x = floats[position];
   std::vector<std::string> choices;
   if (!x.finite.empty()) {
-    // Adding zero drops the sign of a zero.
-    choices.push_back(range_text(float_text(type.dtype, x.finite.lo + 0.0),
-                                 float_text(type.dtype, x.finite.hi + 0.0)));
+    choices.push_back(
+        range_text(float_text(type.dtype, x.finite.lo), float_text(type.dtype, x.finite.hi)));
   }
   if (x.specials.minus) choices.emplace_back("-inf");
   if (x.specials.plus) choices.emplace_back("inf");

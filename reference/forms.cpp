@@ -32,8 +32,14 @@ class Finder {
     return graph_.producer(operand(position), op);
   }
 
-  /// ONNX defines these two by formulas that overflow early.
   void textbook_forms() {
+    if (node_.operands.empty() || !is_float(graph_.type(operand(0)).dtype)) return;
+    // ONNX gives a NaN no sign, and this common formula makes it zero.
+    if (op_ == "Sign")
+      add({operand(0)},
+          [](In x) { return (x[0] > 0).cast(x[0].dtype()) - (x[0] < 0).cast(x[0].dtype()); });
+    if (op_ == "Clip") default_bounds();
+    // ONNX defines these two by formulas that overflow early.
     if (op_ == "Softplus")
       add({operand(0)}, [](In x) { return (x[0].then("Exp") + 1).then("Log"); });
     if (op_ == "ReduceLogSumExp") {
@@ -41,6 +47,18 @@ class Finder {
         return x[0].then("Exp").then("ReduceLogSum", {}, attrs);
       });
     }
+  }
+
+  /// By ONNX's text an omitted bound is the largest finite number; its evaluator applies none.
+  void default_bounds() {
+    const bool has_least = node_.has_operand(1);
+    const bool has_most = node_.has_operand(2);
+    if (has_least && has_most) return;
+    add(node_.results, [=](In y) {
+      const double largest = float_format(y[0].dtype()).max_finite;
+      const Wire raised = has_least ? y[0] : at_least(y[0], -largest);
+      return has_most ? raised : at_most(raised, largest);
+    });
   }
 
   void identities() {
@@ -63,6 +81,15 @@ class Finder {
   }
 
   void quotient_identities() {
+    // Nested divisions become one, whose products may leave the range.
+    if (const Node* above = from(0, "Div")) {
+      add({above->operands[0], above->operands[1], operand(1)},
+          [](In x) { return x[0] / (x[1] * x[2]); });
+    }
+    if (const Node* below = from(1, "Div")) {
+      add({operand(0), below->operands[0], below->operands[1]},
+          [](In x) { return x[0] * x[2] / x[1]; });
+    }
     if (const Node* power = from(1, "Pow"); power != nullptr && has_one_dtype(*power)) {
       add({operand(0), power->operands[0], power->operands[1]},
           [](In x) { return x[0] * x[1].then("Pow", {-x[2]}); });

@@ -70,7 +70,7 @@ auto Interpreter<Real>::run_composite(const Node& node, const Task<Real>& task)
       has_fixed_form(def) ? run_part(expansion, node.operands,
                                      {setting_.contract.without(Term::Reassociation), traps})
                           : run_part(expansion, node.operands, {setting_.contract, traps});
-  if (const CompositeRule<Real> rule = composite_rule<Real>(node.op, setting_.contract)) {
+  if (const CompositeRule<Real> rule = composite_rule(task)) {
     Enclosed<Real> widened = *results[0];
     rule(task, widened);
     results[0] = share(std::move(widened));

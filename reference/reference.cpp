@@ -27,7 +27,7 @@ Float<double> as_answer(const Float<Real>& x, const FloatFormat& format) {
       reference::to_double(reference::round_to(inside.lo, format, Toward::Up), Toward::Up);
   const double hi =
       reference::to_double(reference::round_to(inside.hi, format, Toward::Down), Toward::Down);
-  if (lo <= hi) answer.finite = {lo, hi};
+  if (lo <= hi) answer.finite = {lo + 0.0, hi + 0.0};  // never -0
   return answer;
 }
 

@@ -71,6 +71,9 @@ void Enclosed<Real>::include(int64_t position, const Enclosed& other, int64_t ot
 
 template <class Real>
 void Enclosed<Real>::include(const Enclosed& other) {
+  if (region.parts.empty() && !other.region.parts.empty()) {
+    for (const Float<Real>& x : floats) region.parts.push_back(Part<Real>::leaf(x.finite));
+  }
   for (size_t i = 0; i < ints.size(); ++i) ints[i].include(other.ints[i]);
   for (size_t i = 0; i < floats.size(); ++i) floats[i].include(other.floats[i]);
   if (region.parts.empty()) return;

@@ -37,7 +37,7 @@ struct Enclosed {
 
   /// Lets one element also be what an element of `other` may be. This ends the region.
   void include(int64_t position, const Enclosed& other, int64_t other_position);
-  /// Lets each element also be what the same one of `other` may be. The region goes on.
+  /// Lets each element also be what the same one of `other` may be. Either's region goes on.
   void include(const Enclosed& other);
   void allow_anything(int64_t position);
 };

@@ -160,10 +160,9 @@ Float<Real> approximated(Float<Real> y, const FunctionError& error, const Roundi
   const double hi = std::abs(to_double(y.finite.hi, Toward::Up));
   double ulps = error.ulps;
   if (error.ulps_per_log > 0) {
-    const double least = y.may_be_zero() ? 0 : std::min(lo, hi);
-    const double log_range = std::max(-std::log(std::max(least, format.min_subnormal)),
-                                      std::log(std::min(std::max(lo, hi), format.max_finite)));
-    ulps += error.ulps_per_log * log_range;
+    const double least = std::max(y.may_be_zero() ? 0 : std::min(lo, hi), format.min_subnormal);
+    const double most = std::min(std::max(lo, hi), format.max_finite);
+    ulps += error.ulps_per_log * std::abs(std::log(least * most < 1 ? least : most));
   }
   // An end needn't take the ulp of the far one: a relative bound holds for every value between.
   const double relative = ulps * 2 * format.unit_roundoff;

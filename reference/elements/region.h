@@ -70,7 +70,7 @@ struct Part {
 
   /// Whether every partial sum is a whole number of grains that `precision` bits hold.
   bool fits(int precision) const {
-    return grain == kZero || mass < std::ldexp(1.0, grain + precision);
+    return grain == kZero || mass < power_of_two(grain + precision);
   }
 
   Part operator-() const { return {-core, mass, reach, grain}; }
@@ -103,7 +103,8 @@ class Settler {
         steps_(steps),
         // The last factor covers the rounding of masses, which are summed to nearest.
         gamma_(std::expm1(counts.roundings() * std::log1p(rounding.format().unit_roundoff)) *
-               (1 + 0x1p-20)) {}
+               (1 + 0x1p-20)),
+        limit_(rounding.format().max_finite / (1 + gamma_)) {}
 
   /// `specials` are those that the operands bring. This also updates the part for later nodes.
   template <class Real>
@@ -116,7 +117,7 @@ class Settler {
       return rounding_(std::move(result));
     }
 
-    const double limit = rounding_.format().max_finite / (inexact ? 1 + gamma_ : 1);
+    const double limit = inexact ? limit_ : rounding_.format().max_finite;
     if ((guarded_ && counts_.degree > 1 && !(part.reach <= limit)) ||
         !std::isfinite(part.mass * gamma_)) {
       part = Part<Real>::unbounded();
@@ -124,7 +125,7 @@ class Settler {
       return result;
     }
     if (!inexact) return result;
-    if (part.mass > limit) result.specials = result.specials | overflows(part, limit);
+    if (part.mass > limit) result.specials = with_overflows(result.specials, part, limit);
     if (!guarded_) part.core = part.core.widened(2 * steps_ * rounding_.underflow());
     // An underflow is scaled by the factors that come after it, which `reach` bounds.
     const double underflows = guarded_ ? (counts_.degree * part.reach) - 1 : 0;
@@ -133,24 +134,38 @@ class Settler {
     return rounding_.confined(std::move(result));
   }
 
+  /// For an element of which some operand is never finite.
+  template <class Real>
+  Float<Real> not_finite(const Part<Real>& part, Real exact, Specials specials) const {
+    Float<Real> result{std::move(exact), Interval<Real>::none(), specials};
+    if (counts_.roundings() <= 1 || part.reach <= limit_) return result;
+    // The finite terms may overflow to the other infinity first. Without excess precision, the
+    // operand may itself be an overflow that another order avoids.
+    result.specials.nan = true;
+    if (!rounding_.has_excess_precision()) result.allow_anything();
+    return result;
+  }
+
  private:
   /// Whether every order gives the same bits.
   template <class Real>
   bool is_exact(const Part<Real>& part) const {
     if (part.grain == Part<Real>::kZero) return true;
     if (part.grain == Part<Real>::kInexact || !part.core.is_point()) return false;
+    if (!part.fits(rounding_.format().precision)) return false;
     const double least =
-        std::ldexp(1.0, part.grain) / (guarded_ && counts_.degree > 2 ? part.reach : 1);
-    return part.fits(rounding_.format().precision) && least >= rounding_.underflow() &&
-           part.mass <= rounding_.format().max_finite;
+        power_of_two(part.grain) / (guarded_ && counts_.degree > 2 ? part.reach : 1);
+    return least >= rounding_.underflow() && part.mass <= rounding_.format().max_finite;
   }
 
   /// The terms of one sign may be summed first.
   template <class Real>
-  static Specials overflows(const Part<Real>& part, double limit) {
-    const bool plus = (part.mass / 2) + (to_double(part.core.hi, Toward::Up) / 2) > limit;
-    const bool minus = (part.mass / 2) - (to_double(part.core.lo, Toward::Down) / 2) > limit;
-    return {plus && minus, plus, minus};
+  static Specials with_overflows(Specials brought, const Part<Real>& part, double limit) {
+    const bool plus =
+        brought.plus || (part.mass / 2) + (to_double(part.core.hi, Toward::Up) / 2) > limit;
+    const bool minus =
+        brought.minus || (part.mass / 2) - (to_double(part.core.lo, Toward::Down) / 2) > limit;
+    return {brought.nan || (plus && minus), plus, minus};
   }
 
   Rounding rounding_;
@@ -158,6 +173,8 @@ class Settler {
   bool guarded_;
   double steps_;
   double gamma_;
+  /// Below this, no rounding leads to an overflow.
+  double limit_;
 };
 
 /// What distributing and factoring can make of an infinity: inf * (a + b) may become inf - inf,

@@ -15,6 +15,7 @@ class Rounding {
         flushes_(contract.may_flush()) {}
 
   const FloatFormat& format() const { return format_; }
+  bool has_excess_precision() const { return excess_precision_; }
   /// The most that one operation can lose to underflow.
   double underflow() const { return flushes_ ? format_.min_normal : format_.min_subnormal; }
 
@@ -38,7 +39,7 @@ class Rounding {
     if (x.finite.hi > format_.max_finite) x.specials.plus = true;
     if (x.finite.lo < -format_.max_finite) x.specials.minus = true;
     if (!excess_precision_) x.finite = x.finite.within(-format_.max_finite, format_.max_finite);
-    if (flushes_ && x.finite.lo < format_.min_normal && x.finite.hi > -format_.min_normal) {
+    if (flushes_ && std::max(x.finite.lo, -x.finite.hi) < format_.min_normal) {
       x.finite = hull(x.finite, Interval<Real>::point(0));
     }
     return x;

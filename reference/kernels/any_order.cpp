@@ -138,12 +138,7 @@ class AnyOrderFold {
   /// The specials of a total, in any order.
   Specials specials_of(const Total<Real>& total, const Counts& counts) const {
     if (!has_specials_) return {};
-    Specials specials =
-        reordered(total.unrounded.specials, total.brought, counts, kind_ == Fold::Product);
-    // The finite terms may overflow to the other infinity first.
-    const double limit = float_format(result_.type.dtype).max_finite / 2;
-    if (specials.infinite() && !(total.part.mass <= limit)) specials.nan = true;
-    return specials;
+    return reordered(total.unrounded.specials, total.brought, counts, kind_ == Fold::Product);
   }
 
   void store(const Group& group, const Total<Real>& total) {
@@ -163,7 +158,7 @@ class AnyOrderFold {
     if (total.terms == 1 && group.left.size() == 1 && right_ == nullptr) {
       element = left_.floats[group.left.front()];
     } else if (total.unrounded.finite.empty()) {
-      element = {total.exact, Interval<Real>::none(), specials_of(total, counts)};
+      element = settle_->not_finite(part, total.exact, specials_of(total, counts));
     } else {
       element = (*settle_)(part, total.exact, specials_of(total, counts));
     }

@@ -16,43 +16,45 @@ Enclosed<Real> integer_arithmetic(Primitive op, const Enclosed<Real>& a, const E
                 [&](int64_t i, int64_t j) { return (in_dtype.*operation)(a.ints[i], b.ints[j]); });
 }
 
-/// One operation on its own, whatever made its operands.
+/// Add, Sub or Mul on its own, whatever made its operands.
 template <class Real>
-Float<Real> rounded_once(Primitive op, const Float<Real>& a, const Float<Real>& b,
-                         const Rounding& round, bool may_use_reciprocal) {
-  if (op == Primitive::Add) return round(a + b);
-  if (op == Primitive::Sub) return round(a + -b);
-  if (op == Primitive::Mul) return round(a * b);
-  Float<Real> quotient = round(a / b);
-  if (may_use_reciprocal) quotient.include(round(a * round(reciprocal(b))));
-  return quotient;
+Enclosed<Real> rounded_once(Primitive op, const Enclosed<Real>& a, const Enclosed<Real>& b,
+                            const Rounding& round) {
+  return paired(a.type.dtype, a, b, [&](int64_t i, int64_t j) {
+    if (op == Primitive::Mul) return round(a.floats[i] * b.floats[j]);
+    return round(a.floats[i] + (op == Primitive::Sub ? -b.floats[j] : b.floats[j]));
+  });
 }
 
 /// Add, Sub or Mul as the latest step of a region.
-template <class Real>
-Enclosed<Real> extend_region(Primitive op, const Enclosed<Real>& a, const Enclosed<Real>& b,
+template <Primitive Op, class Real>
+Enclosed<Real> extend_region(const Enclosed<Real>& a, const Enclosed<Real>& b,
                              const Setting& setting) {
-  const bool is_product = op == Primitive::Mul;
+  constexpr bool kIsProduct = Op == Primitive::Mul;
+  const auto combined = [](const auto& x, const auto& y) {
+    if constexpr (kIsProduct) {
+      return x * y;
+    } else {
+      return x + (Op == Primitive::Sub ? -y : y);
+    }
+  };
   Region<Real> region{
-      {}, is_product ? a.region.counts * b.region.counts : a.region.counts + b.region.counts};
+      {}, kIsProduct ? a.region.counts * b.region.counts : a.region.counts + b.region.counts};
   region.parts.reserve(element_count(broadcast(a.type.shape, b.type.shape)));
   const Settler settle(Rounding(setting.contract, a.type.dtype), region.counts,
                        setting.guards_range(), 1);
 
   Enclosed<Real> result = paired(a.type.dtype, a, b, [&](int64_t i, int64_t j) {
     const Float<Real>& x = a.floats[i];
-    const Float<Real> y = op == Primitive::Sub ? -b.floats[j] : b.floats[j];
-    const Part<Real> other = op == Primitive::Sub ? -b.part(j) : b.part(j);
-    Part<Real>& part =
-        region.parts.emplace_back(is_product ? a.part(i) * other : a.part(i) + other);
+    const Float<Real>& y = b.floats[j];
+    Part<Real>& part = region.parts.emplace_back(combined(a.part(i), b.part(j)));
+    Real exact = combined(x.exact, y.exact);
+    if (!x.specials.any() && !y.specials.any()) return settle(part, std::move(exact), {});
     const Specials specials =
-        reordered(is_product ? specials_of_product(x, y) : specials_of_sum(x, y),
-                  x.specials | y.specials, region.counts, is_product);
-    Real exact = is_product ? x.exact * y.exact : x.exact + y.exact;
-    if (x.finite.empty() || y.finite.empty()) {
-      return Float<Real>{std::move(exact), Interval<Real>::none(), specials};
-    }
-    return settle(part, std::move(exact), specials);
+        reordered(combined(x, y).specials, x.specials | y.specials, region.counts, kIsProduct);
+    return x.finite.empty() || y.finite.empty()
+               ? settle.not_finite(part, std::move(exact), specials)
+               : settle(part, std::move(exact), specials);
   });
   result.region = std::move(region);
   return result;
@@ -61,9 +63,9 @@ Enclosed<Real> extend_region(Primitive op, const Enclosed<Real>& a, const Enclos
 /// A division joins a region as a product with the divisor's reciprocal, which is a new leaf that
 /// has been rounded once, and may have underflowed.
 template <class Real>
-Enclosed<Real> reciprocals(const Enclosed<Real>& x, const Contract& contract) {
-  const Rounding round(contract, x.type.dtype);
+Enclosed<Real> reciprocals(const Enclosed<Real>& x, const Rounding& round) {
   Region<Real> region{{}, {.within_term = 1, .degree = 2}};
+  region.parts.reserve(x.size());
   Enclosed<Real> result = generated<Real>(x.type, [&](int64_t i) {
     const Float<Real> inverse = reciprocal(x.floats[i]);
     region.parts.push_back(Part<Real>::leaf(inverse.finite));
@@ -73,36 +75,45 @@ Enclosed<Real> reciprocals(const Enclosed<Real>& x, const Contract& contract) {
   return result;
 }
 
+template <class Real>
+Enclosed<Real> quotients(const Enclosed<Real>& a, const Enclosed<Real>& b, const Setting& setting) {
+  const Rounding round(setting.contract, a.type.dtype);
+  const bool may_use_reciprocal = setting.contract.may_use_reciprocal();
+  const Enclosed<Real> inverses =
+      may_use_reciprocal || setting.reassociates() ? reciprocals(b, round) : Enclosed<Real>();
+  const auto on_its_own = [&](int64_t i, int64_t j) {
+    if (!may_use_reciprocal) return round(a.floats[i] / b.floats[j]);
+    Float<Real> quotient = round(a.floats[i] * inverses.floats[j]);
+    // A reciprocal that was rounded outward holds the true one.
+    if (!round.has_excess_precision()) quotient.include(round(a.floats[i] / b.floats[j]));
+    return quotient;
+  };
+
+  Enclosed<Real> result = setting.reassociates()
+                              ? extend_region<Primitive::Mul>(a, inverses, setting)
+                              : paired(a.type.dtype, a, b, on_its_own);
+  const bool starts_region = setting.reassociates() && a.region.parts.empty();
+  const Broadcast left(a.type.shape, result.type.shape);
+  const Broadcast right(b.type.shape, result.type.shape);
+  for (int64_t i = 0; i < result.size(); ++i) {
+    if (starts_region) result.floats[i] = on_its_own(left[i], right[i]);
+    // A product with the reciprocal would miss the exact value by a digit.
+    result.floats[i].exact = a.floats[left[i]].exact / b.floats[right[i]].exact;
+  }
+  return result;
+}
+
 }  // namespace
 
 template <class Real>
 Enclosed<Real> arithmetic(Primitive op, const Enclosed<Real>& a, const Enclosed<Real>& b,
                           const Setting& setting) {
   if (!a.holds_floats()) return integer_arithmetic(op, a, b, setting);
-  if (setting.reassociates() && op != Primitive::Div) return extend_region(op, a, b, setting);
-
-  const Rounding round(setting.contract, a.type.dtype);
-  const bool may_use_reciprocal = setting.contract.may_use_reciprocal();
-  const auto on_its_own = [&] {
-    return paired(a.type.dtype, a, b, [&](int64_t i, int64_t j) {
-      return rounded_once(op, a.floats[i], b.floats[j], round, may_use_reciprocal);
-    });
-  };
-  if (!setting.reassociates()) return on_its_own();
-
-  Enclosed<Real> result =
-      extend_region(Primitive::Mul, a, reciprocals(b, setting.contract), setting);
-  if (a.region.parts.empty()) {
-    result.floats = on_its_own().floats;
-  } else {
-    // The exact value is the quotient's, which the rounded reciprocal would miss by a digit.
-    const Broadcast left(a.type.shape, result.type.shape);
-    const Broadcast right(b.type.shape, result.type.shape);
-    for (int64_t i = 0; i < result.size(); ++i) {
-      result.floats[i].exact = a.floats[left[i]].exact / b.floats[right[i]].exact;
-    }
-  }
-  return result;
+  if (op == Primitive::Div) return quotients(a, b, setting);
+  if (!setting.reassociates()) return rounded_once(op, a, b, {setting.contract, a.type.dtype});
+  if (op == Primitive::Add) return extend_region<Primitive::Add>(a, b, setting);
+  if (op == Primitive::Sub) return extend_region<Primitive::Sub>(a, b, setting);
+  return extend_region<Primitive::Mul>(a, b, setting);
 }
 
 template Enclosed<double> arithmetic(Primitive, const Enclosed<double>&, const Enclosed<double>&,

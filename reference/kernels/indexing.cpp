@@ -85,10 +85,11 @@ Ints strides_of(const Shape& shape) {
 Ints combinations(const std::vector<Ints>& offsets) {
   Ints sums{0};
   for (const Ints& choices : offsets) {
-    Ints longer;
-    longer.reserve(sums.size() * choices.size());
+    if (choices.size() == 1 && choices.front() == 0) continue;
+    Ints longer(sums.size() * choices.size());
+    auto next = longer.begin();
     for (const int64_t sum : sums) {
-      for (const int64_t choice : choices) longer.push_back(sum + choice);
+      for (const int64_t choice : choices) *next++ = sum + choice;
     }
     sums = std::move(longer);
   }

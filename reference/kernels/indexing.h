@@ -19,17 +19,20 @@ Ints progression(int64_t start, int64_t step, int64_t count);
 /// For each position of `to`, the position of `from` that broadcasting puts there.
 Ints broadcast_positions(const Shape& from, const Shape& to);
 
-/// The same as a look-up, which costs nothing where the shapes are equal.
+/// The same as a look-up, which costs nothing for one element or where nothing is repeated.
 class Broadcast {
  public:
-  Broadcast(const Shape& from, const Shape& to)
-      : positions_(from == to ? Ints() : broadcast_positions(from, to)) {}
+  Broadcast(const Shape& from, const Shape& to) : step_(element_count(from) == 1 ? 0 : 1) {
+    if (step_ != 0 && element_count(from) != element_count(to))
+      positions_ = broadcast_positions(from, to);
+  }
 
   int64_t operator[](int64_t position) const {
-    return positions_.empty() ? position : positions_[position];
+    return positions_.empty() ? position * step_ : positions_[position];
   }
 
  private:
+  int64_t step_;
   Ints positions_;
 };
 

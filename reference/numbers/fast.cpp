@@ -25,6 +25,12 @@ Bracket<double> bracket_sqrt(double x) {
 
 }  // namespace
 
+double detail::round_subnormal(double x, const FloatFormat& format, Toward direction) {
+  const double steps = x / format.min_subnormal;
+  if (direction == Toward::Nearest) return std::nearbyint(steps) * format.min_subnormal;
+  return (direction == Toward::Up ? std::ceil(steps) : std::floor(steps)) * format.min_subnormal;
+}
+
 double ulp_at(double size, const FloatFormat& format) {
   if (!std::isfinite(size)) return kInfinity;
   constexpr uint64_t kExponentBits = uint64_t{0x7ff} << 52U;
@@ -34,6 +40,9 @@ double ulp_at(double size, const FloatFormat& format) {
 
 template <>
 Bracket<double> bracket_integer(Wide value) {
+  if (const auto narrow = static_cast<int32_t>(value); narrow == value) {
+    return {static_cast<double>(narrow), static_cast<double>(narrow)};
+  }
   const auto nearest = static_cast<double>(value);
   const auto error = static_cast<double>(value - static_cast<Wide>(nearest));
   return {detail::directed(nearest, error, Toward::Down),

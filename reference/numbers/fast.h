@@ -27,20 +27,20 @@ namespace detail {
 /// Below this, the error of a product or a quotient may itself underflow.
 inline constexpr double kLeastWithExactError = 0x1p-960;
 
-inline double next(double x, Toward direction) {
-  if (x == 0) return direction == Toward::Up ? DBL_TRUE_MIN : -DBL_TRUE_MIN;
-  const auto bits = std::bit_cast<uint64_t>(x);
-  return std::bit_cast<double>((x > 0) == (direction == Toward::Up) ? bits + 1 : bits - 1);
+/// Signs and errors fall at random, so this takes no branch on them.
+inline double upward(double nearest, double error) {
+  if (std::isinf(nearest)) return nearest > 0 ? nearest : -DBL_MAX;
+  const auto bits = std::bit_cast<int64_t>(nearest + 0.0);  // never -0
+  const auto step = static_cast<int64_t>(!(error <= 0));
+  return std::bit_cast<double>(bits + (step * (1 - (2 * static_cast<int64_t>(bits < 0)))));
 }
 
-/// `error` has the sign of the true result less `nearest`.
+/// `error` has the sign of the true result less `nearest`, or is NaN if that isn't known.
 inline double directed(double nearest, double error, Toward direction) {
-  if (std::isinf(nearest)) error = -nearest;
-  const bool wrong_side = direction == Toward::Up ? error > 0 : error < 0;
-  return wrong_side ? next(nearest, direction) : nearest;
+  return direction == Toward::Up ? upward(nearest, error) : -upward(-nearest, -error);
 }
 
-inline double unknown_error(Toward direction) { return direction == Toward::Up ? 1 : -1; }
+double round_subnormal(double x, const FloatFormat& format, Toward direction);
 
 }  // namespace detail
 
@@ -68,8 +68,7 @@ inline double multiply(double a, double b, Toward direction) {
   if (a == 0 || b == 0) return 0;
   const double product = a * b;
   const bool tiny = std::abs(product) < detail::kLeastWithExactError;
-  return detail::directed(
-      product, tiny ? detail::unknown_error(direction) : std::fma(a, b, -product), direction);
+  return detail::directed(product, tiny ? NAN : std::fma(a, b, -product), direction);
 }
 
 inline double divide(double a, double b, Toward direction) {
@@ -77,26 +76,22 @@ inline double divide(double a, double b, Toward direction) {
   const double quotient = a / b;
   const bool tiny = std::abs(a) < detail::kLeastWithExactError ||
                     std::abs(quotient) < detail::kLeastWithExactError;
-  const double residue = std::fma(-quotient, b, a);
-  const double error = b > 0 ? residue : -residue;
-  return detail::directed(quotient, tiny ? detail::unknown_error(direction) : error, direction);
+  const double error = std::fma(-quotient, b, a) * std::copysign(1.0, b);
+  return detail::directed(quotient, tiny ? NAN : error, direction);
 }
 
 /// To the precision of `format`, with its subnormals but with no largest number.
 inline double round_to(double x, const FloatFormat& format, Toward direction) {
   if (format.precision == DBL_MANT_DIG || !std::isfinite(x)) return x;
-  if (std::abs(x) < format.min_normal) {
-    const double steps = x / format.min_subnormal;
-    if (direction == Toward::Nearest) return std::nearbyint(steps) * format.min_subnormal;
-    return (direction == Toward::Up ? std::ceil(steps) : std::floor(steps)) * format.min_subnormal;
-  }
+  if (std::abs(x) < format.min_normal && x != 0)
+    return detail::round_subnormal(x, format, direction);
   const unsigned dropped = DBL_MANT_DIG - format.precision;
   const uint64_t mask = (uint64_t{1} << dropped) - 1;
   auto bits = std::bit_cast<uint64_t>(x);
   if (direction == Toward::Nearest) {
     bits += (mask >> 1U) + ((bits >> dropped) & 1U);
-  } else if ((x > 0) == (direction == Toward::Up)) {
-    bits += mask;
+  } else {
+    bits += mask * static_cast<uint64_t>(std::signbit(x) == (direction == Toward::Down));
   }
   return std::bit_cast<double>(bits & ~mask);
 }
@@ -108,6 +103,12 @@ inline int grain_of(double x) {
   const auto exponent = static_cast<int>((bits >> kFraction) & 0x7ffU);
   return (exponent == 0 ? 1 : exponent) - 1075 +
          std::countr_zero(bits | (uint64_t{1} << kFraction));
+}
+
+inline double power_of_two(int exponent) {
+  if (exponent < DBL_MIN_EXP - DBL_MANT_DIG) return 0;
+  if (exponent < DBL_MIN_EXP || exponent >= DBL_MAX_EXP) return std::ldexp(1.0, exponent);
+  return std::bit_cast<double>(static_cast<uint64_t>(exponent + 1023) << 52U);
 }
 
 /// The gap between neighbours of `format` at the magnitude `size`.

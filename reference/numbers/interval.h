@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 
 #include "reference/numbers/fast.h"
 #include "reference/numbers/precise.h"
@@ -20,7 +21,10 @@ struct Interval {
 
   bool empty() const { return !(lo <= hi); }
   bool is_point() const { return lo == hi; }
-  bool contains(const Real& x) const { return lo <= x && x <= hi; }
+  // These two compare once: which of two comparisons fails first would be hard to predict.
+  bool contains(const Real& x) const { return std::min(std::max(x, lo), hi) == x && !empty(); }
+  /// Whether `x` lies strictly between the ends.
+  bool straddles(const Real& x) const { return (lo < x) == (x < hi) && lo < hi; }
   /// No less than the magnitude of any member.
   double size() const { return std::max(-to_double(lo, Toward::Down), to_double(hi, Toward::Up)); }
 
@@ -47,26 +51,53 @@ Interval<Real> operator+(const Interval<Real>& a, const Interval<Real>& b) {
   return {add(a.lo, b.lo, Toward::Down), add(a.hi, b.hi, Toward::Up)};
 }
 
+namespace detail {
+
+/// Picks without a branch, since signs fall at random.
+template <class Real>
+const Real& end_of(const Interval<Real>& x, bool upper) {
+  const std::array ends{&x.lo, &x.hi};
+  return *ends[static_cast<size_t>(upper)];
+}
+
+/// For a `b` on one side of zero.
+template <class Real>
+Interval<Real> product(const Interval<Real>& a, const Interval<Real>& b) {
+  const bool flips = b.lo < 0;
+  const Real& low = end_of(a, flips);
+  const Real& high = end_of(a, !flips);
+  return {multiply(low, end_of(b, low < 0), Toward::Down),
+          multiply(high, end_of(b, high > 0), Toward::Up)};
+}
+
+/// For a `b` on one side of zero, of which only the lower end may be zero, and then +0.
+template <class Real>
+Interval<Real> quotient(const Interval<Real>& a, const Interval<Real>& b) {
+  const bool flips = b.lo < 0;
+  const Real& low = end_of(a, flips);
+  const Real& high = end_of(a, !flips);
+  return {divide(low, end_of(b, low > 0), Toward::Down),
+          divide(high, end_of(b, high < 0), Toward::Up)};
+}
+
+}  // namespace detail
+
 template <class Real>
 Interval<Real> operator*(const Interval<Real>& a, const Interval<Real>& b) {
   if (a.empty() || b.empty()) return Interval<Real>::none();
-  if (b.lo >= 0) {
-    return {multiply(a.lo, a.lo < 0 ? b.hi : b.lo, Toward::Down),
-            multiply(a.hi, a.hi < 0 ? b.lo : b.hi, Toward::Up)};
-  }
-  if (b.hi <= 0) return -(a * -b);
-  return hull(a * Interval<Real>{0, b.hi}, a * Interval<Real>{b.lo, 0});
+  if (!b.straddles(0)) return detail::product(a, b);
+  return hull(detail::product(a, {0, b.hi}), detail::product(a, {b.lo, 0}));
 }
 
 /// The quotients by the members of `b` other than zero.
 template <class Real>
 Interval<Real> operator/(const Interval<Real>& a, const Interval<Real>& b) {
-  if (a.empty() || b.empty() || (b.lo == 0 && b.hi == 0)) return Interval<Real>::none();
-  if (b.hi <= 0) return -(a / -b);
-  if (b.lo < 0) return hull(a / Interval<Real>{0, b.hi}, a / Interval<Real>{b.lo, 0});
-  const Real least = magnitude(b.lo);  // never -0
-  return {divide(a.lo, a.lo < 0 ? least : b.hi, Toward::Down),
-          divide(a.hi, a.hi > 0 ? least : b.hi, Toward::Up)};
+  auto quotients = Interval<Real>::none();
+  if (a.empty() || b.empty()) return quotients;
+  if (!b.contains(0)) return detail::quotient(a, b);
+  if (b.hi > 0) quotients = detail::quotient(a, {0, b.hi});
+  if (b.lo < 0) quotients = hull(quotients, -detail::quotient(a, {0, -b.lo}));
+  return quotients;
 }
 
 template <class Real>

@@ -32,6 +32,7 @@ void LooseArithmetic::begin_node(DType dtype, bool may_reassociate) {
   }
   flushes_ = contract_.may_flush() && coin();
   reassociates_ = may_reassociate && contract_.allows(Term::Reassociation) && coin();
+  uses_tensor_cores_ = dtype == DType::F32 && contract_.allows(Term::ReducedMultiply) && coin();
   error_sign_ = static_cast<int>(random_.below(3)) - 1;
 }
 
@@ -99,6 +100,12 @@ auto LooseArithmetic::divide(Number a, Number b) -> Number {
   return rounded(operand(a) / operand(b));
 }
 
+auto LooseArithmetic::as_multiplied(Number x) -> Number {
+  if (!uses_tensor_cores_) return x;
+  const bool is_tf32 = contract_.multiply_format == MultiplyFormat::TF32;
+  return leaf(round_to(is_tf32 ? kTF32Format : kBF16Format, value(x)));
+}
+
 auto LooseArithmetic::fold(std::vector<Number> terms, const std::vector<Number>& factors,
                            bool is_product, bool has_accumulator) -> Number {
   if (terms.empty()) return leaf(is_product ? 1 : 0);
@@ -113,7 +120,10 @@ auto LooseArithmetic::fold(std::vector<Number> terms, const std::vector<Number>&
 
   const FloatFormat* const sum_format = format_;
   if (contract_.allows(Term::ExcessPrecision) && coin()) format_ = nullptr;  // FMA
-  for (size_t i = 0; i < factors.size(); ++i) terms[i] = multiply(terms[i], factors[i], 1);
+  for (size_t i = 0; i < factors.size(); ++i) {
+    const Number left = as_multiplied(terms[i]);
+    terms[i] = multiply(left, as_multiplied(factors[i]), 1);
+  }
   format_ = sum_format;
 
   // In order, in shuffled order, or as a random tree.

@@ -53,6 +53,8 @@ class LooseArithmetic {
   };
 
   Number make(Kind kind, Number a, Number b);
+  /// An operand of a dot, as the multiplier takes it.
+  Number as_multiplied(Number x);
   long double round(long double value);
   long double operand(Number x) const;
   bool rewrites(int depth) { return reassociates_ && depth > 0 && coin(); }
@@ -65,6 +67,7 @@ class LooseArithmetic {
   const FloatFormat* format_ = nullptr;
   bool flushes_ = false;
   bool reassociates_ = false;
+  bool uses_tensor_cores_ = false;
   int error_sign_ = 0;
 };
 

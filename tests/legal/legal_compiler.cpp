@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <utility>
 
 #include "ir/graph/wire.h"
 #include "reference/kernels/indexing.h"
 #include "reference/reference.h"
 #include "tests/legal/arithmetic.h"
+#include "tests/legal/rewrites.h"
 
 namespace tgauge::testing {
 namespace {
@@ -17,12 +19,21 @@ using Number = LooseArithmetic::Number;
 
 /// A float tensor is held as i64 numbers of the arithmetic, so that integer ops can move it about.
 using Held = std::vector<Tensor>;
+using Values = std::map<ValueId, Tensor>;
 
 Tensor hold(const Ints& numbers, const Shape& shape) {
   return Tensor::from_ints(numbers).reshaped(shape);
 }
 Number at(const Tensor& held, int64_t position) {
   return static_cast<Number>(held.integer(position));
+}
+
+Held look_up(const Values& values, const ValueIds& ids) {
+  Held found;
+  for (const ValueId id : ids) {
+    if (id != kOmitted) found.push_back(values.at(id));
+  }
+  return found;
 }
 
 /// For ops that involve no rounding.
@@ -37,7 +48,7 @@ Tensor run_exactly(const Operation& op, const Held& operands) {
 class LegalCompiler {
  public:
   LegalCompiler(const Contract& contract, Random& random)
-      : contract_(contract), math_(contract, random) {}
+      : contract_(contract), random_(random), math_(contract, random) {}
 
   std::vector<Tensor> run(const Graph& graph, std::optional<PlantedError> error) {
     Held inputs;
@@ -81,65 +92,60 @@ class LegalCompiler {
 
   Held run_graph(const Graph& graph, const Held& inputs,
                  std::optional<PlantedError> error = std::nullopt) {
-    std::map<ValueId, Tensor> values;
+    Values values;
     for (size_t i = 0; i < inputs.size(); ++i) values.emplace(graph.inputs()[i], inputs[i]);
     for (const ValueId id : graph.constants()) values.emplace(id, held(graph.data(id)));
     for (size_t position = 0; position < graph.nodes().size(); ++position) {
       const Node& node = graph.nodes()[position];
-      Held operands;
-      for (const ValueId id : node.operands) {
-        if (id != kOmitted) operands.push_back(values.at(id));
-      }
-      Held results = node.op.def().primitive ? Held{run_primitive(graph, node, operands)}
-                                             : run_composite(graph, node, operands);
+      Held results = run_node(graph, node, values, error.has_value());
       if (error && error->node == position) results[0] = as_leaves(results[0], error->factor);
       for (size_t i = 0; i < results.size(); ++i) values.emplace(node.results[i], results[i]);
     }
-    Held outputs;
-    for (const ValueId id : graph.outputs()) outputs.push_back(values.at(id));
-    return outputs;
+    return look_up(values, graph.outputs());
   }
 
-  Tensor run_formula(const Call& call, const Held& operands,
-                     Wire (*formula)(const Wires&, const Call&)) {
-    Builder builder;
-    Wires wires;
-    for (int64_t i = 0; i < call.count(); ++i)
-      wires.emplace_back(builder, builder.parameter(call.type(i)));
-    const ValueId result = formula(wires, call).id();
-    return run_graph(std::move(builder).finish({result}), operands).front();
+  /// With `keeps_nodes`, no rewrite goes round another node, which might hold a planted error.
+  Held run_node(const Graph& graph, const Node& node, const Values& values, bool keeps_nodes) {
+    std::vector<Rewrite> rewrites = rewrites_of(graph, node, contract_);
+    std::erase_if(rewrites, [&](const Rewrite& rewrite) {
+      return keeps_nodes && std::ranges::any_of(rewrite.operands, [&](ValueId id) {
+               return std::ranges::count(node.operands, id) == 0;
+             });
+    });
+    if (const int64_t way = random_.below(std::ssize(rewrites) + 1); way < std::ssize(rewrites)) {
+      const Rewrite& rewrite = rewrites[way];
+      Builder builder;
+      Wires wires;
+      for (const ValueId id : rewrite.operands)
+        wires.emplace_back(builder, builder.parameter(graph.type(id)));
+      const ValueId result = rewrite.formula(wires).expand(graph.type(node.results[0]).shape).id();
+      return run_part(std::move(builder).finish({result}), look_up(values, rewrite.operands),
+                      rewrite.is_kernel);
+    }
+    const Held operands = look_up(values, node.operands);
+    return node.op.def().primitive ? Held{run_primitive(graph, node, operands)}
+                                   : run_composite(graph, node, operands);
+  }
+
+  Held run_part(const Graph& part, const Held& operands, bool is_kernel) {
+    const bool outside = std::exchange(may_reassociate_, may_reassociate_ && !is_kernel);
+    Held results = run_graph(part, operands);
+    may_reassociate_ = outside;
+    if (is_kernel) results[0] = as_leaves(results[0]);
+    return results;
   }
 
   Held run_composite(const Graph& graph, const Node& node, const Held& operands) {
-    const Call call = graph.call(node);
     const std::string_view op = node.op.name();
-    const bool other_form = contract_.allows(Term::CompositeForms) && math_.coin();
-    if (op == "Sigmoid" && contract_.error(Function::Sigmoid, call.dtype()).ulps >= 1 &&
-        math_.coin()) {
-      math_.begin_node(call.dtype(), false);
+    const DType dtype = graph.type(node.results[0]).dtype;
+    if (op == "Sigmoid" && contract_.error(Function::Sigmoid, dtype).ulps >= 1 && math_.coin()) {
+      math_.begin_node(dtype, false);
       return {function(Function::Sigmoid, operands[0])};
     }
-    if (op == "Softplus" && other_form) {
-      return {as_leaves(run_formula(call, operands, [](const Wires& x, const Call&) {
-        return (x[0].then("Exp") + 1).then("Log");
-      }))};
-    }
-    if (op != "Variance") {
-      Held results = run_graph(expansion_of(graph, node), operands);
-      if (op == "Sigmoid" || op == "BelowMax") results[0] = as_leaves(results[0]);
-      return results;
-    }
-    may_reassociate_ = false;
-    const Tensor variance =
-        !other_form ? run_graph(expansion_of(graph, node), operands).front()
-                    : run_formula(call, operands, [](const Wires& x, const Call& of) {
-                        const Ints axes = count_up(of.op.integer("axis"), of.rank());
-                        const Wire mean = x[0].reduce("ReduceMean", axes);
-                        const Wire mean_square = (x[0] * x[0]).reduce("ReduceMean", axes);
-                        return mean_square - (mean * mean);
-                      });
-    may_reassociate_ = true;
-    return {as_leaves(variance)};
+    Held results = run_part(expansion_of(graph, node), operands, op == "Variance");
+    if (op == "Sigmoid" || op == "BelowMax" || op == "LocalEnergy")
+      results[0] = as_leaves(results[0]);
+    return results;
   }
 
   Tensor function(Function kind, const Tensor& x) {
@@ -280,6 +286,7 @@ class LegalCompiler {
   static constexpr size_t kLongScan = 8;
 
   const Contract& contract_;
+  Random& random_;
   LooseArithmetic math_;
   bool may_reassociate_ = true;
 };

@@ -16,7 +16,7 @@ struct PlantedError {
 };
 
 /// Runs a graph as some compiler within the contract might: with random summation orders, FMA,
-/// wider intermediates, flushing, reassociation, other forms, and function errors at their limits.
+/// wider intermediates, flushing, reassociation, rewrites, and function errors at their limits.
 /// It borrows indexing and integer arithmetic from the reference, and no rounding.
 std::vector<Tensor> run_legally(const Graph& graph, const Contract& contract, Random& random,
                                 std::optional<PlantedError> error = std::nullopt);

@@ -46,7 +46,7 @@ const std::vector<SmallError>& small_errors() {
       {"one f32 Exp, off by 1e-5", inexact_exp},
       {"one f64 Mul, computed in f32", f64_in_f32},
       {"one 16-term f32 dot, with operands rounded to TF32",
-       [](Random& random) { return tf32_dots(random, 1); }},
+       [](Random& random) { return tf32_dots(random, 1); }, true},
       {"four such dots", [](Random& random) { return tf32_dots(random, 4); }},
   };
   return all;

@@ -14,6 +14,8 @@ struct SmallError {
   std::string_view name;
   /// A one-node graph on random inputs, and the answer that the shortcut gives.
   std::pair<Graph, Tensor> (*make)(Random& random);
+  /// Its errors have either sign, and now and then sum to as little as legal roundings do.
+  bool may_cancel = false;
 };
 
 const std::vector<SmallError>& small_errors();

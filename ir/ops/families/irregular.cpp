@@ -120,8 +120,9 @@ Wires expand_scatter_nd(const Expansion& in) {
 }  // namespace
 
 Rows irregular() {
-  const AttrSpec reduction =
-      choice_attr("reduction", {"none", "add", "mul", "max", "min"}).from_opset(16);
+  const AttrSpec reduction = choice_attr("reduction", {"none", "add", "mul", "max", "min"})
+                                 .lacking({"mean"})
+                                 .from_opset(16);
   return {
       {.name = "Gather",
        .operands = {2, 2},

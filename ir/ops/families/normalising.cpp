@@ -147,17 +147,25 @@ Types lrn_type(const Call& call) {
   return same_type(call);
 }
 
-Wires expand_lrn(const Expansion& in) {
+Wires expand_local_energy(const Expansion& in) {
   const Wire x = in[0];
-  if (in.type().size() == 0) return {x};
   const int64_t size = in.op.integer("size");
   const Shape columns{in.shape()[0], 1, in.shape()[1], element_count(in.shape(), 2, in.rank())};
   const Wire ones = x.constant(Tensor::filled({in.dtype(), {1, 1, size, 1}}, 1));
   const Wire sums = (x * x).reshape(columns).then("Conv", {ones},
                                                   {{"pads", Ints{(size - 1) / 2, 0, size / 2, 0}}});
-  const Wire base = (sums.reshape(in.shape()) * (in.op.real("alpha") / static_cast<double>(size))) +
-                    in.op.real("bias");
-  return {x / base.then("Pow", {x.scalar(in.op.real("beta"))})};
+  return {(sums.reshape(in.shape()) * (in.op.real("alpha") / static_cast<double>(size))) +
+          in.op.real("bias")};
+}
+
+Wires expand_lrn(const Expansion& in) {
+  const Wire x = in[0];
+  if (in.type().size() == 0) return {x};
+  const Wire energy = x.then("LocalEnergy", {},
+                             {{"size", in.op.integer("size")},
+                              {"alpha", in.op.real("alpha")},
+                              {"bias", in.op.real("bias")}});
+  return {x / energy.then("Pow", {x.scalar(in.op.real("beta"))})};
 }
 
 }  // namespace
@@ -226,7 +234,7 @@ Rows normalising() {
              return static_cast<double>(call.type().size() * call.op.integer("size"));
            }},
 
-      // These two have names so that the reference can give each a rule of its own.
+      // These have names so that the reference can give each a rule of its own.
       {.name = "BelowMax",
        .dtypes = floats(),
        .attrs = {last_axis},
@@ -239,6 +247,12 @@ Rows normalising() {
        .attrs = {int_attr("axis").needed()},
        .infer = [](const Call& call) -> Types { return {call.type(1)}; },
        .expand = expand_variance,
+       .internal = true},
+      {.name = "LocalEnergy",  // what LRN raises to a power
+       .dtypes = floats(),
+       .attrs = {int_attr("size").needed(), real_attr("alpha", 0), real_attr("bias", 0)},
+       .infer = lrn_type,
+       .expand = expand_local_energy,
        .internal = true},
   };
 }

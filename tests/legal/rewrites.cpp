@@ -1,0 +1,163 @@
+#include "tests/legal/rewrites.h"
+
+#include <algorithm>
+
+namespace tgauge::testing {
+namespace {
+
+using In = const Wires&;
+using Rewrites = std::vector<Rewrite>;
+
+/// A value of the graph, to match patterns on.
+struct Match {
+  const Graph& graph;
+  ValueId id;
+
+  bool is(std::string_view op) const { return graph.producer(id, op) != nullptr; }
+  const Node& node() const { return *graph.producer(id); }
+  Match operator[](size_t operand) const { return {graph, node().operands[operand]}; }
+  const TensorType& type() const { return graph.type(id); }
+  bool is_constant(double value) const {
+    return graph.constant(id) != nullptr && graph.constant(id)->all_equal(value);
+  }
+};
+
+Wire one_pass_variance(const Wire& x, int64_t first_axis) {
+  const Ints axes = count_up(first_axis, x.rank());
+  const Wire mean = x.reduce("ReduceMean", axes);
+  const Wire mean_square = (x * x).reduce("ReduceMean", axes);
+  return mean_square - (mean * mean);
+}
+
+Wire running_energy(const Wire& x, const Operation& op, DType accumulator) {
+  const int64_t size = op.integer("size");
+  const int64_t channels = x.shape()[1];
+  const Wire wide = x.cast(accumulator);
+  const Wire shares = wide * wide * (op.real("alpha") / static_cast<double>(size));
+  const auto share = [&](int64_t channel) { return shares.slice(1, channel, channel + 1); };
+  Wire total = wide.scalar(op.real("bias"));
+  Wires totals;
+  for (int64_t channel = -(size / 2); channel < channels; ++channel) {
+    const int64_t entering = channel + (size / 2);
+    if (entering < channels) total = total + share(entering);
+    if (entering >= size) total = total - share(entering - size);
+    if (channel >= 0) totals.push_back(total);
+  }
+  return totals[0]
+      .then("Concat", {totals.begin() + 1, totals.end()}, {{"axis", 1}})
+      .cast(x.dtype());
+}
+
+void add_composite_forms(const Match& y, const Contract& contract, Rewrites& found) {
+  const Operation& op = y.node().op;
+  const auto kernel = [&](std::function<Wire(In)> formula) {
+    found.push_back({{y[0].id}, std::move(formula), true});
+  };
+  if (y.is("Softplus")) kernel([](In x) { return (x[0].then("Exp") + 1).then("Log"); });
+  if (y.is("ReduceLogSumExp"))
+    kernel([&op](In x) { return x[0].then("Exp").then("ReduceSum", {}, op.attrs()).then("Log"); });
+  if (y.is("Variance")) kernel([&op](In x) { return one_pass_variance(x[0], op.integer("axis")); });
+  if (y.is("LocalEnergy") && y.type().shape[1] <= 64) {
+    kernel([&op, wide = contract.accumulator(y.type().dtype)](In x) {
+      return running_energy(x[0], op, wide);
+    });
+  }
+  if (y.is("Sign")) {
+    kernel([](In x) { return where(x[0] < 0, x[0].scalar(-1), (x[0] > 0).cast(x[0].dtype())); });
+  }
+  if (y.is("Clip") && y.node().operands.size() == 2) {
+    found.push_back({y.node().operands, [](In x) {
+                       const Wire most = x[0].scalar(float_format(x[0].dtype()).max_finite);
+                       return x[0].then("Clip", {x[1], most});
+                     }});
+  }
+}
+
+void add_identities(const Match& y, Rewrites& found) {
+  const auto becomes = [&](std::initializer_list<Match> operands, Wire (*formula)(In)) {
+    ValueIds ids;
+    for (const Match& operand : operands) ids.push_back(operand.id);
+    found.push_back({ids, formula});
+  };
+  if (y.is("Mul") && y[0].is("Exp") && y[1].is("Exp"))
+    becomes({y[0][0], y[1][0]}, [](In x) { return (x[0] + x[1]).then("Exp"); });
+  if (y.is("Div") && y[0].is("Exp") && y[1].is("Exp"))
+    becomes({y[0][0], y[1][0]}, [](In x) { return (x[0] - x[1]).then("Exp"); });
+  if (y.is("Div") && y[1].is("Exp"))
+    becomes({y[0], y[1][0]}, [](In x) { return (-x[1]).then("Exp") * x[0]; });
+  if (y.is("Div") && y[0].is("Div"))
+    becomes({y[0][0], y[0][1], y[1]}, [](In x) { return x[0] / (x[1] * x[2]); });
+  if (y.is("Div") && y[1].is("Div"))
+    becomes({y[0], y[1][0], y[1][1]}, [](In x) { return (x[0] * x[2]) / x[1]; });
+  if (y.is("Log") && y[0].is("Exp")) becomes({y[0][0]}, [](In x) { return x[0]; });
+  if (y.is("Log") && y[0].is("Sqrt"))
+    becomes({y[0][0]}, [](In x) { return x[0].then("Log") * 0.5; });
+  if (y.is("Sqrt") && y[0].is("Mul") && y[0][0].id == y[0][1].id)
+    becomes({y[0][0]}, [](In x) { return x[0].then("Abs"); });
+  if (!y.is("Pow")) return;
+  if (y[1].is_constant(2)) becomes({y[0]}, [](In x) { return x[0] * x[0]; });
+  if (y[1].is_constant(3)) becomes({y[0]}, [](In x) { return x[0] * (x[0] * x[0]); });
+  if (y[1].is_constant(-1)) becomes({y[0]}, [](In x) { return x[0].then("Reciprocal"); });
+  if (y[1].is_constant(0.5)) becomes({y[0]}, [](In x) { return x[0].then("Sqrt"); });
+}
+
+/// Reorderings that reach further than `LooseArithmetic` does.
+void add_foldings(const Match& y, Rewrites& found) {
+  const ValueIds& operands = y.node().operands;
+  const auto has_own_dtype = [&](ValueId id) { return y.graph.type(id).dtype == y.type().dtype; };
+  if (y.is("BatchNormalization") && std::ranges::all_of(operands, has_own_dtype)) {
+    found.push_back({operands, [epsilon = y.node().op.real("epsilon")](In x) {
+                       const Wire scale = x[1] / (x[4] + epsilon).then("Sqrt");
+                       const Wire shift = x[2] - (x[3] * scale);
+                       return (x[0] * scale.along(1, x[0].rank())) + shift.along(1, x[0].rank());
+                     }});
+  }
+  if (y.is("Mul") && y[0].is("MatMul") && y[1].type().rank() == 0 &&
+      !kHalves.contains(y.type().dtype)) {
+    found.push_back({{y[0][0].id, y[0][1].id, y[1].id},
+                     [](In x) { return x[0].then("MatMul", {x[1] * x[2]}); }});
+  }
+}
+
+bool is_per_tensor(const Match& y, std::string_view op) {
+  return y.is(op) && y.node().operands.size() == 3 && y[1].type() == TensorType{DType::F32, {}} &&
+         y[2].type().rank() == 0 && DTypeSet{DType::I8, DType::U8}.contains(y[2].type().dtype);
+}
+
+bool is_integer_product(const Match& y) {
+  return y.is("MatMul") && y.type().dtype == DType::F32 &&
+         is_per_tensor(y[0], "DequantizeLinear") && is_per_tensor(y[1], "DequantizeLinear");
+}
+
+void add_integer_kernels(const Match& y, Rewrites& found) {
+  if (is_per_tensor(y, "QuantizeLinear") && is_integer_product(y[0])) {
+    const Match a = y[0][0];
+    const Match b = y[0][1];
+    found.push_back({{a[0].id, a[1].id, a[2].id, b[0].id, b[1].id, b[2].id, y[1].id, y[2].id},
+                     [](In x) { return x[0].then("QLinearMatMul", {x.begin() + 1, x.end()}); }});
+  }
+  if (y.is("Add") && is_integer_product(y[0])) {
+    found.push_back({{y[0].id, y[1].id, y[0][0][1].id, y[0][1][1].id},
+                     [](In x) {
+                       const Wire step = x[2] * x[3];
+                       return x[0] + ((x[1] / step).then("Round") * step);
+                     },
+                     true});
+  }
+}
+
+}  // namespace
+
+std::vector<Rewrite> rewrites_of(const Graph& graph, const Node& node, const Contract& contract) {
+  Rewrites found;
+  if (node.results.size() != 1) return found;
+  const Match y{graph, node.results[0]};
+  if (contract.allows(Term::Requantisation)) add_integer_kernels(y, found);
+  if (!is_float(y.type().dtype)) return found;
+  if (contract.allows(Term::CompositeForms)) add_composite_forms(y, contract, found);
+  if (contract.allows(Term::Identities)) add_identities(y, found);
+  if (contract.allows(Term::Reassociation)) add_foldings(y, found);
+  return found;
+}
+
+}  // namespace tgauge::testing

@@ -1,0 +1,110 @@
+#include <cmath>
+
+#include "tests/reference/support.h"
+
+namespace tgauge::testing {
+namespace {
+
+constexpr Term kTerm = Term::CompositeForms;
+
+Graph channels_normalised(const Reals& column) {
+  // With a window of one channel, y = x / (1 + x * x).
+  return single_op("LRN", {tensor(DType::F32, {1, std::ssize(column), 1}, column)},
+                   {{"size", 1}, {"alpha", 1.0}, {"beta", 1.0}});
+}
+
+TEST_CASE("LRN may keep a running sum, which remembers a large square") {
+  // In f32, 1 + 2^20 + 0.01 rounds to 1 + 2^20, so the second window's sum comes out as 1.
+  const Graph graph = channels_normalised({1024, 0.1});
+  check_needs(kTerm, graph, {1024 / (1 + 0x1p20), 0.1});
+
+  SECTION("but not one that it has yet to meet") {
+    const Graph reversed = channels_normalised({0.1, 1024});
+    CHECK(permits(reversed, portable(), {0.1 / 1.01, 1024 / (1 + 0x1p20)}));
+    CHECK_FALSE(permits(reversed, portable(), {0.1, 1024 / (1 + 0x1p20)}));
+  }
+  SECTION("and among ordinary values an error of 1e-5 still shows") {
+    const Graph ordinary = channels_normalised({1, 2, 3});
+    CHECK(permits(ordinary, portable(), {0.5, 0.4, 0.3}));
+    CHECK_FALSE(permits(ordinary, portable(), {0.5, 0.4, 0.300003}));
+  }
+}
+
+TEST_CASE("a running sum carries NaN down the column, and never up") {
+  for (const double special : {kInf, kNan}) {
+    const Graph graph = channels_normalised({1, special, 2});
+    check_needs(kTerm, graph, {0.5, kNan, kNan});
+    CHECK_FALSE(permits(graph, portable(), {kNan, kNan, kNan}));
+  }
+  // The square overflows, and inf - inf follows.
+  check_needs(kTerm, channels_normalised({1e30, 2}), {0, kNan});
+}
+
+TEST_CASE("an omitted bound of Clip may be the largest finite number") {
+  const Tensor infinities = f32({-kInf, kInf});
+  check_needs(kTerm, single_op("Clip", {infinities}), {-kMaxF32, kMaxF32});
+  CHECK(permits(single_op("Clip", {infinities}), portable(), {-kInf, kInf}));
+  check_needs(kTerm, single_op("Clip", {infinities, Tensor::scalar(DType::F32, 1)}), {1, kMaxF32});
+
+  const Graph given_bounds = single_op(
+      "Clip", {infinities, Tensor::scalar(DType::F32, -kInf), Tensor::scalar(DType::F32, kInf)});
+  CHECK(permitted(given_bounds, portable()) == "-inf; inf");
+  CHECK(permitted(single_op("Relu", {infinities}), portable()) == "0; inf");
+}
+
+TEST_CASE("ONNX leaves the sign of a NaN open, and (x > 0) - (x < 0) makes it zero") {
+  const Graph graph = single_op("Sign", {f32({kNan, -3, 0, kInf})});
+  CHECK(permitted(graph, portable()) == "0 or nan; -1; 0; 1");
+  CHECK(permitted(graph, portable().without(kTerm)) == "nan; -1; 0; 1");
+}
+
+TEST_CASE("beside an infinite logit, ONNX's formula gives the others no weight") {
+  // exp(0) / (exp(0) + exp(inf)) is 0, where the shifted form sums exp(inf - inf).
+  const Tensor logits = tensor(DType::F32, {2, 2}, {0, kInf, 0, kNan});
+  CHECK(permitted(single_op("Softmax", {logits}), portable()) == "0 or nan; nan; nan; nan");
+  CHECK(permitted(single_op("LogSoftmax", {logits}), portable()) == "-inf or nan; nan; nan; nan");
+  CHECK(permitted(single_op("LogSoftmax", {logits}), portable().without(kTerm)) ==
+        "nan; nan; nan; nan");
+}
+
+TEST_CASE("a softmax of large finite logits may not overflow or underflow on the way") {
+  CHECK_FALSE(permits(single_op("Softmax", {f32({0, 200})}), portable(), {0, kNan}));
+  CHECK(permits(single_op("LogSoftmax", {f32({0, 200})}), portable(), {-200, 0}));
+  CHECK_FALSE(permits(single_op("LogSoftmax", {f32({0, 200})}), portable(), {-kInf, 0}));
+}
+
+TEST_CASE("a pool's maximum is never a finite number that it started from") {
+  const auto pooled = [](const Reals& window) {
+    return permitted(
+        single_op("MaxPool", {tensor(DType::F32, {1, 1, 2}, window)}, {{"kernel_shape", Ints{2}}}),
+        portable());
+  };
+  CHECK(pooled({-kInf, -kInf}) == "-inf");
+  CHECK(pooled({kNan, -kInf}) == "-inf or nan");
+  CHECK(pooled({kNan, kNan}) == "-inf or nan");
+}
+
+TEST_CASE("a softmax may round its shifted logits again") {
+  // The shift, -64, is exact. One more rounding moves it by 64 * 2^-24, and the result as much.
+  const Contract contract = strict_with({Term::ExcessPrecision, kTerm});
+  const Graph graph = single_op("Softmax", {f32({0, 64})});
+  check_needs(kTerm, graph, {std::exp(-64) * (1 + 3e-6), 1}, contract);
+  CHECK_FALSE(permits(graph, contract, {std::exp(-64) * (1 + 1e-5), 1}));
+}
+
+TEST_CASE("a variance may be taken in one pass") {
+  // The mean is 1001.25 and the variance 0.3^2. In f32, E[x^2] - E[x]^2 is a multiple of 1/16.
+  const Graph graph =
+      single_op("LayerNormalization", {f32({1000.95, 1001.55}), f32({1, 1})}, {{"epsilon", 0.0}});
+  const double deviation = std::sqrt(0.125);
+  check_needs(kTerm, graph, {-0.3 / deviation, 0.3 / deviation});
+}
+
+TEST_CASE("Softplus and ReduceLogSumExp may overflow as ONNX's formulas do") {
+  check_needs(kTerm, single_op("Softplus", {f32({100})}), {kInf});
+  check_needs(kTerm, single_op("ReduceLogSumExp", {f32({100, 0})}), {kInf});
+  CHECK_FALSE(permits(single_op("Softplus", {f32({80})}), portable(), {kInf}));
+}
+
+}  // namespace
+}  // namespace tgauge::testing
