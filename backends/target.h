@@ -43,6 +43,9 @@ class Target {
   /// The compiler's version, as it reports it. Empty if it doesn't.
   virtual std::string version() const { return std::string(product_version()); }
 
+  /// Changes when our own way of calling the compiler does.
+  virtual std::string revision() const { return {}; }
+
   /// Whether what the compiler supports must be learned by asking `supports`.
   virtual bool has_gaps() const { return false; }
   /// Whether the compiler takes this case, found out as cheaply as it allows.

@@ -1,7 +1,10 @@
 #include <array>
 
 #include "backends/builtin.h"
+#include "backends/mlir/target.h"
+#include "backends/outside/exec.h"
 #include "backends/outside/onnxruntime.h"
+#include "backends/outside/peers.h"
 #include "backends/outside/python.h"
 #include "backends/recorded.h"
 #include "backends/target.h"
@@ -42,8 +45,29 @@ constexpr auto kTargets = std::to_array<TargetRow>({
               "ONNX Runtime on the CPU; add :none, :basic or :extended for a lower level"},
      .make = make_onnxruntime_target,
      .takes_argument = true},
+    {.info = {"openvino", "OpenVINO on the CPU; add :DEVICE for another"},
+     .make = make_openvino_target,
+     .takes_argument = true},
+    {.info = {"tvm", "TVM's Relax on the CPU; add :unfused to leave out op fusion"},
+     .make = make_tvm_target,
+     .takes_argument = true},
+    {.info = {"iree", "IREE on the CPU; add :O0 to :O3 for a level other than O2"},
+     .make = make_iree_target,
+     .takes_argument = true},
+    {.info = {"xla", "XLA on the CPU, through JAX; add :eager to compile op by op"},
+     .make = make_xla_target,
+     .takes_argument = true},
+    {.info = {"inductor", "PyTorch's Inductor on the CPU; add :eager for PyTorch without it"},
+     .make = make_inductor_target,
+     .takes_argument = true},
+    {.info = {"mlir", "MLIR under the case's passes; add :PASS,PASS or :none to fix them"},
+     .make = make_mlir_target,
+     .takes_argument = true},
     {.info = {"python:FILE.py", "your own adapter for any compiler that Python can call"},
      .make = make_python_target,
+     .takes_argument = true},
+    {.info = {"exec:PROGRAM", "your own program, run as PROGRAM MODEL.onnx INPUT_DIR OUTPUT_DIR"},
+     .make = make_exec_target,
      .takes_argument = true},
     {{"recorded", "the outputs stored with the case"}, make_recorded_target},
 });

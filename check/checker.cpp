@@ -65,9 +65,8 @@ Outcome Checker::controlled(const Case& subject, const Expectations& expected, O
                             ? Outcome{stopped->verdict, stopped->message}
                             : compare(subject.graph, expected, std::get<Answer>(*control));
   if (stopped == nullptr && eager.verdict != Verdict::Mismatch) return failure;
-  return {
-      Verdict::Unsupported,
-      "the translation fails in eager mode too, so the compiler isn't blamed: " + eager.message};
+  return {Verdict::Unsupported,
+          "the translation fails unoptimised too, so the compiler isn't blamed: " + eager.message};
 }
 
 bool Checker::fails_like(const Case& candidate, const Outcome& original) {

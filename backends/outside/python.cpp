@@ -5,6 +5,7 @@
 #include "backends/outside/python_files.h"
 #include "backends/worker/messages.h"
 #include "ir/base/error.h"
+#include "ir/base/limits.h"
 #include "ir/onnx/export.h"
 
 namespace tgauge {
@@ -32,6 +33,7 @@ PythonTarget::PythonTarget(const TargetOptions& options, const fs::path& adapter
                options.memory_bytes},
               options.timeout) {
   for (const auto& [path, text] : python_files()) write_file(scripts_.path() / path, text);
+  adapter_text_ = read_file(scripts_.path() / adapter, limits::kJsonBytes);
   const Frame greeting = worker_.start();
   if (!greeting.empty()) version_ = printable(greeting.front());
 }

@@ -15,6 +15,7 @@ class PythonTarget : public Target {
   RunResult run(const Case& subject, const Contract& contract) override;
   const Contract& default_contract() const override { return contract_; }
   std::string version() const override { return version_; }
+  std::string revision() const override { return adapter_text_; }
   bool has_gaps() const override { return true; }
   bool supports(const Case& subject) override;
 
@@ -23,12 +24,14 @@ class PythonTarget : public Target {
   virtual std::string program(const Case& subject) const;
   /// `verb` is one that python/host.py knows.
   RunResult ask(std::string_view verb, const Case& subject);
+  void restart() { worker_.start(); }
 
  private:
   const Contract& contract_;
   ScratchFolder scripts_;
   Worker worker_;
   std::string version_;
+  std::string adapter_text_;
 };
 
 /// A user's adapter: "python:FILE.py".

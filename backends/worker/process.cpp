@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <spawn.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -14,6 +13,7 @@
 #include <cstring>
 #include <sstream>
 #include <system_error>
+#include <tuple>
 
 #include "backends/worker/frame.h"
 #include "ir/base/text.h"
@@ -22,7 +22,6 @@ namespace tgauge {
 namespace {
 
 constexpr int kLifeline = kWorkerSocket + 1;
-constexpr size_t kKeptOutputBytes = 2000;
 
 // AddressSanitizer reserves terabytes, which any limit would refuse.
 constexpr bool kLimitsMemory = __has_feature(address_sanitizer) == 0;
@@ -59,35 +58,62 @@ Link make_pipe(We direction) {
   return direction == We::Read ? make_link(ends[0], ends[1]) : make_link(ends[1], ends[0]);
 }
 
-pid_t spawn(std::vector<std::string> words, int socket, int output, int lifeline) {
-  posix_spawn_file_actions_t files;
-  posix_spawn_file_actions_init(&files);
-  posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_adddup2(&files, output, STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&files, output, STDERR_FILENO);
-  posix_spawn_file_actions_adddup2(&files, socket, kWorkerSocket);
-  posix_spawn_file_actions_adddup2(&files, lifeline, kLifeline);
+/// A limit that is lower already stays.
+void lower_limit(decltype(RLIMIT_DATA) resource, rlim_t most) {
+  rlimit limit{};
+  getrlimit(resource, &limit);
+  limit.rlim_cur = limit.rlim_max = std::min(most, limit.rlim_cur);
+  setrlimit(resource, &limit);
+}
+
+/// The child's ends of its links.
+struct Ends {
+  int socket;
+  int output;
+  int lifeline;
+  /// Takes the error number if the program can't be started.
+  int complaint;
+};
+
+/// Runs between `fork` and `exec`, so it must take no lock. The limits are set here, since a script
+/// could start children of its own before the parent had set them.
+[[noreturn]] void become(char* const* arguments, int64_t memory_bytes, Ends ends) {
+  setpgid(0, 0);
+  dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+  dup2(ends.output, STDOUT_FILENO);
+  dup2(ends.output, STDERR_FILENO);
+  dup2(ends.socket, kWorkerSocket);
+  dup2(ends.lifeline, kLifeline);
+  lower_limit(RLIMIT_CORE, 0);
+  if (kLimitsMemory) lower_limit(RLIMIT_DATA, memory_bytes);
 
   // The child must not inherit signals that we block or ignore.
-  sigset_t signals;
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  sigemptyset(&signals);
-  posix_spawnattr_setsigmask(&attributes, &signals);
-  sigfillset(&signals);
-  posix_spawnattr_setsigdefault(&attributes, &signals);
-  posix_spawnattr_setflags(&attributes,
-                           POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+  for (int number = 1; number < NSIG; ++number) std::ignore = std::signal(number, SIG_DFL);
+  sigset_t none;
+  sigemptyset(&none);
+  sigprocmask(SIG_SETMASK, &none, nullptr);
 
-  std::vector<char*> arguments(words.size() + 1, nullptr);
-  std::ranges::transform(words, arguments.begin(), [](std::string& word) { return word.data(); });
-  pid_t pid = 0;
-  const int error =
-      posix_spawnp(&pid, words.front().c_str(), &files, &attributes, arguments.data(), environ);
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&files);
-  if (error != 0) throw std::system_error(error, std::generic_category());
-  return pid;
+  execvp(arguments[0], arguments);
+  const int error = errno;
+  std::ignore = write(ends.complaint, &error, sizeof error);
+  _exit(EXIT_FAILURE);
+}
+
+pid_t spawn(Command command, int socket, int output, int lifeline) {
+  std::vector<char*> arguments(command.words.size() + 1, nullptr);
+  std::ranges::transform(command.words, arguments.begin(),
+                         [](std::string& word) { return word.data(); });
+  Link complaint = make_pipe(We::Read);
+  const pid_t pid = checked(fork());
+  if (pid == 0) {
+    become(arguments.data(), command.memory_bytes,
+           {socket, output, lifeline, complaint.theirs.get()});
+  }
+  complaint.theirs = Descriptor();
+  int error = 0;
+  if (TEMP_FAILURE_RETRY(read(complaint.ours.get(), &error, sizeof error)) <= 0) return pid;
+  TEMP_FAILURE_RETRY(waitpid(pid, nullptr, 0));
+  throw std::system_error(error, std::generic_category());
 }
 
 /// Has the kernel kill the group once the pipe has no writer, which is when we die. Unlike
@@ -98,28 +124,17 @@ void kill_on_hangup(int read_end, pid_t group) {
   fcntl(read_end, F_SETFL, O_ASYNC);
 }
 
-/// A limit that is lower already stays.
-void lower_limit(pid_t pid, decltype(RLIMIT_DATA) resource, rlim_t most) {
-  rlimit limit{};
-  getrlimit(resource, &limit);
-  limit.rlim_cur = limit.rlim_max = std::min(most, limit.rlim_cur);
-  prlimit(pid, resource, &limit, nullptr);
-}
-
 }  // namespace
 
-Process::Process(const Command& command) {
+Process::Process(const Command& command) : kept_output_bytes_(command.kept_output_bytes) {
   Link socket = make_socket();
   Link output = make_pipe(We::Read);
   Link lifeline = make_pipe(We::Write);
   checked(fcntl(socket.ours.get(), F_SETFL, O_NONBLOCK));
   checked(fcntl(output.ours.get(), F_SETFL, O_NONBLOCK));
 
-  pid_ = spawn(command.words, socket.theirs.get(), output.theirs.get(), lifeline.theirs.get());
-  // These fail only if the child is gone already, which its first exchange reports.
+  pid_ = spawn(command, socket.theirs.get(), output.theirs.get(), lifeline.theirs.get());
   kill_on_hangup(lifeline.theirs.get(), pid_);
-  lower_limit(pid_, RLIMIT_CORE, 0);
-  if (kLimitsMemory) lower_limit(pid_, RLIMIT_DATA, command.memory_bytes);
 
   socket_ = std::move(socket.ours);
   output_ = std::move(output.ours);
@@ -140,7 +155,7 @@ void Process::collect_output() {
   const ssize_t count = read(output(), chunk.data(), chunk.size());
   if (count == 0) output_ = Descriptor();
   if (count > 0) printed_.append(chunk.data(), count);
-  if (printed_.size() > kKeptOutputBytes) printed_.erase(0, printed_.size() - kKeptOutputBytes);
+  if (printed_.size() > kept_output_bytes_) printed_.erase(0, printed_.size() - kept_output_bytes_);
 }
 
 std::string Process::take_output() {
@@ -159,6 +174,13 @@ std::optional<std::string> Process::ending() const {
   const char* name = sigabbrev_np(info.si_status);
   if (name == nullptr) return fmt::format("was killed by signal {}", info.si_status);
   return fmt::format("was killed by SIG{} ({})", name, sigdescr_np(info.si_status));
+}
+
+std::optional<int> Process::exit_status() const {
+  siginfo_t info{};
+  waitid(P_PID, pid_, &info, WEXITED | WNOHANG | WNOWAIT);
+  return info.si_pid != 0 && info.si_code == CLD_EXITED ? std::optional(info.si_status)
+                                                        : std::nullopt;
 }
 
 }  // namespace tgauge

@@ -15,6 +15,8 @@ struct Command {
   /// The program, then its arguments.
   std::vector<std::string> words;
   int64_t memory_bytes;
+  /// How much of the end of its output is kept.
+  size_t kept_output_bytes = 2000;
 };
 
 /// A child with a socket on `kWorkerSocket`, a memory limit and no core dumps. It leads a process
@@ -40,12 +42,15 @@ class Process {
 
   /// "exited with status 1" or "was killed by SIGSEGV (Segmentation fault)", once it has ended.
   std::optional<std::string> ending() const;
+  /// Once it has exited, unless a signal killed it.
+  std::optional<int> exit_status() const;
 
  private:
   pid_t pid_ = 0;
   Descriptor socket_;
   Descriptor output_;
   Descriptor lifeline_;
+  size_t kept_output_bytes_;
   std::string printed_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "backends/mlir/target.h"
 #include "backends/stages.h"
 #include "check/comparison.h"
 #include "cli/commands/commands.h"
@@ -21,9 +22,9 @@ struct Export {
 
   void define(Parser& parser) {
     parser.add({"CASE", "", kCaseHelp, true}, path);
-    parser.add(
-        {"--format", "F", "json, onnx (a test folder with the reference's outputs) or llvm", true},
-        format);
+    parser.add({"--format", "F",
+                "json, onnx (a test folder with the reference's outputs), mlir or llvm", true},
+               format);
     parser.add({"-o,--output", "PATH", "Where to write it", true}, output);
     contract.define(parser, "the case's");
     reading.define(parser);
@@ -38,7 +39,7 @@ struct Export {
   }
 
   Exit run() const {
-    const Names formats = {"json", "onnx", "llvm"};
+    const Names formats = {"json", "onnx", "mlir", "llvm"};
     require(std::ranges::count(formats, format) > 0, "--format: {} is unknown; choose from {}",
             in_quotes(format), join(formats));
     std::error_code ignored;
@@ -48,6 +49,7 @@ struct Export {
     if (std::optional<Contract> given = contract.given()) subject.contract = std::move(given);
     if (format == "json") write_case_file(subject, output);
     if (format == "onnx") write_onnx(subject);
+    if (format == "mlir") write_file(output, mlir_reproducer(subject));
     if (format == "llvm")
       write_file(output, show_stage(subject, contract.for_case(subject, "cpu"), "llvm", ""));
     print(json ? report_line("export", {{"case", path}, {"format", format}, {"path", output}})

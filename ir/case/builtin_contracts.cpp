@@ -88,6 +88,34 @@ Contract inductor() {
   return contract;
 }
 
+Contract openvino() {
+  Contract contract = portable();
+  contract.name = "openvino@1";
+  return contract;
+}
+
+Contract tvm() {
+  Contract contract = portable();
+  contract.name = "tvm@1";
+  return contract;
+}
+
+Contract iree() {
+  Contract contract = portable();
+  contract.name = "iree@1";
+  return contract;
+}
+
+/// Without fast-math flags, MLIR keeps the program's own operations.
+Contract mlir() {
+  Contract contract = cpu();
+  contract.name = "mlir@1";
+  // Some processors flush when they round to bf16.
+  contract.flush_subnormals = true;
+  contract.halves_accumulate_in_f32 = false;
+  return contract;
+}
+
 }  // namespace
 
 const std::vector<BuiltinContract>& builtin_contracts() {
@@ -98,6 +126,10 @@ const std::vector<BuiltinContract>& builtin_contracts() {
       {onnxruntime(), "portable, with ONNX Runtime's function errors and f32 accumulators"},
       {xla(), "portable, with XLA's function errors and no requantisation"},
       {inductor(), "portable, with PyTorch's function errors and no requantisation"},
+      {openvino(), "portable, with OpenVINO's function errors"},
+      {tvm(), "portable, with TVM's function errors"},
+      {iree(), "portable, with IREE's function errors"},
+      {mlir(), "MLIR: wider intermediates and any reduction order, but no algebra"},
   };
   return contracts;
 }

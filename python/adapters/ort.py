@@ -23,7 +23,8 @@ LEVELS = {
 # ONNX Runtime has a status code for a missing kernel, but declines much else only in words.
 DECLINED = re.compile(
     r"NOT_IMPLEMENTED|not (yet )?(supported|implemented)|unsupported|only \*?supports?"
-    r"|(does not|doesn't) support|supported only|support for domain",
+    r"|(does not|doesn't) support|supported only|support for domain"
+    r"|size_ % 2 == 1|zero point of per-channel filter must be same",
     re.IGNORECASE,
 )
 

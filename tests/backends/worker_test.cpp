@@ -145,10 +145,9 @@ TEST_CASE("a case that passes the memory limit is unsupported") {
 #endif
 
 TEST_CASE("targets are found by name") {
-  for (const TargetInfo& info : list_targets()) {
-    CHECK(make_target(options_for(info.name))->default_contract() ==
-          contract_named(info.name == "recorded" ? "portable" : "cpu"));
-  }
+  for (const char* name : {"loops", "cpu", "cpu:O0", "cpu:O3"})
+    CHECK(make_target(options_for(name))->default_contract() == contract_named("cpu"));
+  CHECK(make_target(options_for("recorded"))->default_contract() == contract_named("portable"));
   CHECK_THROWS_WITH(make_target(options_for("loop")), mentions("did you mean \"loops\""));
   CHECK_THROWS_WITH(make_target(options_for("cpu", "nothing")), mentions("unknown fault"));
   CHECK_THROWS_WITH(make_target(options_for("recorded", "div-by-shift")), mentions("drop --fault"));

@@ -1,0 +1,97 @@
+"""OpenVINO, through its ONNX front end. The option is the device, which is CPU by default."""
+
+import sys
+from typing import Any
+
+import numpy as np
+from peers.support import Inputs, Run, chosen, declining, importing, isolate
+
+isolate()
+# Importing the model converter, which OpenVINO does if it can, sends telemetry.
+sys.modules["openvino.tools.ovc"] = None  # type: ignore[assignment]
+
+with importing("openvino", "openvino ml_dtypes"):
+    import ml_dtypes
+    import openvino as ov
+
+VERSION = ov.get_version()
+CORE = ov.Core()
+SETTINGS = {"INFERENCE_PRECISION_HINT": "f32", "EXECUTION_MODE_HINT": "ACCURACY"}
+CPU_SETTINGS = {"INFERENCE_NUM_THREADS": 1, "NUM_STREAMS": 1, "ENABLE_CPU_PINNING": False}
+
+# OpenVINO takes these dtypes, but by design computes in f32 or i32 instead.
+STOOD_IN_FOR = {"f64", "i64", "u64", "u32"}
+INDEXING_OPS = ("Gather", "Scatter")
+
+device = "CPU"
+
+
+def configure(options: str) -> None:
+    global device
+    device = chosen(options, CORE.available_devices)
+
+
+def is_index(value: Any) -> bool:
+    return all(
+        use.get_node().get_type_name().startswith(INDEXING_OPS) and use.get_index() == 1
+        for use in value.get_target_inputs()
+    )
+
+
+def refuse_narrowed_data(graph: Any) -> None:
+    """Indices and shapes fit in i32, so only what comes from the inputs' elements counts."""
+    data = set()
+    for op in graph.get_ordered_ops():
+        kind = op.get_type_name()
+        is_fed = any(value.get_node().get_name() in data for value in op.input_values())
+        if kind != "Parameter" and (not is_fed or kind in ("ShapeOf", "TopK")):
+            continue
+        data.add(op.get_name())
+        for value in op.outputs():
+            dtype = value.get_element_type().to_string()
+            if dtype in STOOD_IN_FOR and not is_index(value):
+                raise NotImplementedError(f"OpenVINO computes {dtype} in a narrower dtype")
+
+
+def imported(model: bytes) -> Any:
+    with declining("No conversion rule"):
+        graph = CORE.read_model(model)
+    refuse_narrowed_data(graph)
+    return graph
+
+
+def probe(model: bytes) -> None:
+    # The importer takes much that a device then declines.
+    compile(model)
+
+
+def to_tensor(array: np.ndarray) -> Any:
+    if array.dtype != ml_dtypes.bfloat16:
+        return ov.Tensor(array)
+    tensor = ov.Tensor(ov.Type.bf16, array.shape)
+    tensor.data[...] = array.view(tensor.data.dtype)
+    return tensor
+
+
+def to_array(tensor: Any) -> np.ndarray:
+    array = np.array(tensor.data)
+    return array.view(ml_dtypes.bfloat16) if tensor.element_type == ov.Type.bf16 else array
+
+
+def compile(model: bytes) -> Run:
+    graph = imported(model)
+    with declining():
+        compiled = CORE.compile_model(
+            graph, device, SETTINGS | (CPU_SETTINGS if device == "CPU" else {})
+        )
+
+    def run(inputs: Inputs) -> list[np.ndarray]:
+        request = compiled.create_infer_request()
+        # The importer drops an input that nothing uses, and may give one an output's name too.
+        for port in compiled.inputs:
+            request.set_tensor(port, to_tensor(inputs[min(port.names & inputs.keys())]))
+        with declining():
+            request.infer()
+        return [to_array(tensor) for tensor in request.output_tensors]
+
+    return run

@@ -1,0 +1,55 @@
+"""TVM on the CPU, through Relax's ONNX importer. The option `unfused` leaves out op fusion."""
+
+import os
+import warnings
+from typing import Any
+
+import numpy as np
+from peers.support import Inputs, Run, chosen, declining, importing, isolate
+
+os.environ["TVM_FFI_CACHE_DIR"] = str(isolate())
+os.environ["TVM_NUM_THREADS"] = "1"
+# Else the import builds an extension for PyTorch, if that is installed too.
+os.environ["TVM_FFI_DISABLE_TORCH_C_DLPACK"] = "1"
+
+with importing("tvm", "apache-tvm onnx"):
+    import onnx
+    import tvm
+    from tvm import relax
+    from tvm.relax.frontend.onnx import from_onnx
+
+VERSION = tvm.__version__
+CPU = tvm.target.Target({"kind": "llvm", "mcpu": tvm.target.codegen.llvm_get_system_cpu()})
+PIPELINES = {"fused": relax.get_default_pipeline(CPU), "unfused": relax.get_pipeline("default")}
+
+warnings.simplefilter("ignore")
+
+pipeline = PIPELINES["fused"]
+
+
+def configure(options: str) -> None:
+    global pipeline
+    pipeline = PIPELINES[chosen(options, PIPELINES)]
+
+
+def imported(model: bytes) -> Any:
+    with declining():
+        module = from_onnx(onnx.load_from_string(model))
+        return relax.transform.DecomposeOpsForInference()(module)
+
+
+def probe(model: bytes) -> None:
+    with declining():
+        relax.transform.LegalizeOps()(imported(model))
+
+
+def compile(model: bytes) -> Run:
+    module = imported(model)
+    with declining():
+        machine = relax.VirtualMachine(tvm.compile(module, CPU, relax_pipeline=pipeline), tvm.cpu())
+
+    def run(inputs: Inputs) -> list[np.ndarray]:
+        result = machine["main"](*map(tvm.runtime.tensor, inputs.values()))
+        return [y.numpy() for y in ([result] if hasattr(result, "numpy") else result)]
+
+    return run
