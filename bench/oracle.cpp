@@ -36,7 +36,7 @@ bool is_mismatch(const Generated& made, const Answer& answer) {
 
 /// The default policy's cases of `nodes` nodes that start from `dtype`.
 Policy policy_for(DType dtype, int64_t nodes) {
-  Policy policy{.nodes = nodes};
+  Policy policy{.nodes = nodes, .exposing_chance = 0};
   policy.dtype_weights = {};
   policy.dtype_weights[static_cast<size_t>(dtype)] = 1;
   return policy;
@@ -81,7 +81,7 @@ void detect(const Options& options, int64_t nodes, double error) {
 }  // namespace
 
 void false_alarms(const Options& options) {
-  const Policy policy;
+  const Policy policy{.exposing_chance = 0};
   Random random(options.seed);
   Mix mix;
   int64_t alarms = 0;
@@ -151,7 +151,7 @@ void small_errors(const Options& options) {
 }
 
 void generation(const Options& options) {
-  const Policy policy{.nodes = 10};
+  const Policy policy{.nodes = 10, .exposing_chance = 0};
   Mix mix;
   double seconds = 0;
   for (uint64_t index = 0; index < options.scaled(20'000); ++index) {

@@ -56,6 +56,9 @@ int64_t Tally::failures() const {
 void Tally::add(const Graph& graph, const Outcome& outcome) {
   ++cases;
   ++verdicts[static_cast<size_t>(outcome.verdict)];
+  constexpr size_t kMostRefusals = 1000;
+  if (outcome.verdict == Verdict::Unsupported && refusals.size() < kMostRefusals)
+    ++refusals[outcome.gist()];
   nodes += std::ssize(graph.nodes());
   elements += outcome.elements;
   decided_elements += outcome.decided_elements;

@@ -65,6 +65,8 @@ struct Tally {
   /// The sum of each case's decided share.
   double judged = 0;
   std::map<std::string_view, int64_t> ops;
+  /// Why cases were unsupported, without the details.
+  std::map<std::string, int64_t> refusals;
   std::array<int64_t, kAllDTypes.size()> dtypes{};
 
   void add(const Graph& graph, const Outcome& outcome);
@@ -82,6 +84,14 @@ struct CampaignSummary {
   double seconds = 0;
   Tally tally;
   std::vector<Finding> findings;
+  /// The target's, if it gives one.
+  std::string version;
+  /// The ops that were left out, because the target lacks them.
+  std::vector<std::string> lacking;
+  /// What its previous version had, and it lacks.
+  std::vector<std::string> lost;
+  /// Ops of which there was no time to learn what it lacks.
+  int64_t untried = 0;
 };
 
 }  // namespace tgauge

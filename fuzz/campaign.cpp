@@ -9,6 +9,7 @@
 
 #include "corpus/store.h"
 #include "fuzz/generator/generator.h"
+#include "fuzz/support/support.h"
 #include "ir/json/case_json.h"
 #include "ir/json/contract_json.h"
 #include "ir/json/profile_json.h"
@@ -51,6 +52,7 @@ class Campaign {
   }
 
   CampaignSummary run() && {
+    learn_target();
     if (events_.started) events_.started(summary_);
     {
       std::vector<std::jthread> jobs;
@@ -68,6 +70,32 @@ class Campaign {
  private:
   bool resumes() const { return !options_.out.empty(); }
   bool interrupted() const { return options_.interrupted != nullptr && *options_.interrupted; }
+
+  /// A short campaign spends little on learning, and leaves the rest to the next one.
+  bool may_learn(int64_t probes) const {
+    constexpr auto kAlwaysAffordable = 15s;
+    const auto spent = Clock::now() - start_;
+    if (interrupted() || (options_.time && spent > *options_.time / 2)) return false;
+    return spent < kAlwaysAffordable || std::cmp_less(probes, options_.runs.value_or(UINT64_MAX));
+  }
+
+  void learn_target() {
+    Target& target = checkers_.front().target();
+    Profile& profile = options_.policy.profile;
+    Support support = learn_support(
+        target, {options_.subject.target, profile,
+                 [&](int64_t probes) { return !may_learn(probes); }, events_.learning});
+    Profile narrowed = profile;
+    narrowed.gaps = support.gaps;
+    // With nothing left to generate, the cases' own verdicts say what is wrong.
+    if (std::ranges::any_of(all_ops(),
+                            [&](const OpDef* op) { return !narrowed.dtypes_of(*op).empty(); }))
+      profile = std::move(narrowed);
+    summary_.version = target.version();
+    summary_.lacking = std::move(support.lacking);
+    summary_.lost = std::move(support.lost);
+    summary_.untried = support.untried;
+  }
 
   void watch() {
     std::unique_lock lock(mutex_);

@@ -43,6 +43,8 @@ struct CampaignOptions {
 
 /// These are called one at a time.
 struct CampaignEvents {
+  /// Before the start, while it is learned what the target lacks of each op.
+  std::function<void(std::string_view op)> learning;
   std::function<void(const CampaignSummary&)> started;
   /// Several times a second.
   std::function<void(const CampaignSummary&)> progressed;

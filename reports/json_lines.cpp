@@ -76,6 +76,7 @@ std::string summary_line(const CampaignSummary& summary) {
                                  {"verdicts", verdicts},
                                  {"findings", findings},
                                  {"target", summary.subject.target},
+                                 {"version", summary.version},
                                  {"contract", summary.contract},
                                  {"seed", summary.seed},
                                  {"first_index", summary.first_index},
@@ -84,7 +85,10 @@ std::string summary_line(const CampaignSummary& summary) {
                                  {"elements", tally.elements},
                                  {"decided_elements", tally.decided_elements},
                                  {"ops", ops},
-                                 {"dtypes", dtypes}});
+                                 {"dtypes", dtypes},
+                                 {"lacking", summary.lacking},
+                                 {"lost", summary.lost},
+                                 {"refusals", tally.refusals}});
 }
 
 }  // namespace tgauge

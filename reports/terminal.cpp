@@ -64,6 +64,27 @@ std::string failure_text(const CheckReport& report) {
   return text;
 }
 
+std::string support_text(const CampaignSummary& summary) {
+  constexpr size_t kMostRefusalsShown = 3;
+  constexpr size_t kLongestRefusal = 160;
+  std::string text;
+  if (!summary.lacking.empty())
+    text += row("left out", join(summary.lacking) + ", which the target lacks");
+  if (!summary.lost.empty())
+    text += row("lost", join(summary.lost, "; ") + ", which its previous version supported");
+  if (summary.untried > 0) {
+    text += row("not probed", counted(summary.untried, "op") +
+                                  "; a longer campaign learns what the target lacks of them");
+  }
+  std::vector<std::pair<int64_t, std::string>> refusals;
+  for (const auto& [reason, count] : summary.tally.refusals) refusals.emplace_back(count, reason);
+  std::ranges::sort(refusals, std::greater());
+  refusals.resize(std::min(refusals.size(), kMostRefusalsShown));
+  for (const auto& [count, reason] : refusals)
+    text += row("refused", counted(count, "case") + ": " + reason.substr(0, kLongestRefusal));
+  return text;
+}
+
 std::string terms_text(const std::vector<Term>& terms) {
   Names names;
   for (const Term term : terms) names.push_back(to_string(term));
@@ -130,6 +151,7 @@ std::string summary_text(const CampaignSummary& summary, const Style& style) {
       fmt::format("{} in {} on {} ({:.1f} s)\n", style.bold(headline), counted(tally.cases, "case"),
                   printable(summary.subject.target), summary.seconds);
   text += row("seed", fmt::format("{}, from case {}", summary.seed, summary.first_index));
+  if (!summary.version.empty()) text += row("version", summary.version);
   text += row("contract", summary.contract);
   text +=
       row("tried",
@@ -137,7 +159,7 @@ std::string summary_text(const CampaignSummary& summary, const Style& style) {
                       tally.ops.size(), all_ops().size(),
                       std::ranges::count_if(tally.dtypes, [](int64_t count) { return count > 0; }),
                       kAllDTypes.size()));
-  text += row("verdicts", verdict_counts(tally));
+  text += row("verdicts", verdict_counts(tally)) + support_text(summary);
   const double undecided = static_cast<double>(tally.elements - tally.decided_elements) /
                            static_cast<double>(std::max<int64_t>(tally.elements, 1));
   text += row("undecided", fmt::format("{} of {}", percent(undecided),

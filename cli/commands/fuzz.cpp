@@ -83,8 +83,13 @@ struct Fuzz {
     StatusLine status;
     const CampaignSummary summary = run_campaign(
         options(),
-        {.started =
-             [](const CampaignSummary& start) {
+        {.learning =
+             [&](std::string_view op) {
+               status.show(fmt::format("learning what the target supports: {}", op));
+             },
+         .started =
+             [&](const CampaignSummary& start) {
+               status.clear();
                fmt::print(stderr, "fuzzing {} with seed {}, from case {}\n",
                           printable(start.subject.target), start.seed, start.first_index);
              },

@@ -39,8 +39,7 @@ Draft::Draft(Choices& choices, const Policy& policy, Plan plan)
       live_dtypes_{plan_.dtype} {}
 
 bool Draft::may_prepare_with(std::string_view op, DType dtype) const {
-  const OpDef& def = op_named(op);
-  return nodes_left() >= 2 && plan_.profile.allows(def) && dtypes_of(def).contains(dtype);
+  return nodes_left() >= 2 && dtypes_of(op_named(op)).contains(dtype);
 }
 
 bool Draft::attempt(Effort effort, const std::function<void()>& rule) {
@@ -60,24 +59,47 @@ bool Draft::attempt(Effort effort, const std::function<void()>& rule) {
     accepted = false;
   }
   if (!accepted) {
-    builder_.truncate(first_value);
+    take_back(first_value);
     evaluation_.fall_back();
   }
   return accepted;
+}
+
+void Draft::take_back(size_t first_value) {
+  builder_.truncate(first_value);
+  std::erase_if(exposed_, [&](ValueId id) { return index_of(id) >= first_value; });
+  forced_operand_ = kOmitted;
+}
+
+bool Draft::expose(const Wire& x) {
+  if (plan_.may_expose) exposed_.push_back(x.id());
+  return plan_.may_expose;
+}
+
+int64_t Draft::option(int64_t count) {
+  if (!variant_) return choose.below(count);
+  const auto digit = static_cast<int64_t>(*variant_ % count);
+  *variant_ /= count;
+  return digit;
 }
 
 bool Draft::is_allowed(size_t first_node) const {
   const auto added = std::span(graph().nodes()).subspan(first_node);
   return !added.empty() && nodes_left() >= 0 && std::ranges::all_of(added, [&](const Node& node) {
     const int64_t size = graph().type(node.results[0]).size();
-    return plan_.profile.admits(graph(), node) && size <= room() &&
-           (size > 0 || plan_.allows_empty) &&
+    return plan_.profile.admits(graph(), node) && !dtypes_of(node.op.def()).empty() &&
+           size <= room() && (size > 0 || plan_.allows_empty) &&
            estimated_work(graph(), node) <= 4096 + (kWorkPerElement * static_cast<double>(room()));
   });
 }
 
 bool Draft::accept(size_t first_value, size_t first_node) {
   evaluation_.catch_up();
+  const auto nodes = std::span(graph().nodes()).subspan(first_node);
+  const auto is_used = [&](ValueId id) {
+    return std::ranges::any_of(
+        nodes, [&](const Node& node) { return std::ranges::count(node.operands, id) > 0; });
+  };
   std::vector<Entry> added;
   for (size_t position = first_value; position < graph().values().size(); ++position) {
     const Value& value = graph().values()[position];
@@ -86,14 +108,14 @@ bool Draft::accept(size_t first_value, size_t first_node) {
     Entry& entry = added.emplace_back(id, summarise(evaluation_.expectation(id)));
     entry.dead_end =
         value.role == Role::Result && !is_informative(entry.summary, value.type.dtype, plan_.mode);
-    if (entry.dead_end && effort_ != Effort::Lenient) return false;
+    if (entry.dead_end && effort_ != Effort::Lenient && !is_used(id)) return false;
   }
   for (const Entry& entry : added) {
     pool_.push_back(entry);
     if (graph().producer(entry.id) != nullptr)
       live_dtypes_ = live_dtypes_ | DTypeSet{graph().type(entry.id).dtype};
   }
-  for (const Node& node : std::span(graph().nodes()).subspan(first_node)) {
+  for (const Node& node : nodes) {
     for (const ValueId id : node.operands) {
       const auto entry = std::ranges::lower_bound(pool_, id, {}, &Entry::id);
       if (entry != pool_.end() && entry->id == id) entry->used = true;
@@ -169,13 +191,15 @@ Wire Draft::fresh(DTypeSet dtypes, const Need& need) {
   for (int tries = 0; tries == 0 || (tries < 20 && !suits(shape, need)); ++tries) {
     const auto rank =
         static_cast<int64_t>(choose.weighted({plan_.tensor_size < 25 ? 1.0 : 0.0, 3, 6, 6, 5, 1}));
-    shape = draw_shape(choose, std::clamp(rank, need.min_rank, need.max_rank),
-                       plan_.tensor_size + tries);
+    shape = (plan_.equal_dims && tries < 4 ? draw_cube : draw_shape)(
+        choose, std::clamp(rank, need.min_rank, need.max_rank), plan_.tensor_size + tries);
   }
   if (need.may_be_empty && plan_.allows_empty && !shape.empty() && choose.chance(0.5)) {
     shape[choose.below(std::ssize(shape))] = 0;
   }
-  return input(draw_tensor(choose, {dtype, std::move(shape)}, plan_.mode, need.domain));
+  Tensor elements = data({dtype, std::move(shape)}, need.domain);
+  return choose.chance(policy_.constant_operand_chance) ? constant(std::move(elements))
+                                                        : input(std::move(elements));
 }
 
 Shape Draft::part_of(const Shape& shape) {
@@ -209,8 +233,8 @@ Wire Draft::partner(const Wire& x, Domain domain) {
       own.rank() < std::min<int64_t>(4, plan_.profile.max_rank)) {
     shape.insert(shape.begin(), choose.chance(0.5) ? spare : draw_dim(choose, spare));
   }
-  Tensor data = draw_tensor(choose, {own.dtype, std::move(shape)}, plan_.mode, domain);
-  return choose.chance(0.4) ? constant(std::move(data)) : input(std::move(data));
+  Tensor elements = data({own.dtype, std::move(shape)}, domain);
+  return choose.chance(0.4) ? input(std::move(elements)) : parameter(std::move(elements));
 }
 
 Wire Draft::exactly(const TensorType& type, Domain domain) {
@@ -223,11 +247,12 @@ Wire Draft::exactly(const TensorType& type, Domain domain) {
 
 Wire Draft::parameter(const TensorType& type, Domain domain) {
   require(type.size() <= 4 * room() + 256, "a parameter is too large");
-  return parameter(draw_tensor(choose, type, plan_.mode, domain));
+  return parameter(data(type, domain));
 }
 
 Wire Draft::parameter(Tensor data) {
-  return choose.chance(0.3) ? input(std::move(data)) : constant(std::move(data));
+  return choose.chance(1 - plan_.constant_chance) ? input(std::move(data))
+                                                  : constant(std::move(data));
 }
 
 Wire Draft::notable(const Wire& x, Domain domain) {
@@ -239,7 +264,8 @@ std::pair<Graph, Expectations> Draft::finish() && {
   ValueIds outputs;
   Expectations expected;
   for (const Entry& entry : pool_) {
-    if (entry.used || graph().producer(entry.id) == nullptr) continue;
+    const bool wanted = !entry.used || std::ranges::count(exposed_, entry.id) > 0;
+    if (!wanted || graph().producer(entry.id) == nullptr) continue;
     outputs.push_back(entry.id);
     expected.push_back(evaluation_.expectation(entry.id));
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <vector>
 
 #include "fuzz/generator/quality.h"
@@ -20,6 +21,10 @@ struct Plan {
   int64_t nodes;
   int64_t tensor_size;
   bool allows_empty;
+  double pattern_chance;
+  double constant_chance;
+  bool equal_dims;
+  bool may_expose;
 };
 
 /// What a rule needs of an operand.
@@ -51,9 +56,7 @@ class Draft {
   /// Whether one more node of `op` may come before the one that a rule is making.
   bool may_prepare_with(std::string_view op, DType dtype) const;
   /// The dtypes that `op` may have in this case.
-  DTypeSet dtypes_of(const OpDef& op) const {
-    return op.dtypes_in(plan_.opset) & plan_.profile.dtypes;
-  }
+  DTypeSet dtypes_of(const OpDef& op) const { return plan_.profile.dtypes_of(op); }
 
   /// Runs `rule`, and keeps its nodes if they are legal, defined and informative.
   bool attempt(Effort effort, const std::function<void()>& rule);
@@ -69,7 +72,11 @@ class Draft {
   /// A new constant, or now and then an input.
   Wire parameter(const TensorType& type, Domain domain = Domain::Any);
   Wire parameter(Tensor data);
-  Wire constant(Tensor data) { return {builder_, builder_.constant(std::move(data))}; }
+  Wire constant(Tensor data) { return wire(builder_.constant(std::move(data))); }
+  Wire input(Tensor data) { return wire(builder_.input(std::move(data))); }
+  Tensor data(const TensorType& type, Domain domain = Domain::Any) {
+    return draw_tensor(choose, type, plan_.mode, domain);
+  }
   /// A constant that optimisers treat specially, which broadcasts with `x`.
   Wire notable(const Wire& x, Domain domain = Domain::Any);
   /// A shape that broadcasts to `shape`.
@@ -79,6 +86,17 @@ class Draft {
     return plan_.opset >= 11 && choose.chance(0.3) ? axis - rank : axis;
   }
   int64_t any_axis(const Wire& x) { return written(choose.below(x.rank()), x.rank()); }
+
+  /// The position of a flag's or a choice's value among `count`: from the variant, if there is one.
+  int64_t option(int64_t count);
+  void set_variant(std::optional<uint64_t> variant) { variant_ = variant; }
+
+  Builder& builder() { return builder_; }
+  Wire wire(ValueId id) { return {builder_, id}; }
+  /// Forgets the values from `first_value` on, which the current attempt has made.
+  void take_back(size_t first_value);
+  /// Makes a value an output although it has a use, if this case may.
+  bool expose(const Wire& x);
 
   /// A value of the graph for which `wanted` holds, or a false wire.
   Wire existing(const std::function<bool(const TensorType&, const Summary&)>& wanted);
@@ -97,7 +115,6 @@ class Draft {
     bool dead_end = false;
   };
 
-  Wire input(Tensor data) { return {builder_, builder_.input(std::move(data))}; }
   Wire prepared(DTypeSet dtypes, const Need& need);
   Wire fresh(DTypeSet dtypes, const Need& need);
   bool is_allowed(size_t first_node) const;
@@ -111,6 +128,8 @@ class Draft {
   DTypeSet live_dtypes_;
   Effort effort_ = Effort::Deep;
   ValueId forced_operand_ = kOmitted;
+  std::optional<uint64_t> variant_;
+  ValueIds exposed_;
 };
 
 }  // namespace tgauge

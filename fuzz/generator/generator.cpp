@@ -3,6 +3,9 @@
 #include <algorithm>
 
 #include "fuzz/generator/draft.h"
+#include "fuzz/generator/tour.h"
+#include "fuzz/patterns/patterns.h"
+#include "fuzz/patterns/variation.h"
 #include "fuzz/rules/rules.h"
 #include "ir/base/error.h"
 
@@ -10,11 +13,13 @@ namespace tgauge {
 namespace {
 
 using Ops = std::vector<const OpDef*>;
+using patterns::Pattern;
 
 /// The tries that one op gets, before another of its family has a turn.
 constexpr std::array kEfforts = {Effort::Deep, Effort::Deep, Effort::Shallow, Effort::Shallow,
                                  Effort::Fresh};
 constexpr int kOpsPerFamily = 3;
+constexpr int kTriesForGoal = 4;
 constexpr size_t kQuotaHorizon = 8;
 /// Failures in a row after which any legal node will do, and after which none is thought to exist.
 constexpr int kPatience = 6;
@@ -28,43 +33,46 @@ int64_t draw_from(Choices& choose, const std::vector<Band>& bands) {
   return choose.between(band.least, band.most);
 }
 
-DTypeSet usable_dtypes(const Profile& profile, const OpDef& op) {
-  return profile.allows(op)
-             ? op.dtypes_in(profile.opset.value_or(limits::kNewestOpset)) & profile.dtypes
-             : DTypeSet();
-}
-
-/// An opset that has every op that the user named, in some dtype that they allow.
+/// An opset that has every op that the user named, in some dtype that they and the target allow.
 int draw_opset(Choices& choose, const Policy& policy) {
   if (policy.profile.opset) return *policy.profile.opset;
   const auto has_named_ops = [&](int opset) {
+    Profile pinned = policy.profile;
+    pinned.opset = opset;
     return std::ranges::all_of(policy.profile.ops, [&](const std::string& name) {
-      const DTypeSet usable = usable_dtypes(policy.profile, op_named(name));
-      return usable.empty() || !(usable & op_named(name).dtypes_in(opset)).empty();
+      const OpDef& op = op_named(name);
+      return policy.profile.dtypes_of(op).empty() || !pinned.dtypes_of(op).empty();
     });
   };
-  int opset = choose.one_of(policy.opsets);
-  while (opset < limits::kNewestOpset && !has_named_ops(opset)) ++opset;
+  const int newest = policy.profile.gaps ? policy.profile.gaps->newest_opset : limits::kNewestOpset;
+  int opset = std::min(choose.one_of(policy.opsets), newest);
+  while (opset < newest && !has_named_ops(opset)) ++opset;
   return opset;
 }
 
-Plan draw_plan(Choices& choose, const Policy& policy) {
+Plan draw_plan(Choices& choose, const Policy& policy, const std::optional<Goal>& goal) {
   Plan plan{.profile = policy.profile, .opset = draw_opset(choose, policy)};
   plan.profile.opset = plan.opset;
   DTypeSet usable;
-  for (const OpDef* op : all_ops()) usable = usable | usable_dtypes(plan.profile, *op);
+  for (const OpDef* op : all_ops()) usable = usable | plan.profile.dtypes_of(*op);
   require(!usable.empty(),
           "none of the allowed ops takes any of the allowed dtypes at this opset; "
           "`tgauge list ops` shows what each takes");
   auto weights = policy.dtype_weights;
   for (const DType dtype : (kAnyDType - usable).members()) weights[static_cast<size_t>(dtype)] = 0;
+  require(std::ranges::max(weights) > 0, "the policy gives no weight to any usable dtype");
   plan.dtype = kAllDTypes[choose.weighted(weights)];
+  if (goal && usable.contains(goal->dtype)) plan.dtype = goal->dtype;
   plan.mode = policy.mode.value_or(static_cast<InputMode>(choose.weighted(policy.mode_weights)));
   plan.nodes = policy.nodes.value_or(draw_from(choose, policy.node_counts));
   plan.tensor_size = draw_from(choose, policy.tensor_sizes);
   // The largest tensors go with small graphs, so that no case takes long.
   plan.tensor_size = std::min(plan.tensor_size, 64 + (1'500'000 / plan.nodes));
   plan.allows_empty = choose.chance(policy.empty_chance);
+  plan.pattern_chance = choose.one_of(policy.pattern_chances);
+  plan.constant_chance = choose.one_of(policy.constant_chances);
+  plan.equal_dims = choose.chance(policy.equal_dims_chance);
+  plan.may_expose = choose.chance(policy.exposing_chance);
   return plan;
 }
 
@@ -82,26 +90,39 @@ bool leaves_dtypes(const Profile& profile, const OpDef& op) {
 
 class Generator {
  public:
-  Generator(const Policy& policy, Choices& choose)
-      : policy_(policy), choose_(choose), draft_(choose, policy, draw_plan(choose, policy)) {
+  Generator(const Policy& policy, Choices& choose, std::optional<Goal> goal)
+      : policy_(policy),
+        choose_(choose),
+        goal_(goal),
+        draft_(choose, policy, draw_plan(choose, policy, goal)) {
     const Profile& profile = draft_.plan().profile;
     for (const OpDef* op : all_ops()) {
-      if (usable_dtypes(profile, *op).empty()) continue;
+      const DTypeSet dtypes = profile.dtypes_of(*op);
+      if (dtypes.empty()) continue;
       allowed_.push_back(op);
-      if (profile.dtypes == kAnyDType || !leaves_dtypes(profile, *op)) favoured_.push_back(op);
+      if (profile.dtypes == kAnyDType || !leaves_dtypes(profile, *op))
+        favoured_.emplace_back(op, dtypes);
     }
+    for (const Pattern& pattern : patterns::all())
+      patterns_.emplace_back(&pattern,
+                             pattern.need.dtypes & profile.dtypes_of(op_named(pattern.key_op)));
     if (choose.chance(policy.swarm_chance)) {
       Random random = choose.spawn();
-      std::erase_if(favoured_, [&](const OpDef*) { return random.below(4) != 0; });
+      const auto is_left_out = [&](const auto&) { return random.below(4) != 0; };
+      std::erase_if(favoured_, is_left_out);
+      std::erase_if(patterns_, is_left_out);
     }
   }
 
   Generated run() && {
+    if (goal_) reach(*goal_);
     for (int failures = 0; draft_.nodes_left() > 0; ++failures) {
       require(failures < kLastHope,
               "no legal node fits the limits on ops, dtypes, rank and attributes; loosen them");
-      if (failures < kPatience ? add_motif() || repeat_last_op() || add_by_quota() : add_anything())
-        failures = -1;
+      const bool added = failures < kPatience
+                             ? add_pattern() || add_twin() || repeat_last_op() || add_by_quota()
+                             : add_anything();
+      if (added) failures = -1;
     }
     const Plan plan = draft_.plan();
     auto [graph, expected] = std::move(draft_).finish();
@@ -117,20 +138,47 @@ class Generator {
     return draft_.attempt(effort, [&] { rules::rule_for(op)(draft_, op); });
   }
 
-  bool add_motif() {
-    if (!choose_.chance(policy_.motif_chance)) return false;
+  /// The two ops may not fit together in any way. The case then goes on without them.
+  void reach(const Goal& goal) {
+    for (int tries = 0; tries < kTriesForGoal && draft_.nodes_left() >= 2; ++tries) {
+      ++attempts_;
+      draft_.set_variant(goal.variant);
+      const bool reached = draft_.attempt(Effort::Fresh, [&] {
+        const rules::Rule rule = rules::rule_for(*goal.producer);
+        rule(draft_, *goal.producer);
+        rules::apply(draft_, *goal.consumer, draft_.wire(draft_.graph().nodes().back().results[0]));
+      });
+      if (reached) break;
+    }
+    draft_.set_variant(std::nullopt);
+  }
+
+  bool add_pattern() {
+    if (patterns_.empty() || !choose_.chance(draft_.plan().pattern_chance)) return false;
     std::vector<double> weights;
-    for (const rules::Motif& motif : rules::motifs()) {
-      const bool possible = !(motif.dtypes & draft_.live_dtypes()).empty() &&
-                            std::ranges::all_of(motif.ops, [&](std::string_view op) {
-                              return draft_.plan().profile.allows(op_named(op));
-                            });
-      weights.push_back(possible ? motif.weight : 0);
+    for (const auto& [pattern, dtypes] : patterns_) {
+      const bool fits =
+          pattern->nodes <= draft_.nodes_left() && !(dtypes & draft_.live_dtypes()).empty();
+      weights.push_back(fits ? pattern->weight : 0);
     }
     if (std::ranges::max(weights) == 0) return false;
-    const rules::Motif& motif = rules::motifs()[choose_.weighted(weights)];
+    const Pattern& pattern = *patterns_[choose_.weighted(weights)].first;
+    const bool varied = choose_.chance(policy_.variation_chance);
+    return std::ranges::any_of(std::array{Effort::Deep, Effort::Fresh}, [&](Effort effort) {
+      ++attempts_;
+      return draft_.attempt(effort, [&] {
+        const Wire x = draft_.operand(op_named(pattern.key_op), pattern.need);
+        const size_t first_value = draft_.graph().values().size();
+        pattern.build(draft_, x);
+        if (varied) patterns::vary(draft_, first_value);
+      });
+    });
+  }
+
+  bool add_twin() {
+    if (draft_.graph().nodes().empty() || !choose_.chance(policy_.twin_chance)) return false;
     ++attempts_;
-    return draft_.attempt(Effort::Deep, [&] { motif.build(draft_, motif); });
+    return draft_.attempt(Effort::Deep, [&] { patterns::add_twin(draft_); });
   }
 
   bool repeat_last_op() {
@@ -144,8 +192,8 @@ class Generator {
     return found == policy_.op_weights.end() ? 1 : found->second;
   }
 
-  /// How far each family would be behind its quota a few nodes from now. Motifs and the nodes that
-  /// prepare operands count too.
+  /// How far each family would be behind its quota a few nodes from now. Patterns and the nodes
+  /// that prepare operands count too.
   decltype(Policy::family_quotas) shortfalls() const {
     const std::vector<Node>& nodes = draft_.graph().nodes();
     auto behind = policy_.family_quotas;
@@ -158,8 +206,8 @@ class Generator {
 
   bool add_by_quota() {
     std::array<Ops, std::tuple_size_v<decltype(Policy::family_quotas)>> families;
-    for (const OpDef* op : favoured_) {
-      if (!(draft_.dtypes_of(*op) & draft_.live_dtypes()).empty())
+    for (const auto& [op, dtypes] : favoured_) {
+      if (!(dtypes & draft_.live_dtypes()).empty())
         families[static_cast<size_t>(op->family)].push_back(op);
     }
     auto quotas = shortfalls();
@@ -188,9 +236,12 @@ class Generator {
 
   const Policy& policy_;
   Choices& choose_;
+  std::optional<Goal> goal_;
   Draft draft_;
   Ops allowed_;
-  Ops favoured_;
+  /// These come with the dtypes that they can start from.
+  std::vector<std::pair<const OpDef*, DTypeSet>> favoured_;
+  std::vector<std::pair<const Pattern*, DTypeSet>> patterns_;
   int64_t attempts_ = 0;
   size_t next_resort_ = 0;
 };
@@ -198,12 +249,12 @@ class Generator {
 }  // namespace
 
 Generated generate(const Policy& policy, Choices& choices) {
-  return Generator(policy, choices).run();
+  return Generator(policy, choices, std::nullopt).run();
 }
 
 Generated generate(const Policy& policy, uint64_t seed, uint64_t index) {
   Choices choices(seed, index);
-  Generated generated = generate(policy, choices);
+  Generated generated = Generator(policy, choices, goal_of(policy, seed, index)).run();
   generated.subject.origin = {seed, index, std::string(product_version())};
   return generated;
 }

@@ -21,6 +21,8 @@ enum class InputMode : uint8_t {
 
 inline constexpr std::array<std::string_view, 3> kInputModeNames = {"ordinary", "exact", "special"};
 
+inline constexpr int kOldestDrawnOpset = 17;
+
 /// A quantity that is drawn evenly from [least, most], with `weight` against other bands.
 struct Band {
   double weight;
@@ -45,6 +47,7 @@ struct Policy {
   /// The dtype that a case starts from, in the order of `kAllDTypes`.
   std::array<double, kAllDTypes.size()> dtype_weights = {1.5, 4,   2,  8, 5,  4, 1,
                                                          1.5, 1.5, 10, 5, 48, 8};
+  /// One that a target lacks gives way to its newest.
   std::vector<int> opsets = {18, 17, 17, 18, 19, 19, 20, 20, 21, 21, 22, 22, 23, 23, 23, 28};
 
   /// LLVM's levels 2 and 3 take ten to twenty times as long as 0 and 1.
@@ -60,10 +63,29 @@ struct Policy {
       {"Slice", 2},     {"Concat", 2},    {"Pad", 2},  {"MatMul", 4},  {"Gemm", 2},
       {"ReduceSum", 3}, {"ReduceMax", 2}, {"Conv", 3}, {"Softmax", 3}, {"LayerNormalization", 2}};
 
-  /// That a case uses only a random part of the ops, in which rare pairs meet more often.
+  /// Every so many cases, one has a goal from tour.h. 0 means none.
+  uint64_t steered_every = 3;
+
+  // The swarm: each case draws its own ops and features, so that rare ones meet often.
+
+  /// That a case uses only a random part of the ops and patterns.
   double swarm_chance = 0.4;
-  /// That the next nodes are one of the shapes that optimisers look for.
-  double motif_chance = 0.1;
+  /// That the next nodes are one of the patterns that optimisers look for.
+  std::vector<double> pattern_chances = {0, 0.1, 0.2, 0.6};
+  /// That a parameter is a constant and not an input.
+  std::vector<double> constant_chances = {0.7, 0.7, 1, 0.2};
+  /// That all dims of a fresh tensor are equal, which makes a wrong shape silent.
+  double equal_dims_chance = 0.15;
+  /// That a pattern's intermediate value may be an output. Outputs switch fusions off, so most
+  /// cases have only their sinks.
+  double exposing_chance = 0.25;
+
+  /// That one thing about a pattern is changed.
+  double variation_chance = 0.6;
+  /// That a node is made twice from one value.
+  double twin_chance = 0.03;
+  /// That a fresh operand is a constant, which a compiler folds.
+  double constant_operand_chance = 0.04;
   /// That a node repeats the op before it, which makes chains of views and repeated reductions.
   double repeat_chance = 0.08;
   /// That an operand is the newest unused value, which makes the graph deep, and not any value.

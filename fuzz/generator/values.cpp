@@ -114,6 +114,17 @@ Shape draw_shape(Choices& choose, int64_t rank, int64_t size) {
   return shape;
 }
 
+Shape draw_cube(Choices& choose, int64_t rank, int64_t size) {
+  if (rank == 0) return {};
+  const int64_t ones = rank > 2 && choose.chance(0.3) ? 1 : 0;
+  Shape shape(rank - ones, 2);
+  while (element_count(Shape(shape.size(), shape[0] + 1)) <= size && shape.size() > 1)
+    std::ranges::fill(shape, shape[0] + 1);
+  if (rank == 1) shape[0] = size;
+  shape.insert(shape.begin(), ones, 1);
+  return shape;
+}
+
 Shape draw_factors(Choices& choose, int64_t rank, int64_t size) {
   Shape shape(rank, 1);
   if (size == 0) shape[choose.below(rank)] = 0;

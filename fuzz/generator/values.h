@@ -16,6 +16,9 @@ int64_t draw_dim(Choices& choose, int64_t limit);
 /// A shape of about `size` elements.
 Shape draw_shape(Choices& choose, int64_t rank, int64_t size);
 
+/// A shape of about `size` elements whose dims are equal, but for a leading 1 now and then.
+Shape draw_cube(Choices& choose, int64_t rank, int64_t size);
+
 /// A shape of exactly `size` elements.
 Shape draw_factors(Choices& choose, int64_t rank, int64_t size);
 

@@ -28,16 +28,8 @@ RuleRows quantised();
 
 Rule rule_for(const OpDef& op);
 
-/// A few nodes in a shape that optimisers rewrite.
-struct Motif {
-  /// The ops that the profile must allow.
-  Names ops;
-  DTypeSet dtypes;
-  double weight;
-  void (*build)(Draft& draft, const Motif& motif);
-};
-
-const std::vector<Motif>& motifs();
+/// Runs the op's rule with `x` as its operand, and gives the first result.
+Wire apply(Draft& draft, const OpDef& op, const Wire& x);
 
 // Shared between rules.
 

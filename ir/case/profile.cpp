@@ -39,6 +39,12 @@ bool Profile::allows(const OpDef& op) const {
          !op.dtypes_in(opset.value_or(limits::kNewestOpset)).empty();
 }
 
+DTypeSet Profile::dtypes_of(const OpDef& op) const {
+  if (!allows(op)) return {};
+  const int version = opset.value_or(gaps ? gaps->newest_opset : limits::kNewestOpset);
+  return (op.dtypes_in(version) & dtypes) - (gaps ? gaps->lacked_dtypes(op, opset) : DTypeSet());
+}
+
 bool Profile::admits(const Graph& graph, const Node& node) const {
   const OpDef& def = node.op.def();
   if (!allows(def) || (opset && first_opset(graph, node) > *opset)) return false;
@@ -53,6 +59,7 @@ bool Profile::admits(const Graph& graph, const Node& node) const {
     if (type.rank() > max_rank) return false;
     if (!dtypes.contains(type.dtype) && !has_fixed_dtype(node, type.dtype)) return false;
   }
+  if (gaps && gaps->lacks(graph, node)) return false;
   const auto limited = attrs.find(def.name);
   return limited == attrs.end() || std::ranges::all_of(limited->second, [&](const auto& limit) {
            const auto& [attr, allowed] = limit;

@@ -2,12 +2,14 @@
 
 #include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
 #include "ir/base/limits.h"
+#include "ir/case/gaps.h"
 #include "ir/graph/graph.h"
 
 namespace tgauge {
@@ -27,7 +29,12 @@ struct Profile {
   /// No values means that the attribute must be left out.
   std::map<std::string, std::map<std::string, std::vector<Attr>>, std::less<>> attrs;
 
+  /// What the target has been found to lack, or null. It is no part of a profile's file.
+  std::shared_ptr<const Gaps> gaps;
+
   bool allows(const OpDef& op) const;
+  /// What the op's typed operand may be. Empty for an op that is ruled out.
+  DTypeSet dtypes_of(const OpDef& op) const;
   bool admits(const Graph& graph, const Node& node) const;
   bool admits(const Graph& graph) const;
 };

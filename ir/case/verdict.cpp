@@ -16,16 +16,27 @@ Verdict parse_verdict(std::string_view name) {
   return static_cast<Verdict>(found - kVerdictNames.begin());
 }
 
-std::string Outcome::symptom() const {
-  std::string text(to_string(verdict));
-  if (verdict == Verdict::Mismatch && !wrong) return text + " of types";
-  if (verdict != Verdict::Crash && verdict != Verdict::CompileError) return text;
-  // The words of the first line, without numbers, and without the names that contain them.
-  std::istringstream line(message.substr(0, message.find('\n')));
-  for (std::string word; line >> word;) {
-    if (word.find_first_of("0123456789") == std::string::npos) text += " " + word;
+std::string Outcome::gist() const {
+  std::string words;
+  bool in_brackets = false;
+  // Shapes come in brackets, and their ranks change.
+  for (const char c : message.substr(0, message.find('\n'))) {
+    in_brackets = c == '{' || (in_brackets && c != '}');
+    if (!in_brackets && c != '}') words += c;
   }
-  return text;
+  std::istringstream line(words);
+  std::vector<std::string> kept;
+  for (std::string word; line >> word;) {
+    const bool is_name = word.size() > 2 && (word.front() == '\'' || word.front() == '"');
+    if (!is_name && word.find_first_of("0123456789") == std::string::npos) kept.push_back(word);
+  }
+  return join(kept, " ");
+}
+
+std::string Outcome::symptom() const {
+  const std::string text(to_string(verdict));
+  if (verdict == Verdict::Mismatch && !wrong) return text + " of types";
+  return verdict == Verdict::Crash || verdict == Verdict::CompileError ? text + " " + gist() : text;
 }
 
 double Outcome::decided() const {

@@ -64,6 +64,8 @@ struct Outcome {
   std::optional<std::vector<Term>> needed_terms;
 
   double decided() const;
+  /// The message's first line, without numbers, names and whatever else changes as a case shrinks.
+  std::string gist() const;
   /// The kind of failure, without the details that change as a case shrinks.
   std::string symptom() const;
 };

@@ -1,0 +1,126 @@
+#include "fuzz/patterns/patterns.h"
+
+namespace tgauge::patterns {
+namespace {
+
+std::string_view arithmetic_op(Draft& draft) {
+  return draft.choose.one_of<std::string_view>({"Add", "Sub", "Mul", "Div"});
+}
+
+std::string_view comparison(Draft& draft) {
+  return draft.choose.one_of<std::string_view>(
+      {"Less", "Greater", "LessOrEqual", "GreaterOrEqual", "Equal"});
+}
+
+/// x op c or c op x, where c is a constant that has identities.
+Wire with_notable(Draft& draft, const Wire& x) {
+  const std::string_view op = arithmetic_op(draft);
+  const Wire c = draft.notable(x, op == "Div" ? Domain::NonZero : Domain::Any);
+  const bool constant_first = draft.choose.chance(op == "Div" ? 0.2 : 0.5);
+  return constant_first ? c.then(op, {x}) : x.then(op, {c});
+}
+
+void notable_constant(Draft& draft, Wire x) { with_notable(draft, x); }
+
+/// Constants that a compiler can fold together, of very different sizes if they are floats.
+void constant_chain(Draft& draft, Wire x) {
+  for (int64_t links = draft.choose.between(2, 3); links > 0; --links) {
+    const double size = is_float(x.dtype()) ? draft.choose.one_of({0.3, 1.7, 100.0, 1e-3}) : 3;
+    const double value = size * static_cast<double>(draft.choose.between(1, 9));
+    x = x.then(arithmetic_op(draft), {number(x, value)});
+  }
+}
+
+void common_factor(Draft& draft, Wire x) {
+  const Wire first = x * draft.partner(x);
+  const Wire second = x * draft.partner(x);
+  first.then(draft.choose.chance(0.5) ? "Sub" : "Add", {second});
+}
+
+void undone(Draft& draft, Wire x) {
+  const Wire y = draft.partner(x, Domain::NonZero);
+  switch (draft.choose.below(4)) {
+    case 0: (x + y) - y; break;
+    case 1: (x * y) / y; break;
+    case 2: (x / y) * y; break;
+    default: (number(x, 1) / y) * x;
+  }
+}
+
+void exponentials(Draft& draft, Wire x) {
+  const Wire power = x.then("Exp");
+  if (draft.choose.chance(0.35)) {
+    then_one_of(draft, power, {"Log", "Log", "Pow", "Sqrt", "Reciprocal"});
+  } else {
+    const Wire other = draft.partner(x).then("Exp");
+    power.then(draft.choose.chance(0.5) ? "Div" : "Mul", {other});
+  }
+}
+
+/// A value whose sign or range seems known, then an op that this would settle.
+void known_range(Draft& draft, Wire x) {
+  const Wire bounded =
+      draft.choose.chance(0.4)
+          ? x * x
+          : then_one_of(draft, x, {"Abs", "Relu", "Clip", "Neg", "Max", "Min", "Mod"});
+  if (draft.choose.chance(0.35)) {
+    bounded.then(comparison(draft), {draft.notable(x)});
+  } else {
+    then_one_of(draft, bounded,
+                {"Abs", "Relu", "Clip", "Clip", "Neg", "Max", "Min", "Sign", "Cast"});
+  }
+}
+
+/// Arithmetic that could move to the other side of a comparison, if it neither wrapped nor rounded.
+void shifted_comparison(Draft& draft, Wire x) {
+  const Wire shifted = with_notable(draft, x);
+  const Wire other = draft.choose.chance(0.4) ? x : draft.notable(x);
+  shifted.then(comparison(draft), {other});
+}
+
+/// A selection that is nearly a maximum, an absolute value or a leaky ReLU.
+void selection(Draft& draft, Wire x) {
+  const Wire y = draft.choose.chance(0.5) ? draft.partner(x) : number(x, 0);
+  Wire condition = x.then(comparison(draft), {y});
+  if (includes(draft, 0.4, 1)) condition = condition.then("Not");
+  where(condition, x, includes(draft, 0.4, 1) ? with_notable(draft, x) : y);
+}
+
+void cast_chain(Draft& draft, Wire x) {
+  const Wire start = x;
+  for (int64_t links = draft.choose.between(1, 2); links > 0; --links)
+    x = then_one_of(draft, x, {"Cast"});
+  if (includes(draft, 0.25, 1)) x = then_anything(draft, x);
+  if (draft.choose.chance(0.3)) {
+    x.cast(start.dtype());
+  } else {
+    then_one_of(draft, x, {"Cast"});
+  }
+}
+
+void repeated_reduction(Draft& draft, Wire x) {
+  const Names reductions = {"ReduceSum", "ReduceMax", "ReduceMin", "ReduceMean", "ReduceProd"};
+  const std::string_view first = draft.choose.one_of(reductions);
+  x = then_one_of(draft, x, {first});
+  if (includes(draft, 0.25, 1)) x = with_notable(draft, x);
+  then_one_of(draft, x, draft.choose.chance(0.6) ? Names{first} : reductions);
+}
+
+}  // namespace
+
+Patterns algebra() {
+  return {
+      {"notable constant", 10, 1, "Add", {}, notable_constant},
+      {"constant chain", 2, 2, "Add", {}, constant_chain},
+      {"common factor", 1, 3, "Mul", {}, common_factor},
+      {"undone", 2, 2, "Div", {}, undone},
+      {"exponentials", 1, 3, "Exp", {}, exponentials},
+      {"known range", 3, 2, "Abs", {}, known_range},
+      {"shifted comparison", 1, 2, "Less", {}, shifted_comparison},
+      {"selection", 1.5, 2, "Less", {}, selection},
+      {"cast chain", 3, 2, "Cast", {}, cast_chain},
+      {"repeated reduction", 2, 2, "ReduceSum", {.min_rank = 2}, repeated_reduction},
+  };
+}
+
+}  // namespace tgauge::patterns

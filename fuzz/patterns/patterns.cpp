@@ -1,0 +1,48 @@
+#include "fuzz/patterns/patterns.h"
+
+#include "fuzz/rules/rules.h"
+
+namespace tgauge::patterns {
+
+const Patterns& all() {
+  static const Patterns patterns = [] {
+    Patterns joined;
+    for (const auto family : {algebra, layers, products, quantised, views})
+      std::ranges::move(family(), std::back_inserter(joined));
+    return joined;
+  }();
+  return patterns;
+}
+
+Wire then_one_of(Draft& draft, const Wire& x, const Names& ops) {
+  return rules::apply(draft, op_named(draft.choose.one_of(ops)), x);
+}
+
+Wire then_anything(Draft& draft, const Wire& x) {
+  const OpDef* op = draft.choose.one_of(all_ops());
+  for (int tries = 0; tries < 8 && !draft.dtypes_of(*op).contains(x.dtype()); ++tries)
+    op = draft.choose.one_of(all_ops());
+  return rules::apply(draft, *op, x);
+}
+
+Wire then_activation(Draft& draft, const Wire& x) {
+  return then_one_of(draft, x,
+                     {"Relu", "Relu", "Clip", "Clip", "LeakyRelu", "Sigmoid", "Tanh", "HardSigmoid",
+                      "Elu", "Selu", "Softplus", "HardSwish"});
+}
+
+Wire number(const Wire& x, double value) { return x.constant(Tensor::scalar(x.dtype(), value)); }
+
+Wire weights(Draft& draft, const Wire& x, Shape shape, Domain domain) {
+  return draft.constant(draft.data({x.dtype(), std::move(shape)}, domain));
+}
+
+Wire row(Draft& draft, const Wire& x, Domain domain) {
+  return weights(draft, x, x.rank() == 0 ? Shape() : Shape{x.shape().back()}, domain);
+}
+
+bool includes(Draft& draft, double chance, int64_t rest) {
+  return draft.nodes_left() > rest && draft.choose.chance(chance);
+}
+
+}  // namespace tgauge::patterns

@@ -1,0 +1,125 @@
+#include <cmath>
+
+#include "fuzz/patterns/patterns.h"
+#include "fuzz/rules/rules.h"
+
+namespace tgauge::patterns {
+namespace {
+
+Wire scaled(Draft& draft, const Wire& x) {
+  const std::string_view op = draft.choose.chance(0.5) ? "Div" : "Mul";
+  return x.then(op, {number(x, draft.choose.one_of({2.0, 3.0, 0.5, 8.0}))});
+}
+
+Wire last_axes_swapped(const Wire& x) {
+  Ints perm = count_up(0, x.rank());
+  std::swap(perm[x.rank() - 1], perm[x.rank() - 2]);
+  return x.transpose(perm);
+}
+
+Wire transposed(Draft& draft, const Wire& x) {
+  return draft.choose.chance(0.6) ? last_axes_swapped(x) : then_one_of(draft, x, {"Transpose"});
+}
+
+/// Weights that broadcast along the channels of `x`.
+Wire per_channel(Draft& draft, const Wire& x) {
+  Shape shape(x.rank(), 1);
+  shape[1] = x.shape()[1];
+  if (draft.choose.chance(0.6)) shape.erase(shape.begin());
+  return weights(draft, x, shape, Domain::NonZero);
+}
+
+/// What a compiler folds into the product or the convolution before it.
+Wire with_epilogue(Draft& draft, Wire y, Wire (*bias)(Draft&, const Wire&)) {
+  for (double chance = 0.75; y.rank() >= 2 && includes(draft, chance); chance = 0.35) {
+    switch (draft.choose.weighted({3, 2, 2, 2, 1, 1})) {
+      case 0: y = y + bias(draft, y); break;
+      case 1: y = y * bias(draft, y); break;
+      case 2: y = then_one_of(draft, y, {"BatchNormalization"}); break;
+      case 3: y = scaled(draft, y); break;
+      case 4:
+        y = y.then(draft.choose.chance(0.5) ? "Sum" : "Add", {draft.exactly(y.type())});
+        break;
+      default: y = transposed(draft, y);
+    }
+  }
+  return includes(draft, 0.4) ? then_activation(draft, y) : y;
+}
+
+Wire with_row_epilogue(Draft& draft, const Wire& y) {
+  return with_epilogue(draft, y, [](Draft& d, const Wire& x) { return row(d, x); });
+}
+
+void matmul(Draft& draft, Wire x) {
+  if (includes(draft, 0.5, 1)) x = transposed(draft, x);
+  if (includes(draft, 0.3, 1)) x = scaled(draft, x);
+  Shape shape = rules::right_factor_shape(draft, x.shape());
+  const bool arrives_transposed = shape.size() >= 2 && includes(draft, 0.35, 1);
+  if (arrives_transposed) std::swap(shape[shape.size() - 1], shape[shape.size() - 2]);
+  Wire right = draft.exactly({x.dtype(), shape});
+  if (arrives_transposed) right = last_axes_swapped(right);
+  if (includes(draft, 0.15, 1)) right = scaled(draft, right);
+  with_row_epilogue(draft, x.then("MatMul", {right}));
+}
+
+void gemm(Draft& draft, Wire x) {
+  if (includes(draft, 0.6, 1)) x = transposed(draft, x);
+  with_row_epilogue(draft, then_one_of(draft, x, {"Gemm"}));
+}
+
+void attention(Draft& draft, Wire query) {
+  const Wire key = draft.exactly(query.type());
+  const Wire value = draft.exactly(query.type());
+  Wire scores = query.then("MatMul", {last_axes_swapped(key)});
+  scores = scores / number(query, std::sqrt(static_cast<double>(query.shape().back())));
+  if (includes(draft, 0.3, 2)) {
+    scores = scores + draft.parameter({query.dtype(), draft.part_of(scores.shape())});
+  } else if (includes(draft, 0.3, 2)) {
+    const Wire mask = draft.parameter({DType::Bool, draft.part_of(scores.shape())});
+    scores = where(mask, scores, number(query, -1e4));
+  }
+  const Wire mixed = scores.then("Softmax", {}, {{"axis", -1}}).then("MatMul", {value});
+  if (includes(draft, 0.3)) transposed(draft, mixed);
+}
+
+Wire padded_image(Draft& draft, const Wire& x) {
+  Ints pads(2 * x.rank());
+  for (int64_t side = 0; side < 2 * x.rank(); ++side)
+    pads[side] = side % x.rank() < 2 ? 0 : draft.choose.below(3);
+  return x.then("Pad", {draft.choose.chance(0.3) ? number(x, 0) : Wire()}, {{"pads", pads}});
+}
+
+void convolution(Draft& draft, Wire x) {
+  if (includes(draft, 0.25, 1)) x = padded_image(draft, x);
+  do {
+    x = then_one_of(draft, x, {"Conv", "Conv", "Conv", "Conv", "ConvTranspose"});
+    x = with_epilogue(draft, x, per_channel);
+  } while (includes(draft, 0.2));
+  if (includes(draft, 0.3)) {
+    then_one_of(draft, x,
+                {"MaxPool", "AveragePool", "GlobalAveragePool", "GlobalMaxPool", "Resize", "Concat",
+                 "Transpose"});
+  }
+}
+
+void padded_pool(Draft& draft, Wire x) {
+  then_one_of(draft, padded_image(draft, x), {"MaxPool", "AveragePool"});
+}
+
+}  // namespace
+
+Patterns products() {
+  const Need image{.min_rank = 3, .max_rank = 5};
+  const Need sequence{.min_rank = 2, .max_rank = 4, .fits = [](const Shape& shape) {
+                        return shape[shape.size() - 2] <= 2 * shape.back() + 2;
+                      }};
+  return {
+      {"matmul", 6, 2, "MatMul", {.min_rank = 2, .max_rank = 4}, matmul},
+      {"gemm", 2.5, 2, "Gemm", {.min_rank = 2, .max_rank = 2}, gemm},
+      {"attention", 1.5, 5, "Softmax", sequence, attention},
+      {"convolution", 5, 2, "Conv", image, convolution},
+      {"padded pool", 2, 2, "MaxPool", image, padded_pool},
+  };
+}
+
+}  // namespace tgauge::patterns

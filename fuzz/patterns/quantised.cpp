@@ -1,0 +1,122 @@
+#include "fuzz/patterns/patterns.h"
+#include "fuzz/rules/rules.h"
+
+namespace tgauge::patterns {
+namespace {
+
+DType byte_dtype(Draft& draft) { return draft.choose.one_of({DType::U8, DType::I8}); }
+
+/// A scale and a zero point.
+Wires grid(Draft& draft, DType dtype, const Shape& shape = {}) {
+  return {rules::draw_scale(draft, DType::F32, dtype, shape),
+          rules::draw_zero_point(draft, dtype, shape)};
+}
+
+/// Constant bytes behind a DequantizeLinear, now and then with a scale for each place on `axis`.
+Wire stored_weights(Draft& draft, DType dtype, const Shape& shape, int64_t axis) {
+  const Wire bytes = draft.constant(draft.data({dtype, shape}));
+  if (shape.empty() || !draft.choose.chance(0.3))
+    return bytes.then("DequantizeLinear", grid(draft, dtype));
+  return bytes.then("DequantizeLinear", grid(draft, dtype, {shape[axis]}), {{"axis", axis}});
+}
+
+/// `x`, as bytes on `own` and back.
+Wire dequantised(const Wire& x, const Wires& own) {
+  return (is_float(x.dtype()) ? x.then("QuantizeLinear", own) : x).then("DequantizeLinear", own);
+}
+
+DType dtype_for(Draft& draft, const Wire& x) {
+  return is_float(x.dtype()) ? byte_dtype(draft) : x.dtype();
+}
+
+/// Ends a group, perhaps after an activation that the saturation could stand in for.
+void requantise(Draft& draft, Wire y, DType dtype) {
+  if (includes(draft, 0.25, 1)) y = then_one_of(draft, y, {"Relu", "Clip"});
+  y.then("QuantizeLinear", grid(draft, dtype));
+}
+
+void product(Draft& draft, Wire x) {
+  const DType dtype = dtype_for(draft, x);
+  const DType stored = draft.choose.chance(0.4) ? DType::I8 : dtype;
+  x = dequantised(x, grid(draft, dtype));
+  if (x.rank() >= 3 && draft.choose.chance(0.6)) {
+    const rules::Convolution conv = rules::draw_convolution(draft, x.shape(), false);
+    const Wire filters = stored_weights(draft, stored, conv.weights, 0);
+    const Wire bias = draft.choose.chance(0.4) ? weights(draft, x, {conv.out_channels}) : Wire();
+    x = x.then("Conv", {filters, bias}, conv.attrs);
+  } else {
+    const Shape shape = rules::right_factor_shape(draft, x.shape());
+    const Wire right = stored_weights(draft, stored, shape, std::ssize(shape) - 1);
+    const bool is_plain = x.rank() == 2 && shape.size() == 2;
+    x = x.then(is_plain && draft.choose.chance(0.5) ? "Gemm" : "MatMul", {right});
+  }
+  if (draft.choose.chance(0.8)) requantise(draft, x, dtype);
+}
+
+void two_operands(Draft& draft, Wire x) {
+  const DType dtype = dtype_for(draft, x);
+  x = dequantised(x, grid(draft, dtype));
+  const Wire bytes =
+      draft.exactly({dtype, draft.choose.chance(0.3) ? draft.part_of(x.shape()) : x.shape()});
+  const Wire y = bytes.then("DequantizeLinear", grid(draft, dtype));
+  switch (draft.choose.below(4)) {
+    case 0: x = x + y; break;
+    case 1: x = x * y; break;
+    case 2: x = x.then("Concat", {y}, {{"axis", draft.any_axis(x)}}); break;
+    default: x = where(draft.parameter({DType::Bool, x.shape()}), x, y);
+  }
+  requantise(draft, x, dtype);
+}
+
+/// With the same grid on both sides, a compiler runs movement on the bytes.
+void one_operand(Draft& draft, Wire x) {
+  const DType dtype = dtype_for(draft, x);
+  const Wires own = grid(draft, dtype);
+  x = dequantised(x, own);
+  x = draft.choose.chance(0.3)
+          ? then_anything(draft, x)
+          : then_one_of(draft, x,
+                        {"Transpose", "Reshape", "Slice", "Gather", "Split", "Pad", "MaxPool",
+                         "Resize", "ReduceMax", "ArgMax", "Abs", "Relu", "LeakyRelu", "Sigmoid",
+                         "Softmax", "AveragePool", "GlobalAveragePool"});
+  if (is_float(x.dtype()))
+    x.then("QuantizeLinear", draft.choose.chance(0.5) ? own : grid(draft, dtype));
+}
+
+void clamped(Draft& draft, Wire x) {
+  then_one_of(draft, x, {"Relu", "Clip"}).then("QuantizeLinear", grid(draft, byte_dtype(draft)));
+}
+
+void pair_of_pairs(Draft& draft, Wire x) {
+  const DType dtype = byte_dtype(draft);
+  x = dequantised(x, grid(draft, dtype));
+  dequantised(x, grid(draft, dtype));
+}
+
+void integer_product(Draft& draft, Wire x) {
+  const Wire sums =
+      then_one_of(draft, x, {"MatMulInteger", "MatMulInteger", "ConvInteger"}).cast(DType::F32);
+  const Wire own = draft.parameter(Tensor::scalar(DType::F32, 0.03));
+  const Wire other =
+      draft.choose.chance(0.5) ? row(draft, sums, Domain::Positive) : number(sums, 0.0625);
+  const Wire scaled = sums * (own * other);
+  if (includes(draft, 0.4)) scaled + row(draft, scaled);
+}
+
+}  // namespace
+
+Patterns quantised() {
+  constexpr DTypeSet kBytes{DType::I8, DType::U8};
+  const Need real{.dtypes = {DType::F32}};
+  const Need either{.dtypes = kBytes | real.dtypes, .min_rank = 1, .max_rank = 4};
+  return {
+      {"quantised product", 2, 4, "Identity", either, product},
+      {"quantised pair", 1, 4, "Identity", either, two_operands},
+      {"quantised op", 2, 3, "Identity", either, one_operand},
+      {"clamped quantisation", 0.7, 2, "QuantizeLinear", real, clamped},
+      {"pair of pairs", 0.5, 4, "QuantizeLinear", real, pair_of_pairs},
+      {"integer product", 2, 4, "MatMulInteger", {.min_rank = 2, .max_rank = 4}, integer_product},
+  };
+}
+
+}  // namespace tgauge::patterns

@@ -1,0 +1,150 @@
+#include "fuzz/support/probing.h"
+
+#include <algorithm>
+
+#include "fuzz/generator/generator.h"
+#include "fuzz/generator/tour.h"
+#include "ir/base/error.h"
+
+namespace tgauge::support {
+namespace {
+
+using Traits = std::vector<std::string>;
+
+/// Cases that bring nothing new, in a row, after which a dtype has shown all that it has.
+constexpr int kMostDullDraws = 30;
+/// The blame at which a trait is taken to be lacking, and is tried no more.
+constexpr double kConvicted = 2;
+
+Policy small_cases(int64_t nodes) {
+  Policy policy{.nodes = nodes, .mode = InputMode::Ordinary, .tensor_sizes = {{1, 12, 48}}};
+  policy.constant_operand_chance = 0;
+  policy.empty_chance = 0;
+  policy.steered_every = 0;
+  return policy;
+}
+
+Policy single_nodes(const OpDef& op, DType dtype, int newest_opset) {
+  Policy policy = small_cases(1);
+  policy.profile.ops = {std::string(op.name)};
+  policy.dtype_weights = {};
+  policy.dtype_weights[static_cast<size_t>(dtype)] = 1;
+  policy.pattern_chances = {0};
+  std::erase_if(policy.opsets, [&](int opset) {
+    return opset > newest_opset || !op.dtypes_in(opset).contains(dtype);
+  });
+  if (policy.opsets.empty()) policy.opsets = {newest_opset};
+  return policy;
+}
+
+/// A case that is taken clears all its traits. The others share the blame for one that isn't.
+class Evidence {
+ public:
+  Traits suspects(Traits traits) const {
+    std::erase_if(traits, [&](const std::string& trait) { return cleared_.contains(trait); });
+    return traits;
+  }
+
+  bool is_worth_trying(const Traits& suspects) const {
+    return !suspects.empty() && std::ranges::none_of(suspects, [&](const std::string& trait) {
+      return blame_.contains(trait) && blame_.at(trait) >= kConvicted;
+    });
+  }
+
+  void add(const Traits& suspects, bool taken) {
+    for (const std::string& trait : suspects) {
+      if (taken) {
+        cleared_.insert(trait);
+        blame_.erase(trait);
+      } else {
+        blame_[trait] += 1 / static_cast<double>(suspects.size());
+      }
+    }
+  }
+
+  /// A trait that was only ever refused along with others keeps the benefit of the doubt.
+  std::set<std::string> lacking() const {
+    std::set<std::string> traits;
+    for (const auto& [trait, blame] : blame_) {
+      if (blame >= 1) traits.insert(trait);
+    }
+    return traits;
+  }
+
+ private:
+  std::set<std::string> cleared_;
+  std::map<std::string, double> blame_;
+};
+
+/// Whether the compiler took any case of this policy. Nothing, if there was none to try.
+std::optional<bool> explore(const Policy& policy, const Probe& takes, Evidence& evidence) {
+  std::optional<bool> taken_once;
+  for (int draw = 0, dull = 0; dull < kMostDullDraws; ++draw, ++dull) {
+    Case subject;
+    try {
+      subject = generate(policy, 0, draw).subject;
+    } catch (const InputError&) {
+      break;
+    }
+    Traits traits = traits_of(subject.graph, subject.graph.nodes().front());
+    traits.push_back(opset_trait(*subject.opset));
+    const Traits suspects = evidence.suspects(std::move(traits));
+    if (!evidence.is_worth_trying(suspects)) continue;
+    const bool taken = takes(subject);
+    evidence.add(suspects, taken);
+    taken_once = taken || taken_once.value_or(false);
+    dull = 0;
+  }
+  return taken_once;
+}
+
+}  // namespace
+
+bool refuses_something(const Probe& takes, const Profile& profile) {
+  constexpr int kCases = 12;
+  Policy policy = small_cases(12);
+  policy.profile = profile;
+  policy.dtype_weights.fill(1);
+  for (int index = 0; index < kCases; ++index) {
+    if (!takes(generate(policy, 0, index).subject)) return true;
+  }
+  return false;
+}
+
+int newest_opset(const Probe& takes) {
+  // A compiler for integers alone has no float op to answer with.
+  for (const auto& [op, dtype] : {std::pair("Add", DType::F32), std::pair("Relu", DType::F32),
+                                  std::pair("DequantizeLinear", DType::I8)}) {
+    for (int opset = limits::kNewestOpset; opset >= kOldestDrawnOpset; --opset) {
+      Policy policy = single_nodes(op_named(op), dtype, opset);
+      policy.profile.opset = opset;
+      if (takes(generate(policy, 0, 0).subject)) return opset;
+    }
+  }
+  return limits::kNewestOpset;
+}
+
+OpGaps gaps_in(const OpDef& op, const Probe& takes, int newest_opset) {
+  // The likeliest dtypes go first and clear the attributes, so that a later refusal is clear too.
+  const std::vector<DType> dtypes = likeliest_first({}, op.dtypes_in(newest_opset));
+  Evidence evidence;
+  OpGaps gaps;
+  bool any_taken = false;
+  for (const DType dtype : dtypes) {
+    // Until some dtype has been taken, refusals say nothing about attributes.
+    if (!any_taken) evidence = {};
+    const std::optional<bool> taken =
+        explore(single_nodes(op, dtype, newest_opset), takes, evidence);
+    any_taken |= taken.value_or(false);
+    if (taken == false) gaps.dtypes = gaps.dtypes | DTypeSet{dtype};
+  }
+  if (any_taken) gaps.traits = evidence.lacking();
+  std::erase_if(gaps.traits, [&](const std::string& trait) {
+    return std::ranges::any_of(gaps.dtypes.members(), [&](DType dtype) {
+      return trait.substr(0, trait.find(' ')) == to_string(dtype);
+    });
+  });
+  return gaps;
+}
+
+}  // namespace tgauge::support

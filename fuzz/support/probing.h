@@ -1,0 +1,23 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "fuzz/generator/policy.h"
+#include "ir/case/case.h"
+#include "ir/case/gaps.h"
+
+/// Finds out what a compiler lacks, by trying small cases on it.
+namespace tgauge::support {
+
+/// Whether the compiler takes a case.
+using Probe = std::function<bool(const Case&)>;
+
+/// Whether it refuses any of a few varied cases. If not, there is little to learn.
+bool refuses_something(const Probe& takes, const Profile& profile);
+
+int newest_opset(const Probe& takes);
+
+OpGaps gaps_in(const OpDef& op, const Probe& takes, int newest_opset);
+
+}  // namespace tgauge::support
