@@ -17,6 +17,8 @@ endfunction()
 
 tgauge_tests(ir)
 tgauge_tests(lowering)
+tgauge_tests(check)
+tgauge_tests(corpus)
 
 tgauge_tests(backends tgauge_lowering)
 add_executable(backends_worker backends_worker/main.cpp)
@@ -29,3 +31,4 @@ add_dependencies(backends_tests backends_worker)
 file(GLOB legal_sources CONFIGURE_DEPENDS legal/*.cpp)
 add_library(tgauge_legal_compiler STATIC ${legal_sources})
 target_link_libraries(tgauge_legal_compiler PUBLIC tgauge_fuzz)
+tgauge_tests(reference tgauge_legal_compiler)

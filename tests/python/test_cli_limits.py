@@ -84,7 +84,7 @@ def test_nodes(generated, count):
     [("exact", False, False), ("ordinary", False, True), ("special", True, True)],
 )
 def test_mode(generated, mode, special, rounded):
-    paths = generated("--mode", mode, "--dtypes", "f64", "--ops", "Add,Neg")
+    paths = generated("--mode", mode, "--dtypes", "f64", "--ops", "Max,Neg")
     values = [value for tensor in entries(paths, "inputs") for value in tensor.get("values", [])]
     assert any(value in ("nan", "inf", "-inf") for value in values) == special
     assert any(value * 1024 % 1 for value in values if not isinstance(value, str)) == rounded
