@@ -1,10 +1,18 @@
 #include "backends/builtin.h"
 
+#include <algorithm>
+
 #include "backends/worker/messages.h"
 #include "backends/worker/worker.h"
+#include "lowering/simplify/simplify.h"
 
 namespace tgauge {
 namespace {
+
+/// The optional parts are named after the stages that they make.
+constexpr std::string_view kRulePrefix = "simplified: ";
+constexpr std::string_view kCodeGenerator = "llvm";
+constexpr std::string_view kOptimiser = "llvm-opt";
 
 class BuiltinTarget final : public Target {
  public:
@@ -15,8 +23,45 @@ class BuiltinTarget final : public Target {
         worker_({{options.worker_program, "worker"}, options.memory_bytes}, options.timeout) {}
 
   RunResult run(const Case& subject, const Contract& contract) override {
+    return ask(request_for(subject, contract));
+  }
+
+  const Contract& default_contract() const override { return contract_named("cpu"); }
+
+  Parts optional_parts(const Case& /*subject*/) const override {
+    Parts parts;
+    for (const std::string& rule : rule_names({.fault = parse_fault(fault_)}))
+      parts.push_back(std::string(kRulePrefix) + rule);
+    if (engine_ == "loops") return parts;
+    parts.emplace_back(kCodeGenerator);
+    parts.emplace_back(kOptimiser);
+    return parts;
+  }
+
+  RunResult run_only(const Case& subject, const Contract& contract, const Parts& kept) override {
+    Request request = request_for(subject, contract);
+    request.rules.emplace();
+    for (const std::string& part : kept) {
+      if (part.starts_with(kRulePrefix)) request.rules->push_back(part.substr(kRulePrefix.size()));
+    }
+    if (std::ranges::count(kept, kOptimiser) > 0) return ask(request);
+    request.subject.schedule.opt_level = 0;
+    if (std::ranges::count(kept, kCodeGenerator) == 0) request.engine = "loops";
+    return ask(request);
+  }
+
+  std::string culprit(const Parts& needed) const override {
+    return needed.empty() ? "loops" : join(needed, " + ");
+  }
+
+ private:
+  Request request_for(const Case& subject, const Contract& contract) const {
     Request request{engine_, fault_, {subject.graph, subject.schedule, contract}};
     if (opt_level_) request.subject.schedule.opt_level = opt_level_;
+    return request;
+  }
+
+  RunResult ask(const Request& request) {
     RunResult result = worker_.ask(encode_request(request));
     // LLVM can't go on after a fatal error.
     const auto* failure = std::get_if<RunFailure>(&result);
@@ -24,9 +69,6 @@ class BuiltinTarget final : public Target {
     return result;
   }
 
-  const Contract& default_contract() const override { return contract_named("cpu"); }
-
- private:
   std::string engine_;
   std::string fault_;
   std::optional<int> opt_level_;

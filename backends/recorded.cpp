@@ -14,6 +14,7 @@ class RecordedTarget final : public Target {
     return *subject.recorded;
   }
 
+  bool compiles() const override { return false; }
   const Contract& default_contract() const override { return contract_named("portable"); }
 };
 

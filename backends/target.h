@@ -9,6 +9,7 @@
 #include <variant>
 #include <vector>
 
+#include <map>
 #include "ir/base/files.h"
 #include "ir/case/case.h"
 #include "ir/case/verdict.h"
@@ -24,6 +25,12 @@ struct RunFailure {
 
 /// A tensor for each output of the graph, or a failure.
 using RunResult = std::variant<std::vector<Tensor>, RunFailure>;
+
+/// The names of optimisers, passes or rules of a compiler.
+using Parts = std::vector<std::string>;
+
+/// Text files, by name.
+using Files = std::map<std::string, std::string>;
 
 /// A compiler under test. One object serves one thread.
 class Target {
@@ -57,6 +64,23 @@ class Target {
 
   /// Adds this compiler's own choices to the schedule of a generated case.
   virtual void draw_schedule(Schedule& /*schedule*/, uint64_t /*seed*/) const {}
+
+  /// False for a target that can only answer for the very case that it is given.
+  virtual bool compiles() const { return true; }
+  /// Whether the compiler reads ONNX itself, and so can run ops that we lack.
+  virtual bool reads_onnx() const { return false; }
+
+  /// What can be switched off when this case is compiled, in the order in which it runs.
+  virtual Parts optional_parts(const Case& /*subject*/) const { return {}; }
+  /// Like `run`, with just these optional parts.
+  virtual RunResult run_only(const Case& subject, const Contract& contract, const Parts& /*kept*/) {
+    return run(subject, contract);
+  }
+  /// What to blame for a failure that needs these optional parts. Empty if the target can't tell.
+  virtual std::string culprit(const Parts& /*needed*/) const { return {}; }
+
+  /// Files that show a failure without Tensorgauge. The one to run is "repro.py".
+  virtual Files reproducer(const Case& /*subject*/, const Outcome& /*outcome*/) const { return {}; }
 };
 
 struct TargetOptions {

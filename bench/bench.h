@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <ctime>
+#include <string>
+#include "ir/base/files.h"
 
 namespace tgauge::bench {
 
@@ -9,6 +11,8 @@ namespace tgauge::bench {
 struct Options {
   double scale = 1;
   uint64_t seed = 1;
+  /// For `functions`.
+  std::string target = "cpu";
 
   uint64_t scaled(uint64_t count) const {
     return static_cast<uint64_t>(static_cast<double>(count) * scale) + (scale < 1 ? 1 : 0);
@@ -23,6 +27,12 @@ void small_errors(const Options& options);
 void generation(const Options& options);
 
 void faults(const Options& options);
+void shrinking(const Options& options);
+void functions(const Options& options);
+
+inline fs::path tgauge_program() {
+  return fs::read_symlink("/proc/self/exe").replace_filename("tgauge");
+}
 
 inline double percent(int64_t part, int64_t whole) {
   return whole == 0 ? 0 : 100 * static_cast<double>(part) / static_cast<double>(whole);

@@ -7,7 +7,7 @@
 namespace tgauge::bench {
 
 void faults(const Options& options) {
-  const fs::path program = fs::read_symlink("/proc/self/exe").replace_filename("tgauge");
+  const fs::path program = tgauge_program();
   fmt::print(
       "seconds to find and shrink each planted fault on cpu with one job (cases, nodes left), for "
       "seeds {} to {}\n",

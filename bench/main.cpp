@@ -7,6 +7,7 @@
 
 #include "bench/bench.h"
 #include "ir/base/error.h"
+#include "ir/base/text.h"
 
 namespace tgauge::bench {
 namespace {
@@ -17,13 +18,15 @@ struct Part {
   void (*run)(const Options&);
 };
 
-constexpr std::array<Part, 6> kParts = {{
+constexpr std::array<Part, 8> kParts = {{
     {"oracle", "false-alarms", false_alarms},
     {"oracle", "detection", detection},
     {"oracle", "decided", decided},
     {"oracle", "small-errors", small_errors},
     {"oracle", "generation", generation},
     {"faults", "faults", faults},
+    {"reduce", "shrinking", shrinking},
+    {"functions", "functions", functions},
 }};
 
 void run(const std::vector<std::string>& arguments) {
@@ -35,13 +38,14 @@ void run(const std::vector<std::string>& arguments) {
       options.scale = std::stod(value);
     } else if (argument.starts_with("--seed=")) {
       options.seed = std::stoull(value);
+    } else if (argument.starts_with("--target=")) {
+      options.target = value;
     } else {
       require(std::ranges::any_of(kParts,
                                   [&](const Part& part) {
                                     return argument == part.group || argument == part.name;
                                   }),
-              "usage: ./dev bench [--scale=X] [--seed=N] "
-              "[oracle|faults|false-alarms|detection|decided|small-errors|generation]...");
+              "unknown benchmark {}; docs/benchmarks.md lists them", in_quotes(argument));
       names.push_back(argument);
     }
   }

@@ -1,7 +1,11 @@
 #include "check/checker.h"
 
+#include <fmt/format.h>
+
 #include "check/comparison.h"
+#include "check/divergence.h"
 #include "ir/base/error.h"
+#include "reference/undefined.h"
 
 namespace tgauge {
 
@@ -19,46 +23,52 @@ const Contract& Checker::contract_for(const Case& subject) const {
   return subject.contract ? *subject.contract : target_->default_contract();
 }
 
-Outcome Checker::judge(const Case& subject, CheckRequest request, bool confirmed) {
-  const Graph& graph = subject.graph;
-  const Contract& contract = contract_for(subject);
-  Expectations computed;
+Outcome Checker::check(const Case& subject, CheckRequest request) {
   try {
-    if (request.expected == nullptr) computed = expectations_for(graph, contract);
+    if (request.expected != nullptr) return judge(subject, *request.expected, request);
+    return judge(subject, expectations_for(subject.graph, contract_for(subject)), request);
   } catch (const Undefined& undefined) {
     return {undefined.certain ? Verdict::Invalid : Verdict::Undecided, undefined.what()};
   } catch (const UnsupportedError& error) {
     return {Verdict::Unsupported, error.what()};
   }
-  const Expectations& expected = request.expected != nullptr ? *request.expected : computed;
+}
 
-  RunResult result = target_->run(subject, contract);
-  if (auto* failure = std::get_if<RunFailure>(&result))
-    return controlled(subject, expected, {failure->verdict, std::move(failure->message)});
-  const Answer& answer = std::get<Answer>(result);
-
-  Outcome outcome = compare(graph, expected, answer);
-  if (outcome.verdict == Verdict::Mismatch) {
-    if (confirmed) outcome = confirm(graph, contract, answer, std::move(outcome));
-    return controlled(subject, expected, std::move(outcome));
+Outcome Checker::judge(const Case& subject, const Expectations& expected,
+                       const CheckRequest& request) {
+  const Graph& graph = subject.graph;
+  const Contract& contract = contract_for(subject);
+  const bool is_partial = request.only != nullptr;
+  RunResult result = is_partial ? target_->run_only(subject, contract, *request.only)
+                                : target_->run(subject, contract);
+  const auto* failure = std::get_if<RunFailure>(&result);
+  Outcome outcome = failure != nullptr ? Outcome{failure->verdict, failure->message}
+                                       : compare(graph, expected, std::get<Answer>(result));
+  if (is_finding(outcome.verdict) && !is_partial) {
+    outcome = controlled(subject, expected, std::move(outcome));
+    if (outcome.wrong && request.confirm)
+      return confirm(graph, contract, std::get<Answer>(result), std::move(outcome));
   }
-  if (request.explain) outcome.needed_terms = needed_terms(graph, contract, answer);
-  if (baseline_ == nullptr || outcome.decided_elements == outcome.elements) return outcome;
+  if (outcome.verdict != Verdict::Pass && outcome.verdict != Verdict::Undecided) return outcome;
 
+  const Answer& answer = std::get<Answer>(result);
+  if (request.explain) outcome.needed_terms = needed_terms(graph, contract, answer);
+  if (baseline_ == nullptr || !request.ask_baseline || outcome.decided_elements == outcome.elements)
+    return outcome;
   const RunResult other = baseline_->run(subject, contract);
-  if (const auto* failure = std::get_if<RunFailure>(&other)) {
+  if (const auto* stopped = std::get_if<RunFailure>(&other)) {
     outcome.message = fmt::format("the baseline gave no answer ({}): {}",
-                                  to_string(failure->verdict), failure->message);
+                                  to_string(stopped->verdict), stopped->message);
   } else if (auto message = divergence(graph, expected, answer, std::get<Answer>(other))) {
     outcome.verdict = Verdict::Divergent;
     outcome.message = std::move(*message);
+    if (request.confirm && !is_costly(graph)) outcome.amplifier = amplifier_in(graph, contract);
   }
   return outcome;
 }
 
 Outcome Checker::controlled(const Case& subject, const Expectations& expected, Outcome failure) {
-  const std::optional<RunResult> control =
-      is_finding(failure.verdict) ? target_->run_control(subject) : std::nullopt;
+  const std::optional<RunResult> control = target_->run_control(subject);
   if (!control) return failure;
   const auto* stopped = std::get_if<RunFailure>(&*control);
   const Outcome eager = stopped != nullptr
@@ -67,13 +77,6 @@ Outcome Checker::controlled(const Case& subject, const Expectations& expected, O
   if (stopped == nullptr && eager.verdict != Verdict::Mismatch) return failure;
   return {Verdict::Unsupported,
           "the translation fails unoptimised too, so the compiler isn't blamed: " + eager.message};
-}
-
-bool Checker::fails_like(const Case& candidate, const Outcome& original) {
-  // The fast enclosures contain the precise ones, so only the final case needs confirming.
-  const Outcome outcome = judge(candidate, {}, false);
-  return outcome.symptom() == original.symptom() &&
-         (!outcome.special_values || original.special_values);
 }
 
 }  // namespace tgauge

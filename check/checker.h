@@ -2,9 +2,9 @@
 
 #include <memory>
 #include <optional>
-#include <string>
 
 #include "backends/target.h"
+#include "ir/case/verdict.h"
 #include "reference/reference.h"
 
 namespace tgauge {
@@ -22,9 +22,15 @@ struct CheckRequest {
   const Expectations* expected = nullptr;
   /// Find out which terms a passing answer needs.
   bool explain = false;
+  /// Confirm a mismatch in arbitrary precision. The fast enclosures contain the precise ones, so
+  /// only one that is reported needs it.
+  bool confirm = true;
+  bool ask_baseline = true;
+  /// Run with just these of the target's optional parts.
+  const Parts* only = nullptr;
 };
 
-/// Checks cases against one target. One object serves one thread.
+/// Checks cases against one target, each in one piece. One object serves one thread.
 class Checker {
  public:
   explicit Checker(const CheckerOptions& options);
@@ -34,16 +40,10 @@ class Checker {
   Target& target() { return *target_; }
   const Contract& contract_for(const Case& subject) const;
 
-  /// A mismatch is confirmed in arbitrary precision.
-  Outcome check(const Case& subject, CheckRequest request = {}) {
-    return judge(subject, request, true);
-  }
-
-  /// Whether `candidate` fails in the way that `original` describes.
-  bool fails_like(const Case& candidate, const Outcome& original);
+  Outcome check(const Case& subject, CheckRequest request = {});
 
  private:
-  Outcome judge(const Case& subject, CheckRequest request, bool confirmed);
+  Outcome judge(const Case& subject, const Expectations& expected, const CheckRequest& request);
   /// `failure`, unless the target's control run fails as well.
   Outcome controlled(const Case& subject, const Expectations& expected, Outcome failure);
 

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "ir/base/error.h"
+#include "ir/graph/narrowing.h"
 #include "ir/graph/rewriter.h"
 
 namespace tgauge {
@@ -14,24 +15,6 @@ constexpr double kMostPreciseWork = 1e5;
 
 std::string output_name(const Graph& graph, size_t output) {
   return value_names(graph)[index_of(graph.outputs()[output])];
-}
-
-std::string element_name(std::string_view name, const Ints& index) {
-  return printable(name) + (index.empty() ? "" : list_text(index));
-}
-
-std::optional<std::string> wrong_types(const Graph& graph, const Answer& answer) {
-  if (answer.size() != graph.outputs().size()) {
-    return fmt::format("the answer has {}, but the graph has {}",
-                       counted(std::ssize(answer), "output"), graph.outputs().size());
-  }
-  for (size_t i = 0; i < answer.size(); ++i) {
-    const TensorType& type = graph.type(graph.outputs()[i]);
-    if (answer[i].type() == type) continue;
-    return fmt::format("output {} is {}, but should be {}", in_quotes(output_name(graph, i)),
-                       to_string(answer[i].type()), to_string(type));
-  }
-  return std::nullopt;
 }
 
 std::optional<WrongElement> first_wrong(const Expectation& expected, const Tensor& answer) {
@@ -57,27 +40,57 @@ void record_mismatch(Outcome& outcome, WrongElement wrong, const Graph& graph, s
   outcome.verdict = Verdict::Mismatch;
   outcome.message =
       fmt::format("{} is {}, but the contract permits only {}",
-                  element_name(wrong.name, wrong.index), wrong.actual, wrong.permitted);
+                  element_name(graph, output, wrong.index), wrong.actual, wrong.permitted);
   outcome.special_values = expected.involves_specials;
   outcome.wrong = std::move(wrong);
 }
 
-bool far_apart(const Tensor& a, const Tensor& b, int64_t position) {
-  if (!is_float(a.dtype())) return a.integer(position) != b.integer(position);
-  const double x = a.real(position);
-  const double y = b.real(position);
-  if (!std::isfinite(x) || !std::isfinite(y)) return x != y && !(std::isnan(x) && std::isnan(y));
-  return !is_close(x, std::abs(x - y), a.dtype());
+/// Spares a large graph the arbitrary precision of all its other elements.
+bool is_wrong_alone(const Graph& graph, const Contract& contract, const Tensor& answer,
+                    const WrongElement& wrong) {
+  const Graph around = around_element(graph, graph.outputs()[wrong.output], wrong.index);
+  int64_t position = 0;
+  for (size_t axis = 0; axis < wrong.index.size(); ++axis)
+    position = (position * answer.shape()[axis]) + wrong.index[axis];
+  const Expectation expected = precise_expectations(around, contract).front();
+  return !expected.permits(answer.picked(expected.type.shape, Ints{position}), 0);
 }
 
 }  // namespace
 
-Expectations expectations_for(const Graph& graph, const Contract& contract) {
+bool is_judged_fast(const Graph& graph) {
   const bool has_f64 = std::ranges::any_of(
       graph.values(), [](const Value& value) { return value.type.dtype == DType::F64; });
-  return has_f64 && estimated_work(graph) <= kMostPreciseWork
-             ? precise_expectations(graph, contract)
-             : fast_expectations(graph, contract);
+  return !has_f64 || estimated_work(graph) > kMostPreciseWork;
+}
+
+Expectations expectations_for(const Graph& graph, const Contract& contract) {
+  return is_judged_fast(graph) ? fast_expectations(graph, contract)
+                               : precise_expectations(graph, contract);
+}
+
+Expectations unknown_outputs(const Graph& graph) {
+  Expectations unknown;
+  for (const ValueId id : graph.outputs()) unknown.push_back(Expectation::anything(graph.type(id)));
+  return unknown;
+}
+
+std::string element_name(const Graph& graph, size_t output, const Ints& index) {
+  return printable(output_name(graph, output)) + (index.empty() ? "" : list_text(index));
+}
+
+std::optional<std::string> wrong_types(const Graph& graph, const Answer& answer) {
+  if (answer.size() != graph.outputs().size()) {
+    return fmt::format("the answer has {}, but the graph has {}",
+                       counted(std::ssize(answer), "output"), graph.outputs().size());
+  }
+  for (size_t i = 0; i < answer.size(); ++i) {
+    const TensorType& type = graph.type(graph.outputs()[i]);
+    if (answer[i].type() == type) continue;
+    return fmt::format("output {} is {}, but should be {}", in_quotes(output_name(graph, i)),
+                       to_string(answer[i].type()), to_string(type));
+  }
+  return std::nullopt;
 }
 
 Outcome compare(const Graph& graph, const Expectations& expected, const Answer& answer) {
@@ -109,29 +122,15 @@ Outcome confirm(const Graph& graph, const Contract& contract, const Answer& answ
   if (!mismatch.wrong) return mismatch;
   const size_t output = mismatch.wrong->output;
   const Graph cone = cone_of(graph, {graph.outputs()[output]}, UnusedInputs::Drop);
+  if (estimated_work(cone) > kMostPreciseWork &&
+      is_wrong_alone(graph, contract, answer[output], *mismatch.wrong)) {
+    return mismatch;
+  }
   const Expectation expected = precise_expectations(cone, contract).front();
   std::optional<WrongElement> wrong = first_wrong(expected, answer[output]);
   invariant(wrong.has_value(), "a mismatch in doubles is none in arbitrary precision");
   record_mismatch(mismatch, std::move(*wrong), graph, output, expected);
   return mismatch;
-}
-
-std::optional<std::string> divergence(const Graph& graph, const Expectations& expected,
-                                      const Answer& answer, const Answer& baseline) {
-  if (wrong_types(graph, baseline)) return std::nullopt;
-  for (size_t output = 0; output < expected.size(); ++output) {
-    for (int64_t i = 0; i < expected[output].size(); ++i) {
-      if (expected[output].is_decided(i) || !expected[output].permits(baseline[output], i) ||
-          !far_apart(answer[output], baseline[output], i)) {
-        continue;
-      }
-      return fmt::format(
-          "{} is {}, and {} on the baseline; the contract permits both",
-          element_name(output_name(graph, output), coordinates_of(i, answer[output].shape())),
-          answer[output].text(i), baseline[output].text(i));
-    }
-  }
-  return std::nullopt;
 }
 
 std::vector<Term> needed_terms(const Graph& graph, const Contract& contract, const Answer& answer) {

@@ -41,8 +41,8 @@ std::vector<Tensor> fold(const Graph& graph) {
   }
 }
 
-Case load_onnx(const fs::path& path, const CaseFlags& flags) {
-  ImportOptions options{.evaluate = fold};
+Case load_onnx(const fs::path& path, const CaseFlags& flags, const Observer& observe) {
+  ImportOptions options{.evaluate = fold, .observe = observe, .fill = harmless_values};
   if (!flags.inputs.empty()) options.inputs = read_arrays("--inputs", flags.inputs);
   if (!flags.outputs.empty()) options.outputs = read_arrays("--outputs", flags.outputs);
   for (const std::string& shape : flags.shapes) options.shapes.insert(parse_shape(shape));
@@ -72,14 +72,14 @@ std::string CaseFlags::replay_flags() const {
   return text;
 }
 
-Case CaseFlags::load(const std::string& path) const {
+Case CaseFlags::load(const std::string& path, const Observer& observe) const {
   return at_place(printable(path), [&] {
     std::error_code ignored;
     const fs::path place(path);
     const bool is_folder = fs::is_directory(place, ignored);
     const bool is_onnx = is_folder ? fs::exists(place / "model.onnx", ignored)
                                    : lowercase(place.extension().string()) == ".onnx";
-    if (is_onnx) return load_onnx(place, *this);
+    if (is_onnx) return load_onnx(place, *this, observe);
     require(!is_folder || fs::exists(place / "case.json", ignored),
             "the folder holds neither model.onnx nor case.json");
     require(

@@ -5,6 +5,7 @@
 
 #include "cli/parser.h"
 #include "ir/case/case.h"
+#include "ir/onnx/import.h"
 
 namespace tgauge::cli {
 
@@ -20,8 +21,8 @@ struct CaseFlags {
   void define(Parser& parser);
   /// These flags as they were given, ready for a shell.
   std::string replay_flags() const;
-  /// Complaints begin with the path.
-  Case load(const std::string& path) const;
+  /// Complaints begin with the path. With `observe`, ops that we lack become opaque nodes.
+  Case load(const std::string& path, const Observer& observe = nullptr) const;
 };
 
 }  // namespace tgauge::cli

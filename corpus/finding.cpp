@@ -22,12 +22,6 @@ std::string fingerprint(std::string_view text) {
   return fmt::format("{:016x}", hash);
 }
 
-std::string cause_of(const Subject& subject, const Outcome& outcome, const Graph& reduced) {
-  return fmt::format("{}{}: {}{} in {}", subject.target,
-                     subject.fault.empty() ? "" : " with " + subject.fault, outcome.symptom(),
-                     outcome.special_values ? " on special values" : "", join(ops_in(reduced)));
-}
-
 std::string slug_of(const Graph& graph) {
   const std::set<std::string_view> ops = ops_in(graph);
   Names first(ops.begin(), ops.end());
@@ -35,9 +29,10 @@ std::string slug_of(const Graph& graph) {
   return first.empty() ? "empty" : lowercase(join(first, "-"));
 }
 
-std::string id_of(const std::string& cause, const Outcome& outcome, const Graph& reduced) {
-  return fmt::format("{}-{}-{}", to_string(outcome.verdict), slug_of(reduced),
-                     fingerprint(cause).substr(8));
+std::string id_of(const Finding& finding) {
+  const std::string key = finding.subject.target + finding.subject.fault + finding.cause.text();
+  return fmt::format("{}-{}-{}", to_string(finding.cause.verdict), slug_of(finding.reduced.graph),
+                     fingerprint(key).substr(8));
 }
 
 std::string subject_flags(const Subject& subject) {

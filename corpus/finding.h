@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "corpus/cause.h"
 #include "ir/base/files.h"
 #include "ir/case/case.h"
 #include "ir/case/verdict.h"
@@ -24,9 +25,13 @@ struct Subject {
 /// One cause of failure, with its smallest case.
 struct Finding {
   std::string id;
-  std::string cause;
+  Cause cause;
   Subject subject;
+  /// The target's, if it gives one.
+  std::string version;
   Outcome outcome;
+  /// The failure comes and goes on the same case.
+  bool flaky = false;
   Case reduced;
   /// The reduced case's file.
   fs::path path;
@@ -39,12 +44,14 @@ struct Finding {
   bool known = false;
 };
 
-/// What failures of one cause have in common: the symptom, and the ops that are left after
-/// reduction.
-std::string cause_of(const Subject& subject, const Outcome& outcome, const Graph& reduced);
+/// A finding that the user had seen, and whose case no longer fails.
+struct FixedFinding {
+  std::string id;
+  fs::path path;
+};
 
 /// A folder's name, such as "mismatch-sub-3f9a01c2".
-std::string id_of(const std::string& cause, const Outcome& outcome, const Graph& reduced);
+std::string id_of(const Finding& finding);
 
 /// The flags of `tgauge check` and `tgauge reduce` that name the subject, ready for a shell.
 std::string subject_flags(const Subject& subject);
@@ -84,6 +91,9 @@ struct CampaignSummary {
   double seconds = 0;
   Tally tally;
   std::vector<Finding> findings;
+  std::vector<FixedFinding> fixed;
+  /// The time that went into failures once they were found, summed over the jobs.
+  double reducing_seconds = 0;
   /// The target's, if it gives one.
   std::string version;
   /// The ops that were left out, because the target lacks them.

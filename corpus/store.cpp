@@ -6,6 +6,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
 #include "ir/base/limits.h"
 #include "ir/json/case_json.h"
 #include "ir/json/document.h"
@@ -28,6 +29,26 @@ auto with_document(const fs::path& path, const Read& read) {
 
 void write_document(const fs::path& path, const Json& json) {
   write_file(path, json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n");
+}
+
+uint64_t index_of(const Case& subject) { return subject.origin.value_or(Origin()).index; }
+
+Finding read_finding(const fs::path& record) {
+  Finding finding{.path = record.parent_path() / "case.json"};
+  finding.reduced =
+      at_place(printable(finding.path.string()), [&] { return read_case_file(finding.path); });
+  with_document(record, [&](const JsonView& root) {
+    finding.id = root["id"].text();
+    finding.subject = {root["target"].text(), root["fault"].text()};
+    finding.flaky = root["flaky"].boolean();
+    const Outcome outcome{.verdict = parse_verdict(root["verdict"].text()),
+                          .special_values = root["special_values"].boolean()};
+    // The traits come from the case, so that they follow later versions' view of it.
+    finding.cause = cause_of(outcome, {.culprit = root["blame"].text()}, finding.reduced.graph);
+    finding.cause.symptom = root["symptom"].text();
+    finding.cause.is_optimisation = root["blames_optimisation"].boolean();
+  });
+  return finding;
 }
 
 }  // namespace
@@ -93,53 +114,72 @@ fs::path Store::hold(const Case& failing) {
   return path;
 }
 
-void Store::file(Finding& finding, const Case& original, bool adds_to_stored_count) {
-  const fs::path home = folder_ / "findings" / finding.id;
-  finding.path = home / "case.json";
-  // Ties go to the earlier case, so that the result doesn't depend on which job came first.
-  const auto rank = std::pair(std::ssize(finding.reduced.graph.nodes()),
-                              original.origin.value_or(Origin()).index);
-
-  Json record;
-  if (fs::exists(home / "finding.json")) {
-    with_document(home / "finding.json", [&](const JsonView& stored) {
-      if (adds_to_stored_count) finding.count += stored["count"].integer(1);
-      if (std::pair(stored["nodes"].integer(), stored["index"].unsigned_integer()) < rank)
-        record = stored.json();
-    });
-  }
-  if (record.is_null()) {
-    write_case_file(original, home / "original.json");
-    write_case_file(finding.reduced, finding.path);
-    record = {{"format", kStoreFormat},
-              {"id", finding.id},
-              {"cause", finding.cause},
-              {"target", finding.subject.target},
-              {"verdict", to_string(finding.outcome.verdict)},
-              {"message", finding.outcome.message},
-              {"special_values", finding.outcome.special_values},
-              {"nodes", rank.first},
-              {"index", rank.second},
-              {"replay", "tgauge check case.json " + subject_flags(finding.subject)}};
-  }
-  record["count"] = finding.count;
-  write_document(home / "finding.json", record);
-  finding.nodes = record["nodes"];
-
+void Store::release(const Case& failing) {
   std::error_code ignored;
-  fs::remove(held_path(original), ignored);
-  fs::remove(held_path(original).parent_path(), ignored);  // Only goes once it is empty.
+  fs::remove(held_path(failing), ignored);
+  fs::remove(held_path(failing).parent_path(), ignored);  // Only goes once it is empty.
 }
 
-std::set<std::string> known_causes(const fs::path& folder) {
-  require(fs::is_directory(folder), "--known: there is no folder {}", in_quotes(folder.string()));
-  std::set<std::string> causes;
-  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {
-    if (entry.path().filename() != "finding.json") continue;
-    causes.insert(
-        with_document(entry.path(), [](const JsonView& root) { return root["cause"].text(); }));
+bool Store::file(Finding& finding, const Case& original, bool adds_to_stored_count) {
+  const fs::path home = folder_ / "findings" / finding.id;
+  finding.path = home / "case.json";
+  finding.nodes = std::ssize(finding.reduced.graph.nodes());
+  bool is_smallest = true;
+  if (fs::exists(home / "finding.json")) {
+    const Finding stored = read_finding(home / "finding.json");
+    // Ties go to the earlier case, so that the result doesn't depend on which job came first.
+    const auto rank = [](const Finding& one) {
+      return std::tuple(one.reduced.graph.nodes().size(), one.cause.traits.size(),
+                        index_of(one.reduced));
+    };
+    is_smallest = rank(finding) <= rank(stored);
+    finding.nodes = std::min(finding.nodes, std::ssize(stored.reduced.graph.nodes()));
+    with_document(home / "finding.json", [&](const JsonView& root) {
+      if (adds_to_stored_count) finding.count += root["count"].integer(1);
+    });
   }
-  return causes;
+  is_smallest ? write_finding(home, finding, original) : set_count(finding.id, finding.count);
+  return is_smallest;
+}
+
+void Store::set_count(const std::string& id, int64_t count) {
+  const fs::path path = folder_ / "findings" / id / "finding.json";
+  Json record = with_document(path, [](const JsonView& root) { return root.json(); });
+  record["count"] = count;
+  write_document(path, record);
+}
+
+void write_finding(const fs::path& home, Finding& finding, const Case& original) {
+  finding.path = home / "case.json";
+  write_case_file(original, home / "original.json");
+  write_case_file(finding.reduced, finding.path);
+  write_document(home / "finding.json",
+                 {{"format", kStoreFormat},
+                  {"id", finding.id},
+                  {"cause", finding.cause.text()},
+                  {"target", finding.subject.target},
+                  {"version", finding.version},
+                  {"fault", finding.subject.fault},
+                  {"verdict", to_string(finding.outcome.verdict)},
+                  {"symptom", finding.cause.symptom},
+                  {"blame", finding.cause.culprit},
+                  {"blames_optimisation", finding.cause.is_optimisation},
+                  {"message", finding.outcome.message},
+                  {"special_values", finding.outcome.special_values},
+                  {"flaky", finding.flaky},
+                  {"nodes", finding.reduced.graph.nodes().size()},
+                  {"count", finding.count},
+                  {"replay", "tgauge check case.json " + subject_flags(finding.subject)}});
+}
+
+std::vector<Finding> read_findings(const fs::path& folder) {
+  std::vector<Finding> findings;
+  if (!fs::is_directory(folder)) return findings;
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {
+    if (entry.path().filename() == "finding.json") findings.push_back(read_finding(entry.path()));
+  }
+  std::ranges::sort(findings, {}, &Finding::path);
+  return findings;
 }
 
 }  // namespace tgauge

@@ -22,6 +22,7 @@ struct Bookmark {
 ///     findings/ID/case.json       the reduced case
 ///     findings/ID/original.json   the case as it was generated
 ///     findings/ID/finding.json    the verdict, the cause and the count
+///     findings/ID/...             a report, a reproducer and an ONNX test, which others add
 ///     unreduced/SEED-INDEX.json   failing cases that are still being reduced
 class Store {
  public:
@@ -43,9 +44,13 @@ class Store {
   /// Keeps a generated case before anything is done with it that could fail.
   fs::path hold(const Case& failing);
 
-  /// Files a finding, sets its path, and lets go of the held case. If its cause is there already,
-  /// the counts are added and the smaller case stays.
-  void file(Finding& finding, const Case& original, bool adds_to_stored_count);
+  /// Lets go of a held case.
+  void release(const Case& failing);
+
+  /// Files a finding and sets its path. If its id is there already, the counts are added and the
+  /// smaller case stays. Says whether that is this one.
+  bool file(Finding& finding, const Case& original, bool adds_to_stored_count);
+  void set_count(const std::string& id, int64_t count);
 
  private:
   std::vector<Bookmark> bookmarks() const;
@@ -55,7 +60,11 @@ class Store {
   int lock_ = -1;
 };
 
-/// The causes of the findings under `folder`, however deep.
-std::set<std::string> known_causes(const fs::path& folder);
+/// Writes a finding's cases and record into `home`, and sets its path.
+void write_finding(const fs::path& home, Finding& finding, const Case& original);
+
+/// The findings under `folder`, however deep, in the order of their paths. They have their ids,
+/// causes, targets and reduced cases.
+std::vector<Finding> read_findings(const fs::path& folder);
 
 }  // namespace tgauge

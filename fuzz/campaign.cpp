@@ -8,12 +8,14 @@
 #include <thread>
 
 #include "corpus/store.h"
+#include "fuzz/findings/investigation.h"
+#include "fuzz/findings/known.h"
+#include "fuzz/findings/ledger.h"
 #include "fuzz/generator/generator.h"
 #include "fuzz/support/support.h"
 #include "ir/json/case_json.h"
 #include "ir/json/contract_json.h"
 #include "ir/json/profile_json.h"
-#include "reduce/reducer.h"
 
 namespace tgauge {
 namespace {
@@ -52,6 +54,11 @@ class Campaign {
   }
 
   CampaignSummary run() && {
+    KnownFindings known;
+    if (!options_.known.empty())
+      known = replay_known(checkers_.front(), options_.subject, options_.known);
+    summary_.fixed = std::move(known.fixed);
+    ledger_.emplace(*store_, options_.subject, resumes(), std::move(known.causes));
     learn_target();
     if (events_.started) events_.started(summary_);
     {
@@ -70,6 +77,12 @@ class Campaign {
  private:
   bool resumes() const { return !options_.out.empty(); }
   bool interrupted() const { return options_.interrupted != nullptr && *options_.interrupted; }
+
+  /// A reduction under way may overrun the campaign's time a little.
+  bool is_overdue() const {
+    return interrupted() ||
+           (options_.time && Clock::now() - start_ > *options_.time + (*options_.time / 10) + 20s);
+  }
 
   /// A short campaign spends little on learning, and leaves the rest to the next one.
   bool may_learn(int64_t probes) const {
@@ -111,6 +124,7 @@ class Campaign {
 
   void take_stock(bool saves) {
     summary_.seconds = std::chrono::duration<double>(Clock::now() - start_).count();
+    summary_.findings = ledger_->findings();
     bookmark_.next_index = in_flight_.empty() ? next_index_ : *in_flight_.begin();
     if (saves && resumes()) store_->save_bookmark(bookmark_);
   }
@@ -155,9 +169,12 @@ class Campaign {
       if (!options_.case_folder.empty())
         write_case_file(subject, options_.case_folder / fmt::format("{:06}.json", index));
 
-      const Outcome outcome = checker.check(subject, {.expected = &generated->expected});
-      if (is_finding(outcome.verdict)) investigate(checker, subject, outcome);
+      const Outcome outcome =
+          checker.check(subject, {.expected = &generated->expected, .confirm = !options_.reduce});
+      const Clock::time_point checked = Clock::now();
+      if (is_finding(outcome.verdict)) investigate(checker, *generated, outcome);
       const std::scoped_lock lock(mutex_);
+      summary_.reducing_seconds += std::chrono::duration<double>(Clock::now() - checked).count();
       summary_.tally.add(subject.graph, outcome);
       in_flight_.erase(index);
     } catch (const std::logic_error& error) {
@@ -168,49 +185,47 @@ class Campaign {
     }
   }
 
-  void investigate(Checker& checker, const Case& failing, const Outcome& outcome) {
+  /// Counts a failure towards a cause that is well known, if an experiment bears that out.
+  bool is_usual(Investigation& investigation) {
+    // Some are reduced all the same, in case another bug hides behind the same ops.
+    constexpr uint64_t kReducedOneIn = 16;
+    if (Random(investigation.subject().origin->index).below(kReducedOneIn) == 0) return false;
+    const Cause unreduced = investigation.cause();
+    std::unique_lock lock(mutex_);
+    const auto suspect = ledger_->usual_suspect(unreduced);
+    lock.unlock();
+    if (!suspect || !investigation.depends_on(suspect->second.ops)) return false;
+    lock.lock();
+    ledger_->count_again(suspect->first);
+    return true;
+  }
+
+  void investigate(Checker& checker, const Generated& generated, const Outcome& outcome) {
+    const Case& failing = generated.subject;
+    Investigation investigation({&checker, 1}, failing, outcome, &generated.expected);
+    if (options_.reduce && is_usual(investigation)) return;
     {
       const std::scoped_lock lock(mutex_);
       store_->hold(failing);
     }
-    Finding finding{.subject = options_.subject,
-                    .outcome = outcome,
-                    .reduced = failing,
-                    .original_nodes = std::ssize(failing.graph.nodes())};
+    Case original = failing;
     if (options_.reduce) {
-      Case smallest =
-          reduce(failing,
-                 {.still_fails =
-                      [&](const Case& candidate) { return checker.fails_like(candidate, outcome); },
-                  .contract = options_.policy.contract,
-                  .profile = options_.policy.profile,
-                  .cancelled = [&] { return interrupted(); }})
-              .best;
-      // A failure that comes and goes keeps its original case.
-      if (Outcome confirmed = checker.check(smallest); confirmed.symptom() == outcome.symptom()) {
-        finding.reduced = std::move(smallest);
-        finding.outcome = std::move(confirmed);
+      const InvestigationOptions limits{options_.policy.profile, [&] { return is_overdue(); }};
+      investigation.shrink(limits);
+      if (std::optional<Investigation> deeper = investigation.deeper_failure(limits)) {
+        investigation = std::move(*deeper);
+        original = investigation.subject();
+        investigation.shrink(limits);
       }
     }
-    finding.cause = cause_of(finding.subject, finding.outcome, finding.reduced.graph);
-    finding.id = id_of(finding.cause, finding.outcome, finding.reduced.graph);
-    finding.known = options_.known_causes.contains(finding.cause);
-    record(std::move(finding), failing);
-  }
 
-  void record(Finding finding, const Case& original) {
     const std::scoped_lock lock(mutex_);
-    std::vector<Finding>& findings = summary_.findings;
-    const auto earlier = std::ranges::find(findings, finding.id, &Finding::id);
-    // Without a bookmark the same cases come again, so what is stored has counted them already.
-    store_->file(finding, original, resumes() || earlier != findings.end());
+    const auto [finding, is_first, is_stored] =
+        ledger_->file(investigation.finding(options_.subject), original);
+    if (is_stored) write_evidence(finding, checker.target(), options_.report);
+    store_->release(failing);
     stopping_ |= options_.stop_on_finding && !finding.known;
-    if (earlier != findings.end()) {
-      earlier->count = finding.count;
-      earlier->nodes = finding.nodes;
-    } else if (findings.push_back(std::move(finding)); events_.found) {
-      events_.found(findings.back());
-    }
+    if (is_first && events_.found) events_.found(finding);
   }
 
   CampaignOptions options_;
@@ -221,6 +236,7 @@ class Campaign {
   std::mutex mutex_;
   std::condition_variable finished_;
   std::optional<Store> store_;
+  std::optional<Ledger> ledger_;
   Bookmark bookmark_;
   CampaignSummary summary_;
   uint64_t next_index_ = 0;

@@ -8,6 +8,7 @@
 
 #include "check/checker.h"
 #include "corpus/finding.h"
+#include "fuzz/findings/evidence.h"
 #include "fuzz/generator/policy.h"
 
 namespace tgauge {
@@ -36,7 +37,9 @@ struct CampaignOptions {
   fs::path case_folder;
   bool stop_on_finding = false;
   bool reduce = true;
-  std::set<std::string> known_causes;
+  /// A folder with findings that the user has seen, or empty.
+  fs::path known;
+  ReportWriter report;
   /// Ends the campaign early, keeping all that it has found.
   const std::atomic<bool>* interrupted = nullptr;
 };

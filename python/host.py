@@ -4,7 +4,11 @@ It needs nothing but numpy, and ml_dtypes for bf16. docs/targets.md describes ad
 docs/pipeline.md the frames.
 """
 
+import gc
 import importlib.util
+import mmap
+import os
+import signal
 import socket
 import struct
 import sys
@@ -13,6 +17,9 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from types import ModuleType
 from typing import Any, BinaryIO, cast
+
+# Each job has one core, and idle threads would spin on the others.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 import numpy as np
 
@@ -134,18 +141,50 @@ def verbs_of(adapter: ModuleType) -> dict[bytes, Compile]:
     }
 
 
+def with_only(adapter: ModuleType, verb: bytes) -> Compile:
+    kept = verb.decode().split("\n")[1:]
+    return lambda model: adapter.compile_only(model, kept)
+
+
+def serve(adapter: ModuleType, channel: socket.socket, is_busy: mmap.mmap) -> None:
+    verbs, requests = verbs_of(adapter), channel.makefile("rb")
+    while request := read_frame(requests):
+        verb, model, *input_fields = request
+        is_busy[0] = True
+        reply = answer(verbs.get(verb) or with_only(adapter, verb), model, input_fields)
+        is_busy[0] = False
+        channel.sendall(encode_frame(reply))
+
+
+def serve_in_children(adapter: ModuleType, channel: socket.socket, is_busy: mmap.mmap) -> None:
+    """Reducing a crash kills many workers, and a fork is far cheaper than a new interpreter."""
+    while child := os.fork():
+        status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+        if not is_busy[0]:
+            return
+        is_busy[0] = False
+        ending = f"exited with status {status}"
+        if status < 0:
+            ending = f"was killed by {signal.Signals(-status).name} ({signal.strsignal(-status)})"
+        channel.sendall(encode_frame([b"died", ending.encode()]))
+    serve(adapter, channel, is_busy)
+
+
 def main(path: str, options: str = "") -> None:
+    # tgauge removes the folder that it unpacked this file into, even after a crash.
+    os.environ["TGAUGE_SCRATCH"] = str(Path(__file__).parent / "scratch")
     adapter = load(Path(path).resolve())
     if options:
         adapter.configure(options)
-    verbs = verbs_of(adapter)
+    compiler_of(adapter)  # An adapter without one can't start.
     channel = socket.socket(fileno=WORKER_SOCKET)
     channel.set_inheritable(False)
-    requests = channel.makefile("rb")
-    channel.sendall(encode_frame([str(getattr(adapter, "VERSION", "")).encode()]))
-    while request := read_frame(requests):
-        verb, model, *input_fields = request
-        channel.sendall(encode_frame(answer(verbs[verb], model, input_fields)))
+    parts = adapter.parts() if hasattr(adapter, "compile_only") else []
+    greeting = [getattr(adapter, "VERSION", ""), *parts]
+    channel.sendall(encode_frame([str(field).encode() for field in greeting]))
+    gc.freeze()  # What the imports made needn't be searched for garbage again and again.
+    is_busy = mmap.mmap(-1, 1)
+    (serve_in_children if getattr(adapter, "MAY_FORK", False) else serve)(adapter, channel, is_busy)
 
 
 if __name__ == "__main__":

@@ -1,1 +1,1 @@
-tgauge_library(reduce PUBLIC tgauge_reference)
+tgauge_library(reduce PUBLIC tgauge_reference PRIVATE Threads::Threads)

@@ -1,9 +1,13 @@
+#include <algorithm>
 #include <cmath>
 
 #include "reduce/search.h"
 
 namespace tgauge::reduction {
 namespace {
+
+/// The values of a larger tensor are left until it has shrunk.
+constexpr int64_t kMostElementsWeighed = 1 << 18;
 
 /// 0, then 1, then whole numbers by size, then everything else.
 double awkwardness(double value) {
@@ -20,34 +24,60 @@ double awkwardness(const Attr& attr) {
   return sum;
 }
 
+double awkwardness(const OpDef& op) {
+  if (op.name == "Neg") return 0;
+  if (op.name == "Reshape") return 1;
+  if (op.name == "Add" || op.name == "ReduceSum" || op.name == "MaxPool") return 2;
+  return op.primitive ? 3 : 4;
+}
+
+double awkwardness(DType dtype) {
+  if (dtype == DType::F32) return 0;
+  return dtype == DType::I32 ? 1 : 2;
+}
+
 }  // namespace
 
 Complexity complexity_of(const Case& subject) {
   const Graph& graph = subject.graph;
-  double operands = 0;
+  double ops = 0;
+  double links = 0;
   double attrs = 0;
+  double attr_values = 0;
+  double leaves_first = 0;
   for (const Node& node : graph.nodes()) {
-    operands += static_cast<double>(node.operands.size());
-    for (const auto& [name, value] : node.op.attrs()) attrs += awkwardness(value);
+    ops += awkwardness(node.op.def());
+    links += static_cast<double>(node.operands.size() + node.results.size());
+    for (const auto& [name, value] : node.op.attrs()) {
+      attrs += name == "auto_pad" ? 1.5 : 1;
+      attr_values += awkwardness(value);
+    }
+    const Role first = graph.value(node.operands.front()).role;
+    leaves_first += (first != Role::Result ? 1 : 0) + (first == Role::Constant ? 1 : 0);
   }
   double elements = 0;
   double ranks = 0;
-  double unusual_dtypes = 0;
+  double dtypes = 0;
   double values = 0;
   for (const Value& value : graph.values()) {
     elements += static_cast<double>(value.type.size());
     ranks += static_cast<double>(value.type.rank());
-    unusual_dtypes += value.type.dtype == DType::F32 || value.type.dtype == DType::I32 ? 0 : 1;
-    for (int64_t i = 0; value.data && i < value.data->size(); ++i)
-      values += awkwardness(value.data->real(i));
+    dtypes += awkwardness(value.type.dtype);
+    if (!value.data || value.data->size() > kMostElementsWeighed) continue;
+    for (int64_t i = 0; i < value.data->size(); ++i) values += awkwardness(value.data->real(i));
   }
   return {static_cast<double>(graph.nodes().size()),
           static_cast<double>(graph.outputs().size()),
-          operands,
+          static_cast<double>(subject.schedule.passes.size()),
+          ops,
+          links,
+          static_cast<double>(graph.constants().size()),
+          attrs,
           elements,
           ranks,
-          attrs,
-          unusual_dtypes,
+          attr_values,
+          dtypes,
+          leaves_first,
           values,
           static_cast<double>(subject.schedule.opt_level.value_or(0))};
 }

@@ -1,15 +1,29 @@
 #include "reduce/search.h"
 
 #include <algorithm>
+#include <future>
 
+#include <utility>
 #include "ir/base/error.h"
+#include "ir/graph/printer.h"
 #include "ir/graph/rewriter.h"
-#include "ir/json/case_json.h"
-#include "reference/reference.h"
+#include "reference/undefined.h"
 
 namespace tgauge::reduction {
+namespace {
 
-bool Search::attempt(const std::function<Graph()>& make) {
+size_t hash_of(const Case& subject) {
+  const std::hash<std::string_view> hash;
+  size_t sum = hash(to_string(subject.graph) + join(subject.schedule.passes)) +
+               subject.schedule.opt_level.value_or(0);
+  for (const ValueId id : subject.graph.leaves())
+    sum = (sum * 31) + hash(subject.graph.data(id).bytes());
+  return sum;
+}
+
+}  // namespace
+
+bool Search::attempt(const std::function<Graph()>& make, Values values) {
   std::optional<Graph> candidate;
   try {
     candidate = pruned(make(), UnusedInputs::Drop);
@@ -17,64 +31,97 @@ bool Search::attempt(const std::function<Graph()>& make) {
     return false;
   } catch (const UnsupportedError&) {
     return false;
-  }
-  return attempt(best_.with_graph(std::move(*candidate)));
-}
-
-bool Search::is_well_defined(const Graph& graph) const {
-  try {
-    fast_expectations(graph, options_.contract);
-    return true;
   } catch (const Undefined&) {
     return false;
-  } catch (const UnsupportedError&) {
-    return false;
   }
+  return attempt(best_.with_graph(std::move(*candidate)), values);
 }
 
-bool Search::attempt(Case candidate) {
+bool Search::is_admitted(const Case& candidate) const {
   if (options_.cancelled && options_.cancelled()) throw Cancelled();
   const Graph& graph = candidate.graph;
-  const Complexity complexity = complexity_of(candidate);
-  if (graph.outputs().empty() || !(complexity < complexity_)) return false;
-  if (!options_.profile.admits(graph) || (candidate.opset && first_opset(graph) > *candidate.opset))
-    return false;
-  if (!tried_.insert(std::hash<std::string>()(case_text(candidate))).second ||
-      !is_well_defined(graph))
-    return false;
+  return !graph.outputs().empty() && options_.profile.admits(graph) &&
+         first_opset(graph) <= candidate.opset.value_or(limits::kNewestOpset) &&
+         !rejected_.contains(hash_of(candidate));
+}
 
-  ++checks_;
-  if (!options_.still_fails(candidate)) return false;
-  best_ = std::move(candidate);
-  complexity_ = complexity;
+bool Search::attempt(Case candidate, Values values) {
+  if (!(complexity_of(candidate) < complexity_) || !is_admitted(candidate)) return false;
+  waiting_.push_back({std::move(candidate), values});
+  return std::ssize(waiting_) >= options_.jobs && settle();
+}
+
+std::optional<Trial> Search::trial_of(const Candidate& candidate, int job) const {
+  const auto& [subject, values] = candidate;
+  if (values == Values::Kept && is_costly(subject.graph))
+    return options_.test(subject, nullptr, job);
+  Expectations expected;
+  try {
+    expected = fast_expectations(subject.graph, options_.contract);
+  } catch (const Undefined&) {
+    return std::nullopt;
+  } catch (const UnsupportedError&) {
+    return std::nullopt;
+  }
+  return options_.test(subject, &expected, job);
+}
+
+bool Search::settle() {
+  std::vector<Candidate> batch = std::exchange(waiting_, {});
+  std::vector<std::future<std::optional<Trial>>> running;
+  running.reserve(batch.size());
+  for (int job = 0; job < std::ssize(batch); ++job) {
+    running.push_back(std::async(job == 0 ? std::launch::deferred : std::launch::async,
+                                 [&, job] { return trial_of(batch[job], job); }));
+  }
+  bool adopted = false;
+  for (size_t job = 0; job < batch.size(); ++job) {
+    const std::optional<Trial> trial = running[job].get();
+    checks_ += trial ? 1 : 0;
+    if (!trial || !trial->fails) {
+      rejected_.insert(hash_of(batch[job].subject));
+    } else if (!std::exchange(adopted, true)) {
+      adopt(std::move(batch[job].subject), trial->wrong_output);
+    }
+  }
+  return adopted;
+}
+
+void Search::adopt(Case smaller, std::optional<size_t> wrong_output) {
+  best_ = std::move(smaller);
+  complexity_ = complexity_of(best_);
+  wrong_output_ = wrong_output;
   values_.clear();
   ++improvements_;
   if (options_.on_progress) options_.on_progress(best_);
+}
+
+bool Search::detour(Graph larger, void (*shrink)(Search&)) {
+  const Candidate start{best_.with_graph(std::move(larger)), Values::Changed};
+  if (!is_admitted(start.subject)) return false;
+  rejected_.insert(hash_of(start.subject));
+  const std::optional<Trial> trial = trial_of(start, 0);
+  checks_ += trial ? 1 : 0;
+  if (!trial || !trial->fails) return false;
+
+  ReduceOptions quiet = options_;
+  quiet.wrong_output = trial->wrong_output;
+  quiet.on_progress = nullptr;
+  Search inner(start.subject, quiet);
+  shrink(inner);
+  checks_ += inner.checks_;
+  if (!(inner.complexity_ < complexity_)) return false;
+  adopt(std::move(inner.best_), inner.wrong_output_);
   return true;
 }
 
 const Tensor& Search::value_of(ValueId id) {
-  if (values_.empty()) {
-    // Program order gives each value one definite answer, however deep the graph.
-    const Contract strict = contract_named("strict");
-    GrowingEvaluation evaluation(graph(), strict);
-    GrowingEvaluation fallback(graph(), options_.contract);
-    GrowingEvaluation* source = &evaluation;
-    try {
-      evaluation.catch_up();
-    } catch (const Undefined&) {
-      fallback.catch_up();
-      source = &fallback;
-    }
-    for (size_t value = 0; value < graph().values().size(); ++value) {
-      values_.push_back(source->expectation(static_cast<ValueId>(value)).rounded());
-    }
-  }
+  if (values_.empty()) values_ = values_node_by_node(graph(), options_.contract);
   return values_[index_of(id)];
 }
 
 void remove_in_chunks(const std::function<int64_t()>& count,
-                      const std::function<bool(int64_t, int64_t)>& remove) {
+                      const std::function<void(int64_t, int64_t)>& remove) {
   for (int64_t chunk = (count() + 1) / 2; chunk > 0;
        chunk = chunk == 1 ? 0 : std::min(chunk + 1, count() + 1) / 2) {
     for (int64_t end = count(); end > 0; end = std::min(end - chunk, count())) {

@@ -66,6 +66,19 @@ bool is_close(double value, double distance, DType dtype) {
          distance <= kDecidedUlps * reference::ulp_at(size, float_format(dtype));
 }
 
+Expectation Expectation::anything(const TensorType& type) {
+  Expectation expectation{type};
+  expectation.floats.resize(is_float(type.dtype) ? type.size() : 0, Float<double>::of(0));
+  expectation.ints.resize(is_float(type.dtype) ? 0 : type.size(), Int::of(0));
+  expectation.allow_anything();
+  return expectation;
+}
+
+void Expectation::allow_anything() {
+  for (Float<double>& x : floats) x.allow_anything();
+  for (Int& x : ints) x = {x.exact, lowest(type.dtype), highest(type.dtype)};
+}
+
 bool Expectation::permits(const Tensor& answer, int64_t position) const {
   return is_float(type.dtype) ? holds(floats[position], answer.real(position))
                               : ints[position].contains(answer.integer(position));

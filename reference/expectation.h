@@ -21,6 +21,10 @@ struct Expectation {
   /// Whether a NaN or an infinity may occur in this tensor or on the way to it.
   bool involves_specials = false;
 
+  /// Permits every value, for where nothing is known.
+  static Expectation anything(const TensorType& type);
+  void allow_anything();
+
   int64_t size() const { return std::ssize(floats) + std::ssize(ints); }
 
   /// `answer` must have this type.

@@ -39,6 +39,7 @@ class Finder {
       add({operand(0)},
           [](In x) { return (x[0] > 0).cast(x[0].dtype()) - (x[0] < 0).cast(x[0].dtype()); });
     if (op_ == "Clip") default_bounds();
+    if (op_ == "AveragePool") counted_overhang();
     // ONNX defines these two by formulas that overflow early.
     if (op_ == "Softplus")
       add({operand(0)}, [](In x) { return (x[0].then("Exp") + 1).then("Log"); });
@@ -47,6 +48,27 @@ class Finder {
         return x[0].then("Exp").then("ReduceLogSum", {}, attrs);
       });
     }
+  }
+
+  /// With `ceil_mode`, a last window may reach past the pads. ONNX's tests count that part as
+  /// padding, and its text doesn't say.
+  void counted_overhang() {
+    if (!node_.op.flag("ceil_mode") || !node_.op.flag("count_include_pad")) return;
+    const Window window = pool_window(node_.op, graph_.type(operand(0)).shape);
+    Ints pads = window.each(&WindowAxis::pad_before);
+    for (const WindowAxis& axis : window.axes) {
+      const int64_t end = ((axis.output - 1) * axis.stride) + axis.span() - axis.pad_before;
+      pads.push_back(std::max(axis.pad_after, end - axis.input));
+    }
+    Attrs attrs = node_.op.attrs();
+    attrs.erase("auto_pad");
+    attrs["ceil_mode"] = 0;
+    attrs["pads"] = pads;
+    add({operand(0)}, [attrs, shape = window.result()](In x) {
+      Wire mean = x[0].then("AveragePool", {}, attrs);
+      for (int64_t axis = 2; axis < mean.rank(); ++axis) mean = mean.slice(axis, 0, shape[axis]);
+      return mean;
+    });
   }
 
   /// By ONNX's text an omitted bound is the largest finite number; its evaluator applies none.

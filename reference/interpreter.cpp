@@ -43,6 +43,13 @@ void Interpreter<Real>::run(const Node& node, const std::vector<Form>& forms) {
     slot(node.results[0]) = value(source);
     return;
   }
+  if (is_opaque(node)) {
+    for (size_t i = 0; i < node.results.size(); ++i) {
+      const Shared observed = value(node.operands[i]);
+      slot(node.results[i]) = observed;
+    }
+    return;
+  }
   const Call call = graph_.call(node);
   Task<Real> task{call, {}, graph_.type(node.results[0]), setting_};
   for (const ValueId id : node.operands)

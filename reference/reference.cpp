@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "ir/graph/builder.h"
 #include "ir/graph/printer.h"
 #include "reference/interpreter.h"
 
@@ -49,28 +50,52 @@ Undefined located(const Undefined& cause, const Graph& graph, size_t position) {
           cause.certain};
 }
 
+/// For each value, by id: whether it depends on an op that we lack.
+std::vector<bool> after_opaque(const Graph& graph) {
+  std::vector<bool> unknown(graph.values().size());
+  for (const Node& node : graph.nodes()) {
+    const bool depends = is_opaque(node) || std::ranges::any_of(node.operands, [&](ValueId id) {
+                           return id != kOmitted && unknown[index_of(id)];
+                         });
+    for (const ValueId id : node.results) unknown[index_of(id)] = depends;
+  }
+  return unknown;
+}
+
+/// Notes for a node's results whether a NaN or an infinity may occur in them or on the way to them.
 template <class Real>
-Expectations evaluate(Interpreter<Real>& interpreter, const Graph& graph) {
+void note_specials(Interpreter<Real>& interpreter, const Graph& graph, const Node& node,
+                   std::vector<bool>& special) {
+  special.resize(graph.values().size());
+  const bool brought = std::ranges::any_of(node.operands, [&](ValueId id) {
+    if (id == kOmitted) return false;
+    return graph.producer(id) != nullptr ? special[index_of(id)]
+                                         : interpreter.value(id)->has_specials();
+  });
+  for (const ValueId id : node.results)
+    special[index_of(id)] = brought || interpreter.value(id)->has_specials();
+}
+
+template <class Real>
+Expectations evaluate(Interpreter<Real>& interpreter, const Graph& graph,
+                      const std::function<void(const Node&)>& after = {}) {
   std::vector<bool> special(graph.values().size());
   size_t finished = 0;
   try {
     interpreter.run_all([&](const Node& node) {
-      const bool brought = std::ranges::any_of(node.operands, [&](ValueId id) {
-        if (id == kOmitted) return false;
-        return graph.producer(id) != nullptr ? special[index_of(id)]
-                                             : interpreter.value(id)->has_specials();
-      });
-      for (const ValueId id : node.results)
-        special[index_of(id)] = brought || interpreter.value(id)->has_specials();
+      note_specials(interpreter, graph, node, special);
       ++finished;
+      if (after) after(node);
     });
   } catch (const Undefined& cause) {
     throw located(cause, graph, finished);
   }
+  const std::vector<bool> unknown = after_opaque(graph);
   Expectations expectations;
   for (const ValueId id : graph.outputs()) {
     expectations.push_back(expectation_of(*interpreter.value(id)));
     if (special[index_of(id)]) expectations.back().involves_specials = true;
+    if (unknown[index_of(id)]) expectations.back().allow_anything();
   }
   return expectations;
 }
@@ -80,6 +105,48 @@ Expectations evaluate(Interpreter<Real>& interpreter, const Graph& graph) {
 Expectations fast_expectations(const Graph& graph, const Contract& contract) {
   Interpreter<double> interpreter(graph, {contract});
   return evaluate(interpreter, graph);
+}
+
+std::optional<Expectations> narrow_expectations(const Graph& graph, const Contract& contract) {
+  struct TooWide : std::exception {};
+  constexpr int64_t kHopelessOneIn = 20;
+  Interpreter<double> interpreter(graph, {contract});
+  try {
+    return evaluate(interpreter, graph, [&](const Node& node) {
+      const Expectation result = expectation_of(*interpreter.value(node.results.front()));
+      if (result.count_decided() < result.size() / kHopelessOneIn) throw TooWide();
+    });
+  } catch (const TooWide&) {
+    return std::nullopt;
+  }
+}
+
+std::vector<Tensor> values_node_by_node(const Graph& graph, const Contract& contract) {
+  std::vector<Tensor> values;
+  values.reserve(graph.values().size());
+  for (const Value& value : graph.values()) {
+    if (value.role != Role::Result) {
+      values.push_back(*value.data);
+      continue;
+    }
+    const Node& node = graph.nodes()[index_of(value.producer)];
+    if (&value != &graph.value(node.results.front())) continue;
+    Builder alone;
+    ValueIds operands;
+    for (const ValueId id : node.operands)
+      operands.push_back(id == kOmitted ? id : alone.input(values[index_of(id)]));
+    const ValueIds results =
+        alone.add(node.op, operands, {std::vector<std::string>(node.results.size())});
+    Interpreter<double> interpreter(alone.graph(), {contract});
+    try {
+      interpreter.run(alone.graph().nodes().front());
+    } catch (const Undefined& cause) {
+      throw located(cause, graph, index_of(value.producer));
+    }
+    for (const ValueId id : results)
+      values.push_back(expectation_of(*interpreter.value(id)).rounded());
+  }
+  return values;
 }
 
 Expectations precise_expectations(const Graph& graph, const Contract& contract,
@@ -106,6 +173,7 @@ struct GrowingEvaluation::State {
   const Graph& graph;
   Interpreter<double> interpreter;
   size_t finished = 0;
+  std::vector<bool> special;
 };
 
 GrowingEvaluation::GrowingEvaluation(const Graph& graph, const Contract& contract)
@@ -115,8 +183,10 @@ GrowingEvaluation::~GrowingEvaluation() = default;
 
 void GrowingEvaluation::catch_up() {
   const std::vector<Node>& nodes = state_->graph.nodes();
-  for (; state_->finished < nodes.size(); ++state_->finished)
+  for (; state_->finished < nodes.size(); ++state_->finished) {
     state_->interpreter.run(nodes[state_->finished]);
+    note_specials(state_->interpreter, state_->graph, nodes[state_->finished], state_->special);
+  }
 }
 
 void GrowingEvaluation::fall_back() {
@@ -125,7 +195,10 @@ void GrowingEvaluation::fall_back() {
 }
 
 Expectation GrowingEvaluation::expectation(ValueId id) {
-  return expectation_of(*state_->interpreter.value(id));
+  Expectation result = expectation_of(*state_->interpreter.value(id));
+  if (state_->graph.producer(id) != nullptr)
+    result.involves_specials = state_->special[index_of(id)];
+  return result;
 }
 
 }  // namespace tgauge

@@ -21,6 +21,17 @@ inline constexpr int kMostPrecision = 65'536;
 /// For each output, in outward-rounded doubles. These contain the precise enclosures.
 Expectations fast_expectations(const Graph& graph, const Contract& contract);
 
+/// Past this much `estimated_work`, the fast tier takes seconds.
+inline constexpr double kCostlyWork = 2e8;
+inline bool is_costly(const Graph& graph) { return estimated_work(graph) > kCostlyWork; }
+
+/// The same, but gives up once the enclosures of some node have become too wide to be of use.
+std::optional<Expectations> narrow_expectations(const Graph& graph, const Contract& contract);
+
+/// Every value, by id, in one legal run: each node is evaluated on the rounded results of those
+/// before it, so no depth makes the enclosures wide.
+std::vector<Tensor> values_node_by_node(const Graph& graph, const Contract& contract);
+
 struct PreciseOptions {
   int bits = kDefaultPrecision;
   /// Also give each exact value in full, in `Expectation::digits`.
@@ -47,7 +58,6 @@ class GrowingEvaluation {
   void catch_up();
   /// Call this after the graph has been truncated.
   void fall_back();
-  /// `involves_specials` speaks of this tensor alone.
   Expectation expectation(ValueId id);
 
  private:

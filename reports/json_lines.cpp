@@ -7,18 +7,13 @@ namespace {
 
 constexpr int kSchema = 1;
 
-void add_details(Json& json, const Outcome& outcome) {
-  json["message"] = outcome.message;
-  if (outcome.verdict == Verdict::Mismatch) json["special_values"] = outcome.special_values;
-  if (const auto& wrong = outcome.wrong) {
-    json["wrong"] = {{"output", wrong->name},         {"index", wrong->index},
-                     {"actual", wrong->actual},       {"exact", wrong->exact},
-                     {"permitted", wrong->permitted}, {"count", wrong->wrong}};
-  }
-  if (outcome.needed_terms) {
-    Json& terms = json["terms"] = Json::array();
-    for (const Term term : *outcome.needed_terms) terms.push_back(to_string(term));
-  }
+Json windows_json(const Windows& windows) {
+  Json json = {
+      {"count", windows.count}, {"covered", windows.covered_nodes}, {"nodes", windows.nodes}};
+  if (windows.failed != nullptr)
+    json["failed"] = {{"from", windows.failed_from},
+                      {"nodes", windows.failed->graph.nodes().size()}};
+  return json;
 }
 
 Json finding_json(const Finding& finding) {
@@ -29,12 +24,34 @@ Json finding_json(const Finding& finding) {
                {"nodes", finding.nodes},
                {"count", finding.count},
                {"known", finding.known},
-               {"cause", finding.cause}};
-  add_details(json, finding.outcome);
+               {"cause", finding.cause.text()},
+               {"blame", finding.cause.culprit},
+               {"flaky", finding.flaky}};
+  json.update(outcome_json(finding.outcome));
   return json;
 }
 
 }  // namespace
+
+Json outcome_json(const Outcome& outcome) {
+  Json json = {{"verdict", to_string(outcome.verdict)}, {"message", outcome.message}};
+  if (outcome.verdict == Verdict::Mismatch) json["special_values"] = outcome.special_values;
+  if (const auto& wrong = outcome.wrong) {
+    json["wrong"] = {{"output", wrong->name},         {"index", wrong->index},
+                     {"actual", wrong->actual},       {"exact", wrong->exact},
+                     {"permitted", wrong->permitted}, {"count", wrong->wrong}};
+  }
+  if (outcome.needed_terms) {
+    Json& terms = json["terms"] = Json::array();
+    for (const Term term : *outcome.needed_terms) terms.push_back(to_string(term));
+  }
+  if (!outcome.amplifier.empty()) json["amplifier"] = outcome.amplifier;
+  if (outcome.windows) {
+    json["windows"] = windows_json(*outcome.windows);
+    json["skipped"] = outcome.windows->skipped;
+  }
+  return json;
+}
 
 std::string report_line(std::string_view type, const Json& fields) {
   Json json = {{"type", type}, {"schema", kSchema}};
@@ -49,7 +66,9 @@ std::string check_line(const CheckReport& report) {
                {"decided", report.outcome.decided()},
                {"elements", report.outcome.elements}};
   if (!report.contract.empty()) json["contract"] = report.contract;
-  add_details(json, report.outcome);
+  const bool by_windows = report.outcome.windows && report.outcome.verdict != Verdict::Divergent;
+  json["scope"] = by_windows ? "windows" : "whole";
+  json.update(outcome_json(report.outcome));
   return report_line("check", json);
 }
 
@@ -65,6 +84,9 @@ std::string summary_line(const CampaignSummary& summary) {
   }
   Json findings = Json::array();
   for (const Finding& finding : summary.findings) findings.push_back(finding_json(finding));
+  Json fixed = Json::array();
+  for (const auto& [id, path] : summary.fixed)
+    fixed.push_back({{"id", id}, {"case", path.string()}});
   Json ops = Json::object();
   for (const auto& [op, count] : tally.ops) ops[op] = count;
   Json dtypes = Json::object();
@@ -75,12 +97,14 @@ std::string summary_line(const CampaignSummary& summary) {
   return report_line("summary", {{"cases", tally.cases},
                                  {"verdicts", verdicts},
                                  {"findings", findings},
+                                 {"fixed", fixed},
                                  {"target", summary.subject.target},
                                  {"version", summary.version},
                                  {"contract", summary.contract},
                                  {"seed", summary.seed},
                                  {"first_index", summary.first_index},
                                  {"seconds", summary.seconds},
+                                 {"reducing_seconds", summary.reducing_seconds},
                                  {"decided", tally.judged_share()},
                                  {"elements", tally.elements},
                                  {"decided_elements", tally.decided_elements},

@@ -12,6 +12,9 @@ namespace tgauge {
 /// `fields` with "type" and "schema" in front, and a line end.
 std::string report_line(std::string_view type, const Json& fields);
 
+/// The verdict, the message and whatever else is known of how a case fared.
+Json outcome_json(const Outcome& outcome);
+
 std::string check_line(const CheckReport& report);
 std::string finding_line(const Finding& finding);
 std::string summary_line(const CampaignSummary& summary);

@@ -39,11 +39,28 @@ std::string percent(double share) {
   return fmt::format("{:.1f}%", 100 * share);
 }
 
+std::string scope_text(const Windows& windows) {
+  constexpr size_t kMostSkippedShown = 20;
+  std::string text = row(
+      "scope", windows.failed != nullptr
+                   ? fmt::format("a window of {}, from node {} of {}, on the reference's values",
+                                 counted(std::ssize(windows.failed->graph.nodes()), "node"),
+                                 windows.failed_from, windows.nodes)
+                   : fmt::format("{} that cover {} of {}; the whole is too deep to judge",
+                                 counted(windows.count, "window"), windows.covered_nodes,
+                                 counted(windows.nodes, "node")));
+  const size_t shown = std::min(windows.skipped.size(), kMostSkippedShown);
+  if (shown == 0) return text;
+  std::string skipped = join(std::span(windows.skipped).first(shown));
+  if (shown < windows.skipped.size())
+    skipped += fmt::format(", and {} more that --json lists", windows.skipped.size() - shown);
+  return text + row("skipped", skipped);
+}
+
 std::string failure_text(const CheckReport& report) {
   const Outcome& outcome = report.outcome;
-  std::string text;
-  if (report.graph->nodes().size() <= kMostNodesShown)
-    text += "\n" + indented(to_string(*report.graph), "    ") + "\n";
+  const bool in_window = outcome.windows && outcome.windows->failed != nullptr;
+  std::string text = graph_text(in_window ? outcome.windows->failed->graph : *report.graph);
   if (const auto& wrong = outcome.wrong) {
     text += row("element", fmt::format("{}{} ({} of {} wrong)", wrong->name,
                                        wrong->index.empty() ? "" : list_text(wrong->index),
@@ -53,6 +70,10 @@ std::string failure_text(const CheckReport& report) {
   } else {
     text += indented(outcome.message, "  ");
   }
+  if (outcome.windows) text += scope_text(*outcome.windows);
+  if (!outcome.amplifier.empty()) text += row("amplifier", outcome.amplifier);
+  if (!report.culprit.empty()) text += row("blame", report.culprit);
+  if (report.flaky) text += row("note", "flaky: the failure doesn't show in every run");
   if (outcome.special_values)
     text += row("note", "special values: the program involves a NaN or an infinity");
   const std::string path = (report.path.starts_with('-') ? "./" : "") + report.path;
@@ -93,6 +114,22 @@ std::string terms_text(const std::vector<Term>& terms) {
 
 }  // namespace
 
+std::string graph_text(const Graph& graph) {
+  if (graph.nodes().size() > kMostNodesShown) return "";
+  return "\n" + indented(to_string(graph), "    ") + "\n";
+}
+
+CheckReport report_of(const Finding& finding) {
+  const Case& reduced = finding.reduced;
+  return {.path = finding.path,
+          .subject = finding.subject,
+          .contract = reduced.contract ? reduced.contract->name : "",
+          .outcome = finding.outcome,
+          .graph = &reduced.graph,
+          .culprit = finding.cause.culprit,
+          .flaky = finding.flaky};
+}
+
 std::string verdict_counts(const Tally& tally) {
   std::vector<std::string> parts;
   for (size_t i = 0; i < tally.verdicts.size(); ++i) {
@@ -126,6 +163,7 @@ std::string check_text(const CheckReport& report, const Style& style) {
   text += "\n";
   if (is_finding(outcome.verdict)) return text + failure_text(report);
   text += indented(outcome.message, "  ");
+  if (outcome.windows) text += scope_text(*outcome.windows);
   return outcome.needed_terms ? text + row("needs", terms_text(*outcome.needed_terms)) : text;
 }
 
@@ -136,10 +174,7 @@ std::string finding_text(const Finding& finding, const Style& style) {
                   finding.id, reduced.origin.value_or(Origin()).index,
                   counted(finding.original_nodes, "node"), reduced.graph.nodes().size());
   if (finding.known) return heading;
-  const CheckReport report{finding.path, finding.subject,
-                           reduced.contract ? reduced.contract->name : "", finding.outcome,
-                           &reduced.graph};
-  return style.bold(heading) + check_text(report, style) + "\n";
+  return style.bold(heading) + check_text(report_of(finding), style) + "\n";
 }
 
 std::string summary_text(const CampaignSummary& summary, const Style& style) {
@@ -168,6 +203,7 @@ std::string summary_text(const CampaignSummary& summary, const Style& style) {
     text += row(finding.known ? "known" : "finding",
                 fmt::format("{} ({})", finding.path.string(), counted(finding.count, "case")));
   }
+  for (const FixedFinding& fixed : summary.fixed) text += row("fixed", fixed.path.string());
   return text;
 }
 
@@ -192,6 +228,14 @@ void StatusLine::show(const std::string& text) {
     fmt::print(stderr, "{}\n", text);
     last_printed_ = now;
   }
+}
+
+std::function<void(double)> window_progress(StatusLine& status) {
+  return [&status](double share_done) {
+    constexpr size_t kWidth = 30;
+    const std::string filled(static_cast<size_t>(share_done * kWidth), '#');
+    status.show(fmt::format("windows [{:<{}}] {:.0f}%", filled, kWidth, 100 * share_done));
+  };
 }
 
 void StatusLine::clear() {

@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <string>
 
+#include <functional>
 #include "corpus/finding.h"
 
 /// Reports for people. Text from users and compilers goes through `printable`.
@@ -34,7 +35,16 @@ struct CheckReport {
   const Graph* graph = nullptr;
   /// What else the command that replays the case needs, ready for a shell.
   std::string replay_flags;
+  /// What a failure is blamed on, where that is known.
+  std::string culprit;
+  bool flaky = false;
 };
+
+/// It borrows the finding's graph.
+CheckReport report_of(const Finding& finding);
+
+/// Indented, between empty lines. Nothing, for a graph that would bury the verdict.
+std::string graph_text(const Graph& graph);
 
 std::string check_text(const CheckReport& report, const Style& style);
 std::string finding_text(const Finding& finding, const Style& style);
@@ -62,5 +72,8 @@ class StatusLine {
   bool showing_ = false;
   std::chrono::steady_clock::time_point last_printed_ = std::chrono::steady_clock::now();
 };
+
+/// Shows how far the windows of a model have got, as a bar.
+std::function<void(double share_done)> window_progress(StatusLine& status);
 
 }  // namespace tgauge

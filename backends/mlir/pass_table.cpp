@@ -16,7 +16,7 @@ const std::vector<PassRow>& pass_table() {
       {"tosa-optional-decompositions", {Tosa}},
       {"tosa-reduce-transposes", {Tosa}},
 
-      {"convert-tensor-to-linalg", {Linalg}},
+      {.name = "convert-tensor-to-linalg", .levels = {Linalg}, .on_module = true},
       {"eliminate-empty-tensors", {Linalg}},
       {"fold-tensor-subset-ops", {Linalg}},
       {"linalg-fold-into-elementwise", {Linalg}},

@@ -3,8 +3,10 @@
 #include <regex>
 #include <sstream>
 
+#include <algorithm>
 #include "backends/mlir/module.h"
 #include "backends/mlir/passes.h"
+#include "backends/outside/reproducer.h"
 #include "backends/run_error.h"
 #include "backends/worker/one_shot.h"
 #include "ir/base/error.h"
@@ -82,7 +84,39 @@ class MlirTarget final : public Target {
   }
 
   RunResult run(const Case& subject, const Contract& /*contract*/) override {
-    return run_with(fixed_.value_or(subject.schedule.passes), subject.graph);
+    return run_with(optional_parts(subject), subject.graph);
+  }
+
+  Parts optional_parts(const Case& subject) const override {
+    return fixed_.value_or(subject.schedule.passes);
+  }
+
+  RunResult run_only(const Case& subject, const Contract& /*contract*/,
+                     const Parts& kept) override {
+    return run_with(kept, subject.graph);
+  }
+
+  std::string culprit(const Parts& needed) const override {
+    Names names;
+    for (const std::string_view pass : needed) {
+      const std::string_view name = pass.substr(0, pass.find_first_of("{@"));
+      if (std::ranges::count(names, name) == 0) names.push_back(name);
+    }
+    return names.empty() ? "lowering" : join(names, " + ");
+  }
+
+  Files reproducer(const Case& subject, const Outcome& outcome) const override {
+    Case fixed = subject;
+    fixed.schedule.passes = optional_parts(subject);
+    const std::string commands =
+        fmt::format(R"([["{}", {}], ["{}", "--O0", "--entry-point-result=void", {}]])", kOptimiser,
+                    python_literal("--pass-pipeline=" + mlir::pipeline_text(fixed.schedule.passes)),
+                    kRunner, python_literal("--shared-libs=" + runtime_.string()));
+    const Harness harness{standalone_source("harnesses/mlir.py"),
+                          fmt::format(R"(through({}, CASE["outputs"]))", commands),
+                          mlir::module_text(subject.graph), options_.timeout};
+    return {{"repro.mlir", mlir_reproducer(fixed)},
+            {"repro.py", reproducer_script(harness, subject, outcome)}};
   }
 
   /// With "mlir:none", the user asks about the lowering itself.

@@ -4,6 +4,7 @@
 #include <set>
 #include <sstream>
 
+#include "backends/outside/reproducer.h"
 #include "backends/run_error.h"
 #include "backends/worker/one_shot.h"
 #include "ir/base/error.h"
@@ -152,6 +153,14 @@ class ExecTarget final : public Target {
   const Contract& default_contract() const override { return contract_named("portable"); }
   std::string version() const override { return version_; }
   bool has_gaps() const override { return true; }
+  bool reads_onnx() const override { return true; }
+
+  Files reproducer(const Case& subject, const Outcome& outcome) const override {
+    const Harness harness{
+        standalone_source("harnesses/program.py"), "through(" + python_literal(program_) + ")",
+        subject.onnx_source ? *subject.onnx_source : model_bytes(subject), options_.timeout};
+    return {{"repro.py", reproducer_script(harness, subject, outcome)}};
+  }
 
  private:
   TargetOptions options_;
@@ -162,15 +171,8 @@ class ExecTarget final : public Target {
 }  // namespace
 
 std::unique_ptr<Target> make_exec_target(const TargetOptions& options) {
-  const std::string name = options.argument();
-  std::error_code ignored;
-  const bool is_here = fs::is_regular_file(name, ignored);
-  std::optional<std::string> program = find_program(is_here ? fs::absolute(name).string() : name);
-  if (program) return std::make_unique<ExecTarget>(options, std::move(*program));
-  require(!is_here, "{} is not executable; run: chmod +x {}", in_quotes(name),
-          printable(shell_word(name)));
-  reject("there is no program {}, here or on PATH; write the target as exec:PROGRAM",
-         in_quotes(name));
+  return std::make_unique<ExecTarget>(
+      options, users_program(options.argument(), "write the target as exec:PROGRAM"));
 }
 
 }  // namespace tgauge

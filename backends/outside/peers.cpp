@@ -29,6 +29,8 @@ class TranslatedPeer : public Peer {
   TranslatedPeer(const TargetOptions& options, const fs::path& adapter, std::string_view contract)
       : Peer(options, adapter, contract), is_eager_(options.argument() == "eager") {}
 
+  bool reads_onnx() const override { return false; }
+
   std::optional<RunResult> run_control(const Case& subject) override {
     return is_eager_ ? std::nullopt : std::optional(ask("control", subject));
   }

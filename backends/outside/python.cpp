@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "backends/outside/python_files.h"
+#include "backends/outside/reproducer.h"
 #include "backends/worker/messages.h"
 #include "ir/base/error.h"
 #include "ir/base/limits.h"
@@ -27,15 +28,21 @@ std::string interpreter() {
 
 PythonTarget::PythonTarget(const TargetOptions& options, const fs::path& adapter,
                            const std::string& adapter_options, std::string_view contract)
-    : contract_(contract_named(contract)),
+    : adapter_(adapter),
+      adapter_options_(adapter_options),
+      timeout_(options.timeout),
+      contract_(contract_named(contract)),
       worker_({{interpreter(), "-B", scripts_.path() / "host.py", scripts_.path() / adapter,
                 adapter_options},
                options.memory_bytes},
               options.timeout) {
   for (const auto& [path, text] : python_files()) write_file(scripts_.path() / path, text);
-  adapter_text_ = read_file(scripts_.path() / adapter, limits::kJsonBytes);
+  adapter_text_ = adapter.is_absolute() ? read_file(adapter, limits::kJsonBytes)
+                                        : standalone_source(adapter.string());
   const Frame greeting = worker_.start();
-  if (!greeting.empty()) version_ = printable(greeting.front());
+  if (greeting.empty()) return;
+  version_ = printable(greeting.front());
+  parts_.assign(greeting.begin() + 1, greeting.end());
 }
 
 RunResult PythonTarget::run(const Case& subject, const Contract& /*contract*/) {
@@ -46,6 +53,30 @@ bool PythonTarget::supports(const Case& subject) {
   const RunResult result = ask("probe", subject);
   const auto* failure = std::get_if<RunFailure>(&result);
   return failure == nullptr || failure->verdict != Verdict::Unsupported;
+}
+
+RunResult PythonTarget::run_only(const Case& subject, const Contract& /*contract*/,
+                                 const Parts& kept) {
+  std::string verb = "only";
+  for (const std::string& part : kept) verb += "\n" + part;
+  return ask(verb, subject);
+}
+
+std::string PythonTarget::culprit(const Parts& needed) const {
+  return needed.empty() && !parts_.empty() ? "no optional part" : join(needed, " + ");
+}
+
+Files PythonTarget::reproducer(const Case& subject, const Outcome& outcome) const {
+  Harness harness{.compiler = "compile", .model = program(subject), .timeout = timeout_};
+  if (adapter_.is_absolute()) {
+    harness.source = standalone_source("harnesses/adapter.py");
+    harness.compiler = "through(" + python_literal(adapter_) + ")";
+  } else {
+    harness.source = standalone_source(standalone_adapter().string());
+  }
+  if (!adapter_options_.empty())
+    harness.source += "\n\nconfigure(" + python_literal(adapter_options_) + ")\n";
+  return {{"repro.py", reproducer_script(harness, subject, outcome)}};
 }
 
 std::string PythonTarget::program(const Case& subject) const {

@@ -18,8 +18,15 @@ class PythonTarget : public Target {
   std::string revision() const override { return adapter_text_; }
   bool has_gaps() const override { return true; }
   bool supports(const Case& subject) override;
+  bool reads_onnx() const override { return true; }
+  Parts optional_parts(const Case& /*subject*/) const override { return parts_; }
+  RunResult run_only(const Case& subject, const Contract& contract, const Parts& kept) override;
+  std::string culprit(const Parts& needed) const override;
+  Files reproducer(const Case& subject, const Outcome& outcome) const override;
 
  protected:
+  /// The file that a reproducer is made from.
+  virtual fs::path standalone_adapter() const { return adapter_; }
   /// What the adapter gets as its model: serialised ONNX.
   virtual std::string program(const Case& subject) const;
   /// `verb` is one that python/host.py knows.
@@ -27,10 +34,14 @@ class PythonTarget : public Target {
   void restart() { worker_.start(); }
 
  private:
+  fs::path adapter_;
+  std::string adapter_options_;
+  std::chrono::milliseconds timeout_;
   const Contract& contract_;
   ScratchFolder scripts_;
   Worker worker_;
   std::string version_;
+  Parts parts_;
   std::string adapter_text_;
 };
 

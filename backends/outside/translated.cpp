@@ -63,19 +63,12 @@ Json id_list(const ValueIds& ids) {
   return list;
 }
 
-std::string hex(std::string_view bytes) {
-  constexpr std::string_view kDigits = "0123456789abcdef";
-  std::string text;
-  text.reserve(2 * bytes.size());
-  for (const unsigned char byte : bytes) text += {kDigits[byte / 16], kDigits[byte % 16]};
-  return text;
-}
-
 Json graph_json(const Graph& graph) {
   Json values = Json::array();
   for (const Value& value : graph.values()) {
     values.push_back({{"dtype", to_string(value.type.dtype)}, {"shape", value.type.shape}});
-    if (value.role == Role::Constant && value.data) values.back()["hex"] = hex(value.data->bytes());
+    if (value.role == Role::Constant && value.data)
+      values.back()["hex"] = to_hex(value.data->bytes());
   }
   Json nodes = Json::array();
   for (const Node& node : graph.nodes()) {

@@ -42,12 +42,17 @@ std::vector<Tensor> decode_outputs(Frame frame) {
 }  // namespace
 
 Frame encode_request(const Request& request) {
-  return {request.engine, request.fault, case_text(request.subject)};
+  Frame frame{request.engine, request.fault, case_text(request.subject)};
+  if (!request.rules) return frame;
+  frame.emplace_back("only");
+  frame.insert(frame.end(), request.rules->begin(), request.rules->end());
+  return frame;
 }
 
 Request decode_request(const Frame& frame) {
-  if (frame.size() != 3) throw ProtocolError("a request needs an engine, a fault and a case");
+  if (frame.size() < 3) throw ProtocolError("a request needs an engine, a fault and a case");
   Request request{frame[0], frame[1], parse_case(frame[2])};
+  if (frame.size() > 3) request.rules.emplace(frame.begin() + 4, frame.end());
   if (!request.subject.contract) throw ProtocolError("a request's case needs a contract");
   return request;
 }

@@ -12,6 +12,8 @@ struct Request {
   std::string fault;
   /// It has a contract.
   Case subject;
+  /// The simplifier's rules that may run, if not all.
+  std::optional<std::vector<std::string>> rules;
 };
 
 Frame encode_request(const Request& request);

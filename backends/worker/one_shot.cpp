@@ -6,7 +6,9 @@
 #include <cstdlib>
 #include <sstream>
 
+#include "ir/base/error.h"
 #include "ir/base/files.h"
+#include "ir/base/text.h"
 
 namespace tgauge {
 namespace {
@@ -36,6 +38,16 @@ Ending run_to_end(const Command& command, const TimeLimit& limit) {
     poll(&watched, 1, process.output() < 0 ? 1 : kLivenessMilliseconds);
     process.collect_output();
   }
+}
+
+std::string users_program(const std::string& name, std::string_view remedy) {
+  std::error_code ignored;
+  const bool is_here = fs::is_regular_file(name, ignored);
+  std::optional<std::string> program = find_program(is_here ? fs::absolute(name).string() : name);
+  if (program) return std::move(*program);
+  require(!is_here, "{} is not executable; run: chmod +x {}", in_quotes(name),
+          printable(shell_word(name)));
+  reject("there is no program {}, here or on PATH; {}", in_quotes(name), remedy);
 }
 
 std::optional<std::string> find_program(const std::string& name) {

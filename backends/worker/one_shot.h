@@ -34,4 +34,8 @@ Ending run_to_end(const Command& command, const TimeLimit& limit);
 /// The executable file that `name` is the path of, or else the first of that name on PATH.
 std::optional<std::string> find_program(const std::string& name);
 
+/// A program that the user names: the file of that name here, else the first on PATH. Rejects one
+/// that isn't executable, and with `remedy` one that isn't there.
+std::string users_program(const std::string& name, std::string_view remedy);
+
 }  // namespace tgauge

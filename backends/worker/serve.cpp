@@ -44,7 +44,7 @@ std::optional<Frame> receive_frame() {
 std::vector<Tensor> compile_and_run(const Request& request) {
   const Case& subject = request.subject;
   const loops::Program program =
-      lower(subject.graph, {*subject.contract, parse_fault(request.fault)}).program;
+      lower(subject.graph, {*subject.contract, parse_fault(request.fault), request.rules}).program;
   const std::vector<Tensor> inputs = subject.graph.input_data();
   if (request.engine == "loops") return loops::interpret(program, inputs);
   invariant(request.engine == "cpu", "a request names an unknown engine");
@@ -57,6 +57,8 @@ RunResult answer(const Frame& request) {
     return compile_and_run(decode_request(request));
   } catch (const RunError& error) {
     return error.failure();
+  } catch (const UnsupportedError& error) {
+    return RunFailure{Verdict::Unsupported, error.what()};
   } catch (const std::bad_alloc&) {
     return RunFailure{Verdict::Unsupported,
                       "the case needs more memory than the worker may use; raise --memory"};

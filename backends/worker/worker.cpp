@@ -86,7 +86,9 @@ RunResult Worker::ask(const Frame& request) {
   if (!process_ || process_->ending()) start();
   process_->take_output();
   try {
-    return decode_reply(exchange(*process_, encode_frame(request), timeout_));
+    Frame reply = exchange(*process_, encode_frame(request), timeout_);
+    if (reply.size() != 2 || reply.front() != "died") return decode_reply(std::move(reply));
+    return RunFailure{Verdict::Crash, with_last_words("the worker " + reply.back())};
   } catch (const RunError& error) {
     return RunFailure{error.verdict, give_up(error.what())};
   } catch (const ProtocolError& error) {
@@ -106,8 +108,13 @@ Frame Worker::start() {
 }
 
 std::string Worker::give_up(const std::string& message) {
-  const std::string printed = process_ ? process_->take_output() : "";
+  std::string full = with_last_words(message);
   stop();
+  return full;
+}
+
+std::string Worker::with_last_words(const std::string& message) {
+  const std::string printed = process_ ? process_->take_output() : "";
   return printed.empty() ? message : message + "; it last printed:\n" + printed;
 }
 

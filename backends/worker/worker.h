@@ -28,6 +28,7 @@ class Worker {
  private:
   /// Stops the worker, and adds what it last printed to `message`.
   std::string give_up(const std::string& message);
+  std::string with_last_words(const std::string& message);
 
   Command command_;
   std::chrono::milliseconds timeout_;

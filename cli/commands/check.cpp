@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include "check/model.h"
 #include "cli/commands/commands.h"
 #include "reports/json_lines.h"
 
@@ -27,9 +28,11 @@ struct Check {
 Outcome load_and_check(const CaseChecks& checks, Checker& checker, const std::string& path,
                        std::optional<Case>& subject) {
   try {
-    subject = checks.reading.load(path);
-    return at_place(printable(path),
-                    [&] { return checker.check(*subject, {.explain = checks.explain}); });
+    subject = checks.reading.load(path, observer_on(checker.target()));
+    StatusLine status;
+    return at_place(printable(path), [&] {
+      return check_model(checker, *subject, {checks.explain, window_progress(status)});
+    });
   } catch (const InputError& error) {
     return {Verdict::Invalid, error.what()};
   } catch (const UnsupportedError& error) {

@@ -5,8 +5,11 @@
 #include "backends/mlir/target.h"
 #include "backends/stages.h"
 #include "check/comparison.h"
+#include "check/model.h"
 #include "cli/commands/commands.h"
+#include "fuzz/findings/evidence.h"
 #include "ir/json/case_json.h"
+#include "reduce/anonymise.h"
 #include "reports/json_lines.h"
 
 namespace tgauge::cli {
@@ -17,7 +20,8 @@ struct Export {
   std::string format;
   std::string output;
   CaseFlags reading;
-  ContractFlag contract;
+  TargetFlags target;
+  bool anonymize = false;
   bool json = false;
 
   void define(Parser& parser) {
@@ -26,16 +30,42 @@ struct Export {
                 "json, onnx (a test folder with the reference's outputs), mlir or llvm", true},
                format);
     parser.add({"-o,--output", "PATH", "Where to write it", true}, output);
-    contract.define(parser, "the case's");
+    parser.add_switch("--anonymize", "Replace names and weights; --target confirms the failure",
+                      anonymize);
+    target.define(parser, false);
     reading.define(parser);
     define_json(parser, json);
   }
 
-  void write_onnx(const Case& subject) const {
-    std::vector<Tensor> expected;
-    for (const Expectation& values : expectations_for(subject.graph, contract.for_case(subject)))
-      expected.push_back(values.rounded());
-    write_test_folder(subject, expected, output);
+  Case anonymous_and_failing() const {
+    Checker checker(target.options());
+    Case subject = reading.load(path, observer_on(checker.target()));
+    subject.contract = checker.contract_for(subject);
+    const Outcome outcome = check_model(checker, subject);
+    require(is_finding(outcome.verdict), "{} doesn't fail on {}; its verdict is {}",
+            printable(path), printable(target.target), to_string(outcome.verdict));
+    const std::optional<Case> anonymous =
+        anonymised(subject, *subject.contract, [&](const Case& candidate) {
+          return check_model(checker, candidate).symptom() == outcome.symptom();
+        });
+    require(anonymous.has_value(),
+            "the failure doesn't survive other names and weights, so nothing was written; "
+            "`tgauge reduce` may leave little enough to share");
+    return *anonymous;
+  }
+
+  Case to_export() const {
+    if (anonymize && !target.target.empty()) return anonymous_and_failing();
+    require(target.target.empty(), "--target is only for confirming --anonymize; drop it");
+    Case subject = reading.load(path);
+    if (std::optional<Contract> given = target.contract.given())
+      subject.contract = std::move(given);
+    if (!anonymize) return subject;
+    const std::optional<Case> anonymous =
+        anonymised(subject, target.contract.for_case(subject), [](const Case&) { return true; });
+    require(anonymous.has_value(), "no other values keep the case defined; reduce it first");
+    fmt::print(stderr, "tgauge: without --target, nothing confirms that the failure survives\n");
+    return *anonymous;
   }
 
   Exit run() const {
@@ -43,12 +73,12 @@ struct Export {
     require(std::ranges::count(formats, format) > 0, "--format: {} is unknown; choose from {}",
             in_quotes(format), join(formats));
     std::error_code ignored;
-    require(format == "json" || !fs::equivalent(path, output, ignored),
+    require((format == "json" && !anonymize) || !fs::equivalent(path, output, ignored),
             "-o names the case itself; choose another path");
-    Case subject = reading.load(path);
-    if (std::optional<Contract> given = contract.given()) subject.contract = std::move(given);
+    const Case subject = to_export();
+    const ContractFlag& contract = target.contract;
     if (format == "json") write_case_file(subject, output);
-    if (format == "onnx") write_onnx(subject);
+    if (format == "onnx") write_onnx_test(subject, contract.for_case(subject), output);
     if (format == "mlir") write_file(output, mlir_reproducer(subject));
     if (format == "llvm")
       write_file(output, show_stage(subject, contract.for_case(subject, "cpu"), "llvm", ""));

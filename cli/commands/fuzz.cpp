@@ -6,6 +6,7 @@
 #include "fuzz/campaign.h"
 #include "ir/base/error.h"
 #include "reports/json_lines.h"
+#include "reports/markdown.h"
 
 namespace tgauge::cli {
 namespace {
@@ -49,7 +50,8 @@ struct Fuzz {
     parser.add_switch("--stop-on-finding", "Stop at the first finding that isn't known",
                       stop_on_finding);
     parser.add_switch("--no-reduce", "Keep failing cases as they were generated", no_reduce);
-    parser.add({"--known", "DIR", "Findings with the same cause as one here don't count"}, known);
+    parser.add({"--known", "DIR", "Mute the causes of the findings here, and say which are fixed"},
+               known);
     parser.add({"--shard", "I/N", "Take every Nth case, from case I on; needs --seed"}, shard);
     parser.add({"--save-cases", "DIR", "Write every generated case here"}, case_folder);
     generator.define(parser);
@@ -71,10 +73,11 @@ struct Fuzz {
                             .case_folder = case_folder,
                             .stop_on_finding = stop_on_finding,
                             .reduce = !no_reduce,
+                            .known = known,
+                            .report = markdown_report,
                             .interrupted = &catch_interrupts()};
     if (!time.empty()) options.time = parse_duration("--time", time);
     if (!shard.empty()) options.shard = parse_shard(shard);
-    if (!known.empty()) options.known_causes = known_causes(known);
     return options;
   }
 

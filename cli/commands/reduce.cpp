@@ -1,16 +1,43 @@
+#include <fmt/format.h>
+
 #include <nlohmann/json.hpp>
 
+#include "check/comparison.h"
+#include "check/model.h"
 #include "cli/commands/commands.h"
+#include "cli/test_script.h"
+#include "corpus/store.h"
+#include "fuzz/findings/evidence.h"
+#include "fuzz/findings/investigation.h"
 #include "ir/json/case_json.h"
 #include "reduce/reducer.h"
 #include "reports/json_lines.h"
+#include "reports/markdown.h"
 
 namespace tgauge::cli {
 namespace {
 
+int64_t node_count(const Case& subject) { return std::ssize(subject.graph.nodes()); }
+
+/// A case that passes quickly is tried again, in case its failure is flaky.
+Outcome first_failure(Checker& checker, const Case& subject, StatusLine& status) {
+  constexpr int kMostTries = 8;
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(5);
+  for (int tries = 1;; ++tries) {
+    Outcome outcome = check_model(checker, subject, {.on_progress = window_progress(status)});
+    if (is_finding(outcome.verdict) || tries == kMostTries ||
+        std::chrono::steady_clock::now() > deadline) {
+      return outcome;
+    }
+  }
+}
+
 struct Reduce {
   std::string path;
   std::string output;
+  std::string script;
+  std::string report_folder;
+  std::optional<uint64_t> jobs;
   TargetFlags target;
   CaseFlags reading;
   ProfileFlags limits;
@@ -19,68 +46,139 @@ struct Reduce {
   void define(Parser& parser) {
     parser.add({"CASE", "", kCaseHelp, true}, path);
     parser.add({"-o,--output", "OUT.json", "Where to write the reduced case", true}, output);
-    target.define(parser);
+    target.define(parser, false);
+    parser.add({"--test", "SCRIPT",
+                "In place of a target: gets an ONNX test folder, and exits 0 if it still fails"},
+               script);
+    parser.add({"--report", "DIR", "Also write a bug report and a standalone reproducer here"},
+               report_folder);
+    parser.add({"--jobs", "N", "Candidates to try at once (default: 1)"}, jobs, 1, 1024);
     reading.define(parser);
     limits.define(parser);
     define_json(parser, json);
   }
 
   Exit run() const {
-    std::error_code ignored;
-    require(!fs::equivalent(path, output, ignored) &&
-                !fs::equivalent(fs::path(path) / "case.json", output, ignored),
+    require(target.target.empty() != script.empty(), "give either --target or --test");
+    require(script.empty() || (target.baseline + target.fault + report_folder).empty(),
+            "--baseline, --fault and --report need a --target; drop them, or drop --test");
+    require(!is_the_case(output),
             "-o names the case itself, which is never changed; choose another file");
+    require(report_folder.empty() || (!is_the_case(fs::path(report_folder) / "case.json") &&
+                                      !is_the_case(fs::path(report_folder) / "original.json") &&
+                                      !is_the_case(fs::path(report_folder) / "onnx")),
+            "--report would overwrite the case itself; choose another folder");
     require(target.target != "recorded",
             "a smaller case has no recorded outputs; reduce with the compiler as the --target");
-    Checker checker(target.options());
-    Case failing = reading.load(path);
-    failing.contract = checker.contract_for(failing);
+    script.empty() ? reduce_on_target() : reduce_by_script();
+    return Exit::Clean;
+  }
+
+  bool is_the_case(const fs::path& place) const {
+    std::error_code ignored;
+    const auto is_it = [&](const fs::path& own) { return fs::equivalent(own, place, ignored); };
+    return is_it(path) || is_it(fs::path(path) / "case.json") ||
+           is_it(fs::path(path) / "model.onnx");
+  }
+
+  /// Writing the first case finds a bad path before the work, and writing each later one lets an
+  /// interruption keep the best.
+  InvestigationOptions start_from(const Case& failing, StatusLine& status) const {
     const Profile profile = limits.profile();
     require(profile.admits(failing.graph),
             "{} is outside the limits given, so no smaller case can be inside them",
             printable(path));
-    const Outcome outcome = checker.check(failing);
+    write_case_file(failing, output);
+    const std::atomic<bool>& interrupted = catch_interrupts();
+    return {profile, [&interrupted] { return interrupted.load(); },
+            [&](const Case& smaller) {
+              write_case_file(smaller, output);
+              status.show("reducing: " + counted(node_count(smaller), "node"));
+            }};
+  }
+
+  void reduce_on_target() const {
+    std::vector<Checker> checkers;
+    while (checkers.size() < jobs.value_or(1)) checkers.emplace_back(target.options());
+    Checker& checker = checkers.front();
+    Case whole = reading.load(path, observer_on(checker.target()));
+    whole.contract = checker.contract_for(whole);
+
+    StatusLine status;
+    Outcome outcome = first_failure(checker, whole, status);
     require(is_finding(outcome.verdict),
             "{} doesn't fail on {}, so there is nothing to reduce; its verdict is {}{}",
             printable(path), printable(target.target), to_string(outcome.verdict),
             outcome.message.empty() ? "" : ": " + outcome.message);
+    const bool in_window = outcome.windows && outcome.windows->failed != nullptr;
+    // A case file holds the graph and not the model's own bytes.
+    const Case failing = in_window ? *outcome.windows->failed : whole.with_graph(whole.graph);
+    outcome.windows.reset();
 
-    // Writing now finds a bad path before the work, and writing each step lets an interruption keep
-    // the best.
-    write_case_file(failing, output);
-    const std::atomic<bool>& interrupted = catch_interrupts();
-    StatusLine status;
-    const auto [best, checks] = reduce(
-        failing,
-        {.still_fails =
-             [&](const Case& candidate) { return checker.fails_like(candidate, outcome); },
-         .contract = *failing.contract,
-         .profile = profile,
-         .cancelled = [&] { return interrupted.load(); },
-         .on_progress =
-             [&](const Case& smaller) {
-               write_case_file(smaller, output);
-               status.show("reducing: " + counted(std::ssize(smaller.graph.nodes()), "node"));
-             }});
+    const InvestigationOptions options = start_from(failing, status);
+    Investigation investigation(checkers, failing, std::move(outcome));
+    investigation.shrink(options);
     status.clear();
-    report(failing, best, checks, checker.check(best));
-    return Exit::Clean;
+    Finding finding = investigation.finding(target.subject());
+    write_case_file(finding.reduced, output);
+    if (!report_folder.empty()) {
+      write_finding(report_folder, finding, failing);
+      write_evidence(finding, checker.target(), markdown_report);
+    }
+
+    finding.path = output;
+    Json details = outcome_json(finding.outcome);
+    details.update({{"blame", finding.cause.culprit}, {"flaky", finding.flaky}});
+    announce(whole, finding.reduced, investigation.checks(), details);
+    if (!json) print(check_text(report_of(finding), Style(stdout)));
   }
 
-  void report(const Case& before, const Case& after, int64_t checks, const Outcome& outcome) const {
-    const auto nodes = [](const Case& subject) { return std::ssize(subject.graph.nodes()); };
-    if (json) {
-      return print(report_line("reduce", {{"case", output},
-                                          {"nodes_before", nodes(before)},
-                                          {"nodes_after", nodes(after)},
-                                          {"checks", checks},
-                                          {"verdict", to_string(outcome.verdict)},
-                                          {"message", outcome.message}}));
-    }
-    print(fmt::format("reduced {} to {} in {}\n", counted(nodes(before), "node"), nodes(after),
-                      counted(checks, "check")));
-    print(check_text({output, target.subject(), after.contract->name, outcome, &after.graph},
-                     Style(stdout)));
+  void reduce_by_script() const {
+    // ONNX Runtime, if it is installed, gives the results of ops that we lack.
+    const auto observe = [&](std::string model, const std::vector<NamedTensor>& inputs,
+                             int outputs) {
+      std::unique_ptr<Target> runtime;
+      try {
+        runtime = make_target({.name = "onnxruntime:none"});
+      } catch (const InputError&) {
+        unsupported("with `./dev peers onnxruntime`, this model could be reduced all the same");
+      }
+      return observer_on(*runtime)(std::move(model), inputs, outputs);
+    };
+    const Case loaded = reading.load(path, observe);
+    Case failing = loaded.with_graph(loaded.graph);
+    const Contract contract = target.contract.for_case(failing);
+    const TestScript test(script, target.options().target, contract);
+    const std::optional<std::string> objection = test.objection_to(failing, nullptr);
+    require(!objection,
+            "{} doesn't fail, so there is nothing to reduce; the script must exit with "
+            "0 while the failure is there, but it {}",
+            printable(path), objection.value_or(""));
+
+    StatusLine status;
+    const InvestigationOptions options = start_from(failing, status);
+    const auto [best, checks] = reduce(
+        failing, {.test = [&](const Case& candidate, const Expectations* expected,
+                              int) { return Trial{!test.objection_to(candidate, expected)}; },
+                  .contract = contract,
+                  .profile = options.profile,
+                  .jobs = static_cast<int>(jobs.value_or(1)),
+                  .cancelled = options.cancelled,
+                  .on_progress = options.on_progress});
+    status.clear();
+    announce(failing, best, checks, Json::object());
+    if (!json) print(graph_text(best.graph) + "wrote " + printable(output) + "\n");
+  }
+
+  void announce(const Case& before, const Case& after, int64_t checks, const Json& details) const {
+    Json line = {{"case", output},
+                 {"nodes_before", node_count(before)},
+                 {"nodes_after", node_count(after)},
+                 {"checks", checks}};
+    line.update(details);
+    print(json ? report_line("reduce", line)
+               : fmt::format("reduced {} to {} in {}\n", counted(node_count(before), "node"),
+                             node_count(after), counted(checks, "check")));
   }
 };
 
@@ -88,7 +186,7 @@ struct Reduce {
 
 void add_reduce(Parser& parser) {
   add_command<Reduce>(parser, "reduce", "Shrink a failing case while it fails in the same way",
-                      "tgauge reduce failing.json --target cpu -o small.json");
+                      "tgauge reduce model.onnx --target onnxruntime -o small.json --report bug");
 }
 
 }  // namespace tgauge::cli

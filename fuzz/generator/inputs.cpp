@@ -31,6 +31,9 @@ constexpr std::array<Recipe, 7> kRecipes = {{
     {1, 1, 0, 0},
 }};
 
+/// A deeper graph is a network, which takes any ordinary numbers and is slow to evaluate.
+constexpr size_t kMostNodesInOneGo = 100;
+
 Tensor filled_by(const Recipe& recipe, const TensorType& type, Random& random) {
   std::vector<double> values(type.size());
   const int64_t least =
@@ -56,7 +59,32 @@ bool is_finite(const Expectations& outputs) {
   });
 }
 
+/// Only indices, shifts, integer arithmetic and casts to integers can be undefined.
+Graph part_with_integers(const Graph& graph) {
+  const auto is_integer = [&](ValueId id) {
+    return id != kOmitted && kIntegers.contains(graph.type(id).dtype);
+  };
+  ValueIds results;
+  for (const Node& node : graph.nodes()) {
+    if (std::ranges::any_of(node.operands, is_integer) || is_integer(node.results.front()))
+      results.push_back(node.results.front());
+  }
+  return cone_of(graph, results, UnusedInputs::Drop);
+}
+
+bool is_finite(const Graph& graph, const Contract& contract) {
+  if (graph.nodes().size() <= kMostNodesInOneGo && !is_costly(graph))
+    return is_finite(fast_expectations(graph, contract));
+  values_node_by_node(part_with_integers(graph), contract);
+  return true;
+}
+
 }  // namespace
+
+Tensor harmless_values(const TensorType& type) {
+  Random random(1);
+  return filled_by({-1, 1, 0, 1}, type, random);
+}
 
 Graph with_legal_inputs(const Graph& graph, const ValueIds& unbound, const Contract& contract) {
   if (unbound.empty()) return graph;
@@ -72,7 +100,7 @@ Graph with_legal_inputs(const Graph& graph, const ValueIds& unbound, const Contr
     }
     Graph candidate = with_inputs(graph, inputs);
     try {
-      if (is_finite(fast_expectations(candidate, contract))) return candidate;
+      if (is_finite(candidate, contract)) return candidate;
       if (defined) break;
       defined = std::move(candidate);
     } catch (const Undefined& undefined) {

@@ -9,4 +9,7 @@ namespace tgauge {
 /// finite. Rejects a graph for which none are found.
 Graph with_legal_inputs(const Graph& graph, const ValueIds& unbound, const Contract& contract);
 
+/// Values that most models take, for one that can't be evaluated yet.
+Tensor harmless_values(const TensorType& type);
+
 }  // namespace tgauge

@@ -12,7 +12,7 @@ namespace {
 using Traits = std::vector<std::string>;
 
 /// Cases that bring nothing new, in a row, after which a dtype has shown all that it has.
-constexpr int kMostDullDraws = 30;
+constexpr int kMostDullDraws = 60;
 /// The blame at which a trait is taken to be lacking, and is tried no more.
 constexpr double kConvicted = 2;
 
@@ -76,9 +76,14 @@ class Evidence {
   std::map<std::string, double> blame_;
 };
 
-/// Whether the compiler took any case of this policy. Nothing, if there was none to try.
-std::optional<bool> explore(const Policy& policy, const Probe& takes, Evidence& evidence) {
-  std::optional<bool> taken_once;
+struct Exploration {
+  bool tried = false;
+  /// The first case that the compiler took.
+  std::optional<Case> taken;
+};
+
+Exploration explore(const Policy& policy, const Probe& takes, Evidence& evidence) {
+  Exploration exploration;
   for (int draw = 0, dull = 0; dull < kMostDullDraws; ++draw, ++dull) {
     Case subject;
     try {
@@ -92,10 +97,28 @@ std::optional<bool> explore(const Policy& policy, const Probe& takes, Evidence& 
     if (!evidence.is_worth_trying(suspects)) continue;
     const bool taken = takes(subject);
     evidence.add(suspects, taken);
-    taken_once = taken || taken_once.value_or(false);
+    exploration.tried = true;
+    if (taken && !exploration.taken) exploration.taken = std::move(subject);
     dull = 0;
   }
-  return taken_once;
+  return exploration;
+}
+
+/// A dtype may have a kernel, or a fallback, in only some opsets. The ends show whether it does.
+std::vector<int> refusing_opsets(Case taken, const Probe& takes, int newest_opset) {
+  const int oldest = std::max(kOldestDrawnOpset, first_opset(taken.graph));
+  const auto refuses = [&](int opset) {
+    taken.opset = opset;
+    return !takes(taken);
+  };
+  std::vector<int> refusing;
+  const int own = *taken.opset;
+  if ((own == oldest || !refuses(oldest)) && (own == newest_opset || !refuses(newest_opset)))
+    return refusing;
+  for (int opset = oldest; opset <= newest_opset; ++opset) {
+    if (refuses(opset)) refusing.push_back(opset);
+  }
+  return refusing;
 }
 
 }  // namespace
@@ -133,12 +156,14 @@ OpGaps gaps_in(const OpDef& op, const Probe& takes, int newest_opset) {
   for (const DType dtype : dtypes) {
     // Until some dtype has been taken, refusals say nothing about attributes.
     if (!any_taken) evidence = {};
-    const std::optional<bool> taken =
-        explore(single_nodes(op, dtype, newest_opset), takes, evidence);
-    any_taken |= taken.value_or(false);
-    if (taken == false) gaps.dtypes = gaps.dtypes | DTypeSet{dtype};
+    const auto [tried, taken] = explore(single_nodes(op, dtype, newest_opset), takes, evidence);
+    if (tried && !taken) gaps.dtypes = gaps.dtypes | DTypeSet{dtype};
+    if (!taken) continue;
+    any_taken = true;
+    for (const int opset : refusing_opsets(*taken, takes, newest_opset))
+      gaps.traits.insert(opset_trait(opset, dtype));
   }
-  if (any_taken) gaps.traits = evidence.lacking();
+  if (any_taken) gaps.traits.merge(evidence.lacking());
   std::erase_if(gaps.traits, [&](const std::string& trait) {
     return std::ranges::any_of(gaps.dtypes.members(), [&](DType dtype) {
       return trait.substr(0, trait.find(' ')) == to_string(dtype);

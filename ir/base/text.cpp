@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <cctype>
+#include <charconv>
 #include <numeric>
+#include "ir/base/error.h"
 
 namespace tgauge {
 namespace {
@@ -78,6 +80,26 @@ std::string printable(std::string_view text) {
 std::string in_quotes(std::string_view name) {
   return fmt::format("\"{}{}\"", printable(name.substr(0, kLongestShownName)),
                      name.size() > kLongestShownName ? "..." : "");
+}
+
+std::string to_hex(std::string_view bytes) {
+  constexpr std::string_view kDigits = "0123456789abcdef";
+  std::string text;
+  text.reserve(2 * bytes.size());
+  for (const unsigned char byte : bytes) text += {kDigits[byte / 16], kDigits[byte % 16]};
+  return text;
+}
+
+std::string from_hex(std::string_view digits) {
+  std::string bytes;
+  for (size_t at = 0; at < digits.size(); at += 2) {
+    const std::string_view pair = digits.substr(at, 2);
+    uint8_t byte = 0;
+    const char* const end = std::from_chars(pair.begin(), pair.end(), byte, 16).ptr;
+    require(end == pair.begin() + 2, "character {} doesn't start two hexadecimal digits", at);
+    bytes += static_cast<char>(byte);
+  }
+  return bytes;
 }
 
 std::string shell_word(std::string_view word) {

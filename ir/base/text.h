@@ -38,6 +38,10 @@ std::string printable(std::string_view text);
 /// A user's name for a message: printable, in quotes, and cut if it is very long.
 std::string in_quotes(std::string_view name);
 
+std::string to_hex(std::string_view bytes);
+/// Rejects anything but pairs of hexadecimal digits.
+std::string from_hex(std::string_view digits);
+
 /// `word` as one argument of a POSIX shell command.
 std::string shell_word(std::string_view word);
 

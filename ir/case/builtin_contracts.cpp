@@ -1,5 +1,6 @@
 #include <initializer_list>
 
+#include <algorithm>
 #include "ir/case/contract.h"
 
 // Stored cases name these contracts by version. To change one that has been released, add its
@@ -45,10 +46,11 @@ Contract cpu() {
   return contract;
 }
 
-/// Errors are the worst measured in any compiler, with a margin; docs/numerics.md has the table.
-Contract portable() {
+/// What the optimising compilers have in common. Function errors are the worst that
+/// `./dev bench functions` measures, with a margin; docs/numerics.md has the table.
+Contract optimising(std::string name) {
   Contract contract = strict();
-  contract.name = "portable@1";
+  contract.name = std::move(name);
   contract.terms.set();
   contract.set(Term::ReducedMultiply, false);
   set_error(contract, {Log, Sin, Cos, Atan, Asin, Acos}, kWideFloats, {5});
@@ -64,45 +66,85 @@ Contract portable() {
   return contract;
 }
 
+/// Abramowitz and Stegun's formula for erf is accurate against 1, and not against a small result.
+void allow_textbook_erf(Contract& contract) {
+  set_error(contract, {Erf}, {DType::F32}, {.ulps = 8, .absolute = 0x1p-20});
+  set_error(contract, {Erf}, kHalves, {.ulps = 1, .absolute = 0x1p-20});
+}
+
 Contract onnxruntime() {
-  Contract contract = portable();
-  contract.name = "onnxruntime@1";
+  Contract contract = optimising("onnxruntime@1");
   contract.halves_accumulate_in_f32 = true;
   set_error(contract, {Exp, Pow, Erf}, {DType::F32}, {3});
+  // Its argument reduction keeps too few digits of pi for the results near zero.
+  set_error(contract, {Sin, Cos}, {DType::F64}, {.ulps = 5, .absolute = 0x1p-49});
   return contract;
 }
 
 Contract xla() {
-  Contract contract = portable();
-  contract.name = "xla@1";
+  Contract contract = optimising("xla@1");
   contract.set(Term::Requantisation, false);
   set_error(contract, {Log, Sin, Cos}, {DType::F32}, {3});
   set_error(contract, {Sigmoid}, {DType::F32}, {4});
+  set_error(contract, {Asin, Acos}, kHalves, {2});  // It composes them of rounded halves.
   return contract;
 }
 
 Contract inductor() {
-  Contract contract = xla();
-  contract.name = "inductor@1";
-  set_error(contract, {Exp, Pow, Tanh}, {DType::F32}, {3});
+  Contract contract = optimising("inductor@1");
+  contract.set(Term::Requantisation, false);
+  set_error(contract, {Exp, Log, Sin, Cos, Pow, Tanh}, {DType::F32}, {3});
+  set_error(contract, {Sigmoid}, {DType::F32}, {4});
+  allow_textbook_erf(contract);
   return contract;
 }
 
 Contract openvino() {
-  Contract contract = portable();
-  contract.name = "openvino@1";
+  Contract contract = optimising("openvino@1");
+  set_error(contract, {Exp}, {DType::F32}, {.ulps = 6, .ulps_per_log = 2});
+  allow_textbook_erf(contract);
   return contract;
 }
 
 Contract tvm() {
-  Contract contract = portable();
-  contract.name = "tvm@1";
+  Contract contract = optimising("tvm@1");
+  // Its tanh is (1 - e) / (1 + e) for an exponential e, whose rounding stays in a small result.
+  for (const DType dtype : {DType::F16, DType::F32, DType::F64}) {
+    set_error(contract, {Tanh}, {dtype},
+              {.ulps = dtype == DType::F16 ? 3.0 : 8.0,
+               .absolute = float_format(dtype).unit_roundoff / 2});
+  }
+  set_error(contract, {Tanh}, {DType::BF16}, {.ulps = 1, .absolute = kF32Format.unit_roundoff});
   return contract;
 }
 
 Contract iree() {
-  Contract contract = portable();
-  contract.name = "iree@1";
+  Contract contract = optimising("iree@1");
+  // It reduces the argument with one f32 constant, so the error grows with the argument.
+  set_error(contract, {Sin, Cos}, {DType::F32}, {.ulps = 5, .per_argument = 0x1p-23});
+  set_error(contract, {Sin, Cos}, kHalves, {.ulps = 1, .per_argument = 0x1p-23});
+  set_error(contract, {Atan}, {DType::F32}, {48});
+  set_error(contract, {Asin, Acos}, {DType::F32}, {6});
+  // These three it evaluates in f16 itself.
+  set_error(contract, {Asin, Acos}, {DType::F16}, {.ulps = 3, .absolute = kF16Format.min_normal});
+  set_error(contract, {Pow}, {DType::F16}, {.ulps = 3, .ulps_per_log = 2});
+  return contract;
+}
+
+/// Each function gets the largest error of any target.
+Contract portable() {
+  Contract contract = optimising("portable@1");
+  for (const Contract& target : {onnxruntime(), xla(), inductor(), openvino(), tvm(), iree()}) {
+    for (size_t function = 0; function < kFunctionNames.size(); ++function) {
+      for (const DType dtype : kFloats.members()) {
+        FunctionError& own = contract.function_errors[function][float_column(dtype)];
+        const FunctionError& other = target.function_errors[function][float_column(dtype)];
+        own = {std::max(own.ulps, other.ulps), std::max(own.ulps_per_log, other.ulps_per_log),
+               std::max(own.absolute, other.absolute),
+               std::max(own.per_argument, other.per_argument)};
+      }
+    }
+  }
   return contract;
 }
 
@@ -123,12 +165,12 @@ const std::vector<BuiltinContract>& builtin_contracts() {
       {strict(), "IEEE operations in program order, with a good C library's functions"},
       {portable(), "whatever a mainstream compiler may do, short of reduced-precision multiplies"},
       {cpu(), "the built-in pipeline: FMA, wider intermediates and any reduction order"},
-      {onnxruntime(), "portable, with ONNX Runtime's function errors and f32 accumulators"},
-      {xla(), "portable, with XLA's function errors and no requantisation"},
-      {inductor(), "portable, with PyTorch's function errors and no requantisation"},
-      {openvino(), "portable, with OpenVINO's function errors"},
-      {tvm(), "portable, with TVM's function errors"},
-      {iree(), "portable, with IREE's function errors"},
+      {onnxruntime(), "portable's terms, with ONNX Runtime's function errors and f32 accumulators"},
+      {xla(), "portable's terms, with XLA's function errors and no requantisation"},
+      {inductor(), "portable's terms, with PyTorch's function errors and no requantisation"},
+      {openvino(), "portable's terms, with OpenVINO's function errors"},
+      {tvm(), "portable's terms, with TVM's function errors"},
+      {iree(), "portable's terms, with IREE's function errors"},
       {mlir(), "MLIR: wider intermediates and any reduction order, but no algebra"},
   };
   return contracts;

@@ -50,12 +50,13 @@ enum class Function : uint8_t {
 inline constexpr std::array<std::string_view, 12> kFunctionNames = {
     "Sqrt", "Exp", "Log", "Sin", "Cos", "Atan", "Asin", "Acos", "Tanh", "Erf", "Pow", "Sigmoid"};
 
-/// A result y may be off by (ulps + ulps_per_log * |ln |y||) ulp, plus `absolute`. All zero means
-/// correctly rounded.
+/// f(x) = y may be off by (ulps + ulps_per_log * |ln |y||) ulp, plus `absolute`, plus
+/// per_argument * |x|. All zero means correctly rounded.
 struct FunctionError {
   double ulps = 0;
   double ulps_per_log = 0;
   double absolute = 0;
+  double per_argument = 0;
 
   bool operator==(const FunctionError&) const = default;
 };

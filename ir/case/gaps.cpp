@@ -30,6 +30,11 @@ std::vector<std::string> traits_of(const Graph& graph, const Node& node) {
     const AttrKind kind = def.find_attr(name)->kind;
     const bool has_few_values = kind == AttrKind::Flag || kind == AttrKind::Choice;
     traits.push_back(has_few_values ? fmt::format("{}={}", name, to_string(value)) : name);
+    if (name == "size" && node.op.integer(name) % 2 == 0) traits.emplace_back("an even size");
+    if (name == "auto_pad" && node.op.choice(name).starts_with("SAME") &&
+        std::ranges::any_of(node.op.ints("dilations"), [](int64_t step) { return step > 1; })) {
+      traits.emplace_back("automatic pads with dilations");
+    }
   }
   for (int i = 1; def.operands.most != Arity::kAny && i < std::ssize(node.operands); ++i) {
     const bool matters =
@@ -45,11 +50,25 @@ std::vector<std::string> traits_of(const Graph& graph, const Node& node) {
 
 std::string opset_trait(int opset) { return fmt::format("opset {}", opset); }
 
+std::string opset_trait(int opset, DType dtype) {
+  return fmt::format("opset {} for {}", opset, to_string(dtype));
+}
+
 DTypeSet Gaps::lacked_dtypes(const OpDef& op, std::optional<int> opset) const {
   const auto found = ops.find(op.name);
   if (found == ops.end()) return {};
   const auto& [dtypes, traits] = found->second;
-  return opset && !traits.empty() && traits.contains(opset_trait(*opset)) ? kAnyDType : dtypes;
+  if (!opset || traits.empty()) return dtypes;
+  // Those of one opset stand together in the set.
+  const std::string prefix = opset_trait(*opset);
+  DTypeSet lacked = dtypes;
+  for (auto at = traits.lower_bound(prefix); at != traits.end() && at->starts_with(prefix); ++at) {
+    if (*at == prefix) return kAnyDType;
+    for (const DType dtype : kAllDTypes) {
+      if (at->substr(at->rfind(' ') + 1) == to_string(dtype)) lacked = lacked | DTypeSet{dtype};
+    }
+  }
+  return lacked;
 }
 
 bool Gaps::lacks(const Graph& graph, const Node& node) const {

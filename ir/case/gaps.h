@@ -16,6 +16,7 @@ namespace tgauge {
 /// "mode=wrap", "dilations", "operand 2".
 std::vector<std::string> traits_of(const Graph& graph, const Node& node);
 std::string opset_trait(int opset);
+std::string opset_trait(int opset, DType dtype);
 
 /// What a compiler lacks of one op.
 struct OpGaps {

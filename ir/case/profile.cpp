@@ -47,6 +47,7 @@ DTypeSet Profile::dtypes_of(const OpDef& op) const {
 
 bool Profile::admits(const Graph& graph, const Node& node) const {
   const OpDef& def = node.op.def();
+  if (is_opaque(node)) return ops.empty();
   if (!allows(def) || (opset && first_opset(graph, node) > *opset)) return false;
   for (int64_t i = 0; i < std::ssize(node.operands); ++i) {
     if (!node.has_operand(i)) continue;

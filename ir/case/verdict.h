@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include <memory>
 #include "ir/base/shape.h"
 #include "ir/case/contract.h"
 
@@ -49,6 +50,29 @@ struct WrongElement {
   int64_t total = 0;
 };
 
+struct Case;
+
+/// What an outcome speaks for, where a model was too deep to be judged in one piece.
+struct Windows {
+  int64_t count = 0;
+  /// The nodes that were judged in some window, and all that the model has.
+  int64_t covered_nodes = 0;
+  int64_t nodes = 0;
+  /// The other nodes, such as "node 7 (TopK)".
+  std::vector<std::string> skipped;
+  /// The window that failed, as a program of its own, and the position of its first node.
+  std::shared_ptr<const Case> failed;
+  int64_t failed_from = 0;
+};
+
+/// The parts of a compiler that a failure needs.
+struct Blame {
+  /// Of those that can be switched off. It is empty if the failure needs none of them.
+  std::vector<std::string> parts;
+  /// The parts without their options, or else what can't be switched off.
+  std::string culprit;
+};
+
 /// What checking one case against one target came to.
 struct Outcome {
   Verdict verdict = Verdict::Pass;
@@ -62,6 +86,10 @@ struct Outcome {
 
   /// For a legal answer, where it was asked for: the terms without which it wouldn't be.
   std::optional<std::vector<Term>> needed_terms;
+
+  std::optional<Windows> windows;
+  /// For a divergence: the node at which the legal results spread the most.
+  std::string amplifier;
 
   double decided() const;
   /// The message's first line, without numbers, names and whatever else changes as a case shrinks.

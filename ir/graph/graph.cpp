@@ -72,6 +72,23 @@ std::vector<Tensor> Graph::input_data() const {
   return tensors;
 }
 
+bool has_opaque_nodes(const Graph& graph) { return std::ranges::any_of(graph.nodes(), is_opaque); }
+
+std::string_view op_name(const Node& node) {
+  return is_opaque(node) ? node.op.choice("op") : node.op.name();
+}
+
+std::vector<int> use_counts(const Graph& graph) {
+  std::vector<int> uses(graph.values().size());
+  for (const ValueId id : graph.outputs()) ++uses[index_of(id)];
+  for (const Node& node : graph.nodes()) {
+    for (const ValueId id : node.operands) {
+      if (id != kOmitted) ++uses[index_of(id)];
+    }
+  }
+  return uses;
+}
+
 std::vector<std::string> value_names(const Graph& graph) {
   std::unordered_set<std::string> taken;
   std::vector<std::string> names;

@@ -83,11 +83,19 @@ class Graph {
   ValueIds outputs_;
 };
 
+inline bool is_opaque(const Node& node) { return node.op.name() == kOpaqueOp; }
+bool has_opaque_nodes(const Graph& graph);
+/// The op's name in the user's model, also where we lack the op.
+std::string_view op_name(const Node& node);
+
 /// A distinct name for each value, by id. Given names are kept.
 std::vector<std::string> value_names(const Graph& graph);
 
 /// For each value, by id: whether computing `roots` needs it.
 std::vector<bool> needed_for(const Graph& graph, const ValueIds& roots);
+
+/// For each value, by id: how many operands and outputs it is.
+std::vector<int> use_counts(const Graph& graph);
 
 /// Roughly how many scalar operations a node, or a whole graph, takes.
 double estimated_work(const Graph& graph, const Node& node);

@@ -41,7 +41,7 @@ std::string to_string(const Graph& graph) {
   for (const Node& node : graph.nodes()) {
     std::vector<std::string> arguments = each(node.operands, name);
     for (const auto& [key, value] : node.op.attrs())
-      arguments.push_back(key + "=" + to_string(value));
+      arguments.push_back(key + "=" + printable(to_string(value)));
     text += fmt::format("{} = {}({})\n", join(each(node.results, typed)), node.op.name(),
                         join(arguments));
   }

@@ -92,7 +92,8 @@ class GraphReader {
 
   void read_node(const JsonView& json, const NodeLinks& links) {
     const std::string op = json["op"].text();
-    const OpDef& def = *json["op"].locate([&] { return &parse_op(op); });
+    const OpDef& def =
+        *json["op"].locate([&] { return op == kOpaqueOp ? &op_named(op) : &parse_op(op); });
     if (links.defines.empty()) json["out"].fail("name at least one result");
     Attrs attrs;
     if (const auto given = json.find("attrs")) {

@@ -118,6 +118,8 @@ void write_case_file(const Case& subject, const fs::path& path) {
   const std::string text = CaseWriter(subject, tensors).write();
   if (!tensors.data().empty()) write_file(data_file, tensors.data());
   write_file(path, text);
+  std::error_code ignored;
+  if (tensors.data().empty()) fs::remove(data_file, ignored);
 }
 
 }  // namespace tgauge

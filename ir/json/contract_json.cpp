@@ -13,13 +13,13 @@ constexpr int kContractFormat = 1;
 constexpr std::string_view kEvery = "*";
 
 FunctionError read_error(const JsonView& json) {
-  json.expect_keys({"ulps", "ulps_per_log", "absolute"});
+  json.expect_keys({"ulps", "ulps_per_log", "absolute", "per_argument"});
   const auto part = [&](std::string_view key) {
     const std::optional<JsonView> given = json.find(key);
     if (given && given->number() < 0) given->fail("an error bound can't be negative");
     return given ? given->number() : 0;
   };
-  return {part("ulps"), part("ulps_per_log"), part("absolute")};
+  return {part("ulps"), part("ulps_per_log"), part("absolute"), part("per_argument")};
 }
 
 void read_function_errors(const JsonView& json, Contract& contract) {
@@ -73,6 +73,7 @@ Json error_json(const FunctionError& error) {
   Json json = {{"ulps", error.ulps}};
   if (error.ulps_per_log != 0) json["ulps_per_log"] = error.ulps_per_log;
   if (error.absolute != 0) json["absolute"] = error.absolute;
+  if (error.per_argument != 0) json["per_argument"] = error.per_argument;
   return json;
 }
 

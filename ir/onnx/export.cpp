@@ -112,10 +112,15 @@ class GraphWriter {
   }
 
   void write_node(const Node& node) {
-    if (node.op.def().internal) unsupported("ONNX has no op like {}", node.op.name());
-    const exporter::Spelling spelling = exporter::spell(graph_, node, opset_);
     onnx::NodeProto& out = *out_.add_node();
-    out.set_op_type(std::string(node.op.name()));
+    if (is_opaque(node)) {
+      proto::parse(from_hex(node.op.choice("attributes")), out);
+      out.set_domain(node.op.choice("domain"));
+    } else if (node.op.def().internal) {
+      unsupported("ONNX has no op like {}", node.op.name());
+    }
+    const exporter::Spelling spelling = exporter::spell(graph_, node, opset_);
+    out.set_op_type(std::string(op_name(node)));
     // ONNX Runtime refuses two nodes of one name.
     if (!node.name.empty() && node_names_.insert(node.name).second) out.set_name(node.name);
     for (const auto& operand : spelling.operands) {
@@ -161,6 +166,13 @@ onnx::ModelProto model_of(const Case& subject) {
   onnx::OperatorSetIdProto& imported = *model.add_opset_import();
   imported.set_domain("");
   imported.set_version(opset);
+  std::unordered_set<std::string_view> domains{""};
+  for (const Node& node : subject.graph.nodes()) {
+    if (!is_opaque(node) || !domains.insert(node.op.choice("domain")).second) continue;
+    onnx::OperatorSetIdProto& other = *model.add_opset_import();
+    other.set_domain(node.op.choice("domain"));
+    other.set_version(node.op.integer("version"));
+  }
   GraphWriter(subject.graph, opset, *model.mutable_graph()).write();
   return model;
 }

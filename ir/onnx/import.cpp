@@ -43,17 +43,81 @@ std::vector<NamedTensor> stored_tensors(const fs::path& folder, std::string_view
   return tensors;
 }
 
+/// Reads a model's graph. What it can't read becomes opaque, where `options` has an observer.
+class Reading {
+ public:
+  Reading(const ModelFile& file, const std::vector<NamedTensor>& stored_inputs,
+          const ImportOptions& options)
+      : file_(file), graph_(file.model.graph()), options_(options) {
+    const bool observable = options.observe && std::ranges::all_of(graph_.node(), [&](auto& node) {
+                              return !importer::is_lacked(node) || can_be_opaque(node);
+                            });
+    if (!observable) importer::refuse_lacked_ops(graph_);
+    inputs_ = importer::bind_inputs(graph_, stored_inputs, options);
+    try {
+      make_opaque(importer::is_lacked);
+    } catch (const UnsupportedError& reason) {
+      at_place(reason.what(), [&] { importer::refuse_lacked_ops(graph_); });
+    }
+  }
+
+  importer::Draft::Finished finish() && {
+    while (true) {
+      importer::Draft draft(options_.evaluate, file_.folder);
+      try {
+        const ValueIds outputs =
+            importer::read_graph(file_.model, file_.opset, inputs_, opaque_, draft);
+        return std::move(draft).finish(outputs);
+      } catch (const importer::UnsupportedNode& error) {
+        const onnx::NodeProto& failed = graph_.node(error.position);
+        if (!options_.observe || opaque_.contains(error.position) || !can_be_opaque(failed)) throw;
+        at_place(error.what(), [&] {
+          make_opaque([&](const onnx::NodeProto& node) { return is_alike(node, failed); });
+        });
+      }
+    }
+  }
+
+ private:
+  bool can_be_opaque(const onnx::NodeProto& node) const {
+    return importer::can_be_opaque(file_.model, node);
+  }
+
+  static bool is_alike(const onnx::NodeProto& a, const onnx::NodeProto& b) {
+    const auto bytes = [](const onnx::AttributeProto& attr) { return proto::serialised(attr); };
+    return a.op_type() == b.op_type() && a.output_size() == b.output_size() &&
+           std::ranges::equal(a.attribute(), b.attribute(), {}, bytes, bytes);
+  }
+
+  void make_opaque(const std::function<bool(const onnx::NodeProto&)>& wanted) {
+    std::set<int> positions;
+    for (int position = 0; position < graph_.node_size(); ++position) {
+      const onnx::NodeProto& node = graph_.node(position);
+      if (wanted(node) && can_be_opaque(node)) positions.insert(position);
+    }
+    if (positions.empty()) return;
+    for (importer::BoundInput& input : inputs_) {
+      check_shape(input.type.shape);
+      if (!input.data) input.data = options_.fill(input.type);
+    }
+    opaque_.merge(
+        importer::observe(file_.model, positions, inputs_, file_.folder, options_.observe));
+  }
+
+  const ModelFile& file_;
+  const onnx::GraphProto& graph_;
+  const ImportOptions& options_;
+  std::vector<importer::BoundInput> inputs_;
+  importer::Observations opaque_;
+};
+
 Imported import_file(ModelFile file, const std::vector<NamedTensor>& stored_inputs,
                      const std::optional<std::vector<NamedTensor>>& recorded,
                      const ImportOptions& options) {
-  const onnx::GraphProto& graph = file.model.graph();
-  importer::Draft draft(options.evaluate, file.folder);
-  const ValueIds outputs = importer::read_graph(
-      graph, file.opset, importer::bind_inputs(graph, stored_inputs, options), draft);
+  importer::Draft::Finished finished = Reading(file, stored_inputs, options).finish();
 
   Case subject;
-  if (recorded) subject.recorded = importer::bind_outputs(graph, *recorded);
-  importer::Draft::Finished finished = std::move(draft).finish(outputs);
+  if (recorded) subject.recorded = importer::bind_outputs(file.model.graph(), *recorded);
   subject.onnx_source = importer::runnable_source(std::move(file.bytes), std::move(file.model),
                                                   finished, file.folder);
   // An op that ONNX has since replaced, such as Upsample, needs its successor's opset.
@@ -74,6 +138,8 @@ Imported import_test_folder(const fs::path& folder, const ImportOptions& options
           "the folder has no model.onnx; give an ONNX test folder or a file");
   ModelFile file(test_folder::model(folder));
   const onnx::GraphProto& graph = file.model.graph();
+  if (!options.observe)
+    importer::refuse_lacked_ops(graph);  // Before tensors of dtypes that we lack.
   const std::vector<NamedTensor> inputs =
       stored_tensors(folder, "input", importer::free_input_names(graph));
   std::optional<std::vector<NamedTensor>> outputs = options.outputs;

@@ -17,8 +17,17 @@ namespace tgauge {
 /// a `std::runtime_error` to mean that the graph is undefined on that data.
 using Evaluator = std::function<std::vector<Tensor>(const Graph&)>;
 
+/// Runs a serialised model on a compiler, and gives its `outputs` outputs. Throws
+/// `UnsupportedError` if it can't.
+using Observer = std::function<std::vector<Tensor>(
+    std::string model, const std::vector<NamedTensor>& inputs, int outputs)>;
+
 struct ImportOptions {
   Evaluator evaluate;
+  /// With this, a node that we can't read becomes an opaque one.
+  Observer observe;
+  /// Values for an input that has none, where `observe` needs them.
+  std::function<Tensor(const TensorType&)> fill;
   /// These match the model's inputs and outputs by name, or by position if called arr_0, arr_1...
   std::vector<NamedTensor> inputs;
   std::optional<std::vector<NamedTensor>> outputs;

@@ -114,6 +114,7 @@ Attr AttrSpec::canonical(Attr value) const {
       require(integer != nullptr || word != nullptr, "it must be a dtype's name, such as \"f32\"");
       return std::string(
           to_string(word != nullptr ? parse_dtype(*word) : dtype_from_onnx(*integer)));
+    case AttrKind::Text: require(word != nullptr, "it must be a string"); return value;
     case AttrKind::Ints:
       require(ints != nullptr, "it must be a list of whole numbers");
       return value;

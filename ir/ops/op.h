@@ -50,7 +50,7 @@ using Attrs = std::map<std::string, Attr, std::less<>>;
 std::string to_string(const Attr& attr);
 
 /// A `Flag` is stored as 0 or 1, and a `DType` as its name. Reals have f32 precision, as in ONNX.
-enum class AttrKind : uint8_t { Int, Flag, Real, Choice, DType, Ints, Reals };
+enum class AttrKind : uint8_t { Int, Flag, Real, Choice, DType, Ints, Reals, Text };
 
 struct AttrSpec {
   std::string_view name;
@@ -90,7 +90,10 @@ struct DTypesSince {
 using Types = std::vector<TensorType>;
 using Wires = std::vector<Wire>;
 
-/// One row of the op table. An op has either a `primitive` or an `expand`.
+/// Stands for an op of a user's model that we lack.
+inline constexpr std::string_view kOpaqueOp = "Opaque";
+
+/// One row of the op table. Every op but the opaque one has either a `primitive` or an `expand`.
 struct OpDef {
   std::string_view name;
   Arity operands;

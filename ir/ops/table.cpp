@@ -19,6 +19,7 @@ struct Table {
     add(Family::Activation, ops::activations());
     add(Family::Normalising, ops::normalising());
     add(Family::Quantised, ops::quantised());
+    add(Family::Irregular, ops::opaque());
   }
 
   void add(Family family, ops::Rows rows) {

@@ -7,11 +7,15 @@
 namespace tgauge {
 namespace {
 
+bool is_enabled(const Rule& rule, const LoweringOptions& options) {
+  return (rule.fault == Fault::None || rule.fault == options.fault) &&
+         (!options.rules || std::ranges::count(*options.rules, rule.name) > 0);
+}
+
 /// The replacement that the first fitting rule gives, or a false wire.
-Wire rewritten(const Match& match, Fault fault) {
+Wire rewritten(const Match& match, const LoweringOptions& options) {
   for (const Rule& rule : simplifier_rules()) {
-    const bool enabled = rule.fault == Fault::None || rule.fault == fault;
-    if (!enabled || !rule.fits(match.op)) continue;
+    if (!rule.fits(match.op) || !is_enabled(rule, options)) continue;
     const Wire replacement = rule.rewrite(match);
     if (!replacement) continue;
     if (replacement.type() != match.result) {
@@ -24,7 +28,7 @@ Wire rewritten(const Match& match, Fault fault) {
 }
 
 /// Tries the rules once on every node. Gives nothing if none fits.
-std::optional<Graph> sweep(const Graph& graph, Fault fault) {
+std::optional<Graph> sweep(const Graph& graph, const LoweringOptions& options) {
   Rewriter rewriter(graph);
   rewriter.keep_inputs();
   bool changed = false;
@@ -33,7 +37,7 @@ std::optional<Graph> sweep(const Graph& graph, Fault fault) {
     for (const ValueId id : rewriter[node.operands]) {
       match.operands.emplace_back(rewriter.builder(), id);
     }
-    if (const Wire replacement = rewritten(match, fault)) {
+    if (const Wire replacement = rewritten(match, options)) {
       rewriter.replace(node.results.front(), replacement.id());
       changed = true;
     } else {
@@ -45,9 +49,17 @@ std::optional<Graph> sweep(const Graph& graph, Fault fault) {
 
 }  // namespace
 
+std::vector<std::string> rule_names(const LoweringOptions& options) {
+  std::vector<std::string> names;
+  for (const Rule& rule : simplifier_rules()) {
+    if (is_enabled(rule, options)) names.emplace_back(rule.name);
+  }
+  return names;
+}
+
 Graph simplify(const Graph& graph, const LoweringOptions& options) {
   Graph current = pruned(graph, UnusedInputs::Keep);
-  while (const std::optional<Graph> next = sweep(current, options.fault)) {
+  while (const std::optional<Graph> next = sweep(current, options)) {
     current = pruned(*next, UnusedInputs::Keep);
   }
   return current;

@@ -9,4 +9,7 @@ namespace tgauge {
 /// Unused inputs stay.
 Graph simplify(const Graph& graph, const LoweringOptions& options);
 
+/// The rules that `simplify` would try, in their order.
+std::vector<std::string> rule_names(const LoweringOptions& options);
+
 }  // namespace tgauge

@@ -1,8 +1,6 @@
 """PyTorch's Inductor on the CPU. The option `eager` runs the same calls without it."""
 
 import os
-import shutil
-import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -42,7 +40,7 @@ def to_tensor(array: np.ndarray) -> Any:
 
 def to_array(tensor: Any) -> np.ndarray:
     if tensor.dtype == torch.bfloat16:
-        return np.asarray(tensor.view(torch.int16)).view(ml_dtypes.bfloat16)
+        return np.asarray(np.asarray(tensor.view(torch.int16)).view(ml_dtypes.bfloat16))
     return np.asarray(tensor)
 
 

@@ -1,7 +1,5 @@
 """IREE's LLVM back end for this CPU, through its ONNX importer. The option is a level, O0 to O3."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from importlib import metadata
 from typing import Any
 
@@ -18,82 +16,68 @@ with importing("iree", "iree-base-compiler iree-base-runtime onnx"):
     from iree.compiler.tools.binaries import find_tool
 
 VERSION = metadata.version("iree-base-compiler")
-FLAGS = [
+INPUT_PIPELINE = "torch-onnx-to-torch-backend-pipeline,torch-to-iree"
+DEVICE = runtime.Config("local-sync")
+ERRORS: list[str] = []
+
+
+def note(diagnostic: Any) -> bool:
+    if diagnostic.severity.name == "ERROR":
+        ERRORS.append(diagnostic.message)
+    return True
+
+
+SESSION = Session()
+SESSION.set_flags(
     "--iree-hal-target-device=local",
     "--iree-hal-local-target-device-backends=llvm-cpu",
     "--iree-llvmcpu-target-cpu=host",
     f"--iree-llvmcpu-embedded-linker-path={find_tool('iree-lld')}",
     "--iree-input-demote-f64-to-f32=false",
-]
-DEVICE = runtime.Config("local-sync")
-
-level = "O2"
+    "--iree-opt-level=O2",
+)
+CONTEXT = SESSION.context
+CONTEXT.enable_multithreading(False)
+CONTEXT.load_all_available_dialects()
+HANDLER = CONTEXT.attach_diagnostic_handler(note)
 
 
 def configure(options: str) -> None:
-    global level
-    level = chosen(options, ["O0", "O1", "O2", "O3"])
+    SESSION.set_flags(f"--iree-opt-level={chosen(options, ['O0', 'O1', 'O2', 'O3'])}")
 
 
-class Compilation:
-    """One model on its way through the compiler, which runs in this process."""
+def require(succeeded: bool) -> None:
+    if not succeeded:
+        raise RuntimeError("\n".join(ERRORS))
 
-    def __init__(self, session: Any, model: bytes) -> None:
-        self.errors: list[str] = []
-        session.set_flags(*FLAGS, f"--iree-opt-level={level}")
-        context = session.context
-        context.enable_multithreading(False)
-        self.handler = context.attach_diagnostic_handler(self.note)
-        proto = onnx.shape_inference.infer_shapes(onnx.load_from_string(model), data_prop=True)
-        proto.graph.name = "main"
+
+def converted(model: bytes) -> Any:
+    """An invocation of the compiler that has got as far as linalg."""
+    ERRORS.clear()
+    proto = onnx.shape_inference.infer_shapes(onnx.load_from_string(model), data_prop=True)
+    proto.graph.name = "main"
+    with declining("failed to legalize"):
         info = onnx_importer.ModelInfo(proto)
-        self.module = info.create_module(context=context).operation
-        onnx_importer.NodeImporter.define_function(info.main_graph, self.module).import_all()
-        self.invocation = session.invocation()
-        self.invocation.import_module(self.module)
-
-    def note(self, diagnostic: Any) -> bool:
-        if diagnostic.severity.name == "ERROR":
-            self.errors.append(diagnostic.message)
-        return True
-
-    def require(self, succeeded: bool) -> None:
-        if not succeeded:
-            raise RuntimeError("\n".join(self.errors))
-
-    def convert_input(self) -> None:
-        with declining("failed to legalize"):
-            self.require(self.invocation.execute_text_pass_pipeline(INPUT_PIPELINE))
-
-    def finish(self) -> bytes:
-        with declining():
-            self.require(self.invocation.execute())
-        with Output.open_membuffer() as output:
-            self.invocation.output_vm_bytecode(output)
-            return bytes(output.map_memory())
-
-
-INPUT_PIPELINE = "torch-onnx-to-torch-backend-pipeline,torch-to-iree"
-
-
-@contextmanager
-def converted(model: bytes) -> Iterator[Compilation]:
-    with Session() as session:
-        with declining():
-            compilation = Compilation(session, model)
-        compilation.convert_input()
-        yield compilation
+        module = info.create_module(context=CONTEXT).operation
+        onnx_importer.NodeImporter.define_function(info.main_graph, module).import_all()
+        invocation = SESSION.invocation()
+        invocation.import_module(module)
+        require(invocation.execute_text_pass_pipeline(INPUT_PIPELINE))
+    return invocation
 
 
 def probe(model: bytes) -> None:
-    with converted(model):
-        pass
+    converted(model).close()
 
 
 def compile(model: bytes) -> Run:
-    with converted(model) as compilation:
-        binary = compilation.finish()
-    module = runtime.VmModule.copy_buffer(DEVICE.vm_instance, binary)
+    invocation = converted(model)
+    with declining():
+        require(invocation.execute())
+    with Output.open_membuffer() as output:
+        invocation.output_vm_bytecode(output)
+        module = runtime.VmModule.copy_buffer(DEVICE.vm_instance, bytes(output.map_memory()))
+    invocation.close()
     main = runtime.load_vm_module(module, DEVICE).main
 
     def run(inputs: Inputs) -> list[np.ndarray]:

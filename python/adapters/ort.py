@@ -1,67 +1,63 @@
-"""ONNX Runtime on the CPU. The option is its level of graph optimisation."""
+"""ONNX Runtime, with optimisers that can be switched off one by one to blame a failure."""
 
+import os
 import re
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+import tempfile
+from functools import cache
+from pathlib import Path
 
-import numpy as np
+from peers.ort_session import LEVELS, SETTINGS, VERSION, Run, compile, configure, options_at, ort
 
-try:
-    import onnxruntime as ort
-except ImportError as error:
-    sys.exit(f"{error}; run `./dev peers onnxruntime` or `pip install onnxruntime`")
+__all__ = ["VERSION", "compile", "compile_only", "configure", "parts"]
 
-VERSION = ort.__version__
-LEVELS = {
-    "none": ort.GraphOptimizationLevel.ORT_DISABLE_ALL,
-    "basic": ort.GraphOptimizationLevel.ORT_ENABLE_BASIC,
-    "extended": ort.GraphOptimizationLevel.ORT_ENABLE_EXTENDED,
-    "all": ort.GraphOptimizationLevel.ORT_ENABLE_ALL,
+MAY_FORK = True
+# The log names transformers, but not the rules inside the two that are made of rules.
+RULES = {
+    "basic": "EliminateIdentity EliminateSlice UnsqueezeElimination EliminateDropout "
+    "ExpandElimination CastElimination CastChainElimination PreShapeNodeElimination "
+    "NoopElimination DivMulFusion FuseReluClip GemmSumFusion GemmTransposeFusion NotWhereFusion "
+    "ConvAddFusion ConvMulFusion ConvBNFusion Pad_Fusion MatMul_BatchNormalization_Fusion",
+    "extended": "ClipQuantRewrite ReluQuantRewrite",
 }
-
-# ONNX Runtime has a status code for a missing kernel, but declines much else only in words.
-DECLINED = re.compile(
-    r"NOT_IMPLEMENTED|not (yet )?(supported|implemented)|unsupported|only \*?supports?"
-    r"|(does not|doesn't) support|supported only|support for domain"
-    r"|size_ % 2 == 1|zero point of per-channel filter must be same",
-    re.IGNORECASE,
-)
-
-ort.disable_telemetry_events()
-ort.set_default_logger_severity(4)
-SETTINGS = ort.SessionOptions()
-SETTINGS.intra_op_num_threads = 1
-SETTINGS.log_severity_level = 4
-SETTINGS.enable_cpu_mem_arena = False
+STANDARD_ERROR = 2
 
 
-def configure(options: str) -> None:
-    if options not in LEVELS:
-        sys.exit(f"unknown level {options!r}; choose from {', '.join(LEVELS)}")
-    SETTINGS.graph_optimization_level = LEVELS[options]
+def transformers_at(level: str) -> list[str]:
+    options = options_at(level)
+    options.log_severity_level = 1
+    example = Path(ort.__file__).parent / "datasets" / "mul_1.onnx"
+    saved = os.dup(STANDARD_ERROR)
+    with tempfile.TemporaryFile() as log:
+        os.dup2(log.fileno(), STANDARD_ERROR)
+        ort.set_default_logger_severity(1)
+        try:
+            if example.exists():
+                ort.InferenceSession(example, options, providers=["CPUExecutionProvider"])
+        finally:
+            ort.set_default_logger_severity(4)
+            os.dup2(saved, STANDARD_ERROR)
+            os.close(saved)
+        log.seek(0)
+        return re.findall(r"GraphTransformer (\w+) modified", log.read().decode(errors="replace"))
 
 
-@contextmanager
-def declining_as_unsupported() -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:
-        if DECLINED.search(str(error)):
-            raise NotImplementedError(str(error)) from None
-        raise
+@cache
+def parts() -> list[str]:
+    """LEVEL/OPTIMISER for each optimiser. A bare LEVEL stands for those that have no known name."""
+    seen = set(transformers_at("none"))
+    found = []
+    for level, value in list(LEVELS.items())[1:]:
+        if int(value) > int(SETTINGS.graph_optimization_level):
+            break
+        found.append(level)
+        for name in RULES.get(level, "").split() + transformers_at(level):
+            if name not in seen and "RuleBased" not in name:
+                found.append(f"{level}/{name}")
+            seen.add(name)
+    return found
 
 
-def compile(model: bytes) -> Callable[[dict[str, np.ndarray]], list[np.ndarray]]:
-    with declining_as_unsupported():
-        session = ort.InferenceSession(
-            model, SETTINGS, providers=["CPUExecutionProvider"], enable_fallback=False
-        )
-    if any("bfloat16" in value.type for value in session.get_inputs() + session.get_outputs()):
-        raise NotImplementedError("ONNX Runtime can't pass bf16 arrays to or from numpy")
-
-    def run(inputs: dict[str, np.ndarray]) -> list[np.ndarray]:
-        with declining_as_unsupported():
-            return list(session.run(None, inputs))
-
-    return run
+def compile_only(model: bytes, kept: list[str]) -> Run:
+    level = max((part.split("/")[0] for part in kept), key=list(LEVELS).index, default="none")
+    disabled = {part.split("/")[-1] for part in parts() if part not in kept}
+    return compile(model, options_at(level), disabled)

@@ -1,6 +1,9 @@
 """OpenVINO, through its ONNX front end. The option is the device, which is CPU by default."""
 
+import re
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -22,6 +25,7 @@ CPU_SETTINGS = {"INFERENCE_NUM_THREADS": 1, "NUM_STREAMS": 1, "ENABLE_CPU_PINNIN
 # OpenVINO takes these dtypes, but by design computes in f32 or i32 instead.
 STOOD_IN_FOR = {"f64", "i64", "u64", "u32"}
 INDEXING_OPS = ("Gather", "Scatter")
+NO_REASON = re.compile("Exception from|Summary:|-- Conversion is failed")
 
 device = "CPU"
 
@@ -53,8 +57,18 @@ def refuse_narrowed_data(graph: Any) -> None:
                 raise NotImplementedError(f"OpenVINO computes {dtype} in a narrower dtype")
 
 
+@contextmanager
+def reason_first() -> Iterator[None]:
+    """The first line of an error tells failures apart, and OpenVINO's only says where it passed."""
+    try:
+        yield
+    except RuntimeError as error:
+        lines = [line for line in str(error).splitlines() if line and not NO_REASON.match(line)]
+        raise RuntimeError("\n".join([*lines[-1:], str(error)])) from None
+
+
 def imported(model: bytes) -> Any:
-    with declining("No conversion rule"):
+    with declining("No conversion rule", "OpConversionFailure"), reason_first():
         graph = CORE.read_model(model)
     refuse_narrowed_data(graph)
     return graph
@@ -80,7 +94,7 @@ def to_array(tensor: Any) -> np.ndarray:
 
 def compile(model: bytes) -> Run:
     graph = imported(model)
-    with declining():
+    with declining(), reason_first():
         compiled = CORE.compile_model(
             graph, device, SETTINGS | (CPU_SETTINGS if device == "CPU" else {})
         )
@@ -90,7 +104,7 @@ def compile(model: bytes) -> Run:
         # The importer drops an input that nothing uses, and may give one an output's name too.
         for port in compiled.inputs:
             request.set_tensor(port, to_tensor(inputs[min(port.names & inputs.keys())]))
-        with declining():
+        with declining(), reason_first():
             request.infer()
         return [to_array(tensor) for tensor in request.output_tensors]
 

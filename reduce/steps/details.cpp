@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "ir/base/error.h"
+#include "ir/ops/geometry.h"
 #include "reduce/steps/steps.h"
 
 namespace tgauge::reduction {
@@ -15,9 +17,24 @@ bool try_attrs(Search& search, size_t position, const Attrs& attrs) {
   });
 }
 
+Attrs with_explicit_pads(const Call& call) {
+  const Window window = call.op.is(Primitive::Conv)
+                            ? conv_window(call.op, call.shape(0), call.shape(1))
+                            : pool_window(call.op, call.shape());
+  Ints pads = window.each(&WindowAxis::pad_before);
+  for (const WindowAxis& axis : window.axes) pads.push_back(axis.pad_after);
+  Attrs attrs = call.op.attrs();
+  attrs.erase("auto_pad");
+  attrs["pads"] = pads;
+  return attrs;
+}
+
 /// The attributes with one left out, or with one entry of a list made smaller.
-std::vector<Attrs> simpler_attrs(const Attrs& attrs) {
+std::vector<Attrs> simpler_attrs(const Call& call) {
+  const Attrs& attrs = call.op.attrs();
   std::vector<Attrs> options;
+  if (call.op.has("auto_pad") && (call.op.is(Primitive::Conv) || call.op.name().ends_with("Pool")))
+    options.push_back(with_explicit_pads(call));
   for (const auto& [name, value] : attrs) {
     options.emplace_back(attrs).erase(name);
     const auto* list = std::get_if<Ints>(&value);
@@ -50,29 +67,67 @@ constexpr std::array<double (*)(double), 4> kSimplerValues = {
 /// Finer ranges of a large tensor would take many checks for little gain.
 constexpr int64_t kMostRanges = 16;
 
+/// An exponent of 2 or a factor of 0.5 is part of a pattern. With another number, an optimiser that
+/// never looks at it would be wrong for a new reason.
+bool is_part_of_pattern(const Graph& graph, ValueId id) {
+  const Tensor* data = graph.constant(id);
+  if (data == nullptr || data->size() != 1 || graph.nodes().size() == 1) return false;
+  return std::ranges::count(std::array{0.5, 1.0, 2.0, 3.0}, std::abs(data->real(0))) > 0;
+}
+
+bool try_dtype(Search& search, DType from, DType to) {
+  const auto convert = [&](ValueId, const Tensor& data) {
+    if (data.dtype() != from) return data;
+    std::vector<double> values = data.reals();
+    const auto fits = [&](double x) { return is_float(to) || std::abs(x) < 0x1p31; };
+    require(std::ranges::all_of(values, fits), "a value doesn't fit");
+    return Tensor::from_reals({to, data.shape()}, values);
+  };
+  const auto retarget = [&](const Node& node, const Call&) {
+    if (!node.op.is(Primitive::Cast) || node.op.dtype("to") != from) return node.op;
+    return Operation("Cast", {{"to", std::string(to_string(to))}});
+  };
+  return search.attempt([&] { return rebuilt(search.graph(), convert, retarget); });
+}
+
 }  // namespace
 
 void simplify_attrs(Search& search) {
   for (size_t position = 0; position < search.graph().nodes().size();) {
-    const std::vector<Attrs> options = simpler_attrs(search.graph().nodes()[position].op.attrs());
+    const std::vector<Attrs> options =
+        simpler_attrs(search.graph().call(search.graph().nodes()[position]));
     if (std::ranges::none_of(
             options, [&](const Attrs& attrs) { return try_attrs(search, position, attrs); }))
       ++position;
   }
 }
 
+void free_constants(Search& search) {
+  if (!search.options().frees_constants) return;
+  for (size_t position = search.graph().constants().size(); position-- > 0;) {
+    search.attempt([&] {
+      const Graph& graph = search.graph();
+      require(position < graph.constants().size(), "the constant has gone");
+      const ValueId id = graph.constants()[position];
+      require(graph.type(id).rank() > 0, "a scalar is part of a pattern");
+      Rewriter rewriter(graph);
+      rewriter.replace(id, rewriter.builder().input(graph.data(id), graph.value(id).name));
+      for (const Node& node : graph.nodes()) rewriter.copy(node);
+      return std::move(rewriter).finish();
+    });
+  }
+}
+
 void simplify_dtypes(Search& search) {
   for (const DType from : kNumbers.members()) {
-    const DType to = is_float(from) ? DType::F32 : DType::I32;
-    const auto convert = [&](ValueId, const Tensor& data) {
-      return data.dtype() == from ? Tensor::from_reals({to, data.shape()}, data.reals()) : data;
-    };
-    if (from != to) search.attempt([&] { return rebuilt(search.graph(), convert); });
+    if (from != DType::F32 && !try_dtype(search, from, DType::F32) && !is_float(from))
+      try_dtype(search, from, DType::I32);
   }
 }
 
 void simplify_values(Search& search) {
   for (size_t leaf = 0; leaf < search.graph().leaves().size(); ++leaf) {
+    if (is_part_of_pattern(search.graph(), search.graph().leaves()[leaf])) continue;
     const int64_t size = search.graph().data(search.graph().leaves()[leaf]).size();
     for (int64_t ranges = 1; ranges <= kMostRanges && ranges < 2 * size; ranges *= 2) {
       for (int64_t range = 0; range < ranges; ++range) {
@@ -94,8 +149,16 @@ void simplify_schedule(Search& search) {
   for (int level = 0; level < search.best().schedule.opt_level.value_or(0); ++level) {
     Case candidate = search.best();
     candidate.schedule.opt_level = level;
-    search.attempt(std::move(candidate));
+    search.attempt(std::move(candidate), Values::Kept);
+    search.settle();
   }
+  remove_in_chunks([&] { return std::ssize(search.best().schedule.passes); },
+                   [&](int64_t begin, int64_t end) {
+                     Case candidate = search.best();
+                     std::vector<std::string>& passes = candidate.schedule.passes;
+                     passes.erase(passes.begin() + begin, passes.begin() + end);
+                     search.attempt(std::move(candidate), Values::Kept);
+                   });
 }
 
 }  // namespace tgauge::reduction

@@ -1,51 +1,18 @@
 #include <algorithm>
 
+#include "ir/base/error.h"
 #include "reduce/steps/steps.h"
 
 namespace tgauge::reduction {
 namespace {
 
-Graph without_nodes(Search& search, int64_t begin, int64_t end, Role replacement) {
-  const Graph& graph = search.graph();
-  const auto is_cut = [&](ValueId id) {
-    const auto position = static_cast<int64_t>(index_of(graph.value(id).producer));
-    return graph.producer(id) != nullptr && position >= begin && position < end;
-  };
-  Rewriter rewriter(graph);
-  Builder& builder = rewriter.builder();
-  std::vector<bool> observed(graph.values().size());
-  ValueIds outputs;
-  const auto observe = [&](ValueId id) {
-    if (id == kOmitted || graph.producer(id) == nullptr || is_cut(id) || observed[index_of(id)])
-      return;
-    observed[index_of(id)] = true;
-    outputs.push_back(id);
-  };
-  std::ranges::for_each(graph.outputs(), observe);
+/// In a larger case, the composite is unlikely to be what matters.
+constexpr size_t kMostNodesToExpand = 4;
 
-  for (const Node& node : graph.nodes()) {
-    if (is_cut(node.results.front())) {
-      for (const ValueId id : node.results) {
-        const std::string& name = graph.value(id).name;
-        const Tensor& value = search.value_of(id);
-        rewriter.replace(id, replacement == Role::Input ? builder.input(value, name)
-                                                        : builder.constant(value, name));
-      }
-      continue;
-    }
-    rewriter.copy(node);
-    for (const ValueId id : node.operands) {
-      if (id != kOmitted) observed[index_of(id)] = true;
-    }
-  }
-  for (const Node& node : std::span(graph.nodes()).subspan(begin, end - begin))
-    std::ranges::for_each(node.operands, observe);
-  return std::move(rewriter).finish(outputs);
-}
+using Replacement = std::function<void(Rewriter&, const Node&)>;
 
 /// The graph with one node made by `replace`.
-Graph with_node(const Graph& graph, size_t position,
-                const std::function<void(Rewriter&, const Node&)>& replace) {
+Graph with_node(const Graph& graph, size_t position, const Replacement& replace) {
   Rewriter rewriter(graph);
   for (const Node& node : graph.nodes()) {
     if (&node == &graph.nodes()[position]) {
@@ -55,6 +22,14 @@ Graph with_node(const Graph& graph, size_t position,
     }
   }
   return std::move(rewriter).finish();
+}
+
+/// Tries `replace` on each node, from the back.
+void for_each_node(Search& search, const Replacement& replace) {
+  for (size_t position = search.graph().nodes().size(); position-- > 0;) {
+    if (position < search.graph().nodes().size())
+      search.attempt([&] { return with_node(search.graph(), position, replace); });
+  }
 }
 
 /// Tries `change` on each operand of each node, from the back, until it works for that node.
@@ -71,31 +46,27 @@ void for_each_operand(Search& search, void (*change)(Rewriter&, const Node&, siz
   }
 }
 
+/// The plainest op of a node's kind, with those of the node's attributes that it has.
+Operation plainest_sibling(const Node& node) {
+  const std::string_view own = node.op.name();
+  std::string_view name = own;
+  if (own.starts_with("Reduce")) name = "ReduceSum";
+  if (own == "AveragePool") name = "MaxPool";
+  if (node.op.def().family == Family::Elementwise && node.operands.size() == 2) name = "Add";
+  Attrs attrs = node.op.attrs();
+  std::erase_if(attrs, [&](const auto& attr) { return !op_named(name).find_attr(attr.first); });
+  return Operation(name, std::move(attrs));
+}
+
+/// Replaces a node by `op` on its first operand.
+void pass_through(Rewriter& rewriter, const Node& node, Operation op) {
+  require(node.results.size() == 1, "the node has other results");
+  Node plain = node;
+  plain.operands.resize(1);
+  rewriter.copy(plain, std::move(op));
+}
+
 }  // namespace
-
-void drop_outputs(Search& search) {
-  // This also drops what no output needs.
-  search.attempt([&] { return search.graph(); });
-  remove_in_chunks(
-      [&] { return std::ssize(search.graph().outputs()); },
-      [&](int64_t begin, int64_t end) {
-        ValueIds kept = search.graph().outputs();
-        kept.erase(kept.begin() + begin, kept.begin() + end);
-        return search.attempt([&] { return cone_of(search.graph(), kept, UnusedInputs::Drop); });
-      });
-}
-
-void cut_nodes(Search& search) {
-  remove_in_chunks(
-      [&] { return std::ssize(search.graph().nodes()); },
-      [&](int64_t begin, int64_t end) {
-        const auto cut = [&](Role role) {
-          return search.attempt([&] { return without_nodes(search, begin, end, role); });
-        };
-        // A rewrite may only fire on what a compiler has folded to a constant.
-        return cut(Role::Input) || (end - begin == 1 && cut(Role::Constant));
-      });
-}
 
 void bypass_nodes(Search& search) {
   for_each_operand(search, [](Rewriter& rewriter, const Node& node, size_t operand) {
@@ -113,6 +84,60 @@ void drop_operands(Search& search) {
     }
     rewriter.copy(shorter);
   });
+  for_each_node(search, [&](Rewriter& rewriter, const Node& node) {
+    require(
+        node.results.size() > 1 && use_counts(search.graph())[index_of(node.results.back())] == 0,
+        "the last result is needed");
+    Node shorter = node;
+    shorter.results.pop_back();
+    rewriter.copy(shorter);
+  });
+}
+
+void swap_ops(Search& search) {
+  const Swaps swaps = search.options().swaps;
+  if (swaps == Swaps::None) return;
+  const auto is_alone = [&] { return search.graph().nodes().size() == 1; };
+  for_each_node(search, [&](Rewriter& rewriter, const Node& node) {
+    require(!is_alone(), "the node is no bystander");
+    pass_through(rewriter, node, Operation("Neg"));
+  });
+  for_each_node(search, [&](Rewriter& rewriter, const Node& node) {
+    require(!is_alone(), "the node is no bystander");
+    const TensorType& result = search.graph().type(node.results.front());
+    const int64_t size = search.graph().type(node.operands.front()).size();
+    const Shape shape = size == result.size() ? result.shape : Shape{size};
+    pass_through(rewriter, node, Operation("Reshape", {{"shape", shape}}));
+  });
+  for_each_node(search, [&](Rewriter& rewriter, const Node& node) {
+    // Pools share the code that places their windows.
+    require(swaps == Swaps::Any || !is_alone() || node.op.name() == "AveragePool",
+            "the node's own arithmetic is wrong");
+    rewriter.copy(node, plainest_sibling(node));
+  });
+}
+
+void order_operands(Search& search) {
+  for_each_node(search, [](Rewriter& rewriter, const Node& node) {
+    const Names commutative = {"Add", "Mul", "Max", "Min"};
+    require(std::ranges::count(commutative, node.op.name()) > 0, "the order matters");
+    Node swapped = node;
+    std::ranges::reverse(swapped.operands);
+    rewriter.copy(swapped);
+  });
+}
+
+bool expand_composites(Search& search) {
+  const Graph graph = search.graph();
+  if (graph.nodes().size() > kMostNodesToExpand || has_opaque_nodes(graph)) return false;
+  for (size_t position = 0; position < graph.nodes().size(); ++position) {
+    if (graph.nodes()[position].op.def().expand == nullptr) continue;
+    Graph expanded = with_node(graph, position, [](Rewriter& rewriter, const Node& node) {
+      rewriter.expand(node, [](const OpDef&) { return true; });
+    });
+    if (search.detour(pruned(expanded, UnusedInputs::Drop), run_to_fixed_point)) return true;
+  }
+  return false;
 }
 
 }  // namespace tgauge::reduction

@@ -1,28 +1,38 @@
 #pragma once
 
-#include <functional>
-
 #include "ir/graph/rewriter.h"
 #include "reduce/search.h"
 
 /// Each step proposes its kind of smaller case wherever it can, once.
 namespace tgauge::reduction {
 
-// Nodes
+void run_to_fixed_point(Search& search);
+
+// cuts.cpp
+void focus_on_wrong_output(Search& search);
 void drop_outputs(Search& search);
 /// Removes runs of nodes. What they gave becomes an input or a constant with the reference's
 /// value, and what only they used becomes an output.
 void cut_nodes(Search& search);
+
+// nodes.cpp
 /// Puts an operand in the place of a node's result.
 void bypass_nodes(Search& search);
+/// Also drops optional results.
 void drop_operands(Search& search);
+void swap_ops(Search& search);
+/// Puts the results of nodes before inputs and constants.
+void order_operands(Search& search);
+/// Looks for the failure inside a composite. Says whether it found a smaller case.
+bool expand_composites(Search& search);
 
-// Shapes
+// shapes.cpp
 void shrink_dims(Search& search);
 void drop_unit_axes(Search& search);
 
-// Details
+// details.cpp
 void simplify_attrs(Search& search);
+void free_constants(Search& search);
 void simplify_dtypes(Search& search);
 void simplify_values(Search& search);
 void simplify_schedule(Search& search);

@@ -158,7 +158,10 @@ Enclosed<Real> approximate(Function function, const Enclosed<Real>& x, const Con
     const Float<Real> y = function_of(function, operand);
     // Approximations of sqrt and the odd functions all take zero to zero.
     const bool keeps_zero = operand.is_single() && operand.may_be_zero() && y.may_be_zero();
-    return keeps_zero ? y : approximated(y, error, round);
+    FunctionError here = error;
+    if (error.per_argument > 0 && !operand.finite.empty())
+      here.absolute += error.per_argument * operand.finite.size();
+    return keeps_zero ? y : approximated(y, here, round);
   });
 }
 

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "check/comparison.h"
+#include "check/failure.h"
 #include "tests/check/programs.h"
 #include "tests/support/catch.h"
 
@@ -107,10 +108,16 @@ TEST_CASE("only a finding costs a control run") {
   CHECK(fake(checker).control_runs == 0);
 }
 
+bool fails_like(Checker& checker, const Case& candidate, const Outcome& original) {
+  const Expectations expected = expectations_for(candidate.graph, checker.contract_for(candidate));
+  return recurs(checker, {original}, candidate, expected).has_value();
+}
+
 TEST_CASE("a candidate fails alike if its symptom is the same, numbers aside") {
   const Outcome original = answering(crash("assertion failed in tile_32")).check({doubling()});
   const auto fails_alike = [&](RunResult result) {
-    return answering(std::move(result)).fails_like({doubling()}, original);
+    Checker checker = answering(std::move(result));
+    return fails_like(checker, {doubling()}, original);
   };
   CHECK(fails_alike(crash("assertion failed in tile_4")));
   CHECK_FALSE(fails_alike(crash("stack overflow")));
@@ -122,8 +129,8 @@ TEST_CASE("a mismatch on ordinary values may not become one on special values") 
   Checker checker = answering(Answer{f32({5})});
   const Case ordinary{single_op("Neg", {f32({1})})};
   const Case special{single_op("Neg", {f32({std::nan("")})})};
-  CHECK_FALSE(checker.fails_like(special, checker.check(ordinary)));
-  CHECK(checker.fails_like(ordinary, checker.check(special)));
+  CHECK_FALSE(fails_like(checker, special, checker.check(ordinary)));
+  CHECK(fails_like(checker, ordinary, checker.check(special)));
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <limits>
 
+#include "check/divergence.h"
 #include "ir/base/error.h"
 #include "tests/check/programs.h"
 #include "tests/support/catch.h"

@@ -4,9 +4,13 @@
 namespace tgauge::testing {
 namespace {
 
-std::string cause(const Names& ops, const Outcome& outcome = wrong_value(),
-                  const Subject& subject = {"cpu"}) {
-  return cause_of(subject, outcome, chain_of(ops).graph);
+Cause cause(const Graph& graph, const Outcome& outcome = wrong_value(), const Blame& blame = {}) {
+  return cause_of(outcome, blame, graph);
+}
+
+Graph pool(DType dtype, Attrs attrs) {
+  attrs["kernel_shape"] = Ints{2};
+  return single_op("MaxPool", {Tensor::filled({dtype, {1, 1, 6}}, 1)}, std::move(attrs));
 }
 
 TEST_CASE("a fingerprint is FNV-1a") {
@@ -15,26 +19,50 @@ TEST_CASE("a fingerprint is FNV-1a") {
   CHECK(fingerprint("foobar") == "85944171f73967e8");
 }
 
-TEST_CASE("a cause ignores the order of ops and the numbers in a message") {
-  CHECK(cause({"Neg", "Abs"}) == cause({"Abs", "Neg", "Abs"}));
-  CHECK(cause({"Neg"}, {Verdict::Crash, "bad tile 32"}) ==
-        cause({"Neg"}, {Verdict::Crash, "bad tile 4"}));
+TEST_CASE("a cause ignores the numbers in a message, but not its words") {
+  const Graph graph = chain_of({"Neg"}).graph;
+  const Cause tile = cause(graph, {Verdict::Crash, "bad tile 32"});
+  CHECK(tile.explains(cause(graph, {Verdict::Crash, "bad tile 4"})));
+  CHECK_FALSE(tile.explains(cause(graph, {Verdict::Crash, "stack overflow"})));
 }
 
-TEST_CASE("another op, symptom, target or fault is another cause") {
-  Outcome special = wrong_value();
-  special.special_values = true;
-  const std::string plain = cause({"Neg"});
-  CHECK(plain != cause({"Exp"}));
-  CHECK(plain != cause({"Neg"}, special));
-  CHECK(plain != cause({"Neg"}, {Verdict::Timeout}));
-  CHECK(plain != cause({"Neg"}, wrong_value(), {"loops"}));
-  CHECK(plain != cause({"Neg"}, wrong_value(), {"cpu", "sub-from-zero"}));
+TEST_CASE("another op, verdict or culprit is another cause") {
+  const Graph graph = chain_of({"Neg"}).graph;
+  CHECK(cause(graph).explains(cause(graph)));
+  CHECK_FALSE(cause(graph).explains(cause(chain_of({"Exp"}).graph)));
+  CHECK_FALSE(cause(graph).explains(cause(graph, {Verdict::Timeout})));
+  CHECK_FALSE(cause(graph).explains(cause(graph, wrong_value(), {{"fold"}, "fold"})));
+}
+
+TEST_CASE("a kernel's bug explains a case that has kept more than it needs") {
+  const Cause dilated = cause(pool(DType::F32, {{"dilations", Ints{2}}}));
+  const Cause strided = cause(pool(DType::F16, {{"dilations", Ints{3}}, {"strides", Ints{2}}}));
+  CHECK(dilated.explains(strided));
+  CHECK_FALSE(strided.explains(dilated));
+  CHECK_FALSE(dilated.explains(cause(pool(DType::F32, {{"ceil_mode", 1}}))));
+}
+
+TEST_CASE("an optimisation's wrong results differ by shape, and its errors by message") {
+  const Blame fusion{{"fusion"}, "fusion"};
+  const Graph plain = pool(DType::F32, {});
+  const Graph dilated = pool(DType::F32, {{"dilations", Ints{2}}});
+  CHECK_FALSE(cause(plain, wrong_value(), fusion).explains(cause(dilated, wrong_value(), fusion)));
+  const Outcome error{Verdict::CompileError, "no such node"};
+  CHECK(cause(plain, error, fusion).explains(cause(dilated, error, fusion)));
+}
+
+TEST_CASE("a cause is within a larger graph that has its ops in its order") {
+  const Cause pair = cause(chain_of({"Neg", "Abs"}).graph);
+  CHECK(pair.is_within(cause(chain_of({"Exp", "Neg", "Abs", "Sin"}).graph)));
+  CHECK_FALSE(pair.is_within(cause(chain_of({"Abs", "Neg"}).graph)));
 }
 
 TEST_CASE("an id names the verdict and at most three ops") {
-  const Graph graph = chain_of({"Neg", "Exp", "Sin", "Abs"}).graph;
-  CHECK(id_of("foobar", wrong_value(), graph) == "mismatch-abs-exp-neg-f73967e8");
+  Finding finding{.subject = {"cpu"}, .reduced = chain_of({"Neg", "Exp", "Sin", "Abs"})};
+  const std::string id = id_of(finding);
+  CHECK(id.starts_with("mismatch-abs-exp-neg-"));
+  finding.subject.target = "loops";
+  CHECK(id_of(finding) != id);
   CHECK(slug_of(chain_of({}).graph) == "empty");
 }
 

@@ -10,7 +10,7 @@ namespace {
 /// Files case `index`, reduced to `ops`, always under the same cause.
 Finding file_in(Store& store, const Names& ops, uint64_t index, bool adds_to_stored_count = true) {
   Finding finding{.id = "mismatch-neg-0",
-                  .cause = "a cause",
+                  .cause = cause_of(wrong_value(), {{"fold"}, "fold"}, chain_of(ops).graph),
                   .subject = {"cpu"},
                   .outcome = wrong_value(),
                   .reduced = chain_of(ops, index)};
@@ -68,6 +68,7 @@ TEST_CASE("a failing case is held until its finding is filed") {
   CHECK(index_in(held) == 3);
 
   const Finding finding = file_in(store, {"Neg"}, 3);
+  store.release(chain_of({"Neg"}, 3));
   CHECK_FALSE(fs::exists(held));
   CHECK(fs::exists(other));
   CHECK(finding.path == scratch.path() / "findings" / finding.id / "case.json");
@@ -91,13 +92,16 @@ TEST_CASE("a cause keeps its smallest case, and of those the earliest") {
   CHECK(file_in(store, {"Neg"}, 9, false).count == 1);
 }
 
-TEST_CASE("known causes are read from any depth") {
+TEST_CASE("findings are read back from any depth, with their causes") {
   const ScratchFolder scratch;
-  CHECK(known_causes(scratch.path()).empty());
+  CHECK(read_findings(scratch.path()).empty());
   Store store(scratch.path() / "nightly" / "cpu");
-  file_in(store, {"Neg"}, 1);
-  CHECK(known_causes(scratch.path()) == std::set<std::string>{"a cause"});
-  CHECK_THROWS_WITH(known_causes(scratch.path() / "absent"), mentions("there is no folder"));
+  const Finding filed = file_in(store, {"Neg"}, 1);
+  const std::vector<Finding> read = read_findings(scratch.path());
+  REQUIRE(read.size() == 1);
+  CHECK(read[0].id == filed.id);
+  CHECK(read[0].cause.text() == filed.cause.text());
+  CHECK(read[0].cause.is_optimisation);
 }
 
 }  // namespace

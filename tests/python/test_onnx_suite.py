@@ -33,8 +33,6 @@ NOT_PASSING_ANYWHERE = {
 NOT_PASSING_AS_RECORDED = {
     # The stored outputs are typed to four decimals: 0.1511 for 0.15105555.
     "averagepool_2d_ceil_last_window_starts_on_pad": "mismatch",
-    # It counts the part of the last window that lies beyond the padding. ONNX Runtime doesn't.
-    "averagepool_3d_dilations_large_count_include_pad_is_1_ceil_mode_is_True": "mismatch",
 }
 # Where sums of halves may round at each step, or the exact result is 0, a contract may hold no
 # element to 1%.

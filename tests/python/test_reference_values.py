@@ -67,7 +67,7 @@ FUNCTIONS = {
 def test_functions(evaluate, op):
     function, values = FUNCTIONS[op]
     values = [f32(value) for value in values]
-    check(evaluate(op, [tensor("x", values)]), [function(mpf(value)) for value in values])
+    check(evaluate(op, [tensor("x", values)], "xla"), [function(mpf(value)) for value in values])
 
 
 def test_powers(evaluate):

@@ -18,18 +18,22 @@ Wire scalar(const Wire& like, DType dtype, double value) {
 }
 
 TEST_CASE("function error") {
-  // e is 11401300.35 steps of 2^-22. `portable` allows 3 + 2 * |ln e| = 5 of them.
+  // e is 11401300.35 steps of 2^-22. `portable` allows 6 + 2 * |ln e| = 8 of them.
   const Graph graph = single_op("Exp", {f32({1})});
   const auto steps = [](double count) { return Reals{(11'401'300 + count) * 0x1p-22}; };
   CHECK(permits(graph, Contract(), steps(0)));
   CHECK_FALSE(permits(graph, Contract(), steps(1)));
-  check_needs(FunctionError, graph, steps(5));
-  check_needs(FunctionError, graph, steps(-4));
-  CHECK_FALSE(permits(graph, portable(), steps(6)));
-  CHECK_FALSE(permits(graph, portable(), steps(-5)));
+  check_needs(FunctionError, graph, steps(8));
+  check_needs(FunctionError, graph, steps(-7));
+  CHECK_FALSE(permits(graph, portable(), steps(9)));
+  CHECK_FALSE(permits(graph, portable(), steps(-8)));
 
   SECTION("assumes no range") {
     check_needs(FunctionError, single_op("Tanh", {f32({20})}), {1 + kUlp});
+  }
+  SECTION("grows with the argument where a contract says so") {
+    CHECK(permits(single_op("Sin", {f32({100})}), portable(), {std::sin(100) + 1e-5}));
+    CHECK_FALSE(permits(single_op("Sin", {f32({1})}), portable(), {std::sin(1) + 1e-5}));
   }
   SECTION("has an absolute part where a contract gives one") {
     const Graph sigmoid = single_op("Sigmoid", {f32({-20})});

@@ -100,6 +100,8 @@ bool is_omitted(const std::variant<ValueId, FrozenOperand>& operand) {
 }  // namespace
 
 Spelling spell(const Graph& graph, const Node& node, int opset) {
+  if (is_opaque(node))
+    return {{node.operands.begin() + node.op.integer("results"), node.operands.end()}};
   const std::string_view op = node.op.name();
   Attrs attrs = attrs_in(node.op, opset);
   ValueIds ordinary = node.operands;

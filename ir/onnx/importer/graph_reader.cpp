@@ -15,28 +15,10 @@ namespace {
 
 bool is_default_domain(std::string_view domain) { return domain.empty() || domain == "ai.onnx"; }
 
-/// Names several ops at once, to save the user from meeting them one by one.
-void refuse_lacked_ops(const onnx::GraphProto& graph) {
-  constexpr size_t kMostNamed = 8;
-  std::vector<std::string> lacked;
-  std::string first;
-  for (int position = 0; position < graph.node_size() && lacked.size() < kMostNamed; ++position) {
-    const onnx::NodeProto& node = graph.node(position);
-    const bool standard = is_default_domain(node.domain());
-    if (standard && can_translate(node.op_type())) continue;
-    require(!node.op_type().empty(), "node {} has no op; export the model again", position);
-    if (lacked.empty()) first = describe_node(position, node.op_type(), node.name());
-    const std::string name =
-        in_quotes(node.op_type()) + (standard ? "" : " of the domain " + in_quotes(node.domain()));
-    if (std::ranges::count(lacked, name) == 0) lacked.push_back(name);
-  }
-  if (lacked.size() == 1) unsupported("{}: the op {} is not supported", first, lacked.front());
-  if (!lacked.empty()) unsupported("{}: the ops {} are not supported", first, join(lacked));
-}
-
 class GraphReader {
  public:
-  GraphReader(int opset, Draft& draft) : opset_(opset), draft_(draft) {}
+  GraphReader(const onnx::ModelProto& model, int opset, const Observations& opaque, Draft& draft)
+      : model_(model), opset_(opset), opaque_(opaque), draft_(draft) {}
 
   void read_leaves(const onnx::GraphProto& graph, const std::vector<BoundInput>& inputs) {
     std::unordered_set<std::string_view> overridden;
@@ -59,8 +41,13 @@ class GraphReader {
                        {node.output().begin(), node.output().end()}});
     }
     for (const size_t position : runnable_order(links)) {
-      const onnx::NodeProto& node = graph.node(static_cast<int>(position));
-      at_place(describe_node(position, node.op_type(), node.name()), [&] { read_node(node); });
+      const int at = static_cast<int>(position);
+      const onnx::NodeProto& node = graph.node(at);
+      try {
+        at_place(describe_node(position, node.op_type(), node.name()), [&] { read_node(at); });
+      } catch (const UnsupportedError& error) {
+        throw UnsupportedNode(error.what(), at);
+      }
     }
   }
 
@@ -91,23 +78,50 @@ class GraphReader {
     return found->second;
   }
 
-  void read_node(const onnx::NodeProto& node) {
+  void read_node(int position) {
+    const onnx::NodeProto& node = model_.graph().node(position);
     ValueIds operands;
     for (const std::string& name : node.input()) {
       operands.push_back(name.empty() ? kOmitted : look_up(name));
     }
-    const ValueIds results = translate(ModelNode(node, std::move(operands), opset_), draft_);
+    const ValueIds results = opaque_.contains(position)
+                                 ? add_opaque(model_, node, operands, opaque_.at(position), draft_)
+                                 : translate(ModelNode(node, std::move(operands), opset_), draft_);
     for (int i = 0; i < std::ssize(results); ++i) {
       if (!node.output(i).empty()) define(node.output(i), results[i]);
     }
   }
 
+  const onnx::ModelProto& model_;
   int opset_;
+  const Observations& opaque_;
   Draft& draft_;
   std::unordered_map<std::string_view, ValueId> ids_;
 };
 
 }  // namespace
+
+bool is_lacked(const onnx::NodeProto& node) {
+  return !is_default_domain(node.domain()) || !can_translate(node.op_type());
+}
+
+void refuse_lacked_ops(const onnx::GraphProto& graph) {
+  constexpr size_t kMostNamed = 8;
+  std::vector<std::string> lacked;
+  std::string first;
+  for (int position = 0; position < graph.node_size() && lacked.size() < kMostNamed; ++position) {
+    const onnx::NodeProto& node = graph.node(position);
+    if (!is_lacked(node)) continue;
+    require(!node.op_type().empty(), "node {} has no op; export the model again", position);
+    if (lacked.empty()) first = describe_node(position, node.op_type(), node.name());
+    const std::string name =
+        in_quotes(node.op_type()) +
+        (is_default_domain(node.domain()) ? "" : " of the domain " + in_quotes(node.domain()));
+    if (std::ranges::count(lacked, name) == 0) lacked.push_back(name);
+  }
+  if (lacked.size() == 1) unsupported("{}: the op {} is not supported", first, lacked.front());
+  if (!lacked.empty()) unsupported("{}: the ops {} are not supported", first, join(lacked));
+}
 
 int supported_opset(const onnx::ModelProto& model) {
   const onnx::GraphProto& graph = model.graph();
@@ -115,7 +129,6 @@ int supported_opset(const onnx::ModelProto& model) {
   require(graph.node_size() <= limits::kNodes,
           "the graph has {} nodes, above the limit of {}; split it", graph.node_size(),
           limits::kNodes);
-  refuse_lacked_ops(graph);
   if (graph.sparse_initializer_size() > 0) {
     unsupported("initializer {}: a sparse tensor is not supported",
                 in_quotes(graph.sparse_initializer(0).values().name()));
@@ -126,6 +139,7 @@ int supported_opset(const onnx::ModelProto& model) {
   for (const onnx::OperatorSetIdProto& entry : model.opset_import()) {
     if (is_default_domain(entry.domain())) opset = entry.version();
   }
+  if (opset == 0) refuse_lacked_ops(graph);  // A model of another domain alone needs none.
   require(opset > 0, "it names no ONNX opset, and may be truncated; export it again");
   if (opset > limits::kNewestOpset) {
     unsupported("opset {} is not supported; export the model at opset {} or below", opset,
@@ -134,9 +148,10 @@ int supported_opset(const onnx::ModelProto& model) {
   return static_cast<int>(opset);
 }
 
-ValueIds read_graph(const onnx::GraphProto& graph, int opset, const std::vector<BoundInput>& inputs,
-                    Draft& draft) {
-  GraphReader reader(opset, draft);
+ValueIds read_graph(const onnx::ModelProto& model, int opset, const std::vector<BoundInput>& inputs,
+                    const Observations& opaque, Draft& draft) {
+  const onnx::GraphProto& graph = model.graph();
+  GraphReader reader(model, opset, opaque, draft);
   reader.read_leaves(graph, inputs);
   reader.read_nodes(graph);
   require(graph.output_size() > 0, "the graph has no outputs; declare at least one");

@@ -55,6 +55,13 @@ std::vector<onnx::TensorProto*> external_tensors(onnx::GraphProto& graph) {
 
 }  // namespace
 
+void move_external_data_in(onnx::GraphProto& graph, const fs::path& folder) {
+  for (onnx::TensorProto* tensor : external_tensors(graph)) {
+    at_place("tensor " + in_quotes(tensor->name()),
+             [&] { *tensor = proto::encode(proto::decode(*tensor, folder), tensor->name()); });
+  }
+}
+
 std::shared_ptr<const std::string> runnable_source(std::string bytes, onnx::ModelProto model,
                                                    const Draft::Finished& imported,
                                                    const fs::path& folder) {
@@ -65,10 +72,7 @@ std::shared_ptr<const std::string> runnable_source(std::string bytes, onnx::Mode
   auto size = static_cast<int64_t>(model.ByteSizeLong());
   for (const onnx::TensorProto* tensor : external) size += proto::type_of(*tensor).bytes();
   if (size > limits::kOnnxBytes) return nullptr;
-  for (onnx::TensorProto* tensor : external) {
-    at_place("tensor " + in_quotes(tensor->name()),
-             [&] { *tensor = proto::encode(proto::decode(*tensor, folder), tensor->name()); });
-  }
+  move_external_data_in(*model.mutable_graph(), folder);
   return std::make_shared<const std::string>(proto::serialised(model));
 }
 

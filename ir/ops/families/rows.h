@@ -22,6 +22,7 @@ Rows windows();
 Rows activations();
 Rows normalising();
 Rows quantised();
+Rows opaque();
 
 using DTypeHistory = std::vector<DTypesSince>;
 

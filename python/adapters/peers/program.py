@@ -4,7 +4,7 @@ import json
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import ml_dtypes
 import numpy as np
@@ -18,7 +18,7 @@ Handler = Callable[..., Array]
 
 def numpy_dtype(name: str) -> np.dtype:
     if name == "bf16":
-        return np.dtype(ml_dtypes.bfloat16)
+        return cast(np.dtype, np.dtype(ml_dtypes.bfloat16))
     return np.dtype(name if name == "bool" else f"{name[0]}{int(name[1:]) // 8}")
 
 

@@ -25,8 +25,7 @@ def isolate() -> Path:
 
     Libraries read these settings once, so this comes before their import.
     """
-    # tgauge unpacks this package into a scratch folder, and removes that even after a crash.
-    scratch = Path(__file__).parents[2] / "scratch"
+    scratch = Path(os.environ.get("TGAUGE_SCRATCH") or tempfile.mkdtemp())
     scratch.mkdir(exist_ok=True)
     tempfile.tempdir = os.environ["TMPDIR"] = os.environ["XDG_CACHE_HOME"] = str(scratch)
     os.environ.update(OMP_NUM_THREADS="1", MKL_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")

@@ -9,8 +9,9 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from peers import torch_windows
+
 from peers.program import Array, Handler, Node, on_floats, plain
+from peers.torch_windows import WINDOWS
 
 
 def torch_dtype(dtype: np.dtype) -> Any:
@@ -148,7 +149,8 @@ def group_norm(node: Node, x: Array, scale: Array, bias: Array) -> Array:
     return functional.group_norm(x, node["num_groups"], scale, bias, node["epsilon"])
 
 
-HANDLERS: dict[str, Handler] = torch_windows.HANDLERS | {
+HANDLERS: dict[str, Handler] = {
+    **WINDOWS,
     "Add": with_scalar(torch.add),
     "Sub": with_scalar(torch.sub),
     "Mul": with_scalar(torch.mul),

@@ -115,7 +115,7 @@ def average_pool(node: Node, x: Array) -> Array:
     )
 
 
-HANDLERS: dict[str, Handler] = {
+WINDOWS: dict[str, Handler] = {
     "Pad": pad,
     "Conv": conv,
     "WrappingConv": integer_conv,

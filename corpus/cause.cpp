@@ -1,0 +1,129 @@
+#include "corpus/cause.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace tgauge {
+namespace {
+
+using Traits = std::set<std::string>;
+
+/// Dtypes that usually share their code. Reduction prefers f32, so that one says nothing.
+std::string_view dtype_class(DType dtype) {
+  if (dtype == DType::F32 || dtype == DType::Bool) return "";
+  if (is_float(dtype)) return dtype == DType::F64 ? "f64" : "halves";
+  if (byte_size(dtype) == 1) return "bytes";
+  return byte_size(dtype) == 8 ? "64-bit integers" : "integers";
+}
+
+void add_attributes(const Graph& graph, const Node& node, Traits& traits) {
+  // The other attributes then only decide whether a mistake can be seen.
+  if (node.op.name() == "Resize" && node.op.has("scales") &&
+      graph.type(node.results[0]) == graph.type(node.operands[0])) {
+    traits.insert("Resize scales=within one element");
+    return;
+  }
+  for (const auto& [name, value] : node.op.attrs()) {
+    const AttrSpec& spec = node.op.def().attr_named(name);
+    if (spec.required || spec.fallback == value || name == "num_outputs") continue;
+    // SAME_UPPER and SAME_LOWER are variants of one choice.
+    const std::string word = spec.kind == AttrKind::Choice ? to_string(value) : "";
+    traits.insert(fmt::format("{} {}={}", node.op.name(), name, word.substr(0, word.find('_'))));
+  }
+}
+
+void add_dtype(const Graph& graph, const Node& node, Traits& traits) {
+  // A chain of casts goes wrong for many dtypes at once. Its end says how.
+  if (node.op.is(Primitive::Cast) && graph.producer(node.operands[0], "Cast") != nullptr) {
+    traits.insert(node.op.dtype("to") == DType::Bool ? "casts to bool" : "casts to a number");
+  }
+  if (node.op.is(Primitive::Cast) && graph.nodes().size() > 1) return;
+  const DType dtype = graph.type(node.operands[node.op.def().typed_operand]).dtype;
+  if (const std::string_view kind = dtype_class(dtype); !kind.empty())
+    traits.insert(fmt::format("{} on {}", node.op.name(), kind));
+}
+
+/// An exponent chooses a function.
+void add_exponent(const Graph& graph, const Node& node, Traits& traits) {
+  const Tensor* exponent = node.op.is(Primitive::Pow) ? graph.constant(node.operands[1]) : nullptr;
+  if (exponent == nullptr || graph.nodes().size() == 1) return;
+  const bool is_usual = exponent->all_equal(2) || exponent->all_equal(3);
+  traits.insert(is_usual ? "Pow to a square or cube" : "Pow to another power");
+}
+
+Traits traits_in(const Graph& graph) {
+  Traits traits;
+  for (const Node& node : graph.nodes()) {
+    if (is_opaque(node)) continue;
+    add_attributes(graph, node, traits);
+    add_dtype(graph, node, traits);
+    add_exponent(graph, node, traits);
+    if (node.results.size() > 1) traits.insert(fmt::format("all results of {}", node.op.name()));
+    for (size_t i = 0; i < node.operands.size(); ++i) {
+      if (!node.has_operand(i)) continue;
+      if (graph.type(node.operands[i]).size() == 0) traits.insert("an empty operand");
+      if (const Node* source = graph.producer(node.operands[i]))
+        traits.insert(fmt::format("{} into {}.{}", op_name(*source), node.op.name(), i));
+    }
+  }
+  return traits;
+}
+
+bool is_attribute(const std::string& trait) { return trait.find('=') != std::string::npos; }
+
+/// Whether a small case hinges on attributes that another has too. A misread attribute shows as a
+/// wrong shape here, and as a wrong value there.
+bool has_attributes_of(const Cause& small, const Cause& other) {
+  constexpr size_t kMostOps = 2;
+  const auto is_shared = [&](const std::string& trait) {
+    return !is_attribute(trait) || other.traits.contains(trait);
+  };
+  return small.ops.size() <= kMostOps && std::ranges::any_of(small.traits, is_attribute) &&
+         std::ranges::all_of(small.traits, is_shared);
+}
+
+/// Whether `part` is one of the culprits in "A + B".
+bool is_among(const std::string& part, const std::string& parts) {
+  return (" + " + parts + " + ").find(" + " + part + " + ") != std::string::npos;
+}
+
+}  // namespace
+
+Cause cause_of(const Outcome& outcome, const Blame& blame, const Graph& graph) {
+  Cause cause{outcome.verdict, outcome.symptom(), blame.culprit, !blame.parts.empty()};
+  for (const Node& node : graph.nodes()) cause.ops.emplace(op_name(node));
+  cause.traits = traits_in(graph);
+  if (outcome.special_values) cause.traits.insert("special values");
+  return cause;
+}
+
+bool Cause::is_within(const Cause& unreduced) const {
+  return symptom == unreduced.symptom && culprit == unreduced.culprit &&
+         std::ranges::includes(unreduced.ops, ops) &&
+         std::ranges::includes(unreduced.traits, traits);
+}
+
+bool Cause::explains(const Cause& other) const {
+  if (verdict != other.verdict || is_optimisation != other.is_optimisation) return false;
+  const bool same_symptom = symptom == other.symptom;
+  if (!is_optimisation) {
+    return ops == other.ops && std::ranges::includes(other.traits, traits) &&
+           (same_symptom || has_attributes_of(*this, other));
+  }
+  // Another optimisation may have made the ops on which this one trips.
+  if (culprit != other.culprit)
+    return is_among(culprit, other.culprit) && has_attributes_of(*this, other);
+  // One optimisation may have several bugs. A wrong result doesn't say which; an error does.
+  if (verdict != Verdict::Mismatch) return same_symptom || ops == other.ops;
+  return ops == other.ops &&
+         ((same_symptom && traits == other.traits) || has_attributes_of(*this, other));
+}
+
+std::string Cause::text() const {
+  std::string words = fmt::format("{} in {}", symptom, ops.empty() ? "no node" : join(ops));
+  if (!culprit.empty()) words += ", from " + culprit;
+  return traits.empty() ? words : words + " (" + join(traits, "; ") + ")";
+}
+
+}  // namespace tgauge

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "ir/case/verdict.h"
+#include "ir/graph/graph.h"
+
+namespace tgauge {
+
+/// What the failures of one bug have in common once they are reduced.
+struct Cause {
+  Verdict verdict = Verdict::Mismatch;
+  std::string symptom;
+  /// Empty if the target can't tell.
+  std::string culprit;
+  /// The culprit is an optimisation, and not something that always runs.
+  bool is_optimisation = false;
+  std::set<std::string> ops;
+  /// All else that reduction couldn't take away: "Pad mode=wrap", "Max on 64-bit integers",
+  /// "Transpose into Gemm".
+  std::set<std::string> traits;
+
+  /// Whether another reduced failure is this bug again.
+  bool explains(const Cause& other) const;
+  /// Whether a failure that hasn't been reduced has all that this bug needs.
+  bool is_within(const Cause& unreduced) const;
+  std::string text() const;
+};
+
+Cause cause_of(const Outcome& outcome, const Blame& blame, const Graph& graph);
+
+}  // namespace tgauge

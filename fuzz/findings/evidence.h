@@ -1,0 +1,20 @@
+#pragma once
+
+#include <functional>
+
+#include "backends/target.h"
+#include "corpus/finding.h"
+
+namespace tgauge {
+
+/// Writes a finding as Markdown. It is told the reproducer's file, which is empty if there is none.
+using ReportWriter = std::function<std::string(const Finding&, std::string_view reproducer)>;
+
+/// Writes `model.onnx` and its tensors, with answers that the case's contract permits.
+void write_onnx_test(const Case& subject, const Contract& contract, const fs::path& folder);
+
+/// Adds what a maintainer needs to the folder of the finding's case: an ONNX test, a reproducer,
+/// and the report if there is a writer for it.
+void write_evidence(const Finding& finding, const Target& target, const ReportWriter& report);
+
+}  // namespace tgauge

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <onnx/onnx_pb.h>
+
+#include <map>
+#include <set>
+
+#include "ir/onnx/importer/draft.h"
+#include "ir/onnx/importer/signature.h"
+
+/// Nodes that we can't read stay in the graph, with the results that a compiler gave for them.
+namespace tgauge::importer {
+
+/// The results of some nodes, by the nodes' positions in the model.
+using Observations = std::map<int, std::vector<Tensor>>;
+
+/// False for a node whose meaning lies elsewhere in the model, in a subgraph or a function.
+bool can_be_opaque(const onnx::ModelProto& model, const onnx::NodeProto& node);
+
+/// Runs the part of the model that leads to the nodes at `positions`. Every input has its data.
+Observations observe(const onnx::ModelProto& model, const std::set<int>& positions,
+                     const std::vector<BoundInput>& inputs, const fs::path& folder,
+                     const Observer& observer);
+
+ValueIds add_opaque(const onnx::ModelProto& model, const onnx::NodeProto& node,
+                    const ValueIds& operands, const std::vector<Tensor>& observed, Draft& draft);
+
+}  // namespace tgauge::importer

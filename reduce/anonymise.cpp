@@ -1,0 +1,100 @@
+#include "reduce/anonymise.h"
+
+#include <algorithm>
+#include <cmath>
+#include <random>
+
+#include "reduce/steps/steps.h"
+#include "reference/undefined.h"
+
+namespace tgauge {
+namespace {
+
+constexpr int kDraws = 24;
+
+/// The power of two at or beyond `value`, which says little about it.
+double coarse(double value) {
+  return value == 0 ? 0 : std::copysign(std::exp2(std::ceil(std::log2(std::abs(value)))), value);
+}
+
+/// Numbers in about the range of the old ones. NaN and infinities stay where they are.
+Tensor redrawn(const Tensor& data, std::mt19937_64& random) {
+  std::vector<double> values = data.reals();
+  double least = INFINITY;
+  double most = -INFINITY;
+  for (const double value : values) {
+    if (!std::isfinite(value)) continue;
+    least = std::min(least, value);
+    most = std::max(most, value);
+  }
+  const bool is_real = is_float(data.dtype());
+  if (is_real) {
+    const double largest = float_format(data.dtype()).max_finite;
+    least = std::max(least < 0 ? coarse(least) : coarse(least) / 2, -largest);
+    most = std::min(most > 0 ? coarse(most) : coarse(most) / 2, largest);
+  }
+  for (double& value : values) {
+    const double share = static_cast<double>(random() >> 11U) * 0x1p-53;
+    if (!std::isfinite(value)) continue;
+    value = (least * (1 - share)) + (most * share);
+    if (!is_real) value = std::round(value);
+  }
+  return Tensor::from_reals(data.type(), values);
+}
+
+/// For each value, by id: whether it is a constant that belongs to the program's structure.
+std::vector<bool> structural_constants(const Graph& graph) {
+  std::vector<bool> structural(graph.values().size());
+  for (const ValueId id : graph.constants()) {
+    const Tensor& data = graph.data(id);
+    structural[index_of(id)] = data.size() == 0 || data.all_equal(data.real(0));
+  }
+  for (const Node& node : graph.nodes()) {
+    if (node.op.def().family != Family::Irregular || !node.has_operand(1)) continue;
+    if (graph.constant(node.operands[1]) != nullptr) structural[index_of(node.operands[1])] = true;
+  }
+  return structural;
+}
+
+Graph unnamed(const Graph& graph, std::mt19937_64& random) {
+  const std::vector<bool> structural = structural_constants(graph);
+  Rewriter rewriter(graph);
+  Builder& builder = rewriter.builder();
+  for (const ValueId id : graph.leaves()) {
+    Tensor data = structural[index_of(id)] ? graph.data(id) : redrawn(graph.data(id), random);
+    rewriter.replace(id, graph.constant(id) != nullptr ? builder.constant(std::move(data))
+                                                       : builder.input(std::move(data)));
+  }
+  for (const Node& node : graph.nodes()) {
+    rewriter.replace(node.results, builder.add(node.op, rewriter[node.operands],
+                                               {std::vector<std::string>(node.results.size())}));
+  }
+  return std::move(rewriter).finish();
+}
+
+bool is_defined(const Graph& graph, const Contract& contract) {
+  try {
+    values_node_by_node(graph, contract);
+    return true;
+  } catch (const Undefined&) {
+    return false;
+  }
+}
+
+}  // namespace
+
+std::optional<Case> anonymised(const Case& subject, const Contract& contract,
+                               const std::function<bool(const Case&)>& test) {
+  std::mt19937_64 random(
+      0);  // NOLINT(bugprone-random-generator-seed): the same case, the same file
+  for (int draw = is_costly(subject.graph) ? 2 : kDraws; draw > 0; --draw) {
+    Case candidate{unnamed(subject.graph, random), subject.schedule, subject.contract,
+                   subject.opset};
+    if (candidate.contract && find_contract(candidate.contract->name) == nullptr)
+      candidate.contract->name = "custom";
+    if (is_defined(candidate.graph, contract) && test(candidate)) return candidate;
+  }
+  return std::nullopt;
+}
+
+}  // namespace tgauge

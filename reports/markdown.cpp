@@ -1,0 +1,108 @@
+#include "reports/markdown.h"
+
+#include <fmt/format.h>
+
+#include <sstream>
+
+#include <algorithm>
+#include "ir/graph/printer.h"
+
+namespace tgauge {
+namespace {
+
+constexpr size_t kMostNodesShown = 60;
+
+/// Its fence is longer than any run of backticks inside.
+std::string code_block(const std::string& text) {
+  std::string fence = "```";
+  while (text.find(fence) != std::string::npos) fence += '`';
+  std::istringstream lines(text);
+  std::string block = fence + "text\n";
+  for (std::string line; std::getline(lines, line);) block += printable(line) + "\n";
+  return block + fence + "\n\n";
+}
+
+std::string row(std::string_view label, std::string_view text) {
+  return text.empty() ? "" : fmt::format("{:<13}{}\n", label, printable(text));
+}
+
+std::string title(const Finding& finding) {
+  const Verdict verdict = finding.outcome.verdict;
+  std::string_view what = finding.outcome.wrong ? "Wrong result" : "Wrong shape or dtype";
+  if (verdict == Verdict::Crash) what = "Crash";
+  if (verdict == Verdict::Timeout) what = "Hang";
+  if (verdict == Verdict::CompileError) what = "Compile error";
+  if (verdict == Verdict::MemoryError) what = "Memory error";
+  if (verdict == Verdict::Divergent) what = "Diverging results";
+  Names ops;  // Our own names, which are safe outside a code block.
+  for (const Node& node : finding.reduced.graph.nodes()) {
+    if (ops.size() < 4 && std::ranges::count(ops, node.op.name()) == 0)
+      ops.push_back(node.op.name());
+  }
+  return fmt::format("# {} in {}\n\n", what, ops.empty() ? "a graph of no node" : join(ops));
+}
+
+std::string setting(const Finding& finding) {
+  const Case& reduced = finding.reduced;
+  return code_block(
+      row("target", finding.subject.target) + row("version", finding.version) +
+      row("fault", finding.subject.fault) + row("baseline", finding.subject.baseline) +
+      row("blame", finding.cause.culprit) + row("passes", join(reduced.schedule.passes, " ")) +
+      row("opset", reduced.opset ? std::to_string(*reduced.opset) : "") +
+      row("contract", reduced.contract->name) + row("Tensorgauge", product_version()));
+}
+
+std::string result(const Outcome& outcome) {
+  const auto& wrong = outcome.wrong;
+  if (!wrong) return code_block(outcome.message + "\n" + row("amplified by", outcome.amplifier));
+  return code_block(
+      row("element", wrong->name + (wrong->index.empty() ? "" : list_text(wrong->index))) +
+      row("actual", wrong->actual) + row("expected", wrong->exact) +
+      row("permitted", wrong->permitted) +
+      row("wrong", fmt::format("{} of {}", wrong->wrong, counted(wrong->total, "element"))));
+}
+
+std::string reasoning(const Finding& finding) {
+  const Outcome& outcome = finding.outcome;
+  if (outcome.verdict == Verdict::Divergent) {
+    return "It may not be. Rounding alone could explain both answers, so this shows where the "
+           "program is sensitive, and proves nothing about either compiler.\n\n";
+  }
+  std::string text = "The graph is legal ONNX, and has a defined result on these inputs.";
+  if (!outcome.wrong) return text + "\n\n";
+  const Graph& graph = finding.reduced.graph;
+  if (std::ranges::none_of(graph.values(), [](auto& value) { return is_float(value.type.dtype); }))
+    return text + " It has only integers and booleans, which are exact.\n\n";
+
+  Names terms;
+  for (const Term term : kAllTerms) {
+    if (finding.reduced.contract->allows(term)) terms.push_back(to_string(term));
+  }
+  text += " The expected value was computed in arbitrary precision. The permitted range holds ";
+  text += terms.empty() ? "the result of IEEE operations in program order"
+                        : "every result that these freedoms can give together: " + join(terms);
+  text += ". The actual value lies outside it, so rounding doesn't explain it.";
+  if (outcome.special_values) text += " The program involves a NaN or an infinity.";
+  return text + "\n\n";
+}
+
+}  // namespace
+
+std::string markdown_report(const Finding& finding, std::string_view reproducer) {
+  const Graph& graph = finding.reduced.graph;
+  std::string text = title(finding) + setting(finding);
+  if (finding.flaky) text += "The failure is flaky: it doesn't show in every run.\n\n";
+  text += "## Graph\n\n";
+  text += graph.nodes().size() <= kMostNodesShown
+              ? code_block(to_string(graph))
+              : fmt::format("It has {} nodes; see `onnx/model.onnx`.\n\n", graph.nodes().size());
+  text += "## Result\n\n" + result(finding.outcome);
+  text += "## Why this is illegal\n\n" + reasoning(finding);
+  return text +
+         fmt::format(
+             "## To reproduce\n\nRun `{} {}`, which exits with 0 once the failure is gone. "
+             "The folder `onnx` holds the same case as an ONNX test, with correct outputs.\n",
+             reproducer.ends_with(".py") ? "python" : "sh", reproducer);
+}
+
+}  // namespace tgauge
