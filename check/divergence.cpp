@@ -61,11 +61,11 @@ std::string amplifier_in(const Graph& graph, const Contract& contract) {
   double most = 1;
   for (size_t position = 0; position < graph.nodes().size(); ++position) {
     const Node& node = graph.nodes()[position];
-    double before = 0;
+    // A node's own rounding amplifies nothing.
+    const DType dtype = graph.type(node.results.front()).dtype;
+    double before = 2 * float_format(is_float(dtype) ? dtype : DType::F32).unit_roundoff;
     for (const ValueId id : node.operands) {
-      if (id == kOmitted) continue;
-      // Even exact operands may be rounded once on the way.
-      before = std::max({before, spreads[index_of(id)], kF32Format.unit_roundoff});
+      if (id != kOmitted) before = std::max(before, spreads[index_of(id)]);
     }
     for (const ValueId id : node.results) {
       const double after = is_opaque(node) ? 1 : spread_of(evaluation.expectation(id));

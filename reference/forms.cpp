@@ -2,12 +2,28 @@
 
 #include <algorithm>
 
+#include <map>
 #include "ir/ops/geometry.h"
 
 namespace tgauge::reference {
 namespace {
 
 using In = const Wires&;
+
+/// The op with its real defaults as ONNX's text writes them, 0.2 and not the f32 nearest to that.
+const OpDef& with_decimal_defaults(const OpDef& op) {
+  static const auto table = [] {
+    std::map<std::string_view, OpDef> ops;
+    for (const OpDef* listed : all_ops()) {
+      for (AttrSpec& spec : ops.emplace(listed->name, *listed).first->second.attrs) {
+        if (spec.kind == AttrKind::Real && spec.fallback)
+          spec.fallback = std::stod(to_string(*spec.fallback));
+      }
+    }
+    return ops;
+  }();
+  return table.at(op.name);
+}
 
 /// Collects the forms of one node under one term.
 class Finder {
@@ -40,6 +56,7 @@ class Finder {
           [](In x) { return (x[0] > 0).cast(x[0].dtype()) - (x[0] < 0).cast(x[0].dtype()); });
     if (op_ == "Clip") default_bounds();
     if (op_ == "AveragePool") counted_overhang();
+    if (graph_.type(operand(0)).dtype == DType::F64 && !node_.op.def().internal) decimal_defaults();
     // ONNX defines these two by formulas that overflow early.
     if (op_ == "Softplus")
       add({operand(0)}, [](In x) { return (x[0].then("Exp") + 1).then("Log"); });
@@ -48,6 +65,21 @@ class Finder {
         return x[0].then("Exp").then("ReduceLogSum", {}, attrs);
       });
     }
+  }
+
+  /// Only f64 can tell a default such as 1e-5 from the f32 that an attribute would hold.
+  void decimal_defaults() {
+    const OpDef& decimal = with_decimal_defaults(node_.op.def());
+    const auto differs = [&](const AttrSpec& spec) {
+      return !node_.op.has(spec.name) &&
+             spec.fallback != node_.op.def().attr_named(spec.name).fallback;
+    };
+    if (std::ranges::none_of(decimal.attrs, differs)) return;
+    add(node_.operands, [op = Operation(decimal, node_.op.attrs())](In x) {
+      ValueIds operands;
+      for (const Wire& wire : x) operands.push_back(wire.id());
+      return Wire(x[0].builder(), x[0].builder().add(op, operands).front());
+    });
   }
 
   /// With `ceil_mode`, a last window may reach past the pads. ONNX's tests count that part as

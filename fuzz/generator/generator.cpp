@@ -164,7 +164,9 @@ class Generator {
     if (std::ranges::max(weights) == 0) return false;
     const Pattern& pattern = *patterns_[choose_.weighted(weights)].first;
     const bool varied = choose_.chance(policy_.variation_chance);
-    return std::ranges::any_of(std::array{Effort::Deep, Effort::Fresh}, [&](Effort effort) {
+    constexpr std::array kPatternEfforts = {Effort::Deep, Effort::Fresh, Effort::Lenient};
+    return std::ranges::any_of(kPatternEfforts, [&](Effort effort) {
+      if (effort == Effort::Lenient && !choose_.chance(policy_.wide_chance)) return false;
       ++attempts_;
       return draft_.attempt(effort, [&] {
         const Wire x = draft_.operand(op_named(pattern.key_op), pattern.need);

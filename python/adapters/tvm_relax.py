@@ -33,7 +33,7 @@ def configure(options: str) -> None:
 
 
 def imported(model: bytes) -> Any:
-    with declining():
+    with declining("requires the input tensor to have float dtype"):
         module = from_onnx(onnx.load_from_string(model))
         return relax.transform.DecomposeOpsForInference()(module)
 

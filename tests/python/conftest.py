@@ -1,17 +1,18 @@
 import json
+import sys
 from functools import partial
 
 import pytest
 
 pytest.register_assert_rewrite("program")
 
-import program  # noqa: E402
+from program import run  # noqa: E402
 
 
 @pytest.fixture
 def tgauge(tmp_path):
     """Runs the program in a scratch folder."""
-    return partial(program.run, cwd=tmp_path)
+    return partial(run, cwd=tmp_path)
 
 
 @pytest.fixture
@@ -25,3 +26,30 @@ def write(tmp_path):
         return path
 
     return write_json
+
+
+@pytest.fixture(autouse=True)
+def this_interpreter(monkeypatch, tmp_path):
+    monkeypatch.setenv("TGAUGE_PYTHON", sys.executable)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+
+
+@pytest.fixture
+def adapter(tmp_path):
+    def make(text):
+        (tmp_path / "adapter.py").write_text(text)
+        return "python:adapter.py"
+
+    return make
+
+
+@pytest.fixture
+def program(tmp_path):
+    def make(text, name="compiler"):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+        path.chmod(0o755)
+        return f"exec:{name}"
+
+    return make

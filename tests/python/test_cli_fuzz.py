@@ -1,4 +1,4 @@
-"""Campaigns, and the reduction of what they find."""
+"""Campaigns."""
 
 import json
 import os
@@ -7,7 +7,7 @@ import signal
 import subprocess
 
 import pytest
-from cases import BURIED_NEGATION, FAULTY
+from cases import FAULTY
 from program import PROGRAM, listed, read
 
 CLEAN = ("fuzz", "--target", "loops")
@@ -70,7 +70,7 @@ def test_jobs_change_neither_cases_nor_findings(tgauge, tmp_path):
         folder.mkdir()
         flags = ("--seed", 1, "--runs", 200, "--jobs", jobs, "--out", "out", "--save-cases", "all")
         summary = tgauge("fuzz", *FAULTY, *flags, "--json", cwd=folder, status=1).lines[-1]
-        del summary["seconds"]
+        del summary["seconds"], summary["reducing_seconds"]
         assert len(contents(folder / "all")) == 200
         return summary, contents(folder, "**/*.json")
 
@@ -126,34 +126,3 @@ def test_an_interrupted_campaign_keeps_its_findings_and_its_place(tgauge, tmp_pa
     tgauge("check", finding["case"], *FAULTY, status=1)
     resumed = tgauge(*FAILING, "--out", "out", "--runs", 1, "--json").lines[-1]
     assert resumed["first_index"] == summary["cases"]
-
-
-def test_reduce_shrinks_a_case_and_keeps_its_metadata(tgauge, write, tmp_path):
-    path = write("c.json", BURIED_NEGATION | {"metadata": {"ticket": 7}})
-    [line] = tgauge("reduce", path, *FAULTY, "-o", "small.json", "--json", status=0).lines
-    assert (line["case"], line["nodes_before"], line["nodes_after"]) == ("small.json", 4, 1)
-    small = read(tmp_path / "small.json")
-    assert [node["op"] for node in small["nodes"]] == ["Sub"]
-    assert [len(tensor["values"]) for tensor in small["inputs"]] == [1]
-    assert small["metadata"] == {"ticket": 7}
-    text = tgauge("reduce", path, *FAULTY, "-o", "again.json", status=0).stdout
-    assert text.startswith(f"reduced 4 nodes to 1 in {line['checks']} checks\nagain.json: mismatch")
-
-
-def test_reduce_never_changes_its_input(tgauge, write, tmp_path):
-    path = write("finding/case.json", BURIED_NEGATION)
-    before = path.read_bytes()
-    (tmp_path / "link.json").symlink_to(path)
-    tgauge("reduce", path, *FAULTY, "-o", "small.json", status=0)
-    for source, output in [(path, path), (path, "link.json"), (path.parent, path)]:
-        assert "itself" in tgauge("reduce", source, *FAULTY, "-o", output, status=2).stderr
-    assert path.read_bytes() == before
-
-
-@pytest.mark.parametrize(
-    ("flags", "reason"), [(FAULTY[:2], "doesn't fail"), ((*FAULTY, "--ops", "Sub"), "outside")]
-)
-def test_reduce_refuses_what_it_cant_shrink(tgauge, write, tmp_path, flags, reason):
-    path = write("c.json", BURIED_NEGATION)
-    assert reason in tgauge("reduce", path, *flags, "-o", "small.json", status=2).stderr
-    assert not (tmp_path / "small.json").exists()

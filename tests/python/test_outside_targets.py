@@ -42,33 +42,6 @@ FLOOD = "[print('noise' * 99, file=s) for s in [sys.stdout, sys.stderr] * 9999]"
 SEGFAULT = "os.kill(os.getpid(), signal.SIGSEGV)"
 
 
-@pytest.fixture(autouse=True)
-def this_interpreter(monkeypatch, tmp_path):
-    monkeypatch.setenv("TGAUGE_PYTHON", sys.executable)
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-
-
-@pytest.fixture
-def adapter(tmp_path):
-    def make(text):
-        (tmp_path / "adapter.py").write_text(text)
-        return "python:adapter.py"
-
-    return make
-
-
-@pytest.fixture
-def program(tmp_path):
-    def make(text, name="compiler"):
-        path = tmp_path / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text)
-        path.chmod(0o755)
-        return f"exec:{name}"
-
-    return make
-
-
 @pytest.fixture
 def check(tgauge, write):
     def lines(target, *cases, flags=()):

@@ -106,5 +106,19 @@ TEST_CASE("Softplus and ReduceLogSumExp may overflow as ONNX's formulas do") {
   CHECK_FALSE(permits(single_op("Softplus", {f32({80})}), portable(), {kInf}));
 }
 
+TEST_CASE("in f64, a default may be the decimal that ONNX's text gives") {
+  const Tensor one = vector_of(DType::F64, {1});
+  check_needs(Term::CompositeForms, single_op("HardSigmoid", {one}), {0.7});
+  CHECK_FALSE(permits(single_op("HardSigmoid", {one}, {{"alpha", 0.2}}), portable(), {0.7}));
+}
+
+TEST_CASE("an average may count the part of a last window that lies past the pads") {
+  const Attrs attrs{
+      {"kernel_shape", Ints{2}}, {"strides", Ints{2}}, {"ceil_mode", 1}, {"count_include_pad", 1}};
+  const Graph graph = single_op("AveragePool", {tensor(DType::F32, {1, 1, 3}, {2, 4, 8})}, attrs);
+  CHECK(permits(graph, portable(), {3, 8}));
+  check_needs(Term::CompositeForms, graph, {3, 4});
+}
+
 }  // namespace
 }  // namespace tgauge::testing

@@ -1,0 +1,80 @@
+#include "fuzz/generator/generator.h"
+
+#include <set>
+
+#include "fuzz/generator/tour.h"
+#include "fuzz/patterns/patterns.h"
+#include "ir/graph/narrowing.h"
+#include "ir/graph/verifier.h"
+#include "ir/json/case_json.h"
+#include "tests/support/catch.h"
+
+namespace tgauge::testing {
+namespace {
+
+TEST_CASE("a case depends on its seed and its index alone") {
+  const auto text = [](uint64_t seed, uint64_t index) {
+    return case_text(generate({}, seed, index).subject);
+  };
+  CHECK(text(1, 7) == text(1, 7));
+  CHECK(text(1, 7) != text(2, 7));
+  CHECK(text(1, 7) != text(1, 8));
+}
+
+TEST_CASE("any bytes give a legal case, and so do none") {
+  Random random(1);
+  for (size_t length = 0; length < 400; length += 7) {
+    std::vector<uint8_t> bytes(length);
+    for (uint8_t& byte : bytes) byte = random.below(256);
+    Choices choices(bytes);
+    CHECK_NOTHROW(verify(generate({}, choices).subject.graph));
+  }
+}
+
+TEST_CASE("a lap of the tour meets every pair of ops once") {
+  const Policy policy{.profile = {.ops = {"Add", "Exp", "Pad", "MatMul", "Softmax", "Cast"}}};
+  std::set<std::pair<const OpDef*, const OpDef*>> pairs;
+  for (uint64_t step = 0; step < 36; ++step) {
+    const Goal goal = goal_of(policy, 5, step * policy.steered_every).value();
+    pairs.emplace(goal.producer, goal.consumer);
+  }
+  CHECK(pairs.size() == 36);
+}
+
+TEST_CASE("every pattern can be built") {
+  const Policy policy;
+  for (const patterns::Pattern& pattern : patterns::all()) {
+    INFO(pattern.name);
+    bool built = false;
+    for (uint64_t index = 0; index < 40 && !built; ++index) {
+      Choices choices(1, index);
+      Draft draft(choices, policy,
+                  {.opset = 21, .dtype = DType::F32, .nodes = 20, .tensor_size = 64});
+      built = draft.attempt(Effort::Lenient, [&] {
+        pattern.build(draft, draft.operand(op_named(pattern.key_op), pattern.need));
+      });
+    }
+    CHECK(built);
+  }
+}
+
+TEST_CASE("the graph around one element gives that element") {
+  const Policy policy{.mode = InputMode::Ordinary, .tensor_sizes = {{1, 8, 200}}};
+  Random random(1);
+  for (uint64_t index = 0; index < 400; ++index) {
+    const Generated made = generate(policy, 3, index);
+    const Graph& graph = made.subject.graph;
+    const Expectation& whole = made.expected.back();
+    if (whole.size() == 0) continue;
+    const int64_t position = random.below(whole.size());
+    const Graph around =
+        around_element(graph, graph.outputs().back(), coordinates_of(position, whole.type.shape));
+    const Expectation one = fast_expectations(around, policy.contract).front();
+    INFO("case " << index);
+    REQUIRE(one.size() == 1);
+    CHECK(one.exact_text(0) == whole.exact_text(position));
+  }
+}
+
+}  // namespace
+}  // namespace tgauge::testing

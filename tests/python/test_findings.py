@@ -1,0 +1,79 @@
+"""How a campaign groups, files and mutes what it finds, and what it learns of a target."""
+
+import subprocess
+import sys
+
+import pytest
+from adapters import SIN_IS_COS, SUB_ADDS, with_bugs
+from program import read
+
+CAMPAIGN = ("fuzz", "--seed", 1, "--ops", "Sub,Sin,Abs,Neg", "--dtypes", "f32", "--json")
+
+
+@pytest.fixture
+def fuzz(tgauge, adapter):
+    def run(bugs, *flags, status=1):
+        target = adapter(with_bugs(*bugs))
+        return tgauge(*CAMPAIGN, "--runs", 80, "--target", target, *flags, status=status).lines[-1]
+
+    return run
+
+
+def test_two_bugs_make_two_findings_that_count_every_failure(fuzz, tmp_path):
+    summary = fuzz([SUB_ADDS, SIN_IS_COS], "--out", "out")
+    findings = summary["findings"]
+    assert [finding["cause"] for finding in findings] == ["mismatch in Sin", "mismatch in Sub"]
+    assert sum(finding["count"] for finding in findings) == summary["verdicts"]["mismatch"] > 30
+    for finding in findings:
+        home = (tmp_path / finding["case"]).parent
+        assert read(home / "finding.json")["count"] == finding["count"]
+        assert {path.name for path in home.iterdir()} == {
+            *["case.json", "original.json", "finding.json", "onnx", "report.md", "repro.py"]
+        }
+        assert subprocess.run([sys.executable, home / "repro.py"]).returncode == 1
+    assert not (tmp_path / "out/unreduced").exists()
+
+
+def test_known_findings_are_matched_by_cause_and_fixed_ones_are_named(fuzz, tmp_path):
+    [old] = fuzz([SUB_ADDS], "--out", "old")["findings"]
+    (tmp_path / "old/findings" / old["id"]).rename(tmp_path / "old/renamed")
+
+    again = fuzz([SUB_ADDS], "--known", "old", "--nodes", 3, status=0)
+    assert ([finding["known"] for finding in again["findings"]], again["fixed"]) == ([True], [])
+    both = fuzz([SUB_ADDS, SIN_IS_COS], "--known", "old")
+    assert [finding["known"] for finding in both["findings"]] == [False, True]
+    fixed = fuzz([], "--known", "old", status=0)["fixed"]
+    assert fixed == [{"id": old["id"], "case": "old/renamed/case.json"}]
+
+
+def test_a_crash_that_follows_from_a_wrong_shape_counts_towards_that(tgauge, adapter):
+    text = with_bugs("if op == 'Abs': node.op_type = 'ReduceSum'")
+    flags = ("--ops", "Abs,Concat,MatMul", "--runs", 60, "--target", adapter(text))
+    summary = tgauge("fuzz", "--seed", 1, "--dtypes", "f32", *flags, "--json", status=1).lines[-1]
+    assert summary["verdicts"]["crash"] > 0
+    assert {finding["nodes"] for finding in summary["findings"]} == {1}
+
+
+def lacking(*ops, version):
+    refusal = f"if op in {ops}: raise NotImplementedError(op)"
+    return f"VERSION = '{version}'\n" + with_bugs(refusal)
+
+
+def test_the_generator_stays_inside_what_a_target_supports(tgauge, adapter):
+    def campaign(text):
+        return tgauge(*CAMPAIGN, "--runs", 40, "--target", adapter(text), status=0).lines[-1]
+
+    first = campaign(lacking("Sin", version=1))
+    assert (first["lacking"], first["lost"]) == (["Sin"], [])
+    assert "unsupported" not in first["verdicts"]
+    assert set(first["ops"]) == {"Sub", "Abs", "Neg"}
+    second = campaign(lacking("Sin", "Neg", version=2))
+    assert [entry.split()[0] for entry in second["lost"]] == ["Neg"]
+
+
+def test_a_profile_of_quantised_ops_alone_works(tgauge):
+    ops = "QuantizeLinear,DequantizeLinear,QLinearMatMul,QLinearConv,MatMulInteger,ConvInteger"
+    flags = ("--ops", ops, "--seed", 1, "--runs", 200, "--no-reduce", "--json")
+    summary = tgauge("fuzz", "--target", "onnxruntime", *flags).lines[-1]
+    assert set(summary["ops"]) == set(ops.split(","))
+    assert summary["verdicts"]["pass"] > 140

@@ -1,0 +1,114 @@
+"""Models that are too deep for one enclosure, or have ops that we lack."""
+
+import numpy as np
+import onnx
+import pytest
+from adapters import FUSION, with_bugs
+from program import read
+
+LAYERS = 12
+
+
+def parsed(text, path, **weights):
+    model = onnx.parser.parse_model('<ir_version: 8, opset_import: ["": 18]>' + text)
+    model.graph.initializer.extend(onnx.numpy_helper.from_array(w, n) for n, w in weights.items())
+    onnx.save(model, path)
+    return path
+
+
+@pytest.fixture
+def deep(tmp_path):
+    """Dense layers, whose enclosures are hopeless after three. The tenth has Exp into Neg."""
+    random, body, weights = np.random.default_rng(0), "", {}
+    for i in range(LAYERS):
+        weights[f"w{i}"] = random.normal(0, 0.15, (64, 64)).astype("f4")
+        body += f"m{i} = MatMul(x{i}, w{i}) t{i} = Tanh(m{i}) "
+        body += f"e = Exp(t{i}) x{i + 1} = Neg(e) " if i == 9 else f"x{i + 1} = Neg(t{i}) "
+    text = f"g (float[batch,64] x0) => (float[batch,64] x{LAYERS}) {{ {body} }}"
+    return parsed(text, tmp_path / "deep.onnx", **weights), "--shape", "batch=4"
+
+
+@pytest.fixture
+def opaque(tmp_path):
+    text = """g (float[3,4] x) => (float[3,2] y, int64[3,2] places) <int64[1] k = {2}> {
+        square = Einsum<equation = "ij,kj->ik">(x, x)
+        e = Exp(square)
+        n = Neg(e)
+        best, places = TopK(n, k)
+        y = Abs(best)
+    }"""
+    return parsed(text, tmp_path / "opaque.onnx")
+
+
+def test_a_deep_model_passes_in_windows_that_cover_it(tgauge, deep):
+    [line] = tgauge("check", *deep, "--target", "onnxruntime", "--json", status=0).lines
+    assert (line["verdict"], line["scope"], line["skipped"]) == ("pass", "windows", [])
+    assert line["windows"]["covered"] == line["windows"]["nodes"] == 3 * LAYERS + 1
+    assert line["decided"] > 0.9
+    assert "windows that cover 37 of 37" in tgauge("check", *deep, "--target", "cpu:O0").stdout
+
+
+def test_the_whole_model_runs_first_and_windows_have_no_extra_outputs(
+    tgauge, deep, adapter, tmp_path
+):
+    log = "if node == nodes[0]: print(len(nodes), len(proto.graph.output), file=open('log', 'a'))"
+    tgauge("check", *deep, "--target", adapter(with_bugs(log)), status=0)
+    runs = [tuple(map(int, line.split())) for line in (tmp_path / "log").read_text().splitlines()]
+    assert runs[0] == (3 * LAYERS + 1, 1)
+    assert {outputs for _, outputs in runs} == {1}
+    assert sum(nodes for nodes, _ in runs[1:]) > runs[0][0]
+
+
+def test_a_wrong_fusion_deep_inside_is_found_and_reduced(tgauge, deep, adapter, tmp_path):
+    target = ("--target", adapter(with_bugs(FUSION)), "--json")
+    [line] = tgauge("check", *deep, *target, status=1).lines
+    assert (line["verdict"], line["scope"]) == ("mismatch", "windows")
+    [line] = tgauge("reduce", *deep, *target, "-o", "small.json", status=0).lines
+    assert line["nodes_before"] == 3 * LAYERS + 1
+    assert [node["out"] for node in read(tmp_path / "small.json")["nodes"]] == [["e"], ["x10"]]
+
+
+def test_a_failure_of_the_whole_alone_is_reduced_against_a_baseline(tgauge, deep, adapter):
+    bug = "if op == 'Exp' and len(nodes) > 20: node.op_type = 'Abs'"
+    target = ("--target", adapter(with_bugs(bug)), "--json")
+    tgauge("check", *deep, *target, status=0)
+    baseline = ("--baseline", "onnxruntime")
+    assert tgauge("check", *deep, *target, *baseline, status=1).lines[0]["verdict"] == "divergent"
+    [line] = tgauge("reduce", *deep, *target, *baseline, "-o", "small.json", status=0).lines
+    assert line["nodes_after"] == 21
+
+
+def test_the_regions_around_ops_that_we_lack_are_judged(tgauge, opaque, adapter):
+    [line] = tgauge("check", opaque, "--target", "onnxruntime", "--json", status=0).lines
+    assert (line["verdict"], line["windows"]["covered"]) == ("pass", 3)
+    assert line["skipped"] == ["node 0 (Einsum)", "node 3 (TopK)"]
+    flags = ("--target", adapter(with_bugs(FUSION)), "-o", "small.json", "--json")
+    assert tgauge("reduce", opaque, *flags, status=0).lines[0]["nodes_after"] == 2
+
+
+def test_a_crash_in_an_op_that_we_lack_is_reduced_to_it(tgauge, opaque, adapter, tmp_path):
+    bug = "if op == 'TopK' and proto.graph.output[0].HasField('type'): os.abort()"
+    target = ("--target", adapter(with_bugs(bug)))
+    tgauge("reduce", opaque, *target, "-o", "small.json", status=0)
+    [only] = read(tmp_path / "small.json")["nodes"]
+    assert (only["op"], only["attrs"]["op"]) == ("Opaque", "TopK")
+    tgauge("check", "small.json", *target, status=1)
+    tgauge("export", "small.json", "--format", "onnx", "-o", "test", status=0)
+    onnx.checker.check_model(tmp_path / "test/model.onnx", full_check=True)
+    assert "TopK" in tgauge("check", "small.json", "--target", "cpu", status=4).stdout
+
+
+def test_an_attribute_that_we_lack_makes_a_node_opaque_too(tgauge, tmp_path):
+    text = """g (float[1,1,2,2] x) => (float[1,1,4,4] y) <float[4] scales = {1, 1, 2, 2}> {
+        large = Resize<mode = "cubic">(x, , scales)
+        y = Relu(large)
+    }"""
+    path = parsed(text, tmp_path / "cubic.onnx")
+    [line] = tgauge("check", path, "--target", "onnxruntime", "--json", status=0).lines
+    assert line["skipped"] == ["node 0 (Resize)"]
+
+
+def test_without_a_compiler_to_observe_such_an_op_is_unsupported(tgauge, opaque):
+    [line] = tgauge("check", opaque, "--target", "cpu", "--json", status=4).lines
+    assert line["verdict"] == "unsupported"
+    assert "TopK" in line["message"]

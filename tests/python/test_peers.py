@@ -1,0 +1,96 @@
+"""The outside compilers. Each one's tests run where it is installed."""
+
+import importlib.util
+import shutil
+import subprocess
+import sys
+
+import pytest
+from cases import case, node, tensor
+from program import read
+
+PACKAGES = {
+    "onnxruntime": "onnxruntime",
+    "openvino": "openvino",
+    "tvm": "tvm",
+    "iree": "iree",
+    "xla": "jax",
+    "inductor": "torch",
+}
+HAS_MLIR = pytest.mark.skipif(not shutil.which("mlir-opt-22"), reason="./dev peers mlir")
+PYTHON_PEERS = [
+    pytest.param(
+        name,
+        marks=pytest.mark.skipif(
+            not importlib.util.find_spec(module), reason=f"./dev peers {name}"
+        ),
+    )
+    for name, module in PACKAGES.items()
+]
+PEERS = [*PYTHON_PEERS, pytest.param("mlir", marks=HAS_MLIR)]
+LAYER = case(
+    [tensor("x", [1, 2, 3, 4, 5, 6], shape=[2, 3])],
+    [
+        node("MatMul", ["x", "w"], "dot"),
+        node("Relu", ["dot"], "active"),
+        node("Softmax", ["active"], "y"),
+    ],
+    constants=[tensor("w", [0.1, -0.2, 0.3, 0.4, -0.5, 0.6], shape=[3, 2])],
+)
+
+
+@pytest.mark.parametrize("peer", PEERS)
+def test_a_layer_passes(tgauge, write, peer):
+    [line] = tgauge("check", write("c.json", LAYER), "--target", peer, "--json", status=0).lines
+    assert (line["verdict"], line["decided"], line["contract"]) == ("pass", 1, f"{peer}@1")
+
+
+@pytest.mark.parametrize("peer", PYTHON_PEERS)
+def test_a_reproducer_needs_only_its_compiler(tgauge, write, tmp_path, peer):
+    # No library rounds every exponential correctly, which this contract asks for.
+    contract = write("exact.json", {"format": 1, "terms": {}})
+    flags = ("--contract", contract, "--ops", "Exp", "--dtypes", "f32", "--nodes", 1, "--seed", 1)
+    limits = ("--runs", 300, "--no-reduce", "--stop-on-finding", "--json")
+    # A failure that eager mode shares is no finding, unless eager mode is the target.
+    target = f"{peer}:eager" if peer in ("xla", "inductor") else peer
+    finding = tgauge("fuzz", "--target", target, *flags, *limits, status=1).lines[0]
+    script = shutil.copy((tmp_path / finding["case"]).with_name("repro.py"), tmp_path)
+    result = subprocess.run([sys.executable, "-I", script], capture_output=True, text=True)
+    assert "FAIL: output 0" in result.stderr
+
+
+@pytest.mark.parametrize("peer", PACKAGES)
+def test_a_missing_package_gives_the_command_that_installs_it(
+    tgauge, write, tmp_path, monkeypatch, peer
+):
+    (tmp_path / f"{PACKAGES[peer]}.py").write_text("raise ImportError('not installed')")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    subject = write("c.json", LAYER)
+    assert f"./dev peers {peer}" in tgauge("check", subject, "--target", peer, status=2).stderr
+
+
+@HAS_MLIR
+def test_mlirs_lowering_agrees_with_the_reference(tgauge):
+    flags = ("--seed", 1, "--runs", 25, "--nodes", 6, "--json")
+    summary = tgauge("fuzz", "--target", "mlir:none", *flags, status=0).lines[-1]
+    assert summary["verdicts"]["pass"] >= 22
+
+
+@HAS_MLIR
+def test_mlir_blames_the_pass_and_drops_the_others(tgauge, write, tmp_path):
+    # MLIR 22 fuses the fill of a padded tensor with the loop that reads it, past the copy.
+    nodes = [node("Pad", ["x"], "wide", pads=[1, 1]), node("Neg", ["wide"], "y")]
+    passes = ["cse", "affine-loop-normalize", "affine-loop-fusion", "mem2reg"]
+    path = write("c.json", case([tensor("x", [1, 2, 3])], nodes, schedule={"passes": passes}))
+    flags = ("--target", "mlir", "-o", "small.json", "--report", "bug", "--json")
+    assert tgauge("reduce", path, *flags, status=0).lines[0]["blame"] == "affine-loop-fusion"
+    assert read(tmp_path / "small.json")["schedule"] == {"passes": ["affine-loop-fusion"]}
+    assert "affine-loop-fusion" in (tmp_path / "bug/repro.mlir").read_text().splitlines()[0]
+    result = subprocess.run([sys.executable, tmp_path / "bug/repro.py"], capture_output=True)
+    assert result.stderr.startswith(b"FAIL: output 0")
+
+
+@HAS_MLIR
+def test_a_case_cant_slip_its_own_text_into_the_pipeline(tgauge, write):
+    path = write("c.json", LAYER | {"schedule": {"passes": ["cse),snapshot-op-locations("]}})
+    assert "unknown pass" in tgauge("check", path, "--target", "mlir", status=2).stderr
