@@ -104,7 +104,7 @@ Exploration explore(const Policy& policy, const Probe& takes, Evidence& evidence
   return exploration;
 }
 
-/// A dtype may have a kernel, or a fallback, in only some opsets. The ends show whether it does.
+/// A dtype may have a kernel, or a fallback, in only some opsets. A far one shows whether it does.
 std::vector<int> refusing_opsets(Case taken, const Probe& takes, int newest_opset) {
   const int oldest = std::max(kOldestDrawnOpset, first_opset(taken.graph));
   const auto refuses = [&](int opset) {
@@ -112,9 +112,7 @@ std::vector<int> refusing_opsets(Case taken, const Probe& takes, int newest_opse
     return !takes(taken);
   };
   std::vector<int> refusing;
-  const int own = *taken.opset;
-  if ((own == oldest || !refuses(oldest)) && (own == newest_opset || !refuses(newest_opset)))
-    return refusing;
+  if (!refuses(taken.opset == oldest ? newest_opset : oldest)) return refusing;
   for (int opset = oldest; opset <= newest_opset; ++opset) {
     if (refuses(opset)) refusing.push_back(opset);
   }
