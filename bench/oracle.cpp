@@ -107,8 +107,12 @@ void detection(const Options& options) {
 }
 
 void decided(const Options& options) {
-  for (const DType dtype : {DType::F32, DType::F16}) {
-    const Policy policy = policy_for(dtype, 30);
+  // Patterns spell norms and softmax out in other families' ops, so the quotas show best without.
+  for (const auto& [dtype, has_patterns] :
+       {std::pair(DType::F32, true), std::pair(DType::F16, true), std::pair(DType::F32, false),
+        std::pair(DType::F16, false)}) {
+    Policy policy = policy_for(dtype, 30);
+    if (!has_patterns) policy.pattern_chances = {0};
     Mix mix;
     int64_t elements = 0;
     int64_t decided_elements = 0;
@@ -122,10 +126,10 @@ void decided(const Options& options) {
       }
     }
     fmt::print(
-        "{} output elements decided in {} graphs of 30 nodes: {:.2f}%\n  {}\n  families (quota): "
+        "{} output elements decided in {} graphs of 30 nodes{}: {:.2f}%\n  {}\n  families (quota): "
         "{}\n  {}\n",
-        to_string(dtype), mix.cases(), percent(decided_elements, elements), mix.structure(),
-        mix.families(policy),
+        to_string(dtype), mix.cases(), has_patterns ? "" : " without patterns",
+        percent(decided_elements, elements), mix.structure(), mix.families(policy),
         mix.share_of({"Softmax", "LogSoftmax", "LayerNormalization", "RMSNormalization",
                       "BatchNormalization", "InstanceNormalization", "GroupNormalization", "MatMul",
                       "Gemm"}));

@@ -85,8 +85,8 @@ bool is_defined(const Graph& graph, const Contract& contract) {
 
 std::optional<Case> anonymised(const Case& subject, const Contract& contract,
                                const std::function<bool(const Case&)>& test) {
-  std::mt19937_64 random(
-      0);  // NOLINT(bugprone-random-generator-seed): the same case, the same file
+  // The same case gives the same file.
+  std::mt19937_64 random(subject.graph.values().size());
   for (int draw = is_costly(subject.graph) ? 2 : kDraws; draw > 0; --draw) {
     Case candidate{unnamed(subject.graph, random), subject.schedule, subject.contract,
                    subject.opset};

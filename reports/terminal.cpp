@@ -98,6 +98,7 @@ std::string support_text(const CampaignSummary& summary) {
                                   "; a longer campaign learns what the target lacks of them");
   }
   std::vector<std::pair<int64_t, std::string>> refusals;
+  refusals.reserve(summary.tally.refusals.size());
   for (const auto& [reason, count] : summary.tally.refusals) refusals.emplace_back(count, reason);
   std::ranges::sort(refusals, std::greater());
   refusals.resize(std::min(refusals.size(), kMostRefusalsShown));

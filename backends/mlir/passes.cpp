@@ -39,6 +39,7 @@ struct Pass {
   /// As `mlir-opt` takes it.
   std::string text() const {
     std::vector<std::string> settings;
+    settings.reserve(options.size());
     for (const auto& [name, value] : options) settings.push_back(fmt::format("{}={}", name, value));
     return std::string(row->name) + (settings.empty() ? "" : "{" + join(settings, " ") + "}");
   }

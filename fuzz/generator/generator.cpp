@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <set>
 #include "fuzz/generator/draft.h"
 #include "fuzz/generator/tour.h"
 #include "fuzz/patterns/patterns.h"
@@ -20,7 +21,7 @@ constexpr std::array kEfforts = {Effort::Deep, Effort::Deep, Effort::Shallow, Ef
                                  Effort::Fresh};
 constexpr int kOpsPerFamily = 3;
 constexpr int kTriesForGoal = 4;
-constexpr size_t kQuotaHorizon = 8;
+constexpr size_t kQuotaHorizon = 3;
 /// Failures in a row after which any legal node will do, and after which none is thought to exist.
 constexpr int kPatience = 6;
 constexpr int kLastHope = 300;
@@ -109,7 +110,12 @@ class Generator {
     if (choose.chance(policy.swarm_chance)) {
       Random random = choose.spawn();
       const auto is_left_out = [&](const auto&) { return random.below(4) != 0; };
-      std::erase_if(favoured_, is_left_out);
+      // Each family keeps at least one op, so that it can still meet its quota.
+      choose.shuffle(favoured_);
+      std::set<Family> met;
+      std::erase_if(favoured_, [&](const auto& entry) {
+        return !met.insert(entry.first->family).second && is_left_out(entry);
+      });
       std::erase_if(patterns_, is_left_out);
     }
   }
@@ -202,7 +208,7 @@ class Generator {
     for (double& count : behind) count *= static_cast<double>(nodes.size() + kQuotaHorizon) / 100;
     for (const Node& node : nodes) --behind[static_cast<size_t>(node.op.def().family)];
     for (size_t i = 0; i < behind.size(); ++i)
-      behind[i] = std::max(behind[i], policy_.family_quotas[i] / 200);
+      behind[i] = std::max(behind[i], policy_.family_quotas[i] / 2000);
     return behind;
   }
 

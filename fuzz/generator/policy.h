@@ -41,8 +41,8 @@ struct Policy {
 
   std::vector<Band> node_counts = {{25, 1, 5}, {62, 6, 14}, {12, 15, 30}, {1, 31, 100}};
   /// The elements of a case's fresh tensors.
-  std::vector<Band> tensor_sizes = {{42, 4, 24},    {33, 25, 128},       {17, 129, 768},
-                                    {7, 769, 4096}, {0.9, 4097, 24'000}, {0.1, 24'001, 130'000}};
+  std::vector<Band> tensor_sizes = {{42, 4, 24},      {33, 25, 128},     {17, 129, 768},
+                                    {7.5, 769, 4096}, {1, 4097, 24'000}, {0.1, 24'001, 130'000}};
   std::array<double, kInputModeNames.size()> mode_weights = {68, 20, 12};
   /// The dtype that a case starts from, in the order of `kAllDTypes`.
   std::array<double, kAllDTypes.size()> dtype_weights = {1.5, 4,   2,  8, 5,  4, 1,

@@ -31,7 +31,7 @@ Wire per_channel(Draft& draft, const Wire& x) {
 
 /// What a compiler folds into the product or the convolution before it.
 Wire with_epilogue(Draft& draft, Wire y, Wire (*bias)(Draft&, const Wire&)) {
-  for (double chance = 0.75; y.rank() >= 2 && includes(draft, chance); chance = 0.35) {
+  for (int step = 0; y.rank() >= 2 && includes(draft, step == 0 ? 0.75 : 0.35); ++step) {
     switch (draft.choose.weighted({3, 2, 2, 2, 1, 1})) {
       case 0: y = y + bias(draft, y); break;
       case 1: y = y * bias(draft, y); break;

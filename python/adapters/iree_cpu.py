@@ -16,7 +16,12 @@ with importing("iree", "iree-base-compiler iree-base-runtime onnx"):
     from iree.compiler.tools.binaries import find_tool
 
 VERSION = metadata.version("iree-base-compiler")
-INPUT_PIPELINE = "torch-onnx-to-torch-backend-pipeline,torch-to-iree"
+TO_LINALG = "torch-onnx-to-torch-backend-pipeline,torch-to-iree"
+# Without the refinement of shapes, which few models need, it takes a tenth of the time.
+QUICKLY_TO_LINALG = (
+    "func.func(convert-torch-onnx-to-torch,torch-decompose-complex-ops),torch-to-iree"
+)
+NO_LOWERING = "failed to legalize operation 'torch"
 DEVICE = runtime.Config("local-sync")
 ERRORS: list[str] = []
 
@@ -51,37 +56,47 @@ def require(succeeded: bool) -> None:
         raise RuntimeError("\n".join(ERRORS))
 
 
-def converted(model: bytes) -> Any:
-    """An invocation of the compiler that has got as far as linalg."""
+def imported(model: bytes) -> Any:
+    """An invocation of the compiler that holds the model."""
     ERRORS.clear()
     proto = onnx.shape_inference.infer_shapes(onnx.load_from_string(model), data_prop=True)
     proto.graph.name = "main"
-    with declining("failed to legalize"):
+    with declining():
         info = onnx_importer.ModelInfo(proto)
         module = info.create_module(context=CONTEXT).operation
         onnx_importer.NodeImporter.define_function(info.main_graph, module).import_all()
-        invocation = SESSION.invocation()
-        invocation.import_module(module)
-        require(invocation.execute_text_pass_pipeline(INPUT_PIPELINE))
+    invocation = SESSION.invocation()
+    invocation.import_module(module)
     return invocation
 
 
 def probe(model: bytes) -> None:
-    converted(model).close()
+    if not imported(model).execute_text_pass_pipeline(QUICKLY_TO_LINALG):
+        with declining(NO_LOWERING):
+            require(imported(model).execute_text_pass_pipeline(TO_LINALG))
+
+
+def with_sign(array: np.ndarray, declared: Any) -> np.ndarray:
+    """IREE's integers have no sign, and its runtime calls them all signed."""
+    wanted = np.dtype(onnx.helper.tensor_dtype_to_np_dtype(declared.type.tensor_type.elem_type))
+    is_same_width = array.dtype.kind == "i" and array.itemsize == wanted.itemsize
+    return array.view(wanted) if is_same_width and wanted.kind == "u" else array
 
 
 def compile(model: bytes) -> Run:
-    invocation = converted(model)
-    with declining():
+    invocation = imported(model)
+    with declining(NO_LOWERING):
         require(invocation.execute())
     with Output.open_membuffer() as output:
         invocation.output_vm_bytecode(output)
         module = runtime.VmModule.copy_buffer(DEVICE.vm_instance, bytes(output.map_memory()))
     invocation.close()
     main = runtime.load_vm_module(module, DEVICE).main
+    declared = onnx.load_from_string(model).graph.output
 
     def run(inputs: Inputs) -> list[np.ndarray]:
         result = main(*inputs.values())
-        return [np.array(y) for y in (result if isinstance(result, tuple) else [result])]
+        arrays = map(np.array, result if isinstance(result, tuple) else [result])
+        return list(map(with_sign, arrays, declared))
 
     return run

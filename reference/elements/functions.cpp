@@ -49,7 +49,7 @@ template <class Real>
 Interval<Real> power_at_corners(const Interval<Real>& base, const Interval<Real>& exponent) {
   if (base.empty() || (base.hi == 0 && exponent.hi < 0)) return Interval<Real>::none();
   const auto at = [&](const Real& x) {
-    const auto first = Interval<Real>::of(bracket_power(magnitude(x), exponent.lo));
+    auto first = Interval<Real>::of(bracket_power(magnitude(x), exponent.lo));
     if (exponent.is_point()) return first;
     return hull(first, Interval<Real>::of(bracket_power(magnitude(x), exponent.hi)));
   };
@@ -72,7 +72,7 @@ Float<Real> power_of_specials(const Float<Real>& base, const Float<Real>& expone
 template <class Real>
 Interval<Real> remainders(const Interval<Real>& a, const Interval<Real>& b) {
   if (a.empty()) return a;
-  const Interval<Real> widest{0, std::min(a.hi, b.hi)};
+  Interval<Real> widest{0, std::min(a.hi, b.hi)};
   if (a.size() > DBL_MAX) return widest;
   if (a.is_point() && b.is_point()) return Interval<Real>::point(remainder_of(a.lo, b.lo));
   const Interval<Real> quotient = a / b;

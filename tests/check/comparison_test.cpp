@@ -3,6 +3,7 @@
 #include <cmath>
 #include <limits>
 
+#include <numbers>
 #include "check/divergence.h"
 #include "ir/base/error.h"
 #include "tests/check/programs.h"
@@ -135,7 +136,7 @@ TEST_CASE("an answer needs only the terms without which it would be wrong") {
   // Reassociation would explain it too, but is the later term.
   CHECK(needed_terms(cancellation({kBig}), portable, {f32({1})}) ==
         std::vector{Term::ExcessPrecision});
-  const float near_e = std::nextafter(std::nextafter(std::exp(1.0F), 3.0F), 3.0F);
+  const float near_e = std::nextafter(std::nextafter(std::numbers::e_v<float>, 3.0F), 3.0F);
   CHECK(needed_terms(single_op("Exp", {f32({1})}), portable, {f32({near_e})}) ==
         std::vector{Term::FunctionError});
 }

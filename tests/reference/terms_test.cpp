@@ -96,7 +96,7 @@ TEST_CASE("reassociation") {
   SECTION("a chain of sums") {
     // Left to right is exact. As 1 + (2^25 - 2^25) it is too, but (1 + 2^25) - 2^25 is 0.
     const Graph graph =
-        graph_of({f32({0x1p25}), f32({1})}, [](In x) { return (x[0] - x[0]) + x[1]; });
+        graph_of({f32({0x1p25}), f32({1})}, [](In x) { return x[0].then("Sub", {x[0]}) + x[1]; });
     check_needs(Reassociation, graph, {0});
     CHECK_FALSE(permits(graph, portable(), {10}));
   }
@@ -108,8 +108,8 @@ TEST_CASE("reassociation") {
     check_needs(Reassociation, graph, {4096});
   }
   SECTION("never through another op") {
-    const Graph graph =
-        graph_of({f32({0x1p25}), f32({1})}, [](In x) { return (x[0] - x[0]).then("Abs") + x[1]; });
+    const Graph graph = graph_of({f32({0x1p25}), f32({1})},
+                                 [](In x) { return x[0].then("Sub", {x[0]}).then("Abs") + x[1]; });
     CHECK_FALSE(permits(graph, portable(), {0}));
   }
   SECTION("repeated squaring counts the roundings of the whole monomial") {

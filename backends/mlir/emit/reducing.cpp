@@ -71,9 +71,9 @@ Ssa emit_arg_extreme(const Site& site, Primitive extreme) {
         const Scalar wins = apply(out, takes_last ? P::LessOrEqual : P::Less,
                                   extreme == P::Max ? Scalars{best, next} : Scalars{next, best});
         const std::string here = out.define(fmt::format("linalg.index {} : index", axis));
-        const Scalar position{out.define(fmt::format("arith.index_cast {} : index to i64", here)),
-                              DType::I64};
-        return Scalars{select(out, wins, next, best), select(out, wins, position, elements[2])};
+        const Scalar place{out.define(fmt::format("arith.index_cast {} : index to i64", here)),
+                           DType::I64};
+        return Scalars{select(out, wins, next, best), select(out, wins, place, elements[2])};
       });
   return reshape(out, found[1], site.result.shape);
 }
