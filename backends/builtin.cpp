@@ -62,7 +62,7 @@ class BuiltinTarget final : public Target {
   }
 
   RunResult ask(const Request& request) {
-    RunResult result = worker_.ask(encode_request(request));
+    RunResult result = worker_.ask(encode_request(request), time_limit(worker_.timeout()));
     // LLVM can't go on after a fatal error.
     const auto* failure = std::get_if<RunFailure>(&result);
     if (failure != nullptr && failure->verdict == Verdict::CompileError) worker_.stop();

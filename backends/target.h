@@ -9,6 +9,7 @@
 #include <variant>
 #include <vector>
 
+#include <algorithm>
 #include <map>
 #include "ir/base/files.h"
 #include "ir/case/case.h"
@@ -81,6 +82,17 @@ class Target {
 
   /// Files that show a failure without Tensorgauge. The one to run is "repro.py".
   virtual Files reproducer(const Case& /*subject*/, const Outcome& /*outcome*/) const { return {}; }
+
+  /// Shortens the time limit of later runs, or with nothing restores it.
+  void hurry(std::optional<std::chrono::milliseconds> limit) { haste_ = limit; }
+
+ protected:
+  std::chrono::milliseconds time_limit(std::chrono::milliseconds usual) const {
+    return std::min(usual, haste_.value_or(usual));
+  }
+
+ private:
+  std::optional<std::chrono::milliseconds> haste_;
 };
 
 struct TargetOptions {

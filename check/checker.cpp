@@ -34,14 +34,22 @@ Outcome Checker::check(const Case& subject, CheckRequest request) {
   }
 }
 
+std::chrono::milliseconds Checker::patience() const {
+  return std::chrono::ceil<std::chrono::milliseconds>(3 * slowest_) + std::chrono::seconds(1);
+}
+
 Outcome Checker::judge(const Case& subject, const Expectations& expected,
                        const CheckRequest& request) {
   const Graph& graph = subject.graph;
   const Contract& contract = contract_for(subject);
   const bool is_partial = request.only != nullptr;
+  const auto start = std::chrono::steady_clock::now();
   RunResult result = is_partial ? target_->run_only(subject, contract, *request.only)
                                 : target_->run(subject, contract);
   const auto* failure = std::get_if<RunFailure>(&result);
+  if (failure == nullptr)
+    slowest_ =
+        std::max<decltype(slowest_)>(0.8 * slowest_, std::chrono::steady_clock::now() - start);
   Outcome outcome = failure != nullptr ? Outcome{failure->verdict, failure->message}
                                        : compare(graph, expected, std::get<Answer>(result));
   if (is_finding(outcome.verdict) && !is_partial) {

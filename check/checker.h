@@ -42,6 +42,9 @@ class Checker {
 
   Outcome check(const Case& subject, CheckRequest request = {});
 
+  /// A time within which the target answers if it answers at all, going by the runs so far.
+  std::chrono::milliseconds patience() const;
+
  private:
   Outcome judge(const Case& subject, const Expectations& expected, const CheckRequest& request);
   /// `failure`, unless the target's control run fails as well.
@@ -50,6 +53,8 @@ class Checker {
   std::unique_ptr<Target> target_;
   std::unique_ptr<Target> baseline_;
   std::optional<Contract> contract_;
+  /// Of the runs that gave an answer. It fades, since first runs are slow.
+  std::chrono::duration<double> slowest_ = std::chrono::seconds(2);
 };
 
 }  // namespace tgauge

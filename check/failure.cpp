@@ -14,10 +14,14 @@ constexpr int kFlakyTries = 6;
 
 Outcome screen(Checker& checker, const Case& subject, const Expectations& expected,
                const Outcome& sought, const Parts* only = nullptr) {
-  return checker.check(subject, {.expected = &expected,
-                                 .confirm = false,
-                                 .ask_baseline = sought.verdict == Verdict::Divergent,
-                                 .only = only});
+  // Waiting out every hang would make a reduction take hours. The last check gets the full time.
+  if (sought.verdict == Verdict::Timeout) checker.target().hurry(checker.patience());
+  Outcome outcome = checker.check(subject, {.expected = &expected,
+                                            .confirm = false,
+                                            .ask_baseline = sought.verdict == Verdict::Divergent,
+                                            .only = only});
+  checker.target().hurry(std::nullopt);
+  return outcome;
 }
 
 /// Asks whether one failure of one case is there with fewer parts of the compiler.

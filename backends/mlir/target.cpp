@@ -151,7 +151,7 @@ class MlirTarget final : public Target {
     const fs::path lowered = folder_.path() / "lowered.mlirbc";
     try {
       write_file(source, mlir::module_text(graph));
-      const TimeLimit limit{options_.timeout};
+      const TimeLimit limit{time_limit(options_.timeout)};
       call(kOptimiser,
            {optimiser_, source, "--pass-pipeline=" + pipeline, "--mlir-disable-threading",
             "--mlir-print-op-on-diagnostic=false", "--emit-bytecode", "-o", lowered},

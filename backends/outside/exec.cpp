@@ -139,7 +139,7 @@ class ExecTarget final : public Target {
     try {
       const Ending ending = run_to_end(
           {{program_, files.model(), files.inputs(), files.outputs()}, options_.memory_bytes},
-          {options_.timeout});
+          {time_limit(options_.timeout)});
       if (ending.status == 0) return files.answer();
       return failure_of(ending, files.without_folder(ending.printed));
     } catch (const RunError& error) {

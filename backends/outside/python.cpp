@@ -30,7 +30,6 @@ PythonTarget::PythonTarget(const TargetOptions& options, const fs::path& adapter
                            const std::string& adapter_options, std::string_view contract)
     : adapter_(adapter),
       adapter_options_(adapter_options),
-      timeout_(options.timeout),
       contract_(contract_named(contract)),
       worker_({{interpreter(), "-B", scripts_.path() / "host.py", scripts_.path() / adapter,
                 adapter_options},
@@ -67,7 +66,7 @@ std::string PythonTarget::culprit(const Parts& needed) const {
 }
 
 Files PythonTarget::reproducer(const Case& subject, const Outcome& outcome) const {
-  Harness harness{.compiler = "compile", .model = program(subject), .timeout = timeout_};
+  Harness harness{.compiler = "compile", .model = program(subject), .timeout = worker_.timeout()};
   if (adapter_.is_absolute()) {
     harness.source = standalone_source("harnesses/adapter.py");
     harness.compiler = "through(" + python_literal(adapter_) + ")";
@@ -90,7 +89,7 @@ RunResult PythonTarget::ask(std::string_view verb, const Case& subject) {
     request.push_back(names[index_of(id)]);
     append_tensor(request, subject.graph.data(id));
   }
-  return worker_.ask(request);
+  return worker_.ask(request, time_limit(worker_.timeout()));
 }
 
 std::unique_ptr<Target> make_python_target(const TargetOptions& options) {

@@ -36,7 +36,6 @@ class PythonTarget : public Target {
  private:
   fs::path adapter_;
   std::string adapter_options_;
-  std::chrono::milliseconds timeout_;
   const Contract& contract_;
   ScratchFolder scripts_;
   Worker worker_;

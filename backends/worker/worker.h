@@ -18,7 +18,9 @@ class Worker {
       : command_(std::move(command)), timeout_(timeout) {}
 
   /// The worker's reply, else a `Crash` or a `Timeout`. Throws `InputError` if it can't start.
-  RunResult ask(const Frame& request);
+  RunResult ask(const Frame& request) { return ask(request, timeout_); }
+  RunResult ask(const Frame& request, std::chrono::milliseconds timeout);
+  std::chrono::milliseconds timeout() const { return timeout_; }
 
   /// Starting before the first case tells a target that can't start from a case that is bad.
   /// Gives what the worker said when it was ready.

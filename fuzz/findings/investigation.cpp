@@ -69,6 +69,8 @@ void Investigation::shrink(const InvestigationOptions& options) {
     const bool is_cancelled = options.cancelled && options.cancelled();
     std::optional<Outcome> outcome =
         recurs(checker(), failure_, smallest, expected, Likeness::Confirmed);
+    // Under the reduction's shorter limit, a case that is merely slow can pass for a hang.
+    if (!outcome && failure_.outcome.verdict == Verdict::Timeout) return;
     const bool flaky = failure_.flaky || !outcome ||
                        (!is_cancelled && recurrence(checker(), smallest, expected, *outcome) < 1);
     if (!outcome) {
