@@ -65,8 +65,7 @@ Outcome Checker::judge(const Case& subject, const Expectations& expected,
     return outcome;
   const RunResult other = baseline_->run(subject, contract);
   if (const auto* stopped = std::get_if<RunFailure>(&other)) {
-    outcome.message = fmt::format("the baseline gave no answer ({}): {}",
-                                  to_string(stopped->verdict), stopped->message);
+    outcome.baseline_failure = fmt::format("{}: {}", to_string(stopped->verdict), stopped->message);
   } else if (auto message = divergence(graph, expected, answer, std::get<Answer>(other))) {
     outcome.verdict = Verdict::Divergent;
     outcome.message = std::move(*message);

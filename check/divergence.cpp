@@ -36,6 +36,8 @@ std::optional<std::string> divergence(const Graph& graph, const Expectations& ex
                                       const Answer& answer, const Answer& baseline) {
   if (wrong_types(graph, baseline)) return std::nullopt;
   for (size_t output = 0; output < expected.size(); ++output) {
+    const TensorType& type = expected[output].type;
+    if (answer[output].type() != type || baseline[output].type() != type) continue;
     for (int64_t i = 0; i < expected[output].size(); ++i) {
       if (expected[output].is_decided(i) || !expected[output].permits(baseline[output], i) ||
           !far_apart(answer[output], baseline[output], i)) {

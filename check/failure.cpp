@@ -9,8 +9,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// Enough to see a failure of one run in three, nine times out of ten.
-constexpr int kFlakyTries = 6;
+/// Enough to see a failure of one run in three, 99 times out of 100.
+constexpr int kFlakyTries = 12;
 
 Outcome screen(Checker& checker, const Case& subject, const Expectations& expected,
                const Outcome& sought, const Parts* only = nullptr) {
@@ -117,7 +117,7 @@ double recurrence(Checker& checker, const Case& subject, const Expectations& exp
   do {
     ++runs;
     failures += is_alike(screen(checker, subject, expected, outcome), outcome) ? 1 : 0;
-  } while (runs < 2 * kFlakyTries && std::chrono::steady_clock::now() < deadline);
+  } while (runs < kFlakyTries && std::chrono::steady_clock::now() < deadline);
   return failures / runs;
 }
 

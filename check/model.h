@@ -17,7 +17,12 @@ struct ModelRequest {
 /// Runs the case whole. Where its enclosures grow too wide, it is judged in windows as well.
 Outcome check_model(Checker& checker, const Case& subject, const ModelRequest& request = {});
 
-/// Runs models on `target`, which must outlive it. Null if that doesn't read ONNX.
+/// An `Observer` that uses ONNX Runtime without optimisation, if that is installed.
+std::vector<Tensor> observe_on_onnxruntime(const std::string& model,
+                                           const std::vector<NamedTensor>& inputs, int outputs);
+
+/// Runs models on `target`, which must outlive it, or on ONNX Runtime where the target fails. Null
+/// if the target doesn't read ONNX.
 Observer observer_on(Target& target);
 
 }  // namespace tgauge

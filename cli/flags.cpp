@@ -6,6 +6,8 @@
 #include <cstdlib>
 #include <map>
 
+#include <ctime>
+#include <fstream>
 #include "ir/json/contract_json.h"
 #include "ir/json/profile_json.h"
 
@@ -148,6 +150,18 @@ void define_min_decided(Parser& parser, double& share) {
       share);
 }
 
+void check_case_destination(const std::string& path) {
+  require(
+      !lowercase(path).ends_with(".onnx"),
+      "-o: this writes a case file, so name it .json; `tgauge export --format onnx` converts it");
+  std::error_code ignored;
+  if (path.ends_with(".json") || !fs::is_regular_file(path, ignored)) return;
+  char first = '{';
+  std::ifstream(path) >> first;
+  require(first == '{', "-o would overwrite {}, which is no case file; choose another path",
+          in_quotes(path));
+}
+
 void print(std::string_view text) {
   const bool written = std::fwrite(text.data(), 1, text.size(), stdout) == text.size();
   require(written && std::fflush(stdout) == 0, "can't write to standard output");
@@ -155,8 +169,15 @@ void print(std::string_view text) {
 
 const std::atomic<bool>& catch_interrupts() {
   struct sigaction action{};
-  action.sa_handler = [](int) { interrupted = true; };
-  action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
+  action.sa_handler = [](int number) {
+    // `timeout` sends one signal twice: to the process, and to its group.
+    static std::atomic<time_t> first;
+    if (!interrupted.exchange(true)) first = time(nullptr);
+    if (time(nullptr) < first + 2) return;
+    std::signal(number, SIG_DFL);
+    std::raise(number);
+  };
+  action.sa_flags = SA_RESTART;
   for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
   return interrupted;
 }

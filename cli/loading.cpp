@@ -41,13 +41,30 @@ std::vector<Tensor> fold(const Graph& graph) {
   }
 }
 
+/// A model with opaque nodes needs its inputs before it can be read, so each try reads it again.
+Imported import_with_defined_inputs(const fs::path& path, ImportOptions options) {
+  for (int recipe = 0;; ++recipe) {
+    bool filled = false;
+    options.fill = [&](const TensorType& type) {
+      filled = true;
+      return harmless_values(type, recipe);
+    };
+    Imported imported =
+        fs::is_directory(path) ? import_test_folder(path, options) : import_model(path, options);
+    const std::optional<std::string> problem =
+        filled ? why_undefined(imported.subject.graph, contract_named("portable")) : std::nullopt;
+    if (!problem) return imported;
+    require(recipe + 1 < kHarmlessRecipes,
+            "no generated inputs are legal ({}); give some with --inputs FILE.npz", *problem);
+  }
+}
+
 Case load_onnx(const fs::path& path, const CaseFlags& flags, const Observer& observe) {
-  ImportOptions options{.evaluate = fold, .observe = observe, .fill = harmless_values};
+  ImportOptions options{.evaluate = fold, .observe = observe};
   if (!flags.inputs.empty()) options.inputs = read_arrays("--inputs", flags.inputs);
   if (!flags.outputs.empty()) options.outputs = read_arrays("--outputs", flags.outputs);
   for (const std::string& shape : flags.shapes) options.shapes.insert(parse_shape(shape));
-  auto [subject, unbound] =
-      fs::is_directory(path) ? import_test_folder(path, options) : import_model(path, options);
+  auto [subject, unbound] = import_with_defined_inputs(path, std::move(options));
   require(unbound.empty() || !subject.recorded,
           "outputs are given, but not all inputs; add --inputs FILE.npz");
   subject.graph = with_legal_inputs(subject.graph, unbound, contract_named("portable"));
@@ -70,6 +87,19 @@ std::string CaseFlags::replay_flags() const {
   if (!outputs.empty()) text += " --outputs " + shell_word(outputs);
   for (const std::string& shape : shapes) text += " --shape " + shell_word(shape);
   return text;
+}
+
+void CaseFlags::refuse_overwriting(const fs::path& path, std::string_view flag,
+                                   const std::vector<fs::path>& written) const {
+  for (const fs::path& read :
+       {path, path / "case.json", path / "model.onnx", fs::path(inputs), fs::path(outputs)}) {
+    for (const fs::path& place : written) {
+      std::error_code ignored;
+      require(!fs::equivalent(read, place, ignored),
+              "{} would overwrite {}, but the case itself is never changed; choose another path",
+              flag, in_quotes(read.string()));
+    }
+  }
 }
 
 Case CaseFlags::load(const std::string& path, const Observer& observe) const {

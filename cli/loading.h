@@ -21,6 +21,9 @@ struct CaseFlags {
   void define(Parser& parser);
   /// These flags as they were given, ready for a shell.
   std::string replay_flags() const;
+  /// Rejects `flag` if one of the files that it leads to is read for the case at `path`.
+  void refuse_overwriting(const fs::path& path, std::string_view flag,
+                          const std::vector<fs::path>& written) const;
   /// Complaints begin with the path. With `observe`, ops that we lack become opaque nodes.
   Case load(const std::string& path, const Observer& observe = nullptr) const;
 };

@@ -108,8 +108,9 @@ bool Cause::explains(const Cause& other) const {
   if (verdict != other.verdict || is_optimisation != other.is_optimisation) return false;
   const bool same_symptom = symptom == other.symptom;
   if (!is_optimisation) {
-    return ops == other.ops && std::ranges::includes(other.traits, traits) &&
-           (same_symptom || has_attributes_of(*this, other));
+    return ops == other.ops &&
+           ((same_symptom && traits == other.traits) ||
+            (has_attributes_of(*this, other) && std::ranges::includes(other.traits, traits)));
   }
   // Another optimisation may have made the ops on which this one trips.
   if (culprit != other.culprit)

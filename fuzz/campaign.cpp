@@ -219,9 +219,13 @@ class Campaign {
       }
     }
 
+    Finding made = investigation.finding(options_.subject);
+    made.known = !options_.reduce && std::ranges::any_of(ledger_->known(), [&](const Cause& cause) {
+      return cause.is_within(made.cause) && investigation.depends_on(cause.ops);
+    });
+
     const std::scoped_lock lock(mutex_);
-    const auto [finding, is_first, is_stored] =
-        ledger_->file(investigation.finding(options_.subject), original);
+    const auto [finding, is_first, is_stored] = ledger_->file(std::move(made), original);
     if (is_stored) write_evidence(finding, checker.target(), options_.report);
     store_->release(failing);
     stopping_ |= options_.stop_on_finding && !finding.known;

@@ -93,7 +93,7 @@ def answer(compile_model: Compile, model: bytes, input_fields: Frame) -> Frame:
         inputs = decode_inputs(input_fields)
         run = compile_model(model)
         verdict = "crash"
-        reply = encode_outputs(run(inputs))
+        reply = encode_outputs(run(dict(inputs)))
     except NotImplementedError as error:
         return failure("unsupported", str(error) or "the adapter doesn't support this case")
     except Exception as error:

@@ -2,6 +2,7 @@
 
 import faulthandler
 import importlib
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -30,12 +31,10 @@ def is_permitted(value: Any, permitted: str) -> bool:
     return False
 
 
-def reproduce(compile_model: Callable[[bytes], Any], case: dict[str, Any]) -> None:
-    """Ends the process with a status other than 0 if the failure is there."""
-    faulthandler.enable()
+def run_once(compile_model: Callable[[bytes], Any], case: dict[str, Any]) -> None:
     faulthandler.dump_traceback_later(case["seconds"], exit=True)
     inputs = {tensor["name"]: array_of(tensor) for tensor in case["inputs"]}
-    outputs = [np.asarray(y) for y in compile_model(bytes.fromhex(case["model"]))(inputs)]
+    outputs = [np.asarray(y) for y in compile_model(bytes.fromhex(case["model"]))(dict(inputs))]
 
     for tensor in case["inputs"]:
         if inputs[tensor["name"]].tobytes().hex() != tensor["hex"]:
@@ -50,4 +49,14 @@ def reproduce(compile_model: Callable[[bytes], Any], case: dict[str, Any]) -> No
                 f"FAIL: output {element['output']} at {element['index']} is {value}, "
                 f"but should be {element['permitted']}"
             )
+
+
+def reproduce(compile_model: Callable[[bytes], Any], case: dict[str, Any]) -> None:
+    """Ends the process with a status other than 0 if the failure is there. It may be flaky."""
+    faulthandler.enable()
+    deadline = time.monotonic() + 2
+    for _ in range(30):
+        run_once(compile_model, case)
+        if time.monotonic() > deadline:
+            break
     print("PASS")

@@ -36,6 +36,8 @@ struct ReduceOptions {
   bool nodes_only = false;
   /// Try constants as inputs, which takes constant folding out of a failure that doesn't need it.
   bool frees_constants = false;
+  /// The first case is only known to be well-defined node by node.
+  bool is_too_wide = false;
   int jobs = 1;
   /// Once this says so, the best case so far is returned.
   std::function<bool()> cancelled;

@@ -58,8 +58,10 @@ std::optional<Trial> Search::trial_of(const Candidate& candidate, int job) const
   Expectations expected;
   try {
     expected = fast_expectations(subject.graph, options_.contract);
-  } catch (const Undefined&) {
-    return std::nullopt;
+  } catch (const Undefined& undefined) {
+    // What is left of a deep graph may still have enclosures too wide to prove it defined.
+    if (undefined.certain || values != Values::Kept || !options_.is_too_wide) return std::nullopt;
+    return options_.test(subject, nullptr, job);
   } catch (const UnsupportedError&) {
     return std::nullopt;
   }

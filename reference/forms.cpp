@@ -49,7 +49,9 @@ class Finder {
   }
 
   void textbook_forms() {
+    if (op_ == "DequantizeLinear" && node_.has_operand(2)) distributed_scale();
     if (node_.operands.empty() || !is_float(graph_.type(operand(0)).dtype)) return;
+    if (op_ == "Mod") remainder_by_quotient();
     // ONNX gives a NaN no sign, and this common formula makes it zero.
     if (op_ == "Sign")
       add({operand(0)},
@@ -65,6 +67,30 @@ class Finder {
         return x[0].then("Exp").then("ReduceLogSum", {}, attrs);
       });
     }
+  }
+
+  /// x * scale - zero_point * scale, as one multiply-add.
+  void distributed_scale() {
+    const Tensor* zero_point = graph_.constant(operand(2));
+    if (zero_point != nullptr && zero_point->all_equal(0)) return;
+    add(node_.operands, [attrs = node_.op.attrs()](In x) {
+      const auto scaled = [&](const Wire& zero) {
+        return x[0]
+            .constant(Tensor::filled(x[0].type(), 0))
+            .then("DequantizeLinear", {x[1], zero}, attrs);
+      };
+      return x[0].then("DequantizeLinear", {x[1]}, attrs) + scaled(x[2]);
+    });
+  }
+
+  /// x - y * trunc(x / y), whose roundings the exact remainder doesn't have.
+  void remainder_by_quotient() {
+    add(node_.operands, [truncates = node_.op.flag("fmod")](In x) {
+      const Wire quotient = x[0] / x[1];
+      const Wire whole = truncates ? quotient.then("Abs").then("Floor") * quotient.then("Sign")
+                                   : quotient.then("Floor");
+      return x[0] - (x[1] * whole);
+    });
   }
 
   /// Only f64 can tell a default such as 1e-5 from the f32 that an attribute would hold.
@@ -118,12 +144,29 @@ class Finder {
   void identities() {
     if (node_.operands.empty() || !is_float(graph_.type(operand(0)).dtype)) return;
     if (op_ == "Mul") product_identities();
+    if (op_ == "Add" || op_ == "Sub") factored_scale();
     if (op_ == "Div") quotient_identities();
     if (op_ == "Log") log_identities();
     if (op_ == "Pow") power_identities();
     if (const Node* square = op_ == "Sqrt" ? from(0, "Mul") : nullptr;
         square != nullptr && square->operands[0] == square->operands[1]) {
       add({square->operands[0]}, [](In x) { return x[0].then("Abs"); });
+    }
+  }
+
+  /// x * c + b as (x + b / c) * c, the form of a dequantisation, for constants b and c.
+  void factored_scale() {
+    for (const size_t side : {0, 1}) {
+      const Node* product = from(side, "Mul");
+      if (product == nullptr || graph_.constant(operand(1 - side)) == nullptr) continue;
+      const size_t scale = graph_.constant(product->operands[1]) != nullptr ? 1 : 0;
+      const Tensor* factor = graph_.constant(product->operands[scale]);
+      if (factor == nullptr || std::ranges::count(factor->reals(), 0.0) > 0) continue;
+      add({product->operands[1 - scale], product->operands[scale], operand(1 - side)},
+          [op = op_, side](In x) {
+            const Wire shift = x[2] / x[1];
+            return (side == 0 ? x[0].then(op, {shift}) : shift.then(op, {x[0]})) * x[1];
+          });
     }
   }
 

@@ -50,18 +50,6 @@ Undefined located(const Undefined& cause, const Graph& graph, size_t position) {
           cause.certain};
 }
 
-/// For each value, by id: whether it depends on an op that we lack.
-std::vector<bool> after_opaque(const Graph& graph) {
-  std::vector<bool> unknown(graph.values().size());
-  for (const Node& node : graph.nodes()) {
-    const bool depends = is_opaque(node) || std::ranges::any_of(node.operands, [&](ValueId id) {
-                           return id != kOmitted && unknown[index_of(id)];
-                         });
-    for (const ValueId id : node.results) unknown[index_of(id)] = depends;
-  }
-  return unknown;
-}
-
 /// Notes for a node's results whether a NaN or an infinity may occur in them or on the way to them.
 template <class Real>
 void note_specials(Interpreter<Real>& interpreter, const Graph& graph, const Node& node,

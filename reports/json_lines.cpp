@@ -45,6 +45,7 @@ Json outcome_json(const Outcome& outcome) {
     Json& terms = json["terms"] = Json::array();
     for (const Term term : *outcome.needed_terms) terms.push_back(to_string(term));
   }
+  if (!outcome.baseline_failure.empty()) json["baseline_failure"] = outcome.baseline_failure;
   if (!outcome.amplifier.empty()) json["amplifier"] = outcome.amplifier;
   if (outcome.windows) {
     json["windows"] = windows_json(*outcome.windows);

@@ -46,7 +46,7 @@ std::string scope_text(const Windows& windows) {
                    ? fmt::format("a window of {}, from node {} of {}, on the reference's values",
                                  counted(std::ssize(windows.failed->graph.nodes()), "node"),
                                  windows.failed_from, windows.nodes)
-                   : fmt::format("{} that cover {} of {}; the whole is too deep to judge",
+                   : fmt::format("{} over {} of {}, since the whole can't be judged in one piece",
                                  counted(windows.count, "window"), windows.covered_nodes,
                                  counted(windows.nodes, "node")));
   const size_t shown = std::min(windows.skipped.size(), kMostSkippedShown);
@@ -165,6 +165,8 @@ std::string check_text(const CheckReport& report, const Style& style) {
   if (is_finding(outcome.verdict)) return text + failure_text(report);
   text += indented(outcome.message, "  ");
   if (outcome.windows) text += scope_text(*outcome.windows);
+  if (!outcome.baseline_failure.empty())
+    text += row("baseline", "gave no answer, so nothing was compared; " + outcome.baseline_failure);
   return outcome.needed_terms ? text + row("needs", terms_text(*outcome.needed_terms)) : text;
 }
 

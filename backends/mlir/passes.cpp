@@ -26,7 +26,8 @@ constexpr std::array<std::string_view, kLevelNames.size()> kLowerings = {
     "convert-linalg-to-loops,lower-affine",
     "",
     "convert-vector-to-scf,expand-strided-metadata,lower-affine,convert-math-to-funcs,"
-    "convert-math-to-libm,convert-scf-to-cf,convert-vector-to-llvm,convert-to-llvm,"
+    "convert-math-to-llvm,convert-math-to-libm,convert-scf-to-cf,convert-vector-to-llvm,convert-to-"
+    "llvm,"
     "reconcile-unrealized-casts"};
 
 std::string_view to_string(Level level) { return kLevelNames[static_cast<size_t>(level)]; }

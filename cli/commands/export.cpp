@@ -72,9 +72,11 @@ struct Export {
     const Names formats = {"json", "onnx", "mlir", "llvm"};
     require(std::ranges::count(formats, format) > 0, "--format: {} is unknown; choose from {}",
             in_quotes(format), join(formats));
-    std::error_code ignored;
-    require((format == "json" && !anonymize) || !fs::equivalent(path, output, ignored),
-            "-o names the case itself; choose another path");
+    // Rewriting a case file in the standard form loses nothing.
+    if (format != "json" || anonymize || !path.ends_with(".json"))
+      reading.refuse_overwriting(path, "-o", {output});
+    if (format == "json") check_case_destination(output);
+    if (format == "onnx") reading.refuse_overwriting(path, "-o", {fs::path(output) / "model.onnx"});
     const Case subject = to_export();
     const ContractFlag& contract = target.contract;
     if (format == "json") write_case_file(subject, output);

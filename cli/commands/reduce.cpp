@@ -62,23 +62,16 @@ struct Reduce {
     require(target.target.empty() != script.empty(), "give either --target or --test");
     require(script.empty() || (target.baseline + target.fault + report_folder).empty(),
             "--baseline, --fault and --report need a --target; drop them, or drop --test");
-    require(!is_the_case(output),
-            "-o names the case itself, which is never changed; choose another file");
-    require(report_folder.empty() || (!is_the_case(fs::path(report_folder) / "case.json") &&
-                                      !is_the_case(fs::path(report_folder) / "original.json") &&
-                                      !is_the_case(fs::path(report_folder) / "onnx")),
-            "--report would overwrite the case itself; choose another folder");
+    reading.refuse_overwriting(path, "-o", {output});
+    check_case_destination(output);
+    if (const fs::path home(report_folder); !home.empty()) {
+      reading.refuse_overwriting(
+          path, "--report", {home / "case.json", home / "original.json", home / "onnx/model.onnx"});
+    }
     require(target.target != "recorded",
             "a smaller case has no recorded outputs; reduce with the compiler as the --target");
     script.empty() ? reduce_on_target() : reduce_by_script();
     return Exit::Clean;
-  }
-
-  bool is_the_case(const fs::path& place) const {
-    std::error_code ignored;
-    const auto is_it = [&](const fs::path& own) { return fs::equivalent(own, place, ignored); };
-    return is_it(path) || is_it(fs::path(path) / "case.json") ||
-           is_it(fs::path(path) / "model.onnx");
   }
 
   /// Writing the first case finds a bad path before the work, and writing each later one lets an
@@ -115,14 +108,19 @@ struct Reduce {
     const Case failing = in_window ? *outcome.windows->failed : whole.with_graph(whole.graph);
     outcome.windows.reset();
 
-    const InvestigationOptions options = start_from(failing, status);
     Investigation investigation(checkers, failing, std::move(outcome));
+    require(
+        in_window || whole.onnx_source == nullptr || investigation.can_be_repeated(),
+        "{} fails as it is, but not once its dims are fixed and its shape arithmetic is folded, "
+        "so no smaller case can show this; report the model itself:\n{}",
+        printable(path), printable(investigation.failure().outcome.message));
+    const InvestigationOptions options = start_from(failing, status);
     investigation.shrink(options);
     status.clear();
     Finding finding = investigation.finding(target.subject());
     write_case_file(finding.reduced, output);
     if (!report_folder.empty()) {
-      write_finding(report_folder, finding, failing);
+      write_finding(report_folder, finding, whole);
       write_evidence(finding, checker.target(), markdown_report);
     }
 
@@ -134,18 +132,7 @@ struct Reduce {
   }
 
   void reduce_by_script() const {
-    // ONNX Runtime, if it is installed, gives the results of ops that we lack.
-    const auto observe = [&](std::string model, const std::vector<NamedTensor>& inputs,
-                             int outputs) {
-      std::unique_ptr<Target> runtime;
-      try {
-        runtime = make_target({.name = "onnxruntime:none"});
-      } catch (const InputError&) {
-        unsupported("with `./dev peers onnxruntime`, this model could be reduced all the same");
-      }
-      return observer_on(*runtime)(std::move(model), inputs, outputs);
-    };
-    const Case loaded = reading.load(path, observe);
+    const Case loaded = reading.load(path, observe_on_onnxruntime);
     Case failing = loaded.with_graph(loaded.graph);
     const Contract contract = target.contract.for_case(failing);
     const TestScript test(script, target.options().target, contract);
@@ -174,7 +161,8 @@ struct Reduce {
     Json line = {{"case", output},
                  {"nodes_before", node_count(before)},
                  {"nodes_after", node_count(after)},
-                 {"checks", checks}};
+                 {"checks", checks},
+                 {"interrupted", catch_interrupts().load()}};
     line.update(details);
     print(json ? report_line("reduce", line)
                : fmt::format("reduced {} to {} in {}\n", counted(node_count(before), "node"),

@@ -1,5 +1,6 @@
 #include "fuzz/findings/investigation.h"
 
+#include <algorithm>
 #include "check/comparison.h"
 #include "ir/graph/rewriter.h"
 #include "reduce/reducer.h"
@@ -35,7 +36,15 @@ Investigation::Investigation(std::span<Checker> checkers, Case failing, Outcome 
       subject_(std::move(failing)),
       original_nodes_(std::ssize(subject_.graph.nodes())) {
   const Expectations own = expected == nullptr ? enclosures(subject_, outcome) : Expectations();
+  is_too_wide_ = expected == nullptr && std::ranges::all_of(own, [](const Expectation& output) {
+                   return output.count_decided() == 0;
+                 });
   failure_ = study(checker(), subject_, expected != nullptr ? *expected : own, std::move(outcome));
+}
+
+bool Investigation::can_be_repeated() {
+  return !failure_.flaky ||
+         recurs(checker(), failure_, subject_, enclosures(subject_, failure_.outcome));
 }
 
 Case Investigation::reduced(const InvestigationOptions& options, Likeness likeness) {
@@ -53,6 +62,7 @@ Case Investigation::reduced(const InvestigationOptions& options, Likeness likene
                                           .swaps = swaps_for(failure_),
                                           .nodes_only = likeness == Likeness::AnyFinding,
                                           .frees_constants = failure_.blame.parts.size() > 1,
+                                          .is_too_wide = is_too_wide_,
                                           .jobs = static_cast<int>(checkers_.size()),
                                           .cancelled = options.cancelled,
                                           .on_progress = options.on_progress});
@@ -97,7 +107,11 @@ std::optional<Investigation> Investigation::deeper_failure(const InvestigationOp
   if (part.graph.nodes().size() == subject_.graph.nodes().size()) return std::nullopt;
   Outcome outcome = checker().check(part);
   if (!is_finding(outcome.verdict)) return std::nullopt;
-  return Investigation(checkers_, std::move(part), std::move(outcome));
+  const bool has_wrong_type = outcome.verdict == Verdict::Mismatch && !outcome.wrong;
+  Investigation deeper(checkers_, std::move(part), std::move(outcome));
+  const Parts& blamed = deeper.failure_.blame.parts;
+  const bool has_same_blame = !blamed.empty() && blamed == failure_.blame.parts;
+  return has_wrong_type || has_same_blame ? std::optional(std::move(deeper)) : std::nullopt;
 }
 
 bool Investigation::depends_on(const std::set<std::string>& ops) {

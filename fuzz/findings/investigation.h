@@ -26,11 +26,14 @@ class Investigation {
   const Failure& failure() const { return failure_; }
   int64_t checks() const { return checks_; }
 
+  /// Whether the failure shows in a few more runs of the case.
+  bool can_be_repeated();
+
   /// Shrinks the case while it fails in the same way.
   void shrink(const InvestigationOptions& options);
 
-  /// A part of the case that fails on its own, in another way. A node that gives the wrong shape,
-  /// for one, makes the next one crash.
+  /// A part of the case whose own failure accounts for this one: a node that gives the wrong shape
+  /// makes the next one crash, and one optimisation has many ways to go wrong.
   std::optional<Investigation> deeper_failure(const InvestigationOptions& options);
 
   /// Whether the failure goes when the reference stands in for the nodes of these ops.
@@ -47,6 +50,7 @@ class Investigation {
   std::span<Checker> checkers_;
   Case subject_;
   int64_t original_nodes_;
+  bool is_too_wide_ = false;
   Failure failure_;
   int64_t checks_ = 0;
 };

@@ -7,7 +7,11 @@
 namespace tgauge {
 namespace {
 
-std::string_view compiler_of(std::string_view target) { return target.substr(0, target.find(':')); }
+/// An adapter's file may move, or be copied for a new version. A level makes another compiler.
+std::string_view compiler_of(std::string_view target) {
+  const std::string_view kind = target.substr(0, target.find(':'));
+  return kind == "python" || kind == "exec" ? kind : target;
+}
 
 }  // namespace
 
@@ -23,8 +27,8 @@ KnownFindings replay_known(Checker& checker, const Subject& subject, const fs::p
     } else if (outcome.verdict == stored.cause.verdict) {
       const Investigation again({&checker, 1}, stored.reduced, std::move(outcome));
       known.causes.push_back(again.finding(subject).cause);
-    } else if (is_own &&
-               (outcome.verdict == Verdict::Pass || outcome.verdict == Verdict::Undecided)) {
+    } else if (is_own && outcome.verdict == Verdict::Pass &&
+               (stored.cause.verdict != Verdict::Divergent || !subject.baseline.empty())) {
       known.fixed.push_back({stored.id, stored.path});
     }
   }

@@ -39,9 +39,8 @@ Ledger::Filing Ledger::file(Finding finding, const Case& original) {
   if (same == causes_.end())
     same = first_where([&](const Cause& cause) { return finding.cause.explains(cause); });
   if (same != causes_.end()) finding.id = same->first;
-  finding.known = std::ranges::any_of(known_, [&](const Cause& cause) {
-    return cause.explains(finding.cause) || finding.cause.explains(cause);
-  });
+  finding.known |= std::ranges::any_of(
+      known_, [&](const Cause& cause) { return cause.explains(finding.cause); });
 
   auto own = std::ranges::find(findings_, finding.id, &Finding::id);
   const bool is_first = own == findings_.end();
@@ -50,7 +49,8 @@ Ledger::Filing Ledger::file(Finding finding, const Case& original) {
   ++reductions_[finding.id];
   if (is_first) return {findings_.emplace_back(std::move(finding)), true, is_stored};
   own->count = finding.count;
-  finding.known = own->known;
+  // A wider form of a known bug is news.
+  finding.known = own->known = own->known && finding.known;
   if (is_stored) *own = std::move(finding);
   return {*own, false, is_stored};
 }

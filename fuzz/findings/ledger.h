@@ -15,6 +15,7 @@ class Ledger {
   /// A cause that has come up often, and that a failure which isn't reduced yet could have.
   std::optional<std::pair<std::string, Cause>> usual_suspect(const Cause& unreduced) const;
   void count_again(const std::string& id);
+  const std::vector<Cause>& known() const { return known_; }
 
   struct Filing {
     const Finding& finding;

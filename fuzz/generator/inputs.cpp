@@ -31,7 +31,7 @@ constexpr std::array<Recipe, 7> kRecipes = {{
     {1, 1, 0, 0},
 }};
 
-/// A deeper graph is a network, which takes any ordinary numbers and is slow to evaluate.
+/// The enclosures of a deeper graph are too wide to say anything.
 constexpr size_t kMostNodesInOneGo = 100;
 
 Tensor filled_by(const Recipe& recipe, const TensorType& type, Random& random) {
@@ -72,18 +72,41 @@ Graph part_with_integers(const Graph& graph) {
   return cone_of(graph, results, UnusedInputs::Drop);
 }
 
+/// Taken on trust where it would be costly to tell. Throws `Undefined`.
 bool is_finite(const Graph& graph, const Contract& contract) {
-  if (graph.nodes().size() <= kMostNodesInOneGo && !is_costly(graph))
-    return is_finite(fast_expectations(graph, contract));
-  values_node_by_node(part_with_integers(graph), contract);
-  return true;
+  try {
+    if (graph.nodes().size() <= kMostNodesInOneGo && !is_costly(graph))
+      return is_finite(fast_expectations(graph, contract));
+  } catch (const Undefined& undefined) {
+    if (undefined.certain) throw;
+  }
+  if (is_costly(graph)) {
+    values_node_by_node(part_with_integers(graph), contract);
+    return true;
+  }
+  const std::vector<Tensor> values = values_node_by_node(graph, contract);
+  return std::ranges::all_of(graph.outputs(), [&](ValueId id) {
+    return std::ranges::all_of(values[index_of(id)].reals(),
+                               [](double x) { return std::isfinite(x); });
+  });
 }
 
 }  // namespace
 
-Tensor harmless_values(const TensorType& type) {
+Tensor harmless_values(const TensorType& type, int recipe) {
+  constexpr std::array<Recipe, kHarmlessRecipes> kHarmless = {
+      {{-1, 1, 0, 1}, {0.125, 1, 1, 1}, {0.125, 1, 0, 0}}};
   Random random(1);
-  return filled_by({-1, 1, 0, 1}, type, random);
+  return filled_by(kHarmless[recipe], type, random);
+}
+
+std::optional<std::string> why_undefined(const Graph& graph, const Contract& contract) {
+  try {
+    values_node_by_node(part_with_integers(graph), contract);
+    return std::nullopt;
+  } catch (const Undefined& undefined) {
+    return undefined.what();
+  }
 }
 
 Graph with_legal_inputs(const Graph& graph, const ValueIds& unbound, const Contract& contract) {
@@ -94,9 +117,14 @@ Graph with_legal_inputs(const Graph& graph, const ValueIds& unbound, const Contr
     Random random(1);
     std::vector<Tensor> inputs;
     for (const ValueId id : graph.inputs()) {
-      inputs.push_back(std::ranges::count(unbound, id) > 0
-                           ? filled_by(recipe, graph.type(id), random)
-                           : graph.data(id));
+      const Value& input = graph.value(id);
+      if (std::ranges::count(unbound, id) == 0) {
+        inputs.push_back(graph.data(id));
+      } else if (lowercase(input.name).find("mask") != std::string::npos) {
+        inputs.push_back(Tensor::filled(input.type, 1));  // Other numbers overflow in attention.
+      } else {
+        inputs.push_back(filled_by(recipe, input.type, random));
+      }
     }
     Graph candidate = with_inputs(graph, inputs);
     try {

@@ -9,7 +9,11 @@ namespace tgauge {
 /// finite. Rejects a graph for which none are found.
 Graph with_legal_inputs(const Graph& graph, const ValueIds& unbound, const Contract& contract);
 
-/// Values that most models take, for one that can't be evaluated yet.
-Tensor harmless_values(const TensorType& type);
+/// Values that most models take, for one that can't be evaluated yet. Later recipes are duller.
+inline constexpr int kHarmlessRecipes = 3;
+Tensor harmless_values(const TensorType& type, int recipe);
+
+/// Nothing, if the graph has a defined result on its inputs.
+std::optional<std::string> why_undefined(const Graph& graph, const Contract& contract);
 
 }  // namespace tgauge

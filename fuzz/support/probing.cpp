@@ -132,6 +132,15 @@ bool refuses_something(const Probe& takes, const Profile& profile) {
   return false;
 }
 
+bool has_outgrown(const Gaps& gaps, const Probe& takes) {
+  return std::ranges::any_of(all_ops(), [&](const OpDef* op) {
+    const DTypeSet all = op->dtypes_in(gaps.newest_opset);
+    if (all.empty() || !(all - gaps.lacked_dtypes(*op, std::nullopt)).empty()) return false;
+    const DType likeliest = likeliest_first({}, all).front();
+    return takes(generate(single_nodes(*op, likeliest, gaps.newest_opset), 0, 0).subject);
+  });
+}
+
 int newest_opset(const Probe& takes) {
   // A compiler for integers alone has no float op to answer with.
   for (const auto& [op, dtype] : {std::pair("Add", DType::F32), std::pair("Relu", DType::F32),

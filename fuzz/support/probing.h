@@ -16,6 +16,10 @@ using Probe = std::function<bool(const Case&)>;
 /// Whether it refuses any of a few varied cases. If not, there is little to learn.
 bool refuses_something(const Probe& takes, const Profile& profile);
 
+/// Whether it now takes any of a few things that it was found to lack. A script's version doesn't
+/// change with the compiler that it calls.
+bool has_outgrown(const Gaps& gaps, const Probe& takes);
+
 int newest_opset(const Probe& takes);
 
 OpGaps gaps_in(const OpDef& op, const Probe& takes, int newest_opset);

@@ -16,6 +16,7 @@ bool learn_more(Target& target, const SupportOptions& options, Gaps& gaps) {
     if (options.must_stop && options.must_stop(probes++)) throw Stopped();
     return target.supports(subject);
   };
+  if (support::has_outgrown(gaps, [&](const Case& one) { return target.supports(one); })) gaps = {};
   const size_t known = gaps.ops.size();
   try {
     if (known == 0) {

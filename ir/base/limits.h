@@ -14,9 +14,10 @@ inline constexpr int64_t kResultsPerNode = 65'536;
 inline constexpr double kWork = 1e12;
 /// The bytes of all inputs and constants together.
 inline constexpr int64_t kStoredBytes = int64_t{1} << 32;
-inline constexpr int64_t kJsonBytes = int64_t{64} << 20;
+inline constexpr int64_t kJsonBytes = int64_t{32} << 20;
 /// Parsed, each of these takes many times its few bytes of text.
-inline constexpr int64_t kJsonValues = 5'000'000;
+inline constexpr int64_t kJsonValues = 3'000'000;
+inline constexpr int64_t kJsonKeys = 50'000;
 inline constexpr int64_t kJsonObjects = 1'000'000;
 inline constexpr int64_t kJsonDepth = 64;
 /// Protobuf's own limit.

@@ -47,7 +47,9 @@ std::string suggestion(std::string_view name, const Names& known) {
   const std::string wanted = lowercase(name.substr(0, kLongestShownName));
   std::string_view nearest;
   size_t least = std::max<size_t>(2, wanted.size() / 3) + 1;
-  for (const std::string_view candidate : known) {
+  constexpr size_t kMostCompared = 20'000;
+  for (const std::string_view candidate :
+       std::span(known).last(std::min(known.size(), kMostCompared))) {
     const size_t distance = edit_distance(wanted, lowercase(candidate));
     if (distance < least) {
       least = distance;
@@ -57,7 +59,7 @@ std::string suggestion(std::string_view name, const Names& known) {
   if (!nearest.empty()) return fmt::format("did you mean {}?", in_quotes(nearest));
   if (known.empty()) return "there are none to choose from";
   if (known.size() > 20) return "no known name is close to it";
-  return "choose from " + join(known);
+  return "choose from " + printable(join(known));
 }
 
 std::string printable(std::string_view text) {

@@ -58,6 +58,7 @@ struct Windows {
   /// The nodes that were judged in some window, and all that the model has.
   int64_t covered_nodes = 0;
   int64_t nodes = 0;
+  int64_t opaque_nodes = 0;
   /// The other nodes, such as "node 7 (TopK)".
   std::vector<std::string> skipped;
   /// The window that failed, as a program of its own, and the position of its first node.
@@ -90,9 +91,13 @@ struct Outcome {
   std::optional<Windows> windows;
   /// For a divergence: the node at which the legal results spread the most.
   std::string amplifier;
+  /// Why a baseline that was asked gave no answer.
+  std::string baseline_failure;
 
+  /// The share of the elements, lessened by any nodes that we know and no window covered.
   double decided() const;
-  /// The message's first line, without numbers, names and whatever else changes as a case shrinks.
+  /// The message's first line and any error that a dying program printed, without numbers, names
+  /// and whatever else changes as a case shrinks.
   std::string gist() const;
   /// The kind of failure, without the details that change as a case shrinks.
   std::string symptom() const;

@@ -74,6 +74,17 @@ std::vector<Tensor> Graph::input_data() const {
 
 bool has_opaque_nodes(const Graph& graph) { return std::ranges::any_of(graph.nodes(), is_opaque); }
 
+std::vector<bool> after_opaque(const Graph& graph) {
+  std::vector<bool> unknown(graph.values().size());
+  for (const Node& node : graph.nodes()) {
+    const bool depends = is_opaque(node) || std::ranges::any_of(node.operands, [&](ValueId id) {
+                           return id != kOmitted && unknown[index_of(id)];
+                         });
+    for (const ValueId id : node.results) unknown[index_of(id)] = depends;
+  }
+  return unknown;
+}
+
 std::string_view op_name(const Node& node) {
   return is_opaque(node) ? node.op.choice("op") : node.op.name();
 }

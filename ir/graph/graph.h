@@ -85,6 +85,8 @@ class Graph {
 
 inline bool is_opaque(const Node& node) { return node.op.name() == kOpaqueOp; }
 bool has_opaque_nodes(const Graph& graph);
+/// For each value, by id: whether it depends on an opaque node.
+std::vector<bool> after_opaque(const Graph& graph);
 /// The op's name in the user's model, also where we lack the op.
 std::string_view op_name(const Node& node);
 

@@ -38,6 +38,8 @@ class DocumentBuilder : public nlohmann::json_sax<Json> {
     if (!open_.back().keys.insert(name).second) {
       reject("the key {} appears twice in one object; remove one", in_quotes(name));
     }
+    require(std::ssize(open_.back().keys) <= limits::kJsonKeys,
+            "an object has more keys than the limit of {}; split it", limits::kJsonKeys);
     key_ = std::move(name);
     return true;
   }

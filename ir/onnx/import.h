@@ -20,7 +20,7 @@ using Evaluator = std::function<std::vector<Tensor>(const Graph&)>;
 /// Runs a serialised model on a compiler, and gives its `outputs` outputs. Throws
 /// `UnsupportedError` if it can't.
 using Observer = std::function<std::vector<Tensor>(
-    std::string model, const std::vector<NamedTensor>& inputs, int outputs)>;
+    const std::string& model, const std::vector<NamedTensor>& inputs, int outputs)>;
 
 struct ImportOptions {
   Evaluator evaluate;

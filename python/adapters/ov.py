@@ -45,6 +45,11 @@ def is_index(value: Any) -> bool:
 def refuse_narrowed_data(graph: Any) -> None:
     """Indices and shapes fit in i32, so only what comes from the inputs' elements counts."""
     data = set()
+    finds_indices = any(op.get_type_name() == "TopK" for op in graph.get_ops())
+    for output in graph.outputs:
+        dtype = output.get_element_type().to_string()
+        if dtype in STOOD_IN_FOR and not (dtype == "i64" and finds_indices):
+            raise NotImplementedError(f"OpenVINO computes {dtype} in a narrower dtype")
     for op in graph.get_ordered_ops():
         kind = op.get_type_name()
         is_fed = any(value.get_node().get_name() in data for value in op.input_values())
@@ -75,8 +80,7 @@ def imported(model: bytes) -> Any:
 
 
 def probe(model: bytes) -> None:
-    # The importer takes much that a device then declines.
-    compile(model)
+    imported(model)
 
 
 def to_tensor(array: np.ndarray) -> Any:

@@ -21,7 +21,7 @@ def through(program: str) -> Callable[[bytes], Callable[[dict[str, np.ndarray]],
                 onnx.save_tensor(onnx.numpy_helper.from_array(array, name), file)
             subprocess.run([program, source, given, made], check=True)
             for file, name in zip(files, inputs, strict=True):
-                inputs[name] = onnx.numpy_helper.to_array(onnx.load_tensor(file))
+                inputs[name][...] = onnx.numpy_helper.to_array(onnx.load_tensor(file))
             results = [made / f"output_{i}.pb" for i in range(len(list(made.glob("output_*.pb"))))]
             return [onnx.numpy_helper.to_array(onnx.load_tensor(file)) for file in results]
 

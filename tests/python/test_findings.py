@@ -54,6 +54,23 @@ def test_a_crash_that_follows_from_a_wrong_shape_counts_towards_that(tgauge, ada
     assert {finding["nodes"] for finding in summary["findings"]} == {1}
 
 
+def test_a_crash_beside_an_unrelated_mismatch_is_a_finding_of_its_own(fuzz):
+    findings = fuzz([SIN_IS_COS, "if (after, op) == ('Sub', 'Sin'): 1 / 0"])["findings"]
+    assert [finding["verdict"] for finding in findings] == ["crash", "mismatch"]
+
+
+def test_a_known_bug_doesnt_mute_a_wider_one(tgauge, fuzz, adapter):
+    narrow = adapter(with_bugs(SUB_ADDS.replace(":", " and 'int32' in str(inputs):")))
+    flags = ("--ops", "Sub", "--dtypes", "i32", "--runs", 5, "--seed", 1, "--out", "old")
+    tgauge("fuzz", "--target", narrow, *flags, status=1)
+    fuzz([SUB_ADDS], "--known", "old", status=1)
+
+
+def test_known_causes_are_muted_without_reduction_too(fuzz):
+    fuzz([SUB_ADDS], "--out", "old")
+    fuzz([SUB_ADDS], "--known", "old", "--no-reduce", status=0)
+
+
 def lacking(*ops, version):
     refusal = f"if op in {ops}: raise NotImplementedError(op)"
     return f"VERSION = '{version}'\n" + with_bugs(refusal)

@@ -45,7 +45,7 @@ def test_a_deep_model_passes_in_windows_that_cover_it(tgauge, deep):
     assert (line["verdict"], line["scope"], line["skipped"]) == ("pass", "windows", [])
     assert line["windows"]["covered"] == line["windows"]["nodes"] == 3 * LAYERS + 1
     assert line["decided"] > 0.9
-    assert "windows that cover 37 of 37" in tgauge("check", *deep, "--target", "cpu:O0").stdout
+    assert "windows over 37 of 37" in tgauge("check", *deep, "--target", "cpu:O0").stdout
 
 
 def test_the_whole_model_runs_first_and_windows_have_no_extra_outputs(
@@ -96,6 +96,45 @@ def test_a_crash_in_an_op_that_we_lack_is_reduced_to_it(tgauge, opaque, adapter,
     tgauge("export", "small.json", "--format", "onnx", "-o", "test", status=0)
     onnx.checker.check_model(tmp_path / "test/model.onnx", full_check=True)
     assert "TopK" in tgauge("check", "small.json", "--target", "cpu", status=4).stdout
+
+
+def test_a_crash_before_an_op_that_we_lack_is_reduced_too(tgauge, opaque, adapter):
+    flags = ("--target", adapter(with_bugs("if op == 'Exp': 1 / 0")), "-o", "small.json", "--json")
+    [line] = tgauge("reduce", opaque, *flags, status=0).lines
+    assert (line["verdict"], line["nodes_after"]) == ("crash", 1)
+
+
+def test_the_shape_that_an_op_that_we_lack_gives_may_vary(tgauge, tmp_path):
+    text = """g (float[500] x, int32[3] p, int32[3] q) => (int64[1,n] y, int32[3] ratio) {
+        noise = RandomUniformLike(x)
+        below = Less(x, noise)
+        y = NonZero(below)
+        ratio = Div(p, q)
+    }"""
+    tgauge("check", parsed(text, tmp_path / "m.onnx"), "--target", "onnxruntime", status=0)
+
+
+def test_a_failure_of_the_original_bytes_alone_is_not_reduced(tgauge, deep, adapter, tmp_path):
+    target = adapter(with_bugs("if b'batch' in model: 1 / 0"))
+    result = tgauge("reduce", *deep, "--target", target, "-o", "small.json", status=2)
+    assert "report the model itself" in result.stderr
+    assert not (tmp_path / "small.json").exists()
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "export bug/onnx/model.onnx --anonymize --format onnx -o bug/onnx",
+        "export bug/onnx/model.onnx --format json -o bug/onnx/model.onnx",
+        "reduce bug/onnx/model.onnx --target loops -o small.json --report bug",
+    ],
+)
+def test_a_model_is_never_overwritten(tgauge, tmp_path, words):
+    (tmp_path / "bug/onnx").mkdir(parents=True)
+    path = parsed("g (float[2] x) => (float[2] y) { y = Neg(x) }", tmp_path / "bug/onnx/model.onnx")
+    before = path.read_bytes()
+    assert "would overwrite" in tgauge(*words.split(), status=2).stderr
+    assert path.read_bytes() == before
 
 
 def test_an_attribute_that_we_lack_makes_a_node_opaque_too(tgauge, tmp_path):

@@ -59,6 +59,7 @@ def faulty_program(fault):
     ("fault", "verdict", "words"),
     [
         (FLOOD, "pass", ""),
+        ("inputs['x'] = x.astype('f8')", "pass", ""),
         ("return [x]", "mismatch", "y[0] is 7"),
         ("return [-x[:2]]", "mismatch", "is f32[2], but should be f32[3]"),
         ("return [-x.astype('f8')]", "mismatch", "is f64[3], but should be f32[3]"),

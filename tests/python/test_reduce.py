@@ -81,6 +81,11 @@ def test_a_mismatch_doesnt_become_a_crash(reduce, adapter):
     assert (result["verdict"], len(result["ops"])) == ("mismatch", 2)
 
 
+def test_an_assertion_doesnt_become_another(reduce, program):
+    script = '#!/bin/sh\ngrep -q Sub "$1" && echo "error: in Sub" || echo "error: alone"\nexit 1\n'
+    assert reduce(BURIED_NEGATION, "--target", program(script))["ops"] == ["Sub"]
+
+
 def test_a_composite_is_expanded_down_to_the_wrong_primitive(reduce):
     subject = case([tensor("x", [-300, -200, -250])], [node("Softmax", ["x"], "y")])
     result = reduce(subject, "--target", "loops", "--fault", "max-from-zero")

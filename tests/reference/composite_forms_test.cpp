@@ -112,6 +112,24 @@ TEST_CASE("in f64, a default may be the decimal that ONNX's text gives") {
   CHECK_FALSE(permits(single_op("HardSigmoid", {one}, {{"alpha", 0.2}}), portable(), {0.7}));
 }
 
+TEST_CASE("a remainder may come from a rounded quotient") {
+  check_needs(Term::CompositeForms, single_op("Mod", {f32({1}), f32({0.04501746})}, {{"fmod", 1}}),
+              {0.009615898});
+}
+
+TEST_CASE("a dequantisation may scale its zero point apart") {
+  const Tensor step = Tensor::scalar(DType::U8, 41);
+  const Graph graph =
+      single_op("DequantizeLinear", {step, Tensor::scalar(DType::F32, 0.081144206), step});
+  check_needs(Term::CompositeForms, graph, {5.2154064e-08});
+  CHECK_FALSE(permits(graph, portable(), {1e-5}));
+}
+
+TEST_CASE("a constant scale may be factored out of a sum") {
+  const Graph graph = graph_of({f32({-3})}, [](In x) { return (x[0] * 3) + 8; });
+  check_needs(Term::Identities, graph, {-0.99999976});
+}
+
 TEST_CASE("an average may count the part of a last window that lies past the pads") {
   const Attrs attrs{
       {"kernel_shape", Ints{2}}, {"strides", Ints{2}}, {"ceil_mode", 1}, {"count_include_pad", 1}};

@@ -90,7 +90,8 @@ TEST_CASE("NaN") {
   CHECK(of("Asin", {f32({1.5})}) == "nan");
   CHECK(of("Pow", {f32({-2}), f32({0.25})}) == "nan");
   CHECK(permits(single_op("Pow", {f32({kNan, 1}), f32({0, kNan})}), portable(), {1, 1}));
-  CHECK(of("Mod", {f32({1, kInf}), f32({0, 2})}, {{"fmod", 1}}) == "nan; nan");
+  CHECK(permitted(single_op("Mod", {f32({1, kInf}), f32({0, 2})}, {{"fmod", 1}}), strict()) ==
+        "nan; nan");
 
   SECTION("may be passed on or dropped by a maximum") {
     CHECK(of("Max", {nan, f32({1})}) == "1 or nan");
