@@ -109,7 +109,7 @@ bool Cause::explains(const Cause& other) const {
   const bool same_symptom = symptom == other.symptom;
   if (!is_optimisation) {
     return ops == other.ops &&
-           ((same_symptom && traits == other.traits) ||
+           ((same_symptom && (traits == other.traits || verdict == Verdict::CompileError)) ||
             (has_attributes_of(*this, other) && std::ranges::includes(other.traits, traits)));
   }
   // Another optimisation may have made the ops on which this one trips.

@@ -49,6 +49,12 @@ class Finder {
   }
 
   void textbook_forms() {
+    // ONNX's text for one opset has said both that this is no op, and that only the sum is left
+    // out.
+    if (op_.starts_with("Reduce") && !node_.op.def().primitive &&
+        node_.op.flag("noop_with_empty_axes") && node_.op.ints("axes").empty()) {
+      add({operand(0)}, [](In x) { return x[0]; });
+    }
     if (op_ == "DequantizeLinear" && node_.has_operand(2)) distributed_scale();
     if (node_.operands.empty() || !is_float(graph_.type(operand(0)).dtype)) return;
     if (op_ == "Mod") remainder_by_quotient();

@@ -19,10 +19,12 @@ fs::path user_cache() {
   return home != nullptr && *home != '\0' ? fs::path(home) / ".cache" : fs::path();
 }
 
-std::optional<Gaps> read_gaps(const fs::path& file) try {
+/// Nothing, also if the file is about `other_than`.
+std::optional<Gaps> read_gaps(const fs::path& file, const std::string& other_than = {}) try {
   const Json json = parse_json(read_file(file, limits::kJsonBytes));
   const JsonView root(json);
   root.expect_format(kCacheFormat);
+  if (root["version"].text() == other_than) return std::nullopt;
   Gaps gaps{static_cast<int>(root["newest_opset"].integer(1, limits::kNewestOpset))};
   for (const auto& [op, lacked] : root["lacks"].members()) {
     OpGaps& entry = gaps.ops[op];
@@ -58,7 +60,8 @@ std::optional<Gaps> Cache::previous() const {
     const fs::file_time_type time = entry.last_write_time(error);
     if (!error && time < own) latest = std::max(latest, std::pair(time, entry.path()));
   }
-  return read_gaps(latest.second);
+  // Under one version, a difference comes from our own way of calling it.
+  return read_gaps(latest.second, version_);
 }
 
 void Cache::save(const Gaps& gaps) const try {

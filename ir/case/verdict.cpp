@@ -50,7 +50,9 @@ std::string Outcome::gist() const {
   std::istringstream line(words);
   std::vector<std::string> kept;
   for (std::string word; line >> word;) {
-    const bool is_name = word.size() > 2 && (word.front() == '\'' || word.front() == '"');
+    const bool is_argument = std::ranges::count(word, ')') > std::ranges::count(word, '(');
+    const bool is_name =
+        is_argument || (word.size() > 2 && (word.front() == '\'' || word.front() == '"'));
     const bool is_status = !kept.empty() && kept.back() == "status";
     if (is_status || (!is_name && word.find_first_of("0123456789/") == std::string::npos))
       kept.push_back(word);

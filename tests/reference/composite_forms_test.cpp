@@ -112,6 +112,12 @@ TEST_CASE("in f64, a default may be the decimal that ONNX's text gives") {
   CHECK_FALSE(permits(single_op("HardSigmoid", {one}, {{"alpha", 0.2}}), portable(), {0.7}));
 }
 
+TEST_CASE("a reduction over no axes may skip its other steps too") {
+  const Graph graph = single_op("ReduceSumSquare", {f32({3})}, {{"noop_with_empty_axes", 1}});
+  CHECK(permits(graph, portable(), {9}));
+  check_needs(Term::CompositeForms, graph, {3});
+}
+
 TEST_CASE("a remainder may come from a rounded quotient") {
   check_needs(Term::CompositeForms, single_op("Mod", {f32({1}), f32({0.04501746})}, {{"fmod", 1}}),
               {0.009615898});

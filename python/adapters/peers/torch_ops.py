@@ -4,14 +4,18 @@ import math
 from collections.abc import Callable
 from functools import reduce
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import torch
 from torch.nn import functional
 
-
-from peers.program import Array, Handler, Node, on_floats, plain
+from peers.program import Array, Handler, Node, Value, on_floats, plain
 from peers.torch_windows import WINDOWS
+
+
+# For each vector that a Reshape made: the tensor that it flattened.
+FLATTENED: WeakKeyDictionary[Value, Array] = WeakKeyDictionary()
 
 
 def torch_dtype(dtype: np.dtype) -> Any:
@@ -30,8 +34,16 @@ def with_scalar(function: Callable[..., Array]) -> Handler:
     return handler
 
 
+def chained(function: Callable[..., Array]) -> Handler:
+    return lambda node, *xs: reduce(function, xs)
+
+
 def divide(x: Array, y: Array) -> Array:
     return torch.div(x, y, rounding_mode=None if x.is_floating_point() else "trunc")
+
+
+def modulo(node: Node, x: Array, y: Array) -> Array:
+    return torch.fmod(x, y) if node["fmod"] else torch.remainder(x, y)
 
 
 def power(node: Node, x: Array, y: Array) -> Array:
@@ -43,6 +55,12 @@ def power(node: Node, x: Array, y: Array) -> Array:
 
 def shift(node: Node, x: Array, y: Array) -> Array:
     return x << y if node["direction"] == "LEFT" else x >> y
+
+
+def reshape(node: Node, x: Array) -> Array:
+    if len(node.shape) == 1:
+        FLATTENED[node.result] = x
+    return x.reshape(node.shape)
 
 
 def strided_slice(node: Node, x: Array) -> Array:
@@ -74,6 +92,10 @@ def reduction(function: Callable[..., Array]) -> Handler:
     return lambda node, x: function(x, node["axes"], bool(node["keepdims"])) if node["axes"] else x
 
 
+def total(x: Array, axes: list[int], keep: bool) -> Array:
+    return x.sum(axes, keep, dtype=x.dtype)
+
+
 def product(x: Array, axes: list[int], keep: bool) -> Array:
     return reduce(lambda part, axis: part.prod(axis, keep, dtype=x.dtype), reversed(axes), x)
 
@@ -88,6 +110,9 @@ def position(node: Node, x: Array) -> Array:
     find, axis = torch.argmax if node.op == "ArgMax" else torch.argmin, node["axis"]
     if node["select_last_index"]:
         return x.shape[axis] - 1 - find(x.flip(axis), axis, bool(node["keepdims"]))
+    # ONNX needs a Reshape to say what a call without an axis does.
+    if (whole := FLATTENED.get(node.operand(0))) is not None:
+        return find(whole).reshape(node.shape)
     return find(x, axis, bool(node["keepdims"]))
 
 
@@ -150,15 +175,14 @@ def group_norm(node: Node, x: Array, scale: Array, bias: Array) -> Array:
 
 
 HANDLERS: dict[str, Handler] = {
-    **WINDOWS,
     "Add": with_scalar(torch.add),
     "Sub": with_scalar(torch.sub),
     "Mul": with_scalar(torch.mul),
     "Div": with_scalar(divide),
-    "Mod": lambda node, x, y: torch.fmod(x, y) if node["fmod"] else torch.remainder(x, y),
+    "Mod": modulo,
     "Pow": power,
-    "Min": lambda node, *xs: reduce(torch.minimum, xs),
-    "Max": lambda node, *xs: reduce(torch.maximum, xs),
+    "Min": chained(torch.minimum),
+    "Max": chained(torch.maximum),
     "Abs": plain(torch.abs),
     "Neg": plain(torch.neg),
     "Floor": plain(torch.floor),
@@ -194,7 +218,7 @@ HANDLERS: dict[str, Handler] = {
     "BitShift": shift,
     "Where": plain(torch.where),
     "Cast": lambda node, x: x.to(torch_dtype(node.result.dtype)),
-    "Reshape": lambda node, x: x.reshape(node.shape),
+    "Reshape": reshape,
     "Transpose": lambda node, x: x.permute(node["perm"]),
     "Expand": lambda node, x: x.expand(node.shape),
     "Slice": strided_slice,
@@ -204,7 +228,7 @@ HANDLERS: dict[str, Handler] = {
     "Gather": gather,
     "GatherElements": lambda node, x, indices: x.gather(node["axis"], from_front(node, x, indices)),
     "ScatterElements": scatter_elements,
-    "ReduceSum": reduction(lambda x, axes, keep: x.sum(axes, keep, dtype=x.dtype)),
+    "ReduceSum": reduction(total),
     "ReduceProd": reduction(product),
     "ReduceMax": extreme,
     "ReduceMin": extreme,
@@ -229,3 +253,4 @@ HANDLERS: dict[str, Handler] = {
     "InstanceNormalization": instance_norm,
     "GroupNormalization": group_norm,
 }
+HANDLERS.update(WINDOWS)
