@@ -113,8 +113,12 @@ bool Cause::explains(const Cause& other) const {
             (has_attributes_of(*this, other) && std::ranges::includes(other.traits, traits)));
   }
   // Another optimisation may have made the ops on which this one trips.
-  if (culprit != other.culprit)
-    return is_among(culprit, other.culprit) && has_attributes_of(*this, other);
+  if (culprit != other.culprit) {
+    const size_t join = culprit.rfind(" + ");
+    const std::string last = join == std::string::npos ? culprit : culprit.substr(join + 3);
+    return (is_among(culprit, other.culprit) && has_attributes_of(*this, other)) ||
+           (verdict != Verdict::Mismatch && same_symptom && is_among(last, other.culprit));
+  }
   // One optimisation may have several bugs. A wrong result doesn't say which; an error does.
   if (verdict != Verdict::Mismatch) return same_symptom || ops == other.ops;
   return ops == other.ops &&

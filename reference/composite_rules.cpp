@@ -32,6 +32,32 @@ void shifted_logits(const Task<Real>& task, Enclosed<Real>& result) {
   widen(result, task.contract(), [&](int64_t i) { return u * result.floats[i].finite.size(); });
 }
 
+/// Welford's m += (x - m) / k is off by at most u * sum |x| * (1 + (4 + 2 ln n) / n). A sum that
+/// had to be rounded has been given the first part already.
+template <class Real>
+void running_mean(const Task<Real>& task, Enclosed<Real>& result) {
+  const int64_t count = task[0].size() / std::max<int64_t>(result.size(), 1);
+  if (count < 2) return;
+  const auto n = static_cast<double>(count);
+  const FloatFormat& format = float_format(task.contract().accumulator(task.result.dtype));
+  const double u = format.unit_roundoff * std::exp(n * format.unit_roundoff);
+  const double underflow = Rounding(task.contract(), format).underflow();
+  std::vector<double> slack(result.size());
+  for (int64_t row = 0; row < result.size(); ++row) {
+    double mass = 0;
+    for (const Float<Real>& x : std::span(task[0].floats).subspan(row * count, count)) {
+      mass += x.finite.empty() ? 0 : x.finite.size();
+      // It subtracts an infinite mean from the next value.
+      if (x.specials.any()) result.floats[row].specials.nan = true;
+    }
+    const Interval<Real>& sum = result.floats[row].finite;
+    const double given = to_double(sum.hi - sum.lo, Toward::Down) / 2;
+    const double rest = u * mass * (4 + (2 * std::log(n))) / n;
+    slack[row] = mass == 0 ? 0 : std::max((u * mass) - given, 0.0) + rest + (n * underflow);
+  }
+  widen(result, task.contract(), [&](int64_t row) { return slack[row]; });
+}
+
 /// E[x^2] - E[x]^2 is off by at most 3 gamma(n + 2) E[x^2], and so may be negative.
 template <class Real>
 void one_pass_variance(const Task<Real>& task, Enclosed<Real>& result) {
@@ -139,6 +165,7 @@ CompositeRule<Real> composite_rule(const Task<Real>& task) {
   if (op == "Sigmoid") return whole_sigmoid<Real>;
   if (!task.contract().allows(Term::CompositeForms)) return nullptr;
   if (op == "BelowMax") return shifted_logits<Real>;
+  if (op == "Centre") return running_mean<Real>;
   if (op == "Variance") return one_pass_variance<Real>;
   if (op == "LocalEnergy") return running_sum<Real>;
   if ((op == "Softmax" || op == "LogSoftmax") && task[0].has_specials())

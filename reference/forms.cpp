@@ -55,6 +55,7 @@ class Finder {
         node_.op.flag("noop_with_empty_axes") && node_.op.ints("axes").empty()) {
       add({operand(0)}, [](In x) { return x[0]; });
     }
+    if (op_ == "Conv" || op_ == "MaxPool" || op_ == "AveragePool") negative_pads();
     if (op_ == "DequantizeLinear" && node_.has_operand(2)) distributed_scale();
     if (node_.operands.empty() || !is_float(graph_.type(operand(0)).dtype)) return;
     if (op_ == "Mod") remainder_by_quotient();
@@ -71,6 +72,30 @@ class Finder {
     if (op_ == "ReduceLogSumExp") {
       add({operand(0)}, [attrs = node_.op.attrs()](In x) {
         return x[0].then("Exp").then("ReduceLogSum", {}, attrs);
+      });
+    }
+  }
+
+  /// ONNX's formula for SAME pads turns negative under a long stride. Most stop it at zero, but
+  /// taken at its word it crops the input, at either end if the amount is odd.
+  void negative_pads() {
+    if (!node_.op.choice("auto_pad").starts_with("SAME")) return;
+    const Call call = graph_.call(node_);
+    const Window window = op_ == "Conv" ? conv_window(node_.op, call.shape(0), call.shape(1))
+                                        : pool_window(node_.op, call.shape());
+    Ints spare;
+    for (const WindowAxis& axis : window.axes)
+      spare.push_back(
+          std::max<int64_t>(axis.input - ((axis.output - 1) * axis.stride) - axis.span(), 0));
+    if (std::ranges::count(spare, 0) == std::ssize(spare) || call.type().size() == 0) return;
+    for (const int64_t odd : {0, 1}) {
+      add(node_.operands, [spare, odd, op = node_.op](In x) {
+        Wire cropped = x[0];
+        for (int64_t i = 0; i < std::ssize(spare); ++i) {
+          const int64_t start = (spare[i] + odd) / 2;
+          cropped = cropped.slice(i + 2, start, start + cropped.shape()[i + 2] - spare[i]);
+        }
+        return cropped.then(op.name(), {x.begin() + 1, x.end()}, op.attrs());
       });
     }
   }

@@ -118,6 +118,20 @@ TEST_CASE("a reduction over no axes may skip its other steps too") {
   check_needs(Term::CompositeForms, graph, {3});
 }
 
+TEST_CASE("a normalisation may keep a running mean") {
+  const Graph graph =
+      graph_of({f32({1, 0, 0, 0})}, [](In x) { return x[0].then("Centre", {}, {{"axis", 0}}); });
+  check_needs(Term::CompositeForms, graph, {0.24999999});
+  CHECK_FALSE(permits(graph, portable(), {0.249999}));
+}
+
+TEST_CASE("automatic pads that would be negative may crop") {
+  const Attrs attrs{{"kernel_shape", Ints{1}}, {"strides", Ints{3}}, {"auto_pad", "SAME_UPPER"}};
+  const Graph graph = single_op("MaxPool", {tensor(DType::F32, {1, 1, 3}, {2, 4, 8})}, attrs);
+  CHECK(permits(graph, portable(), {2}));
+  check_needs(Term::CompositeForms, graph, {4});
+}
+
 TEST_CASE("a remainder may come from a rounded quotient") {
   check_needs(Term::CompositeForms, single_op("Mod", {f32({1}), f32({0.04501746})}, {{"fmod", 1}}),
               {0.009615898});

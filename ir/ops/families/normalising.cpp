@@ -36,7 +36,7 @@ struct Standardised {
 
 /// `x` with mean 0 and variance 1 over the axes from `first` on.
 Standardised standardised(const Wire& x, int64_t first, double epsilon) {
-  const Wire mean = mean_over(x, count_up(first, x.rank()));
+  const Wire mean = x.then("Centre", {}, {{"axis", first}});
   const Wire deviation = (x.then("Variance", {mean}, {{"axis", first}}) + epsilon).then("Sqrt");
   return {(x - mean) / deviation, mean, deviation};
 }
@@ -240,6 +240,18 @@ Rows normalising() {
        .attrs = {last_axis},
        .infer = along_axis_type,
        .expand = [](In in) -> Wires { return {in[0] - in[0].reduce("ReduceMax", {in.axis()})}; },
+       .internal = true},
+      {.name = "Centre",  // the mean over the axes from "axis" on
+       .dtypes = floats(),
+       .attrs = {int_attr("axis").needed()},
+       .infer = [](const Call& call) -> Types {
+         TensorType mean = call.type();
+         std::fill(mean.shape.begin() + call.op.integer("axis"), mean.shape.end(), 1);
+         return {mean};
+       },
+       .expand = [](In in) -> Wires {
+         return {mean_over(in[0], count_up(in.op.integer("axis"), in.rank()))};
+       },
        .internal = true},
       {.name = "Variance",
        .operands = {2, 2},  // the values and their mean
