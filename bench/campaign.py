@@ -16,10 +16,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import onnx
+import onnx.version_converter
 from onnx.reference import ReferenceEvaluator
 from running import tgauge
 
+# The evaluator has no quantisation before this.
+OLDEST_OPSET = 19
 # Far looser than any contract, and enough to tell which of two answers the evaluator gives.
 CLOSE = {"rtol": 2e-3, "atol": 1e-6, "equal_nan": True}
 
@@ -43,6 +45,8 @@ def second_opinion(test: Path) -> str:
     inputs = {x.name: onnx.numpy_helper.to_array(x) for x in tensors(data, "input")}
     try:
         onnx.checker.check_model(model, full_check=True)
+        if model.opset_import[0].version < OLDEST_OPSET:
+            model = onnx.version_converter.convert_version(model, OLDEST_OPSET)
         with warnings.catch_warnings(action="ignore"):
             theirs = map(np.asarray, ReferenceEvaluator(model).run(None, inputs))
     except Exception as error:

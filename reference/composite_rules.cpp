@@ -148,6 +148,16 @@ void linear_resize(const Task<Real>& task, Enclosed<Real>& result) {
   widen(result, task.contract(), [&](int64_t) { return error * largest; });
 }
 
+/// A library may approximate log(1 + e^x) as a whole, and accurately only against 1 and x.
+template <class Real>
+void whole_softplus(const Task<Real>& task, Enclosed<Real>& result) {
+  const FloatFormat& format = task.result.dtype == DType::F64 ? kF64Format : kF32Format;
+  widen(result, task.contract(), [&](int64_t i) {
+    const Interval<Real>& x = task[0].floats[i].finite;
+    return (8 + (x.empty() ? 0 : 4 * x.size())) * format.unit_roundoff;
+  });
+}
+
 /// Most libraries approximate the sigmoid as a whole.
 template <class Real>
 void whole_sigmoid(const Task<Real>& task, Enclosed<Real>& result) {
@@ -165,6 +175,7 @@ CompositeRule<Real> composite_rule(const Task<Real>& task) {
   if (op == "Sigmoid") return whole_sigmoid<Real>;
   if (!task.contract().allows(Term::CompositeForms)) return nullptr;
   if (op == "BelowMax") return shifted_logits<Real>;
+  if (op == "Softplus") return whole_softplus<Real>;
   if (op == "Centre") return running_mean<Real>;
   if (op == "Variance") return one_pass_variance<Real>;
   if (op == "LocalEnergy") return running_sum<Real>;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <cmath>
 #include <map>
 #include "ir/ops/geometry.h"
 
@@ -23,6 +24,10 @@ const OpDef& with_decimal_defaults(const OpDef& op) {
     return ops;
   }();
   return table.at(op.name);
+}
+
+Wire largest_of(const Wire& scales) {
+  return scales.cast(DType::F32).then("Abs").then("ReduceMax", {}, {{"keepdims", 0}});
 }
 
 /// Collects the forms of one node under one term.
@@ -56,7 +61,8 @@ class Finder {
       add({operand(0)}, [](In x) { return x[0]; });
     }
     if (op_ == "Conv" || op_ == "MaxPool" || op_ == "AveragePool") negative_pads();
-    if (op_ == "DequantizeLinear" && node_.has_operand(2)) distributed_scale();
+    if (op_ == "DequantizeLinear" && has_zero_point()) distributed_scale();
+    if (op_ == "QuantizeLinear" && has_zero_point()) shifted_before_rounding();
     if (node_.operands.empty() || !is_float(graph_.type(operand(0)).dtype)) return;
     if (op_ == "Mod") remainder_by_quotient();
     // ONNX gives a NaN no sign, and this common formula makes it zero.
@@ -100,10 +106,35 @@ class Finder {
     }
   }
 
+  bool has_zero_point() const {
+    if (!node_.has_operand(2)) return false;
+    const Tensor* zero_point = graph_.constant(operand(2));
+    return zero_point == nullptr || !zero_point->all_equal(0);
+  }
+
+  /// round(x / scale + zero_point) rounds the sum too, by at most u times the dtype's range.
+  void shifted_before_rounding() {
+    const DTypeSet dtypes{graph_.type(operand(0)).dtype, graph_.type(operand(1)).dtype};
+    if (dtypes != DTypeSet{DType::F32}) return;
+    const double steps =
+        std::ldexp(kF32Format.unit_roundoff, bit_width(graph_.type(operand(2)).dtype));
+    for (const double direction : {-1, 1}) {
+      add(node_.operands, [=, attrs = node_.op.attrs()](In x) {
+        // The sum is not the compiler's, so it must stay out of the regions on either side.
+        const auto alone = [](const Wire& value) { return value.then("Max", {value}); };
+        const Wire scale = largest_of(x[1]);
+        const Wire quotient = alone(alone(x[0]) / scale);
+        // The sum holds an exact tie exactly.
+        const Wire is_tie = (quotient - quotient.then("Floor")).then("Equal", {scale.scalar(0.5)});
+        const Wire moved =
+            alone(x[0]) + alone(where(is_tie, scale.scalar(0), scale * (direction * steps)));
+        return alone(moved).then("QuantizeLinear", {x[1], x[2]}, attrs);
+      });
+    }
+  }
+
   /// x * scale - zero_point * scale, as one multiply-add.
   void distributed_scale() {
-    const Tensor* zero_point = graph_.constant(operand(2));
-    if (zero_point != nullptr && zero_point->all_equal(0)) return;
     add(node_.operands, [attrs = node_.op.attrs()](In x) {
       const auto scaled = [&](const Wire& zero) {
         return x[0]
@@ -202,6 +233,12 @@ class Finder {
   }
 
   void product_identities() {
+    // x * clip(x + 3, 0, 6) is six times a hard swish.
+    for (const size_t side : {0, 1}) {
+      const Node* clip = from(side, "Clip");
+      if (clip != nullptr && graph_.producer(clip->operands[0], "Add") != nullptr)
+        add(node_.results, [](In y) { return y[0] / 6 * 6; });
+    }
     if (from(0, "Exp") != nullptr && from(1, "Exp") != nullptr) {
       add({from(0, "Exp")->operands[0], from(1, "Exp")->operands[0]},
           [](In x) { return (x[0] + x[1]).then("Exp"); });
@@ -267,8 +304,10 @@ class Finder {
         if (const Node* product = from(side, "MatMul")) rounded_bias(*product);
       }
     }
-    if ((op_ == "Conv" || op_ == "ConvTranspose" || op_ == "Gemm") && node_.has_operand(2))
-      rounded_bias(node_);
+    if (op_ != "Conv" && op_ != "ConvTranspose" && op_ != "Gemm") return;
+    if (node_.has_operand(2)) rounded_bias(node_);
+    if (from(0, "DequantizeLinear") != nullptr && graph_.constant(operand(1)) != nullptr)
+      rounded_weights();
   }
 
   /// Whether `id` comes from an op on dequantised values, perhaps through a bias or an activation.
@@ -300,10 +339,7 @@ class Finder {
               Wire (*distance)(const Wire&, const Wire&)) {
     for (const double direction : {-1, 1}) {
       add({node_.results[0], first_scale, second_scale}, [=](In x) {
-        const auto largest = [&](const Wire& scale) {
-          return scale.cast(DType::F32).then("Abs").then("ReduceMax", {}, {{"keepdims", 0}});
-        };
-        return x[0] + (distance(largest(x[1]), largest(x[2])) * direction).cast(x[0].dtype());
+        return x[0] + (distance(largest_of(x[1]), largest_of(x[2])) * direction).cast(x[0].dtype());
       });
     }
   }
@@ -314,6 +350,23 @@ class Finder {
     if (left == nullptr || right == nullptr) return;
     within(left->operands[1], right->operands[1],
            [](const Wire& a, const Wire& b) { return a * b * 0.5; });
+  }
+
+  /// Float weights in a group may be put on 256 steps that span them, and the bias on that step
+  /// times the input's scale.
+  void rounded_weights() {
+    double step = 0;
+    for (const double weight : graph_.data(operand(1)).reals())
+      step = std::max(step, 2 * std::abs(weight) / 255);
+    const ValueId scale = from(0, "DequantizeLinear")->operands[1];
+    for (const double direction : {-1, 1}) {
+      add({node_.results[0], operand(0), operand(1), scale}, [=, op = node_.op](In x) {
+        const Wire steps = x[2].constant(Tensor::filled(x[2].type(), step));
+        const Wire largest = largest_of(x[3]).cast(x[0].dtype());
+        const Wire reach = x[1].then("Abs").then(op.name(), {steps}, op.attrs()).then("Abs");
+        return x[0] + ((reach + (largest * step)) * direction);
+      });
+    }
   }
 
   /// Two pairs are within half a step of each of the clipped input, and one merged pair, whose step

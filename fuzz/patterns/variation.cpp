@@ -82,6 +82,7 @@ void change_op(Draft& draft, Site& site) {
 void swap_operands(Draft& /*draft*/, Site& site) {
   Wires& operands = site.operands;
   require(operands.size() == 2 || site.op.name() == "Where", "the operands have different jobs");
+  require(site.op.def().early_scalar_attrs.empty(), "the second must be a scalar");
   require(site.op.def().auxiliary_operands.empty() || operands.size() == 3, "they have other jobs");
   std::swap(operands[operands.size() - 1], operands[operands.size() - 2]);
 }

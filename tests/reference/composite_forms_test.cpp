@@ -132,6 +132,34 @@ TEST_CASE("automatic pads that would be negative may crop") {
   check_needs(Term::CompositeForms, graph, {4});
 }
 
+TEST_CASE("a quantisation may add its zero point before it rounds") {
+  const Graph graph = single_op(
+      "QuantizeLinear",
+      {f32({-2.1225579}), Tensor::scalar(DType::F32, 0x1p-10), Tensor::scalar(DType::U16, 32646)});
+  check_needs(Term::CompositeForms, graph, {30472});
+  CHECK_FALSE(permits(graph, portable(), {30474}));
+}
+
+TEST_CASE("a softplus may be approximated as a whole") {
+  check_needs(Term::CompositeForms, single_op("Softplus", {f32({-3.9622304})}), {0.01884222});
+}
+
+TEST_CASE("a clipped gate may be run as a hard swish") {
+  const Graph graph = graph_of({f32({-1})}, [](In x) {
+    return (x[0] + 3).then("Clip", {x[0].scalar(0), x[0].scalar(6)}) * x[0];
+  });
+  check_needs(Term::Identities, graph, {-1.9999999});
+}
+
+TEST_CASE("float weights after a dequantisation may be quantised") {
+  const Graph graph = graph_of({tensor(DType::U8, {1, 2}, {100, 0})}, [](In x) {
+    const Wire real = x[0].then("DequantizeLinear", {x[0].constant(Tensor::scalar(DType::F32, 1))});
+    return real.then("Gemm", {real.numbers({2, 1}, {0.25, 1})});
+  });
+  check_needs(Term::Requantisation, graph, {25.1});
+  CHECK_FALSE(permits(graph, portable(), {26}));
+}
+
 TEST_CASE("a remainder may come from a rounded quotient") {
   check_needs(Term::CompositeForms, single_op("Mod", {f32({1}), f32({0.04501746})}, {{"fmod", 1}}),
               {0.009615898});

@@ -40,6 +40,8 @@ def options_at(level: str) -> Any:
     options.intra_op_num_threads = 1
     options.log_severity_level = 4
     options.enable_cpu_mem_arena = False
+    # By default, a product with quantised weights rounds its float operand to 8 bits too.
+    options.add_session_config_entry("session.qdq_matmulnbits_accuracy_level", "1")
     return options
 
 
