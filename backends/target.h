@@ -1,7 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -9,8 +11,6 @@
 #include <variant>
 #include <vector>
 
-#include <algorithm>
-#include <map>
 #include "ir/base/files.h"
 #include "ir/case/case.h"
 #include "ir/case/verdict.h"

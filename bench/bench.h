@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <ctime>
 #include <string>
+
 #include "ir/base/files.h"
 
 namespace tgauge::bench {

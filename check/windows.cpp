@@ -1,8 +1,8 @@
 #include "check/windows.h"
 
 #include <algorithm>
-
 #include <map>
+
 #include "ir/graph/printer.h"
 #include "ir/graph/rewriter.h"
 #include "reference/undefined.h"

@@ -4,10 +4,10 @@
 #include <cmath>
 #include <csignal>
 #include <cstdlib>
-#include <map>
-
 #include <ctime>
 #include <fstream>
+#include <map>
+
 #include "ir/json/contract_json.h"
 #include "ir/json/profile_json.h"
 

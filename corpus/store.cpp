@@ -4,9 +4,9 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include <algorithm>
 #include "ir/base/limits.h"
 #include "ir/json/case_json.h"
 #include "ir/json/document.h"

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 #include <vector>
+
 #include "ir/case/contract.h"
 #include "lowering/faults.h"
 

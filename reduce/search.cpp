@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <future>
-
 #include <utility>
+
 #include "ir/base/error.h"
 #include "ir/graph/printer.h"
 #include "ir/graph/rewriter.h"

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "ir/graph/graph.h"
-#include "reference/forms.h"
+#include "reference/forms/forms.h"
 #include "reference/kernels/kernels.h"
 
 namespace tgauge::reference {

@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <sstream>
 
-#include <algorithm>
 #include "ir/graph/printer.h"
 
 namespace tgauge {

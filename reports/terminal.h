@@ -2,9 +2,9 @@
 
 #include <chrono>
 #include <cstdio>
+#include <functional>
 #include <string>
 
-#include <functional>
 #include "corpus/finding.h"
 
 /// Reports for people. Text from users and compilers goes through `printable`.

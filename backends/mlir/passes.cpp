@@ -1,13 +1,13 @@
 #include "backends/mlir/passes.h"
 
 #include <algorithm>
+#include <functional>
 #include <map>
+#include <optional>
 #include <random>
 #include <sstream>
-
-#include <functional>
-#include <optional>
 #include <utility>
+
 #include "backends/mlir/pass_table.h"
 #include "ir/base/error.h"
 

@@ -1,9 +1,9 @@
 #include "backends/mlir/target.h"
 
+#include <algorithm>
 #include <regex>
 #include <sstream>
 
-#include <algorithm>
 #include "backends/mlir/module.h"
 #include "backends/mlir/passes.h"
 #include "backends/outside/reproducer.h"

@@ -1,6 +1,7 @@
 #include "fuzz/findings/investigation.h"
 
 #include <algorithm>
+
 #include "check/comparison.h"
 #include "ir/graph/rewriter.h"
 #include "reduce/reducer.h"

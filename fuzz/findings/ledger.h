@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+
 #include "corpus/store.h"
 
 namespace tgauge {

@@ -1,8 +1,8 @@
 #include "fuzz/generator/generator.h"
 
 #include <algorithm>
-
 #include <set>
+
 #include "fuzz/generator/draft.h"
 #include "fuzz/generator/tour.h"
 #include "fuzz/patterns/patterns.h"

@@ -1,6 +1,7 @@
 #include "fuzz/support/support.h"
 
 #include <fmt/format.h>
+
 #include "fuzz/support/cache.h"
 #include "fuzz/support/probing.h"
 

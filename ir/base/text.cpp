@@ -6,6 +6,7 @@
 #include <cctype>
 #include <charconv>
 #include <numeric>
+
 #include "ir/base/error.h"
 
 namespace tgauge {

@@ -1,6 +1,6 @@
+#include <algorithm>
 #include <initializer_list>
 
-#include <algorithm>
 #include "ir/case/contract.h"
 
 // Stored cases name these contracts by version. To change one that has been released, add its

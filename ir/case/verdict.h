@@ -2,12 +2,12 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include <memory>
 #include "ir/base/shape.h"
 #include "ir/case/contract.h"
 

@@ -2,8 +2,8 @@
 
 #include <cmath>
 #include <limits>
-
 #include <numbers>
+
 #include "check/divergence.h"
 #include "ir/base/error.h"
 #include "tests/check/programs.h"

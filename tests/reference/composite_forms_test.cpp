@@ -140,6 +140,14 @@ TEST_CASE("a quantisation may add its zero point before it rounds") {
   CHECK_FALSE(permits(graph, portable(), {30474}));
 }
 
+TEST_CASE("a sum with a dequantised value may be taken in its steps") {
+  const Graph graph = graph_of({vector_of(DType::U8, {0}), f32({0.7525699})}, [](In x) {
+    return x[0].then("DequantizeLinear", {x[0].constant(Tensor::scalar(DType::F32, 0.068915516))}) +
+           x[1];
+  });
+  check_needs(Term::Requantisation, graph, {0.75256985});
+}
+
 TEST_CASE("a softplus may be approximated as a whole") {
   check_needs(Term::CompositeForms, single_op("Softplus", {f32({-3.9622304})}), {0.01884222});
 }

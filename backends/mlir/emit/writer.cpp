@@ -4,8 +4,8 @@
 
 #include <algorithm>
 #include <cmath>
-
 #include <utility>
+
 #include "ir/base/text.h"
 
 namespace tgauge::mlir {

@@ -1,0 +1,182 @@
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "ir/ops/geometry.h"
+#include "reference/forms/finder.h"
+
+namespace tgauge::reference {
+namespace {
+
+/// The op with its real defaults as ONNX's text writes them, 0.2 and not the f32 nearest to that.
+const OpDef& with_decimal_defaults(const OpDef& op) {
+  static const auto table = [] {
+    std::map<std::string_view, OpDef> ops;
+    for (const OpDef* listed : all_ops()) {
+      for (AttrSpec& spec : ops.emplace(listed->name, *listed).first->second.attrs) {
+        if (spec.kind == AttrKind::Real && spec.fallback)
+          spec.fallback = std::stod(to_string(*spec.fallback));
+      }
+    }
+    return ops;
+  }();
+  return table.at(op.name);
+}
+
+struct CompositeForms : Finder {
+  void find() {
+    // ONNX's text for one opset has said both that this is no op, and that only the sum is left
+    // out.
+    if (op.starts_with("Reduce") && !node.op.def().primitive &&
+        node.op.flag("noop_with_empty_axes") && node.op.ints("axes").empty()) {
+      add({operand(0)}, [](In x) { return x[0]; });
+    }
+    if (op == "Conv" || op == "MaxPool" || op == "AveragePool") negative_pads();
+    if (op == "DequantizeLinear" && has_zero_point()) distributed_scale();
+    if (op == "QuantizeLinear" && has_zero_point()) shifted_before_rounding();
+    if (node.operands.empty() || !is_float(graph.type(operand(0)).dtype)) return;
+    if (op == "Mod") remainder_by_quotient();
+    // ONNX gives a NaN no sign, and this common formula makes it zero.
+    if (op == "Sign")
+      add({operand(0)},
+          [](In x) { return (x[0] > 0).cast(x[0].dtype()) - (x[0] < 0).cast(x[0].dtype()); });
+    if (op == "Clip") default_bounds();
+    if (op == "AveragePool") counted_overhang();
+    if (graph.type(operand(0)).dtype == DType::F64 && !node.op.def().internal) decimal_defaults();
+    // ONNX defines these two by formulas that overflow early.
+    if (op == "Softplus")
+      add({operand(0)}, [](In x) { return (x[0].then("Exp") + 1).then("Log"); });
+    if (op == "ReduceLogSumExp") {
+      add({operand(0)}, [attrs = node.op.attrs()](In x) {
+        return x[0].then("Exp").then("ReduceLogSum", {}, attrs);
+      });
+    }
+  }
+
+  /// ONNX's formula for SAME pads turns negative under a long stride. Most stop it at zero, but
+  /// taken at its word it crops the input, at either end if the amount is odd.
+  void negative_pads() {
+    if (!node.op.choice("auto_pad").starts_with("SAME")) return;
+    const Call call = graph.call(node);
+    const Window window = op == "Conv" ? conv_window(node.op, call.shape(0), call.shape(1))
+                                       : pool_window(node.op, call.shape());
+    Ints spare;
+    for (const WindowAxis& axis : window.axes)
+      spare.push_back(
+          std::max<int64_t>(axis.input - ((axis.output - 1) * axis.stride) - axis.span(), 0));
+    if (std::ranges::count(spare, 0) == std::ssize(spare) || call.type().size() == 0) return;
+    for (const int64_t odd : {0, 1}) {
+      add(node.operands, [spare, odd, own = node.op](In x) {
+        Wire cropped = x[0];
+        for (int64_t i = 0; i < std::ssize(spare); ++i) {
+          const int64_t start = (spare[i] + odd) / 2;
+          cropped = cropped.slice(i + 2, start, start + cropped.shape()[i + 2] - spare[i]);
+        }
+        return cropped.then(own.name(), {x.begin() + 1, x.end()}, own.attrs());
+      });
+    }
+  }
+
+  bool has_zero_point() const {
+    if (!node.has_operand(2)) return false;
+    const Tensor* zero_point = graph.constant(operand(2));
+    return zero_point == nullptr || !zero_point->all_equal(0);
+  }
+
+  /// round(x / scale + zero_point) rounds the sum too, by at most u times the dtype's range.
+  void shifted_before_rounding() {
+    const DTypeSet dtypes{graph.type(operand(0)).dtype, graph.type(operand(1)).dtype};
+    if (dtypes != DTypeSet{DType::F32}) return;
+    const double steps =
+        std::ldexp(kF32Format.unit_roundoff, bit_width(graph.type(operand(2)).dtype));
+    for (const double direction : {-1, 1}) {
+      add(node.operands, [=, attrs = node.op.attrs()](In x) {
+        // The sum is not the compiler's, so it must stay out of the regions on either side.
+        const auto alone = [](const Wire& value) { return value.then("Max", {value}); };
+        const Wire scale = largest_of(x[1]);
+        const Wire quotient = alone(alone(x[0]) / scale);
+        // The sum holds an exact tie exactly.
+        const Wire is_tie = (quotient - quotient.then("Floor")).then("Equal", {scale.scalar(0.5)});
+        const Wire moved =
+            alone(x[0]) + alone(where(is_tie, scale.scalar(0), scale * (direction * steps)));
+        return alone(moved).then("QuantizeLinear", {x[1], x[2]}, attrs);
+      });
+    }
+  }
+
+  /// x * scale - zero_point * scale, as one multiply-add.
+  void distributed_scale() {
+    add(node.operands, [attrs = node.op.attrs()](In x) {
+      const auto scaled = [&](const Wire& zero) {
+        return x[0]
+            .constant(Tensor::filled(x[0].type(), 0))
+            .then("DequantizeLinear", {x[1], zero}, attrs);
+      };
+      return x[0].then("DequantizeLinear", {x[1]}, attrs) + scaled(x[2]);
+    });
+  }
+
+  /// x - y * trunc(x / y), whose roundings the exact remainder doesn't have.
+  void remainder_by_quotient() {
+    add(node.operands, [truncates = node.op.flag("fmod")](In x) {
+      const Wire quotient = x[0] / x[1];
+      const Wire whole = truncates ? quotient.then("Abs").then("Floor") * quotient.then("Sign")
+                                   : quotient.then("Floor");
+      return x[0] - (x[1] * whole);
+    });
+  }
+
+  /// Only f64 can tell a default such as 1e-5 from the f32 that an attribute would hold.
+  void decimal_defaults() {
+    const OpDef& decimal = with_decimal_defaults(node.op.def());
+    const auto differs = [&](const AttrSpec& spec) {
+      return !node.op.has(spec.name) &&
+             spec.fallback != node.op.def().attr_named(spec.name).fallback;
+    };
+    if (std::ranges::none_of(decimal.attrs, differs)) return;
+    add(node.operands, [own = Operation(decimal, node.op.attrs())](In x) {
+      ValueIds operands;
+      for (const Wire& wire : x) operands.push_back(wire.id());
+      return Wire(x[0].builder(), x[0].builder().add(own, operands).front());
+    });
+  }
+
+  /// With `ceil_mode`, a last window may reach past the pads. ONNX's tests count that part as
+  /// padding, and its text doesn't say.
+  void counted_overhang() {
+    if (!node.op.flag("ceil_mode") || !node.op.flag("count_include_pad")) return;
+    const Window window = pool_window(node.op, graph.type(operand(0)).shape);
+    Ints pads = window.each(&WindowAxis::pad_before);
+    for (const WindowAxis& axis : window.axes) {
+      const int64_t end = ((axis.output - 1) * axis.stride) + axis.span() - axis.pad_before;
+      pads.push_back(std::max(axis.pad_after, end - axis.input));
+    }
+    Attrs attrs = node.op.attrs();
+    attrs.erase("auto_pad");
+    attrs["ceil_mode"] = 0;
+    attrs["pads"] = pads;
+    add({operand(0)}, [attrs, shape = window.result()](In x) {
+      Wire mean = x[0].then("AveragePool", {}, attrs);
+      for (int64_t axis = 2; axis < mean.rank(); ++axis) mean = mean.slice(axis, 0, shape[axis]);
+      return mean;
+    });
+  }
+
+  /// By ONNX's text an omitted bound is the largest finite number; its evaluator applies none.
+  void default_bounds() {
+    const bool has_least = node.has_operand(1);
+    const bool has_most = node.has_operand(2);
+    if (has_least && has_most) return;
+    add(node.results, [=](In y) {
+      const double largest = float_format(y[0].dtype()).max_finite;
+      const Wire raised = has_least ? y[0] : at_least(y[0], -largest);
+      return has_most ? raised : at_most(raised, largest);
+    });
+  }
+};
+
+}  // namespace
+
+void find_composite_forms(const Finder& finder) { CompositeForms{finder}.find(); }
+
+}  // namespace tgauge::reference

@@ -1,0 +1,107 @@
+#include <algorithm>
+
+#include "reference/forms/finder.h"
+
+namespace tgauge::reference {
+namespace {
+
+struct Identities : Finder {
+  void find() {
+    if (node.operands.empty() || !is_float(graph.type(operand(0)).dtype)) return;
+    if (op == "Mul") product_identities();
+    if (op == "Add" || op == "Sub") factored_scale();
+    if (op == "Div") quotient_identities();
+    if (op == "Log") log_identities();
+    if (op == "Pow") power_identities();
+    if (const Node* square = op == "Sqrt" ? from(0, "Mul") : nullptr;
+        square != nullptr && square->operands[0] == square->operands[1]) {
+      add({square->operands[0]}, [](In x) { return x[0].then("Abs"); });
+    }
+  }
+
+  /// x * c + b as (x + b / c) * c, the form of a dequantisation, for constants b and c.
+  void factored_scale() {
+    for (const size_t side : {0, 1}) {
+      const Node* product = from(side, "Mul");
+      if (product == nullptr || graph.constant(operand(1 - side)) == nullptr) continue;
+      const size_t scale = graph.constant(product->operands[1]) != nullptr ? 1 : 0;
+      const Tensor* factor = graph.constant(product->operands[scale]);
+      if (factor == nullptr || std::ranges::count(factor->reals(), 0.0) > 0) continue;
+      add({product->operands[1 - scale], product->operands[scale], operand(1 - side)},
+          [name = op, side](In x) {
+            const Wire shift = x[2] / x[1];
+            return (side == 0 ? x[0].then(name, {shift}) : shift.then(name, {x[0]})) * x[1];
+          });
+    }
+  }
+
+  void product_identities() {
+    // x * clip(x + 3, 0, 6) is six times a hard swish.
+    for (const size_t side : {0, 1}) {
+      const Node* clip = from(side, "Clip");
+      if (clip != nullptr && graph.producer(clip->operands[0], "Add") != nullptr)
+        add(node.results, [](In y) { return y[0] / 6 * 6; });
+    }
+    if (from(0, "Exp") != nullptr && from(1, "Exp") != nullptr) {
+      add({from(0, "Exp")->operands[0], from(1, "Exp")->operands[0]},
+          [](In x) { return (x[0] + x[1]).then("Exp"); });
+    }
+  }
+
+  void quotient_identities() {
+    // Nested divisions become one, whose products may leave the range.
+    if (const Node* above = from(0, "Div")) {
+      add({above->operands[0], above->operands[1], operand(1)},
+          [](In x) { return x[0] / (x[1] * x[2]); });
+    }
+    if (const Node* below = from(1, "Div")) {
+      add({operand(0), below->operands[0], below->operands[1]},
+          [](In x) { return x[0] * x[2] / x[1]; });
+    }
+    if (const Node* power = from(1, "Pow"); power != nullptr && has_one_dtype(*power)) {
+      add({operand(0), power->operands[0], power->operands[1]},
+          [](In x) { return x[0] * x[1].then("Pow", {-x[2]}); });
+    }
+    const Node* below = from(1, "Exp");
+    if (below == nullptr) return;
+    add({operand(0), below->operands[0]}, [](In x) { return x[0] * (-x[1]).then("Exp"); });
+    if (const Node* above = from(0, "Exp")) {
+      add({above->operands[0], below->operands[0]}, [](In x) { return (x[0] - x[1]).then("Exp"); });
+    }
+  }
+
+  void log_identities() {
+    if (const Node* exp = from(0, "Exp")) add(exp->operands, [](In x) { return x[0]; });
+    if (const Node* root = from(0, "Sqrt"))
+      add(root->operands, [](In x) { return x[0].then("Log") * 0.5; });
+    if (const Node* power = from(0, "Pow"); power != nullptr && has_one_dtype(*power)) {
+      add(power->operands, [](In x) { return x[0].then("Abs").then("Log") * x[1]; });
+    }
+  }
+
+  void power_identities() {
+    if (const Node* exp = from(0, "Exp"); exp != nullptr && has_one_dtype(node)) {
+      add({exp->operands[0], operand(1)}, [](In x) { return (x[0] * x[1]).then("Exp"); });
+    }
+    const Tensor* exponent = graph.constant(operand(1));
+    if (exponent == nullptr) return;
+    const auto when = [&](double value, Wire (*build)(In)) {
+      if (exponent->all_equal(value)) add({operand(0)}, build);
+    };
+    when(2, [](In x) { return x[0] * x[0]; });
+    when(3, [](In x) { return x[0] * x[0] * x[0]; });
+    when(-1, [](In x) { return 1 / x[0]; });
+    when(0.5, [](In x) { return x[0].then("Sqrt"); });
+    when(-0.5, [](In x) { return 1 / x[0].then("Sqrt"); });
+  }
+
+  bool has_one_dtype(const Node& node) const {
+    return graph.type(node.operands[0]).dtype == graph.type(node.operands[1]).dtype;
+  }
+};
+
+}  // namespace
+
+void find_identities(const Finder& finder) { Identities{finder}.find(); }
+
+}  // namespace tgauge::reference

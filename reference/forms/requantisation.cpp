@@ -1,0 +1,112 @@
+#include <algorithm>
+#include <cmath>
+
+#include "reference/forms/finder.h"
+
+namespace tgauge::reference {
+namespace {
+
+struct Requantisation : Finder {
+  void find() {
+    if (op == "QuantizeLinear") requantised_result();
+    if (op == "DequantizeLinear") merged_pairs();
+    if (op == "Add" || op == "Sub") sum_in_steps();
+    if (op == "Add") {
+      for (const size_t side : {0, 1}) {
+        if (const Node* product = from(side, "MatMul")) rounded_bias(*product);
+      }
+    }
+    if (op != "Conv" && op != "ConvTranspose" && op != "Gemm") return;
+    if (node.has_operand(2)) rounded_bias(node);
+    if (from(0, "DequantizeLinear") != nullptr && graph.constant(operand(1)) != nullptr)
+      rounded_weights();
+  }
+
+  /// Whether `id` comes from an op on dequantised values, perhaps through a bias or an activation.
+  bool ends_group(ValueId id, int depth = 3) const {
+    const Node* last = id == kOmitted ? nullptr : graph.producer(id);
+    if (last == nullptr || last->op.name() == "DequantizeLinear" || depth == 0) return false;
+    const bool fusible =
+        last->op.name() == "Relu" || last->op.name() == "Clip" || last->op.name() == "Add";
+    return std::ranges::any_of(last->operands, [&](ValueId source) {
+      return source != kOmitted && (graph.producer(source, "DequantizeLinear") != nullptr ||
+                                    (fusible && ends_group(source, depth - 1)));
+    });
+  }
+
+  void requantised_result() {
+    if (!ends_group(operand(0))) return;
+    for (const double step : {-1, 1}) {
+      add(node.results, [step](In y) {
+        const DType dtype = y[0].dtype();
+        const Wire moved =
+            at_least(y[0].cast(DType::I32) + step, static_cast<double>(lowest(dtype)));
+        return at_most(moved, static_cast<double>(highest(dtype))).cast(dtype);
+      });
+    }
+  }
+
+  /// The node's result, moved either way by `distance` of the largest of two scales each.
+  void within(ValueId first_scale, ValueId second_scale,
+              Wire (*distance)(const Wire&, const Wire&)) {
+    for (const double direction : {-1, 1}) {
+      add({node.results[0], first_scale, second_scale}, [=](In x) {
+        return x[0] + (distance(largest_of(x[1]), largest_of(x[2])) * direction).cast(x[0].dtype());
+      });
+    }
+  }
+
+  void rounded_bias(const Node& product) {
+    const Node* left = graph.producer(product.operands[0], "DequantizeLinear");
+    const Node* right = graph.producer(product.operands[1], "DequantizeLinear");
+    if (left == nullptr || right == nullptr) return;
+    within(left->operands[1], right->operands[1],
+           [](const Wire& a, const Wire& b) { return a * b * 0.5; });
+  }
+
+  /// What is added to a dequantised value may be divided by its scale, and the sum scaled again.
+  void sum_in_steps() {
+    for (const size_t side : {0, 1}) {
+      const Node* dequantised = from(side, "DequantizeLinear");
+      if (dequantised == nullptr) continue;
+      add({operand(0), operand(1), dequantised->operands[1]}, [name = op](In x) {
+        const Wire scale = largest_of(x[2]).cast(x[0].dtype());
+        return (x[0] / scale).then(name, {x[1] / scale}) * scale;
+      });
+    }
+  }
+
+  /// Float weights in a group may be put on 256 steps that span them, and the bias on that step
+  /// times the input's scale.
+  void rounded_weights() {
+    double step = 0;
+    for (const double weight : graph.data(operand(1)).reals())
+      step = std::max(step, 2 * std::abs(weight) / 255);
+    const ValueId scale = from(0, "DequantizeLinear")->operands[1];
+    for (const double direction : {-1, 1}) {
+      add({node.results[0], operand(0), operand(1), scale}, [=, own = node.op](In x) {
+        const Wire steps = x[2].constant(Tensor::filled(x[2].type(), step));
+        const Wire largest = largest_of(x[3]).cast(x[0].dtype());
+        const Wire reach = x[1].then("Abs").then(own.name(), {steps}, own.attrs()).then("Abs");
+        return x[0] + ((reach + (largest * step)) * direction);
+      });
+    }
+  }
+
+  /// Two pairs are within half a step of each of the clipped input, and one merged pair, whose step
+  /// is no larger than either, within another.
+  void merged_pairs() {
+    const Node* second = from(0, "QuantizeLinear");
+    const Node* between =
+        second != nullptr ? graph.producer(second->operands[0], "DequantizeLinear") : nullptr;
+    if (between == nullptr || graph.producer(between->operands[0], "QuantizeLinear") == nullptr)
+      return;
+    within(between->operands[1], operand(1), [](const Wire& a, const Wire& b) { return a + b; });
+  }
+};
+
+}  // namespace
+
+void find_requantisations(const Finder& finder) { Requantisation{finder}.find(); }
+
+}  // namespace tgauge::reference
