@@ -104,13 +104,28 @@ bool Cause::is_within(const Cause& unreduced) const {
          std::ranges::includes(unreduced.traits, traits);
 }
 
+bool Cause::leads_to(const Cause& other) const {
+  if (traits.empty() || !std::ranges::includes(other.ops, ops) ||
+      !std::ranges::includes(other.traits, traits)) {
+    return false;
+  }
+  if (!is_optimisation) return other.is_optimisation || other.ops.size() > ops.size();
+  return culprit != other.culprit && is_among(culprit, other.culprit) &&
+         has_attributes_of(*this, other);
+}
+
 bool Cause::explains(const Cause& other) const {
   if (verdict != other.verdict || is_optimisation != other.is_optimisation) return false;
   const bool same_symptom = symptom == other.symptom;
   if (!is_optimisation) {
-    return ops == other.ops &&
-           ((same_symptom && (traits == other.traits || verdict == Verdict::CompileError)) ||
-            (has_attributes_of(*this, other) && std::ranges::includes(other.traits, traits)));
+    if (ops != other.ops) return false;
+    if (same_symptom && (traits == other.traits || verdict == Verdict::CompileError)) return true;
+    const bool has_trigger = !traits.empty() && std::ranges::includes(other.traits, traits);
+    const auto is_shared_attribute = [&](const std::string& trait) {
+      return is_attribute(trait) && other.traits.contains(trait);
+    };
+    return (has_trigger && (same_symptom || has_attributes_of(*this, other))) ||
+           std::ranges::count_if(traits, is_shared_attribute) >= 2;
   }
   // Another optimisation may have made the ops on which this one trips.
   if (culprit != other.culprit) {

@@ -23,6 +23,9 @@ struct Cause {
 
   /// Whether another reduced failure is this bug again.
   bool explains(const Cause& other) const;
+  /// Whether a larger reduced failure needs this bug's trigger, and so follows from it: a wrong
+  /// value that becomes a divisor, or a wrong kernel that constant folding calls.
+  bool leads_to(const Cause& other) const;
   /// Whether a failure that hasn't been reduced has all that this bug needs.
   bool is_within(const Cause& unreduced) const;
   std::string text() const;

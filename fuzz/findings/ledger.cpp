@@ -35,12 +35,21 @@ Ledger::Filing Ledger::file(Finding finding, const Case& original) {
     return std::ranges::find_if(causes_, [&](const auto& entry) { return fits(entry.second); });
   };
   auto same = first_where([&](const Cause& cause) { return cause.explains(finding.cause); });
+  if (same == causes_.end()) {
+    const auto root = std::ranges::find_if(
+        findings_, [&](const Finding& earlier) { return earlier.cause.leads_to(finding.cause); });
+    if (root != findings_.end()) {
+      count_again(root->id);
+      return {*root, false, false};
+    }
+  }
   // An earlier case may have kept a trait that this one shows to be needless.
   if (same == causes_.end())
     same = first_where([&](const Cause& cause) { return finding.cause.explains(cause); });
   if (same != causes_.end()) finding.id = same->first;
-  finding.known |= std::ranges::any_of(
-      known_, [&](const Cause& cause) { return cause.explains(finding.cause); });
+  finding.known |= std::ranges::any_of(known_, [&](const Cause& cause) {
+    return cause.explains(finding.cause) || cause.leads_to(finding.cause);
+  });
 
   auto own = std::ranges::find(findings_, finding.id, &Finding::id);
   const bool is_first = own == findings_.end();

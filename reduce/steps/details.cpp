@@ -75,6 +75,15 @@ bool is_part_of_pattern(const Graph& graph, ValueId id) {
   return std::ranges::count(std::array{0.5, 1.0, 2.0, 3.0}, std::abs(data->real(0))) > 0;
 }
 
+/// A scale of zero is no quantisation at all.
+bool is_scale(const Graph& graph, ValueId id) {
+  return is_float(graph.type(id).dtype) &&
+         std::ranges::any_of(graph.nodes(), [&](const Node& node) {
+           return node.op.def().family == Family::Quantised && node.operands.front() != id &&
+                  std::ranges::count(node.operands, id) > 0;
+         });
+}
+
 bool try_dtype(Search& search, DType from, DType to) {
   const auto convert = [&](ValueId, const Tensor& data) {
     if (data.dtype() != from) return data;
@@ -128,10 +137,11 @@ void simplify_dtypes(Search& search) {
 void simplify_values(Search& search) {
   for (size_t leaf = 0; leaf < search.graph().leaves().size(); ++leaf) {
     if (is_part_of_pattern(search.graph(), search.graph().leaves()[leaf])) continue;
+    const bool avoids_zero = is_scale(search.graph(), search.graph().leaves()[leaf]);
     const int64_t size = search.graph().data(search.graph().leaves()[leaf]).size();
     for (int64_t ranges = 1; ranges <= kMostRanges && ranges < 2 * size; ranges *= 2) {
       for (int64_t range = 0; range < ranges; ++range) {
-        for (const auto simpler : kSimplerValues) {
+        for (const auto simpler : std::span(kSimplerValues).subspan(avoids_zero ? 1 : 0)) {
           const ValueId wanted = search.graph().leaves()[leaf];
           const auto change = [&](ValueId id, const Tensor& data) {
             return id == wanted

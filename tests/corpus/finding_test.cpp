@@ -51,6 +51,14 @@ TEST_CASE("an optimisation's wrong results differ by shape, and its errors by me
   CHECK(cause(plain, error, fusion).explains(cause(dilated, error, fusion)));
 }
 
+TEST_CASE("a failure that needs a kernel bug's trigger follows from that bug") {
+  const Graph dilated = pool(DType::F32, {{"dilations", Ints{2}}});
+  const Cause folded = cause(dilated, {Verdict::CompileError, "bad shape"}, {{"fold"}, "fold"});
+  CHECK(cause(dilated).leads_to(folded));
+  CHECK_FALSE(cause(pool(DType::F16, {})).leads_to(folded));
+  CHECK_FALSE(cause(pool(DType::F32, {})).leads_to(folded));
+}
+
 TEST_CASE("a cause is within a larger graph that has its ops in its order") {
   const Cause pair = cause(chain_of({"Neg", "Abs"}).graph);
   CHECK(pair.is_within(cause(chain_of({"Exp", "Neg", "Abs", "Sin"}).graph)));

@@ -26,7 +26,8 @@ LEVELS = {
 DECLINED = re.compile(
     r"NOT_IMPLEMENTED|not (yet )?(supported|implemented)|unsupported|only \*?supports?"
     r"|(does not|doesn't) support|supported only|support for domain|is not a registered"
-    r"|size_ % 2 == 1|zero point of per-channel filter must be same|Pad reflect",
+    r"|size_ % 2 == 1|zero point of per-channel filter must be same|Pad reflect"
+    r"|Invalid num_outputs|is not defined for empty",
     re.IGNORECASE,
 )
 
