@@ -25,6 +25,14 @@ void widen(Enclosed<Real>& x, const Contract& contract, const Slack& slack) {
   x.region = {};
 }
 
+/// The same, but the region goes on: a compiler that spells the op out may reorder through it.
+template <class Real, class Slack>
+void widen_in_region(Enclosed<Real>& x, const Contract& contract, const Slack& slack) {
+  Enclosed<Real> whole = x;
+  widen(whole, contract, slack);
+  x.include(whole);
+}
+
 /// Folding the shift into a base-2 exponential, or rescaling block by block, rounds a logit again.
 template <class Real>
 void shifted_logits(const Task<Real>& task, Enclosed<Real>& result) {
@@ -55,7 +63,7 @@ void running_mean(const Task<Real>& task, Enclosed<Real>& result) {
     const double rest = u * mass * (4 + (2 * std::log(n))) / n;
     slack[row] = mass == 0 ? 0 : std::max((u * mass) - given, 0.0) + rest + (n * underflow);
   }
-  widen(result, task.contract(), [&](int64_t row) { return slack[row]; });
+  widen_in_region(result, task.contract(), [&](int64_t row) { return slack[row]; });
 }
 
 /// E[x^2] - E[x]^2 is off by at most 3 gamma(n + 2) E[x^2], and so may be negative.
@@ -152,7 +160,7 @@ void linear_resize(const Task<Real>& task, Enclosed<Real>& result) {
 template <class Real>
 void whole_softplus(const Task<Real>& task, Enclosed<Real>& result) {
   const FloatFormat& format = task.result.dtype == DType::F64 ? kF64Format : kF32Format;
-  widen(result, task.contract(), [&](int64_t i) {
+  widen_in_region(result, task.contract(), [&](int64_t i) {
     const Interval<Real>& x = task[0].floats[i].finite;
     return (8 + (x.empty() ? 0 : 4 * x.size())) * format.unit_roundoff;
   });

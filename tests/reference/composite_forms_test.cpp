@@ -152,6 +152,13 @@ TEST_CASE("a softplus may be approximated as a whole") {
   check_needs(Term::CompositeForms, single_op("Softplus", {f32({-3.9622304})}), {0.01884222});
 }
 
+TEST_CASE("a factor may be distributed over a softplus that is spelled out") {
+  // max(x, 0) is 0 here, and infinity times that is NaN.
+  const Graph graph =
+      graph_of({f32({-1}), f32({kInf})}, [](In x) { return x[0].then("Softplus") * x[1]; });
+  check_needs(Term::Reassociation, graph, {kNan});
+}
+
 TEST_CASE("a clipped gate may be run as a hard swish") {
   const Graph graph = graph_of({f32({-1})}, [](In x) {
     return (x[0] + 3).then("Clip", {x[0].scalar(0), x[0].scalar(6)}) * x[0];
