@@ -22,15 +22,32 @@ struct Requantisation : Finder {
       rounded_weights();
   }
 
+  /// Compilers drop idle nodes, and move quantisations through views, before they look for groups.
+  ValueId behind_views(ValueId id) const {
+    while (const Node* view = graph.producer(id)) {
+      const bool is_idle_cast =
+          view->op.is(Primitive::Cast) && graph.type(view->operands[0]) == graph.type(id);
+      const bool is_view = view->op.def().family == Family::Movement && view->operands.size() == 1;
+      if (!is_idle_cast && !is_view) break;
+      id = view->operands[0];
+    }
+    return id;
+  }
+  const Node* source(ValueId id, std::string_view name) const {
+    return graph.producer(behind_views(id), name);
+  }
+
   /// Whether `id` comes from an op on dequantised values, perhaps through a bias or an activation.
   bool ends_group(ValueId id, int depth = 3) const {
-    const Node* last = id == kOmitted ? nullptr : graph.producer(id);
+    const Node* last = graph.producer(id);
+    if (last != nullptr && behind_views(id) != id && source(id, "DequantizeLinear") == nullptr)
+      last = graph.producer(behind_views(id));
     if (last == nullptr || last->op.name() == "DequantizeLinear" || depth == 0) return false;
     const bool fusible =
         last->op.name() == "Relu" || last->op.name() == "Clip" || last->op.name() == "Add";
-    return std::ranges::any_of(last->operands, [&](ValueId source) {
-      return source != kOmitted && (graph.producer(source, "DequantizeLinear") != nullptr ||
-                                    (fusible && ends_group(source, depth - 1)));
+    return std::ranges::any_of(last->operands, [&](ValueId earlier) {
+      return earlier != kOmitted && (source(earlier, "DequantizeLinear") != nullptr ||
+                                     (fusible && ends_group(earlier, depth - 1)));
     });
   }
 
@@ -57,8 +74,8 @@ struct Requantisation : Finder {
   }
 
   void rounded_bias(const Node& product) {
-    const Node* left = graph.producer(product.operands[0], "DequantizeLinear");
-    const Node* right = graph.producer(product.operands[1], "DequantizeLinear");
+    const Node* left = source(product.operands[0], "DequantizeLinear");
+    const Node* right = source(product.operands[1], "DequantizeLinear");
     if (left == nullptr || right == nullptr) return;
     within(left->operands[1], right->operands[1],
            [](const Wire& a, const Wire& b) { return a * b * 0.5; });
@@ -96,11 +113,10 @@ struct Requantisation : Finder {
   /// Two pairs are within half a step of each of the clipped input, and one merged pair, whose step
   /// is no larger than either, within another.
   void merged_pairs() {
-    const Node* second = from(0, "QuantizeLinear");
+    const Node* second = source(operand(0), "QuantizeLinear");
     const Node* between =
-        second != nullptr ? graph.producer(second->operands[0], "DequantizeLinear") : nullptr;
-    if (between == nullptr || graph.producer(between->operands[0], "QuantizeLinear") == nullptr)
-      return;
+        second != nullptr ? source(second->operands[0], "DequantizeLinear") : nullptr;
+    if (between == nullptr || source(between->operands[0], "QuantizeLinear") == nullptr) return;
     within(between->operands[1], operand(1), [](const Wire& a, const Wire& b) { return a + b; });
   }
 };

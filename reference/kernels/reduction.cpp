@@ -16,7 +16,13 @@ Enclosed<Real> with_fewer_bits(const Enclosed<Real>& x, const Contract& contract
   const Rounding round(
       outward, contract.multiply_format == MultiplyFormat::TF32 ? kTF32Format : kBF16Format);
   Enclosed<Real> result = x;
-  result.include(generated<Real>(x.type, [&](int64_t i) { return round(x.floats[i]); }));
+  result.include(generated<Real>(x.type, [&](int64_t i) {
+    Float<Real> rounded = round(x.floats[i]);
+    // A factor may be folded in, or a sum taken apart, first. Other numbers are rounded then.
+    if (contract.allows(Term::Reassociation) && !rounded.finite.empty())
+      rounded.finite = rounded.finite.widened(round.format().unit_roundoff * x.part(i).mass);
+    return rounded;
+  }));
   return result;
 }
 

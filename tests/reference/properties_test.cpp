@@ -2,6 +2,7 @@
 
 #include "check/comparison.h"
 #include "fuzz/generator/generator.h"
+#include "ir/graph/printer.h"
 #include "tests/legal/legal_compiler.h"
 #include "tests/legal/small_errors.h"
 #include "tests/reference/support.h"
@@ -38,7 +39,8 @@ TEST_CASE("a compiler that takes a contract's freedoms stays inside its enclosur
       const Graph& graph = made.subject.graph;
       const Outcome outcome =
           compare(graph, made.expected, run_legally(graph, policy.contract, random));
-      INFO(policy.contract.name << ", case " << index << ": " << outcome.message);
+      INFO(policy.contract.name << ", case " << index << ": " << outcome.message << "\n"
+                                << to_string(graph));
       REQUIRE(outcome.verdict != Verdict::Mismatch);
     }
   }

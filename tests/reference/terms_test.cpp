@@ -189,6 +189,12 @@ TEST_CASE("reduced multiply") {
   const auto product = [](double x) { return single_op("MatMul", {f32({x}), f32({3})}); };
   Contract contract = portable();
   contract.set(ReducedMultiply, true);
+  const Graph scaled =
+      graph_of({f32({1}), f32({0.75})}, [](In x) { return x[0].then("MatMul", {x[1]}) * 0.3F; });
+  // 0.75 * 0.3 in TF32.
+  check_needs(ReducedMultiply, scaled, {0.2249755859375}, contract);
+
+  contract.set(Reassociation, false);
   check_needs(ReducedMultiply, product(1 + 0x1p-12), {3}, contract);
   CHECK_FALSE(permits(product(1 + 0x1p-10), contract, {3}));
   CHECK_FALSE(permits(single_op("Mul", {f32({1 + 0x1p-12}), f32({3})}), contract, {3}));
@@ -233,6 +239,13 @@ TEST_CASE("requantisation") {
     });
     check_needs(Requantisation, graph, {2.5});
     CHECK_FALSE(permits(graph, portable(), {4}));
+  }
+  SECTION("a group may have views and idle casts inside") {
+    const Graph graph = graph_of({f32({2.4})}, [&](In x) {
+      const Wire first = quantised(x[0], 1).then("Cast", {}, {{"to", "u8"}});
+      return dequantised(quantised(dequantised(first, 1).then("Identity"), 0.5), 0.5);
+    });
+    check_needs(Requantisation, graph, {3.5});
   }
 }
 
