@@ -59,10 +59,15 @@ void shrink_failures(Checker& finder, Checker& checker, Policy policy, const Opt
                               });
       double elements = 0;
       for (const Tensor& input : small.graph.input_data()) elements += input.size();
-      results.push_back(
-          {nodes, took.count(), static_cast<double>(investigation.checks()),
-           static_cast<double>(small.graph.nodes().size()), elements,
-           same_blame && checker.check(small).symptom() == outcome.symptom() && is_sound(small)});
+      const std::string symptom = checker.check(small).symptom();
+      const bool same_cause = same_blame && symptom == outcome.symptom() && is_sound(small);
+      if (!same_cause) {
+        fmt::print("differs{}: {} [{}] became {} [{}]\n",
+                   investigation.failure().flaky ? " (flaky)" : "", outcome.symptom(), join(blamed),
+                   symptom, join(needed));
+      }
+      results.push_back({nodes, took.count(), static_cast<double>(investigation.checks()),
+                         static_cast<double>(small.graph.nodes().size()), elements, same_cause});
     }
   }
 }
