@@ -36,6 +36,7 @@ add_subdirectory(corpus)
 add_subdirectory(reduce)
 add_subdirectory(reports)
 add_subdirectory(fuzz)
+add_subdirectory(tune)
 add_subdirectory(cli)
 
 enable_testing()

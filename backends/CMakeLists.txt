@@ -1,5 +1,5 @@
 # One shared libLLVM links in a moment, where its static parts take many seconds.
-tgauge_library(backends PUBLIC tgauge_ir PRIVATE tgauge_lowering LLVM nlohmann_json::nlohmann_json)
+tgauge_library(backends PUBLIC tgauge_ir tgauge_lowering PRIVATE Threads::Threads LLVM nlohmann_json::nlohmann_json)
 target_include_directories(tgauge_backends SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 
 file(GLOB_RECURSE python_sources RELATIVE ${PROJECT_SOURCE_DIR}/python CONFIGURE_DEPENDS

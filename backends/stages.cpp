@@ -1,9 +1,10 @@
 #include "backends/stages.h"
 
-#include <array>
+#include <algorithm>
 
 #include "backends/builtin.h"
 #include "backends/cpu/jit.h"
+#include "backends/interpreter/interpreter.h"
 #include "ir/base/error.h"
 #include "ir/graph/printer.h"
 #include "lowering/loops/printer.h"
@@ -12,47 +13,47 @@
 namespace tgauge {
 namespace {
 
-struct Stage {
-  std::string_view name;
-  std::string (*show)(const Case&, const LoweringOptions&);
-};
-
-template <auto Member>
-std::string show_lowered(const Case& subject, const LoweringOptions& options) {
-  return to_string(lower(subject.graph, options).*Member);
+Stage parse_stage(std::string_view name) {
+  const auto* found = std::ranges::find(kStageNames, name);
+  if (found == kStageNames.end())
+    reject("unknown stage {}; {}", in_quotes(name),
+           suggestion(name, {kStageNames.begin(), kStageNames.end()}));
+  return static_cast<Stage>(found - kStageNames.begin());
 }
 
-constexpr auto kStages = std::to_array<Stage>({
-    {"graph", [](const Case& subject, const LoweringOptions&) { return to_string(subject.graph); }},
-    {"primitives", show_lowered<&Lowered::primitives>},
-    {"simplified", show_lowered<&Lowered::simplified>},
-    {"loops", show_lowered<&Lowered::program>},
-    {"llvm",
-     [](const Case& subject, const LoweringOptions& options) {
-       return cpu::llvm_text(lower(subject.graph, options).program, 0);
-     }},
-    {"llvm-opt",
-     [](const Case& subject, const LoweringOptions& options) {
-       return cpu::llvm_text(lower(subject.graph, options).program,
-                             subject.schedule.opt_level.value_or(kDefaultOptLevel));
-     }},
-});
+std::string refusals_text(const Decisions& decisions) {
+  std::string text;
+  for (const Decision& decision : decisions) {
+    if (!decision.refusal.empty())
+      text += printable(fmt::format("refused {}: {}", decision.step, decision.refusal)) + "\n";
+  }
+  return text.empty() ? "" : "\n" + text;
+}
 
 }  // namespace
 
-std::vector<std::string_view> stage_names() {
-  Names names;
-  for (const Stage& stage : kStages) names.push_back(stage.name);
-  return names;
+LoweringOptions lowering_options(const Case& subject, const Contract& contract,
+                                 std::string_view fault) {
+  return {.contract = contract,
+          .fault = parse_fault(fault),
+          .steps = subject.schedule.steps,
+          .evaluate = [](const loops::Program& program) { return loops::interpret(program, {}); },
+          .vector_bytes = cpu::vector_bytes()};
 }
 
 std::string show_stage(const Case& subject, const Contract& contract, std::string_view stage,
                        std::string_view fault) {
-  const LoweringOptions options{contract, parse_fault(fault)};
-  for (const Stage& known : kStages) {
-    if (known.name == stage) return known.show(subject, options);
-  }
-  reject("unknown stage {}; {}", in_quotes(stage), suggestion(stage, stage_names()));
+  Decisions decisions;
+  LoweringOptions options = lowering_options(subject, contract, fault);
+  options.last = parse_stage(stage);
+  options.log = &decisions;
+  if (options.last == Stage::Graph) return to_string(subject.graph);
+  if (options.last < Stage::Loops) return to_string(lower_graph(subject.graph, options));
+  const loops::Program program = lower(subject.graph, options);
+  if (options.last < Stage::Llvm) return to_string(program) + refusals_text(decisions);
+  const int level =
+      options.last == Stage::Llvm ? 0 : subject.schedule.opt_level.value_or(kDefaultOptLevel);
+  return cpu::llvm_text(program, level, options.fault);
 }
 
 }  // namespace tgauge

@@ -2,14 +2,15 @@
 
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "ir/case/case.h"
+#include "lowering/options.h"
 
 namespace tgauge {
 
-/// The stages of the built-in pipeline, in order.
-std::vector<std::string_view> stage_names();
+/// For lowering the case on this machine.
+LoweringOptions lowering_options(const Case& subject, const Contract& contract,
+                                 std::string_view fault);
 
 /// The case at that stage, as text. The LLVM stages are whole modules for this machine. Rejects an
 /// unknown stage or fault.

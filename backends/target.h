@@ -30,6 +30,12 @@ using RunResult = std::variant<std::vector<Tensor>, RunFailure>;
 /// The names of optimisers, passes or rules of a compiler.
 using Parts = std::vector<std::string>;
 
+/// A stage of a compiler, and the optional parts that take a program that far.
+struct StageParts {
+  std::string stage;
+  Parts parts;
+};
+
 /// Text files, by name.
 using Files = std::map<std::string, std::string>;
 
@@ -66,6 +72,16 @@ class Target {
   /// Adds this compiler's own choices to the schedule of a generated case.
   virtual void draw_schedule(Schedule& /*schedule*/, uint64_t /*seed*/) const {}
 
+  /// Whether it reads a schedule's steps.
+  virtual bool takes_steps() const { return false; }
+  /// What it decided in its last run.
+  virtual Decisions decisions() const { return {}; }
+  /// The seconds that each of several runs of the compiled case takes, as one tensor. Nothing, if
+  /// it can't time them.
+  virtual std::optional<RunResult> time(const Case& /*subject*/, const Contract& /*contract*/) {
+    return std::nullopt;
+  }
+
   /// False for a target that can only answer for the very case that it is given.
   virtual bool compiles() const { return true; }
   /// Whether the compiler reads ONNX itself, and so can run ops that we lack.
@@ -77,6 +93,8 @@ class Target {
   virtual RunResult run_only(const Case& subject, const Contract& contract, const Parts& /*kept*/) {
     return run(subject, contract);
   }
+  /// Those after which it can stop and run the program, in the order in which to suspect them.
+  virtual std::vector<StageParts> stages() const { return {}; }
   /// What to blame for a failure that needs these optional parts. Empty if the target can't tell.
   virtual std::string culprit(const Parts& /*needed*/) const { return {}; }
 

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <ctime>
+#include <optional>
 #include <string>
 
 #include "ir/base/files.h"
@@ -12,8 +13,10 @@ namespace tgauge::bench {
 struct Options {
   double scale = 1;
   uint64_t seed = 1;
-  /// For `functions`.
-  std::string target = "cpu";
+  /// In the place of a benchmark's own.
+  std::optional<std::string> target;
+  /// The only one that `faults` plants, or empty.
+  std::string fault;
 
   uint64_t scaled(uint64_t count) const {
     return static_cast<uint64_t>(static_cast<double>(count) * scale) + (scale < 1 ? 1 : 0);
@@ -26,6 +29,10 @@ void detection(const Options& options);
 void decided(const Options& options);
 void small_errors(const Options& options);
 void generation(const Options& options);
+
+// The parts of `pipeline`.
+void schedules(const Options& options);
+void throughput(const Options& options);
 
 void faults(const Options& options);
 void shrinking(const Options& options);

@@ -61,9 +61,10 @@ std::string errors_of(Target& target, Function function, DType dtype, int64_t co
 
 void functions(const Options& options) {
   const auto count = static_cast<int64_t>(options.scaled(100'000));
-  const auto target = make_target({.name = options.target, .worker_program = tgauge_program()});
+  const auto target =
+      make_target({.name = options.target.value_or("cpu"), .worker_program = tgauge_program()});
   fmt::print("{} {}, {} arguments: worst ulp (worst absolute error) !outside its contract\n{:<8}",
-             options.target, target->version(), count, "");
+             options.target.value_or("cpu"), target->version(), count, "");
   for (const DType dtype : kFloats.members()) fmt::print("{:>26}", to_string(dtype));
   for (size_t function = 0; function < kFunctionNames.size(); ++function) {
     fmt::print("\n{:<8}", kFunctionNames[function]);

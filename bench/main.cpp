@@ -8,22 +8,25 @@
 #include "bench/bench.h"
 #include "ir/base/error.h"
 #include "ir/base/text.h"
+#include "lowering/faults.h"
 
 namespace tgauge::bench {
 namespace {
 
-struct Part {
+struct Benchmark {
   std::string_view group;
   std::string_view name;
   void (*run)(const Options&);
 };
 
-constexpr std::array<Part, 8> kParts = {{
+constexpr std::array<Benchmark, 10> kBenchmarks = {{
     {"oracle", "false-alarms", false_alarms},
     {"oracle", "detection", detection},
     {"oracle", "decided", decided},
     {"oracle", "small-errors", small_errors},
     {"oracle", "generation", generation},
+    {"pipeline", "schedules", schedules},
+    {"pipeline", "throughput", throughput},
     {"faults", "faults", faults},
     {"reduce", "shrinking", shrinking},
     {"functions", "functions", functions},
@@ -40,16 +43,19 @@ void run(const std::vector<std::string>& arguments) {
       options.seed = std::stoull(value);
     } else if (argument.starts_with("--target=")) {
       options.target = value;
+    } else if (argument.starts_with("--fault=")) {
+      parse_fault(value);
+      options.fault = value;
     } else {
-      require(std::ranges::any_of(kParts,
-                                  [&](const Part& part) {
+      require(std::ranges::any_of(kBenchmarks,
+                                  [&](const Benchmark& part) {
                                     return argument == part.group || argument == part.name;
                                   }),
               "unknown benchmark {}; docs/benchmarks.md lists them", in_quotes(argument));
       names.push_back(argument);
     }
   }
-  for (const Part& part : kParts) {
+  for (const Benchmark& part : kBenchmarks) {
     if (!names.empty() &&
         std::ranges::count(names, part.group) + std::ranges::count(names, part.name) == 0)
       continue;

@@ -6,6 +6,7 @@
 #include "bench/bench.h"
 #include "fuzz/findings/investigation.h"
 #include "fuzz/generator/generator.h"
+#include "fuzz/generator/steps.h"
 #include "fuzz/support/support.h"
 #include "lowering/faults.h"
 
@@ -14,9 +15,11 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-/// How many failures of each size every planted fault gives. ONNX Runtime gives four times that.
+/// How many failures of each size the planted faults give between them, and ONNX Runtime as well.
 constexpr std::array<std::pair<int64_t, uint64_t>, 5> kSizes = {
-    {{10, 10}, {30, 6}, {100, 4}, {200, 2}, {1000, 1}}};
+    {{10, 70}, {30, 35}, {100, 14}, {200, 10}, {1000, 5}}};
+/// A fault that shows in none of this many nodes passes its turn to the next.
+constexpr int64_t kNodesATurn = 20'000;
 
 struct Result {
   int64_t nodes_before;
@@ -31,45 +34,97 @@ Checker checker_for(const std::string& target, const std::string& fault = {}) {
   return Checker({{.name = target, .fault = fault, .worker_program = tgauge_program()}});
 }
 
-/// Finds failures on `finder`, and reduces them on `checker`. The time includes the first check.
-void shrink_failures(Checker& finder, Checker& checker, Policy policy, const Options& options,
-                     uint64_t times, const std::function<bool(const Case&)>& is_sound,
-                     std::vector<Result>& results) {
-  policy.contract = checker.contract_for({});
-  for (const auto& [nodes, count] : kSizes) {
-    policy.nodes = nodes;
-    for (uint64_t index = 0, left = options.scaled(count * times); left > 0; ++index) {
-      Generated made = generate(policy, options.seed, index);
-      made.subject.contract = policy.contract;
-      if (!is_finding(finder.check(made.subject, {&made.expected, false, false}).verdict)) continue;
-      const Clock::time_point start = Clock::now();
-      const Outcome outcome = checker.check(made.subject, {.confirm = false});
-      if (!is_finding(outcome.verdict)) continue;
-      --left;
-      Investigation investigation({&checker, 1}, made.subject, outcome);
-      const Parts blamed = investigation.failure().blame.parts;
-      investigation.shrink({});
-      const std::chrono::duration<double> took = Clock::now() - start;
+/// Nothing, if the case doesn't fail. The time includes the first check.
+std::optional<Result> shrink(Checker& checker, const Case& subject,
+                             const std::function<bool(const Case&)>& is_sound) {
+  const Clock::time_point start = Clock::now();
+  const Outcome outcome = checker.check(subject, {.confirm = false});
+  if (!is_finding(outcome.verdict)) return std::nullopt;
+  Investigation investigation({&checker, 1}, subject, outcome);
+  const Parts blamed = investigation.failure().blame.parts;
+  investigation.shrink({});
+  const std::chrono::duration<double> took = Clock::now() - start;
 
-      const Case& small = investigation.subject();
-      const Parts& needed = investigation.failure().blame.parts;
-      const bool same_blame = needed.empty() == blamed.empty() &&
-                              std::ranges::all_of(needed, [&](const std::string& part) {
-                                return std::ranges::count(blamed, part) > 0;
-                              });
-      double elements = 0;
-      for (const Tensor& input : small.graph.input_data()) elements += input.size();
-      const std::string symptom = checker.check(small).symptom();
-      const bool same_cause = same_blame && symptom == outcome.symptom() && is_sound(small);
-      if (!same_cause) {
-        fmt::print("differs{}: {} [{}] became {} [{}]\n",
-                   investigation.failure().flaky ? " (flaky)" : "", outcome.symptom(), join(blamed),
-                   symptom, join(needed));
+  const Case& small = investigation.subject();
+  const Parts& needed = investigation.failure().blame.parts;
+  const bool same_blame =
+      needed.empty() == blamed.empty() && std::ranges::all_of(needed, [&](const std::string& part) {
+        return std::ranges::count(blamed, part) > 0;
+      });
+  double elements = 0;
+  for (const Tensor& input : small.graph.input_data()) elements += input.size();
+  const std::string symptom = checker.check(small).symptom();
+  const bool same_cause = same_blame && symptom == outcome.symptom() && is_sound(small);
+  if (!same_cause) {
+    fmt::print("differs{}: {} [{}] became {} [{}]\n",
+               investigation.failure().flaky ? " (flaky)" : "", outcome.symptom(), join(blamed),
+               symptom, join(needed));
+  }
+  return Result{std::ssize(subject.graph.nodes()),
+                took.count(),
+                static_cast<double>(investigation.checks()),
+                static_cast<double>(small.graph.nodes().size()),
+                elements,
+                same_cause};
+}
+
+/// The next case from `index` on that fails, if one comes soon.
+std::optional<Case> next_failure(Checker& finder, const Policy& policy, uint64_t seed,
+                                 uint64_t& index) {
+  for (int64_t nodes = 0; nodes < kNodesATurn; nodes += *policy.nodes) {
+    Generated made = generate(policy, seed, index++);
+    made.subject.contract = policy.contract;
+    if (finder.target().takes_steps()) propose_steps(made.subject, policy);
+    if (is_finding(finder.check(made.subject, {&made.expected, false, false}).verdict))
+      return std::move(made.subject);
+  }
+  return std::nullopt;
+}
+
+/// Calls `attempt` for each size until it has given enough results.
+std::vector<Result> collect(const Options& options,
+                            const std::function<std::optional<Result>(int64_t nodes)>& attempt) {
+  std::vector<Result> results;
+  for (const auto& [nodes, count] : kSizes) {
+    for (const size_t wanted = results.size() + options.scaled(count); results.size() < wanted;) {
+      if (const std::optional<Result> result = attempt(nodes)) {
+        results.push_back(*result);
+        results.back().nodes_before = nodes;
       }
-      results.push_back({nodes, took.count(), static_cast<double>(investigation.checks()),
-                         static_cast<double>(small.graph.nodes().size()), elements, same_cause});
     }
   }
+  return results;
+}
+
+/// The faults take turns. Each is found on its quickest target, and reduced on `cpu`.
+std::vector<Result> planted_failures(const Options& options) {
+  Checker sound = checker_for("cpu");
+  size_t turn = 0;
+  uint64_t index = 0;
+  return collect(options, [&](int64_t nodes) -> std::optional<Result> {
+    const FaultInfo& fault = all_faults()[turn++ % all_faults().size()];
+    Checker finder = checker_for(std::string(fault.target()), std::string(fault.name));
+    Checker checker = checker_for("cpu", std::string(fault.name));
+    Policy policy{.nodes = nodes};
+    policy.contract = contract_named(fault.contract);
+    const std::optional<Case> failing = next_failure(finder, policy, options.seed, index);
+    const auto is_sound = [&](const Case& small) {
+      return !is_finding(sound.check(small).verdict);
+    };
+    return failing ? shrink(checker, *failing, is_sound) : std::nullopt;
+  });
+}
+
+std::vector<Result> real_failures(Checker& runtime, const Options& options) {
+  Policy policy;
+  policy.contract = runtime.contract_for({});
+  policy.profile.gaps = learn_support(runtime.target(), {"onnxruntime"}).gaps;
+  uint64_t index = 0;
+  return collect(options, [&](int64_t nodes) -> std::optional<Result> {
+    policy.nodes = nodes;
+    const std::optional<Case> failing = next_failure(runtime, policy, options.seed, index);
+    return failing ? shrink(runtime, *failing, [](const Case&) { return true; }) : std::nullopt;
+  });
 }
 
 void print_row(std::string_view label, const std::vector<Result>& results) {
@@ -101,22 +156,11 @@ void print_by_size(std::string_view target, const std::vector<Result>& results) 
 void shrinking(const Options& options) {
   fmt::print(
       "medians (maxima)           failures   nodes left  elements  checks  seconds   same cause\n");
-  std::vector<Result> planted;
-  Checker sound = checker_for("cpu");
-  for (const FaultInfo& fault : all_faults()) {
-    Checker finder = checker_for("loops", std::string(fault.name));
-    Checker checker = checker_for("cpu", std::string(fault.name));
-    shrink_failures(
-        finder, checker, {}, options, 1,
-        [&](const Case& small) { return !is_finding(sound.check(small).verdict); }, planted);
-  }
+  std::vector<Result> planted = planted_failures(options);
   print_by_size("cpu", planted);
 
-  std::vector<Result> real;
   Checker runtime = checker_for("onnxruntime");
-  Policy policy;
-  policy.profile.gaps = learn_support(runtime.target(), {"onnxruntime"}).gaps;
-  shrink_failures(runtime, runtime, policy, options, 4, [](const Case&) { return true; }, real);
+  const std::vector<Result> real = real_failures(runtime, options);
   print_by_size("onnxruntime", real);
 
   planted.insert(planted.end(), real.begin(), real.end());

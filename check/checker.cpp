@@ -52,11 +52,11 @@ Outcome Checker::judge(const Case& subject, const Expectations& expected,
         std::max<decltype(slowest_)>(0.8 * slowest_, std::chrono::steady_clock::now() - start);
   Outcome outcome = failure != nullptr ? Outcome{failure->verdict, failure->message}
                                        : compare(graph, expected, std::get<Answer>(result));
-  if (is_finding(outcome.verdict) && !is_partial) {
+  if (is_finding(outcome.verdict) && !is_partial)
     outcome = controlled(subject, expected, std::move(outcome));
-    if (outcome.wrong && request.confirm)
-      return confirm(graph, contract, std::get<Answer>(result), std::move(outcome));
-  }
+  if (outcome.wrong && request.confirm)
+    outcome = confirm(graph, contract, std::get<Answer>(result), std::move(outcome));
+  outcome.decisions = target_->decisions();
   if (outcome.verdict != Verdict::Pass && outcome.verdict != Verdict::Undecided) return outcome;
 
   const Answer& answer = std::get<Answer>(result);

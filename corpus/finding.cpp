@@ -50,6 +50,8 @@ int64_t Tally::failures() const {
 
 void Tally::add(const Graph& graph, const Outcome& outcome) {
   ++cases;
+  for (const Decision& decision : outcome.decisions)
+    ++(decision.refusal.empty() ? parts[decision.part].applied : parts[decision.part].refused);
   ++verdicts[static_cast<size_t>(outcome.verdict)];
   constexpr size_t kMostRefusals = 1000;
   if (outcome.verdict == Verdict::Unsupported && refusals.size() < kMostRefusals)

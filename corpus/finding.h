@@ -75,6 +75,13 @@ struct Tally {
   /// Why cases were unsupported, without the details.
   std::map<std::string, int64_t> refusals;
   std::array<int64_t, kAllDTypes.size()> dtypes{};
+  /// For each part of the compiler that reports: the steps that it applied or the cases that it
+  /// rewrote, and the steps that it refused.
+  struct Uses {
+    int64_t applied = 0;
+    int64_t refused = 0;
+  };
+  std::map<std::string, Uses> parts;
 
   void add(const Graph& graph, const Outcome& outcome);
   int64_t count(Verdict verdict) const { return verdicts[static_cast<size_t>(verdict)]; }

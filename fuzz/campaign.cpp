@@ -12,6 +12,7 @@
 #include "fuzz/findings/known.h"
 #include "fuzz/findings/ledger.h"
 #include "fuzz/generator/generator.h"
+#include "fuzz/generator/steps.h"
 #include "fuzz/support/support.h"
 #include "ir/json/case_json.h"
 #include "ir/json/contract_json.h"
@@ -166,6 +167,7 @@ class Campaign {
       subject.contract = options_.policy.contract;
       subject.origin->target = options_.subject.target;
       checker.target().draw_schedule(subject.schedule, Random(bookmark_.seed).next() ^ index);
+      if (checker.target().takes_steps()) propose_steps(subject, options_.policy);
       if (!options_.case_folder.empty())
         write_case_file(subject, options_.case_folder / fmt::format("{:06}.json", index));
 

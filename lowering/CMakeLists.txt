@@ -1,1 +1,1 @@
-tgauge_library(lowering PUBLIC tgauge_ir)
+tgauge_library(lowering PUBLIC tgauge_ir PRIVATE ${ISL_LIBRARY})

@@ -8,15 +8,81 @@
 namespace tgauge {
 namespace {
 
+using enum Fault;
+using enum Stage;
+
 constexpr auto kFaults = std::to_array<FaultInfo>({
-    {Fault::SubFromZero, "sub-from-zero", "simplified", "0 - x becomes x"},
-    {Fault::TransposeMergeOrder, "transpose-merge-order", "simplified",
+    {UnsplitScales, "unsplit-scales", Quantised,
+     "each group of a convolution gets the first group's scales", "portable"},
+    {TransposedWeightsOrder, "transposed-weights-order", Quantised,
+     "a transposed convolution's weights are split by output channel, not as they are stored",
+     "portable"},
+    {DivideBeforeDequantise, "divide-before-dequantise", Quantised,
+     "c / x becomes a table before x has its scale and zero point"},
+    {OutputTakesInputScale, "output-takes-input-scale", Quantised,
+     "a view of quantised bytes gives its output the input's scale"},
+    {IntegerEpsilon, "integer-epsilon", Quantised,
+     "a normalisation's epsilon is rounded to whole steps, which is none", "portable"},
+
+    {SubFromZero, "sub-from-zero", Simplified, "0 - x becomes x"},
+    {TransposeMergeOrder, "transpose-merge-order", Simplified,
      "two transposes are merged in the wrong order"},
-    {Fault::DivByShift, "div-by-shift", "simplified",
+    {DivByShift, "div-by-shift", Simplified,
      "signed division by a power of two becomes a bare shift, which rounds down"},
-    {Fault::MaxFromZero, "max-from-zero", "loops", "ReduceMax and MaxPool start from 0"},
-    {Fault::ConcatOverrun, "concat-overrun", "loops",
+    {ReassociateUnderStrict, "reassociate-under-strict", Simplified,
+     "float constants are gathered whatever the contract says", "strict"},
+    {CseIgnoresAttributes, "cse-ignores-attributes", Simplified,
+     "nodes that differ only in their attributes are merged"},
+    {CastSkipsNarrowing, "cast-skips-narrowing", Simplified,
+     "the first of two casts is dropped even if it loses digits"},
+
+    {MaxFromZero, "max-from-zero", Loops, "ReduceMax and MaxPool start from 0"},
+    {ConcatOverrun, "concat-overrun", Loops,
      "the copy of Concat's last operand runs one step too far"},
+    {NegativeIndexUnwrapped, "negative-index-unwrapped", Loops,
+     "a negative index isn't counted from the back"},
+
+    {StrideIgnoresPadding, "stride-ignores-padding", Layouts,
+     "a view of padded rows gets the strides of unpadded ones"},
+    {BroadcastAdvances, "broadcast-advances", Layouts, "a broadcast axis keeps its stride"},
+    {ReshapeWithoutCopy, "reshape-without-copy", Layouts,
+     "a transposed view is reshaped without a copy"},
+    {ViewLosesOffset, "view-loses-offset", Layouts, "a view of a slice forgets where that starts"},
+    {ConstantNotRelaid, "constant-not-relaid", Layouts,
+     "a constant gets a new layout, and its elements stay where they were"},
+
+    {DroppedTileTail, "dropped-tile-tail", Scheduled, "a split leaves out its remainder"},
+    {FuseIncompleteReduction, "fuse-incomplete-reduction", Scheduled,
+     "a fused loop reads a reduction before it is complete"},
+    {FusePastConsumer, "fuse-past-consumer", Scheduled,
+     "a producer is fused into its last consumer, past an earlier one"},
+    {ReorderUnderStrict, "reorder-under-strict", Scheduled,
+     "the loops of a float sum are reordered whatever the contract says", "strict"},
+    {ParallelReduction, "parallel-reduction", Scheduled, "threads share one accumulator"},
+    {InlineForgetsViews, "inline-forgets-views", Scheduled,
+     "an inlined producer is dropped while a view of it is still read"},
+
+    {UnmaskedVectorTail, "unmasked-vector-tail", Vectorised, "the last vector runs all its lanes"},
+    {PeelSkipsOne, "peel-skips-one", Vectorised, "a peeled tail starts one iteration late"},
+    {VectoriseCarriedDependence, "vectorise-carried-dependence", Vectorised,
+     "a loop becomes a vector although one iteration needs the one before"},
+
+    {PromoteWithoutCopyIn, "promote-without-copy-in", Promoted,
+     "a promoted accumulator doesn't start from its value so far"},
+    {PromoteWithoutCopyOut, "promote-without-copy-out", Promoted,
+     "a promoted tile isn't written back, though a later kernel reads it"},
+
+    {InPlaceOverLiveValue, "in-place-over-live-value", Bufferised,
+     "a result overwrites an operand that a later kernel needs"},
+    {InPlaceAcrossLayouts, "in-place-across-layouts", Bufferised,
+     "a result overwrites an operand that it reads in another order"},
+    {ReuseLiveBuffer, "reuse-live-buffer", Bufferised,
+     "a storage is reused while a view of it is still to be read"},
+
+    {GatherAsContiguous, "gather-as-contiguous", Llvm,
+     "a vector load with any stride reads neighbouring elements"},
+    {ReduceMaskedLanes, "reduce-masked-lanes", Llvm,
+     "a vector reduction takes in the lanes that are masked off"},
 });
 
 }  // namespace

@@ -4,24 +4,70 @@
 #include <span>
 #include <string_view>
 
+#include "lowering/stage.h"
+
 namespace tgauge {
 
 /// A bug planted in the built-in pipeline, by which the fuzzer is measured.
 enum class Fault : uint8_t {
   None,
+
+  UnsplitScales,
+  TransposedWeightsOrder,
+  DivideBeforeDequantise,
+  OutputTakesInputScale,
+  IntegerEpsilon,
+
   SubFromZero,
   TransposeMergeOrder,
   DivByShift,
+  ReassociateUnderStrict,
+  CseIgnoresAttributes,
+  CastSkipsNarrowing,
+
   MaxFromZero,
   ConcatOverrun,
+  NegativeIndexUnwrapped,
+
+  StrideIgnoresPadding,
+  BroadcastAdvances,
+  ReshapeWithoutCopy,
+  ViewLosesOffset,
+  ConstantNotRelaid,
+
+  DroppedTileTail,
+  FuseIncompleteReduction,
+  FusePastConsumer,
+  ReorderUnderStrict,
+  ParallelReduction,
+  InlineForgetsViews,
+
+  UnmaskedVectorTail,
+  PeelSkipsOne,
+  VectoriseCarriedDependence,
+
+  PromoteWithoutCopyIn,
+  PromoteWithoutCopyOut,
+
+  InPlaceOverLiveValue,
+  InPlaceAcrossLayouts,
+  ReuseLiveBuffer,
+
+  GatherAsContiguous,
+  ReduceMaskedLanes,
 };
 
 struct FaultInfo {
   Fault fault;
   std::string_view name;
   /// The first stage that is wrong.
-  std::string_view stage;
+  Stage stage;
   std::string_view summary;
+  /// One under which it shows.
+  std::string_view contract = "cpu";
+
+  /// The quickest target on which it shows.
+  std::string_view target() const { return stage < Stage::Llvm ? "loops" : "cpu:O0"; }
 };
 
 std::span<const FaultInfo> all_faults();

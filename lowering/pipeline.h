@@ -4,17 +4,17 @@
 #include "lowering/loops/program.h"
 #include "lowering/options.h"
 
+/// Each stage takes the same inputs and gives the same outputs, in the same order. None looks at
+/// the elements of an input.
 namespace tgauge {
 
-/// A program at each stage of the built-in pipeline. All take the same inputs and give the same
-/// outputs, in the same order.
-struct Lowered {
-  Graph primitives;
-  Graph simplified;
-  loops::Program program;
-};
+/// The stages before `Stage::Loops`. The graph has composites if `options.last` comes before
+/// `Stage::Primitives`.
+Graph lower_graph(const Graph& graph, const LoweringOptions& options);
 
-/// Never looks at the elements of an input.
-Lowered lower(const Graph& graph, const LoweringOptions& options);
+loops::Program lower(const Graph& graph, const LoweringOptions& options);
+
+/// All that can be switched off under this fault, in the order in which it runs.
+std::vector<Part> optional_parts(Fault fault);
 
 }  // namespace tgauge

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <random>
 
 #include "reduce/steps/steps.h"
@@ -72,6 +73,35 @@ Graph unnamed(const Graph& graph, std::mt19937_64& random) {
   return std::move(rewriter).finish();
 }
 
+/// The steps, with the names that `plain` has where they have those of `graph`. What lies inside a
+/// composite is named after its result and a dot. A step that names nothing goes.
+std::vector<Step> renamed(const std::vector<Step>& steps, const Graph& graph, const Graph& plain) {
+  const std::vector<std::string> old_names = value_names(graph);
+  const std::vector<std::string> new_names = value_names(plain);
+  std::map<std::string, std::string> names = {{"", ""}};
+  const auto pair_up = [&](const ValueIds& before, const ValueIds& after) {
+    for (size_t i = 0; i < before.size(); ++i)
+      names[old_names[index_of(before[i])]] = new_names[index_of(after[i])];
+  };
+  pair_up(graph.leaves(), plain.leaves());
+  for (size_t i = 0; i < graph.nodes().size(); ++i)
+    pair_up(graph.nodes()[i].results, plain.nodes()[i].results);
+
+  const auto rename = [&](std::string& name) {
+    size_t end = name.size();
+    while (end != std::string::npos && end > 0 && !names.contains(name.substr(0, end)))
+      end = name.rfind('.', end - 1);
+    if (end == std::string::npos || (end == 0 && !name.empty())) return false;
+    name = names[name.substr(0, end)] + name.substr(end);
+    return true;
+  };
+  std::vector<Step> kept;
+  for (Step step : steps) {
+    if (rename(step.at) && rename(step.value)) kept.push_back(std::move(step));
+  }
+  return kept;
+}
+
 bool is_defined(const Graph& graph, const Contract& contract) {
   try {
     values_node_by_node(graph, contract);
@@ -90,6 +120,7 @@ std::optional<Case> anonymised(const Case& subject, const Contract& contract,
   for (int draw = is_costly(subject.graph) ? 2 : kDraws; draw > 0; --draw) {
     Case candidate{unnamed(subject.graph, random), subject.schedule, subject.contract,
                    subject.opset};
+    candidate.schedule.steps = renamed(subject.schedule.steps, subject.graph, candidate.graph);
     if (candidate.contract && find_contract(candidate.contract->name) == nullptr)
       candidate.contract->name = "custom";
     if (is_defined(candidate.graph, contract) && test(candidate)) return candidate;

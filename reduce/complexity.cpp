@@ -68,7 +68,7 @@ Complexity complexity_of(const Case& subject) {
   }
   return {static_cast<double>(graph.nodes().size()),
           static_cast<double>(graph.outputs().size()),
-          static_cast<double>(subject.schedule.passes.size()),
+          static_cast<double>(subject.schedule.passes.size() + subject.schedule.steps.size()),
           ops,
           links,
           static_cast<double>(graph.constants().size()),

@@ -14,7 +14,7 @@ namespace {
 
 size_t hash_of(const Case& subject) {
   const std::hash<std::string_view> hash;
-  size_t sum = hash(to_string(subject.graph) + join(subject.schedule.passes)) +
+  size_t sum = hash(to_string(subject.graph) + join(choices_of(subject.schedule))) +
                subject.schedule.opt_level.value_or(0);
   for (const ValueId id : subject.graph.leaves())
     sum = (sum * 31) + hash(subject.graph.data(id).bytes());

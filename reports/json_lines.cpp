@@ -46,6 +46,14 @@ Json outcome_json(const Outcome& outcome) {
     for (const Term term : *outcome.needed_terms) terms.push_back(to_string(term));
   }
   if (!outcome.baseline_failure.empty()) json["baseline_failure"] = outcome.baseline_failure;
+  for (const auto& [part, step, refusal] : outcome.decisions) {
+    if (step.empty()) continue;
+    json["steps"].push_back({{"step", step}, {"applied", refusal.empty()}, {"reason", refusal}});
+  }
+  for (const auto& [stage, verdict] : outcome.stages) {
+    json["stages"].push_back({{"stage", stage}, {"verdict", to_string(verdict)}});
+    if (is_finding(verdict)) json["wrong_stage"] = stage;
+  }
   if (!outcome.amplifier.empty()) json["amplifier"] = outcome.amplifier;
   if (outcome.windows) {
     json["windows"] = windows_json(*outcome.windows);
@@ -95,6 +103,9 @@ std::string summary_line(const CampaignSummary& summary) {
     if (const int64_t count = tally.dtypes[static_cast<size_t>(dtype)]; count > 0)
       dtypes[to_string(dtype)] = count;
   }
+  Json parts = Json::object();
+  for (const auto& [part, uses] : tally.parts)
+    parts[part] = {{"applied", uses.applied}, {"refused", uses.refused}};
   return report_line("summary", {{"cases", tally.cases},
                                  {"verdicts", verdicts},
                                  {"findings", findings},
@@ -111,6 +122,7 @@ std::string summary_line(const CampaignSummary& summary) {
                                  {"decided_elements", tally.decided_elements},
                                  {"ops", ops},
                                  {"dtypes", dtypes},
+                                 {"parts", parts},
                                  {"lacking", summary.lacking},
                                  {"lost", summary.lost},
                                  {"refusals", tally.refusals}});

@@ -47,7 +47,8 @@ std::string setting(const Finding& finding) {
   return code_block(
       row("target", finding.subject.target) + row("version", finding.version) +
       row("fault", finding.subject.fault) + row("baseline", finding.subject.baseline) +
-      row("blame", finding.cause.culprit) + row("passes", join(reduced.schedule.passes, " ")) +
+      row("blame", finding.cause.culprit) +
+      row("schedule", join(choices_of(reduced.schedule), "; ")) +
       row("opset", reduced.opset ? std::to_string(*reduced.opset) : "") +
       row("contract", reduced.contract->name) + row("Tensorgauge", product_version()));
 }

@@ -29,10 +29,6 @@ std::string indented(const std::string& text, std::string_view margin) {
   return result;
 }
 
-std::string row(std::string_view label, std::string_view text) {
-  return fmt::format("  {:<11}{}\n", label, printable(text));
-}
-
 /// Never rounds up to 100%, or down to 0%.
 std::string percent(double share) {
   if (share > 0 && share < 1) share = std::clamp(share, 0.001, 0.999);
@@ -57,6 +53,42 @@ std::string scope_text(const Windows& windows) {
   return text + row("skipped", skipped);
 }
 
+/// The steps that were applied, or those that were refused.
+std::string steps_text(const Decisions& decisions, bool applied) {
+  constexpr int64_t kMostStepsShown = 8;
+  std::string text;
+  int64_t count = 0;
+  for (const auto& [part, step, refusal] : decisions) {
+    if (step.empty() || refusal.empty() != applied || ++count > kMostStepsShown) continue;
+    text += applied ? row("step", step) : row("refused", fmt::format("{}: {}", step, refusal));
+  }
+  if (count > kMostStepsShown)
+    text += row("", fmt::format("and {} more that --json lists", count - kMostStepsShown));
+  return text;
+}
+
+std::string stages_text(const std::vector<StageVerdict>& stages) {
+  std::string text;
+  for (const auto& [stage, verdict] : stages) {
+    text += row(text.empty() ? "stages" : "",
+                fmt::format("{:<12}{}{}", stage, to_string(verdict),
+                            is_finding(verdict) ? ", the first that is wrong" : ""));
+  }
+  return text;
+}
+
+std::string parts_text(const Tally& tally) {
+  if (tally.parts.empty()) return "";
+  int64_t used = 0;
+  int64_t refused = 0;
+  for (const auto& [part, uses] : tally.parts) {
+    used += uses.applied > 0 ? 1 : 0;
+    refused += uses.refused;
+  }
+  return row("pipeline", fmt::format("{} kinds of rewrite and step used, {} refused", used,
+                                     counted(refused, "step")));
+}
+
 std::string failure_text(const CheckReport& report) {
   const Outcome& outcome = report.outcome;
   const bool in_window = outcome.windows && outcome.windows->failed != nullptr;
@@ -71,6 +103,7 @@ std::string failure_text(const CheckReport& report) {
     text += indented(outcome.message, "  ");
   }
   if (outcome.windows) text += scope_text(*outcome.windows);
+  text += steps_text(outcome.decisions, true) + stages_text(outcome.stages);
   if (!outcome.amplifier.empty()) text += row("amplifier", outcome.amplifier);
   if (!report.culprit.empty()) text += row("blame", report.culprit);
   if (report.flaky) text += row("note", "flaky: the failure doesn't show in every run");
@@ -114,6 +147,10 @@ std::string terms_text(const std::vector<Term>& terms) {
 }
 
 }  // namespace
+
+std::string row(std::string_view label, std::string_view text) {
+  return fmt::format("  {:<11}{}\n", label, printable(text));
+}
 
 std::string graph_text(const Graph& graph) {
   if (graph.nodes().size() > kMostNodesShown) return "";
@@ -165,6 +202,7 @@ std::string check_text(const CheckReport& report, const Style& style) {
   if (is_finding(outcome.verdict)) return text + failure_text(report);
   text += indented(outcome.message, "  ");
   if (outcome.windows) text += scope_text(*outcome.windows);
+  text += steps_text(outcome.decisions, false) + stages_text(outcome.stages);
   if (!outcome.baseline_failure.empty())
     text += row("baseline", "gave no answer, so nothing was compared; " + outcome.baseline_failure);
   return outcome.needed_terms ? text + row("needs", terms_text(*outcome.needed_terms)) : text;
@@ -197,7 +235,7 @@ std::string summary_text(const CampaignSummary& summary, const Style& style) {
                       tally.ops.size(), all_ops().size(),
                       std::ranges::count_if(tally.dtypes, [](int64_t count) { return count > 0; }),
                       kAllDTypes.size()));
-  text += row("verdicts", verdict_counts(tally)) + support_text(summary);
+  text += parts_text(tally) + row("verdicts", verdict_counts(tally)) + support_text(summary);
   const double undecided = static_cast<double>(tally.elements - tally.decided_elements) /
                            static_cast<double>(std::max<int64_t>(tally.elements, 1));
   text += row("undecided", fmt::format("{} of {}", percent(undecided),

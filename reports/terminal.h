@@ -43,6 +43,9 @@ struct CheckReport {
 /// It borrows the finding's graph.
 CheckReport report_of(const Finding& finding);
 
+/// One indented line of a report, with its text in a column.
+std::string row(std::string_view label, std::string_view text);
+
 /// Indented, between empty lines. Nothing, for a graph that would bury the verdict.
 std::string graph_text(const Graph& graph);
 

@@ -15,6 +15,7 @@ USES: dict[str, set[str]] = {
     "corpus": {"ir"},
     "reduce": {"ir", "reference"},
     "reports": {"ir", "corpus"},
+    "tune": {"ir", "lowering", "backends", "check"},
     "fuzz": {"ir", "reference", "lowering", "backends", "check", "corpus", "reduce"},
 }
 USES["cli"] = set(USES)

@@ -10,7 +10,7 @@ class Type;
 class Value;
 }  // namespace llvm
 
-/// The scalar operations of the loop IR, in LLVM IR.
+/// The operations of the loop IR, in LLVM IR.
 namespace tgauge::codegen {
 
 /// A boolean is an i1. A half is the i16 of its bits, and is widened to f32 for each operation.
@@ -18,8 +18,8 @@ llvm::Type* register_type(llvm::IRBuilderBase& ir, DType dtype);
 
 llvm::Value* emit_real(llvm::IRBuilderBase& ir, DType dtype, double value);
 
-/// The result of `apply`, which has the dtype `to`, given the values of its operands.
-llvm::Value* emit_apply(llvm::IRBuilderBase& ir, const loops::Apply& apply, DType to,
+/// An operation on operands of the dtype `from`. They are all scalars, or all vectors.
+llvm::Value* emit_apply(llvm::IRBuilderBase& ir, loops::Opcode opcode, DType from, DType to,
                         std::span<llvm::Value* const> operands, bool may_fuse_multiply_add);
 
 }  // namespace tgauge::codegen

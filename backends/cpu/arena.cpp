@@ -18,18 +18,19 @@ size_t in_whole_pages(size_t bytes) {
 
 }  // namespace
 
-Arena::Arena(const std::vector<loops::Storage>& storages) {
-  size_t total = 0;
-  for (const loops::Storage& storage : storages) {
-    total += kGuardBytes + in_whole_pages(storage.bytes()) + kGuardBytes;
-  }
+Arena::Arena(const Ints& sizes) {
+  size_t total = 2 * kGuardBytes;
+  for (const int64_t size : sizes)
+    total += size == 0 ? 0 : kGuardBytes + in_whole_pages(size) + kGuardBytes;
   void* start = mmap(nullptr, total, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (start == MAP_FAILED) throw std::bad_alloc();
   mapping_ = {static_cast<char*>(start), Unmap{total}};
 
-  char* next = mapping_.get();
-  for (const loops::Storage& storage : storages) {
-    pages_.emplace_back(next + kGuardBytes, in_whole_pages(storage.bytes()));
+  char* next = mapping_.get() + (2 * kGuardBytes);
+  for (const int64_t size : sizes) {
+    pages_.emplace_back(size == 0 ? mapping_.get() + kGuardBytes : next + kGuardBytes,
+                        in_whole_pages(size));
+    if (size == 0) continue;
     next += kGuardBytes + pages_.back().size() + kGuardBytes;
     set_writable(pages_.size() - 1, true);
   }
@@ -39,6 +40,7 @@ void Arena::Unmap::operator()(char* start) const { munmap(start, bytes); }
 
 void Arena::set_writable(size_t storage, bool writable) {
   const int access = writable ? PROT_READ | PROT_WRITE : PROT_READ;
+  if (pages_[storage].empty()) return;
   if (mprotect(pages_[storage].data(), pages_[storage].size(), access) < 0) throw std::bad_alloc();
 }
 
@@ -46,7 +48,8 @@ std::optional<size_t> Arena::owner_of(const char* address) const {
   for (size_t storage = 0; storage < pages_.size(); ++storage) {
     const char* start = pages_[storage].data();
     const char* end = start + pages_[storage].size();
-    if (address >= start - kGuardBytes && address < end + kGuardBytes) return storage;
+    if (start != end && address >= start - kGuardBytes && address < end + kGuardBytes)
+      return storage;
   }
   return std::nullopt;
 }

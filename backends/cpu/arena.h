@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "lowering/loops/program.h"
+#include "ir/base/shape.h"
 
 namespace tgauge::cpu {
 
@@ -14,7 +14,8 @@ namespace tgauge::cpu {
 class Arena {
  public:
   /// Throws `std::bad_alloc` if the memory limit doesn't allow it.
-  explicit Arena(const std::vector<loops::Storage>& storages);
+  /// `sizes` has the bytes of each storage. One without any gets no guards either.
+  explicit Arena(const Ints& sizes);
 
   /// None for an empty storage.
   std::span<char> pages(size_t storage) const { return pages_[storage]; }

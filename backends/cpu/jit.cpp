@@ -80,12 +80,13 @@ LLVMTargetMachineRef host_machine(int opt_level) {
 /// A program's optimised module. It has its own context, since a context never frees a constant.
 class Module {
  public:
-  Module(const loops::Program& program, int opt_level) : machine_(host_machine(opt_level)) {
+  Module(const loops::Program& program, int opt_level, Fault fault)
+      : machine_(host_machine(opt_level)) {
     LLVMSetTarget(module_.get(), Message(LLVMGetTargetMachineTriple(machine_)).get());
     const Owned<LLVMTargetDataRef, LLVMDisposeTargetData> layout(
         LLVMCreateTargetDataLayout(machine_));
     LLVMSetModuleDataLayout(module_.get(), layout.get());
-    codegen::emit_program(program, module_.get());
+    codegen::emit_program(program, fault, module_.get());
     check_call("verify the module", [&](char** text) {
       return LLVMVerifyModule(module_.get(), LLVMReturnStatusAction, text);
     });
@@ -137,8 +138,9 @@ void unload(LLVMOrcResourceTrackerRef code) {
 
 }  // namespace
 
-Executable::Executable(const loops::Program& program, int opt_level) : code_(nullptr, unload) {
-  const Module module(program, opt_level);
+Executable::Executable(const loops::Program& program, int opt_level, Fault fault)
+    : code_(nullptr, unload) {
+  const Module module(program, opt_level, fault);
   code_.reset(LLVMOrcJITDylibCreateResourceTracker(LLVMOrcLLJITGetMainJITDylib(linker())));
   check("load the code",
         LLVMOrcLLJITAddObjectFileWithRT(linker(), code_.get(), module.object_file()));
@@ -147,8 +149,17 @@ Executable::Executable(const loops::Program& program, int opt_level) : code_(nul
   entry_ = std::bit_cast<codegen::Entry>(address);
 }
 
-std::string llvm_text(const loops::Program& program, int opt_level) {
-  return Module(program, opt_level).text();
+std::string llvm_text(const loops::Program& program, int opt_level, Fault fault) {
+  return Module(program, opt_level, fault).text();
+}
+
+int64_t vector_bytes() {
+  static const int64_t bytes = [] {
+    const std::string features = Message(LLVMGetHostCPUFeatures()).get();
+    if (features.find("+avx512f") != std::string::npos) return 64;
+    return features.find("+avx2") != std::string::npos ? 32 : 16;
+  }();
+  return bytes;
 }
 
 void on_fatal_llvm_error(void (*handler)(const char*)) { LLVMInstallFatalErrorHandler(handler); }

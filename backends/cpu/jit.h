@@ -14,7 +14,7 @@ namespace tgauge::cpu {
 class Executable {
  public:
   /// Throws a `RunError` if LLVM refuses the program.
-  Executable(const loops::Program& program, int opt_level);
+  Executable(const loops::Program& program, int opt_level, Fault fault = Fault::None);
 
   codegen::Entry entry() const { return entry_; }
 
@@ -24,7 +24,10 @@ class Executable {
 };
 
 /// The module as the optimiser leaves it. Level 0 leaves it as it was emitted.
-std::string llvm_text(const loops::Program& program, int opt_level);
+std::string llvm_text(const loops::Program& program, int opt_level, Fault fault = Fault::None);
+
+/// The width of this machine's widest vectors.
+int64_t vector_bytes();
 
 /// `handler` must end the process.
 void on_fatal_llvm_error(void (*handler)(const char* reason));

@@ -3,10 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <chrono>
 
 #include "backends/cpu/arena.h"
+#include "backends/cpu/threads.h"
 #include "backends/cpu/trap.h"
 #include "backends/run_error.h"
+#include "lowering/loops/traversal.h"
 
 namespace tgauge::cpu {
 namespace {
@@ -33,7 +36,16 @@ bool is_all(std::string_view bytes, char poison) {
 /// UBSan looks for a signature in front of a called function, where there may be no page.
 [[clang::no_sanitize("function")]] void call(codegen::Entry entry, void* const* storages,
                                              volatile int32_t* running_kernel) {
-  entry(storages, running_kernel);
+  entry(storages, running_kernel, run_in_threads);
+}
+
+/// In bytes. A storage that is local, or that nothing uses, needs none.
+Ints sizes_of(const Program& program) {
+  const std::vector<bool> used = used_storages(program);
+  Ints sizes;
+  for (const Storage& storage : program.storages)
+    sizes.push_back(used[sizes.size()] && !storage.is_local ? storage.bytes() : 0);
+  return sizes;
 }
 
 class Launcher {
@@ -41,16 +53,25 @@ class Launcher {
   Launcher(const Program& program, const std::vector<Tensor>& inputs)
       : program_(program),
         contents_(initial_contents(program, inputs)),
-        arena_(program.storages),
-        addresses_(program.storages.size()) {}
+        sizes_(sizes_of(program)),
+        arena_(sizes_),
+        addresses_(sizes_.size()) {}
 
-  /// The bytes of each output.
-  std::vector<std::string> run(codegen::Entry entry, Placement placement) {
+  void prepare(Placement placement) {
     for (size_t id = 0; id < addresses_.size(); ++id) place(id, placement);
+  }
+
+  void execute(codegen::Entry entry) {
     volatile int32_t kernel = 0;
     if (const auto address = faulting_address([&] { call(entry, addresses_.data(), &kernel); })) {
       misuse(fmt::format("{}: {}", program_.kernels.at(kernel).label, describe_access(*address)));
     }
+  }
+
+  /// The bytes of each output.
+  std::vector<std::string> run(codegen::Entry entry, Placement placement) {
+    prepare(placement);
+    execute(entry);
     for (size_t id = 0; id < addresses_.size(); ++id) check_slack(id, placement);
 
     std::vector<std::string> outputs;
@@ -63,14 +84,14 @@ class Launcher {
 
  private:
   std::string_view bytes(size_t id) const {
-    return {static_cast<const char*>(addresses_[id]),
-            static_cast<size_t>(program_.storages[id].bytes())};
+    return {static_cast<const char*>(addresses_[id]), static_cast<size_t>(sizes_[id])};
   }
 
   void place(size_t id, Placement placement) {
     const std::span<char> pages = arena_.pages(id);
     char* start = pages.data() + (placement.at_end ? pages.size() - bytes(id).size() : 0);
     addresses_[id] = start;
+    if (pages.empty()) return;
     if (contents_[id] != nullptr) arena_.set_writable(id, true);
     std::ranges::fill(pages, placement.poison);
     if (contents_[id] == nullptr) return;
@@ -103,6 +124,7 @@ class Launcher {
 
   const Program& program_;
   std::vector<const Tensor*> contents_;
+  Ints sizes_;
   Arena arena_;
   std::vector<void*> addresses_;
 };
@@ -133,6 +155,26 @@ std::vector<Tensor> launch(const Program& program, codegen::Entry entry,
     outputs.emplace_back(output.type, std::move(first[i]));
   }
   return outputs;
+}
+
+std::vector<double> time_runs(const Program& program, codegen::Entry entry,
+                              const std::vector<Tensor>& inputs) {
+  using Clock = std::chrono::steady_clock;
+  constexpr size_t kLeastRuns = 3;
+  constexpr size_t kMostRuns = 1000;
+  constexpr auto kEnough = std::chrono::milliseconds(30);
+  Launcher launcher(program, inputs);
+  launcher.prepare(kSecondRun);
+  launcher.execute(entry);
+
+  std::vector<double> seconds;
+  const Clock::time_point deadline = Clock::now() + kEnough;
+  while (seconds.size() < kLeastRuns || (seconds.size() < kMostRuns && Clock::now() < deadline)) {
+    const Clock::time_point start = Clock::now();
+    launcher.execute(entry);
+    seconds.push_back(std::chrono::duration<double>(Clock::now() - start).count());
+  }
+  return seconds;
 }
 
 }  // namespace tgauge::cpu

@@ -14,4 +14,8 @@ namespace tgauge::cpu {
 std::vector<Tensor> launch(const loops::Program& program, codegen::Entry entry,
                            const std::vector<Tensor>& inputs);
 
+/// The seconds that each of several runs takes, after one that warms the caches.
+std::vector<double> time_runs(const loops::Program& program, codegen::Entry entry,
+                              const std::vector<Tensor>& inputs);
+
 }  // namespace tgauge::cpu

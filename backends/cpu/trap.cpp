@@ -1,35 +1,53 @@
 #include "backends/cpu/trap.h"
 
+#include <atomic>
 #include <csetjmp>
 #include <csignal>
 
 namespace tgauge::cpu {
 namespace {
 
-sigjmp_buf recovery;
-const char* volatile touched = nullptr;
+thread_local sigjmp_buf recovery;
+thread_local const char* volatile touched = nullptr;
 
-void on_fault(int, siginfo_t* info, void*) {
-  touched = static_cast<const char*>(info->si_addr);
-  siglongjmp(recovery, 1);
-}
+/// Catches faults for as long as the first of these objects lives.
+class Handler {
+ public:
+  Handler() {
+    if (users++ > 0) return;
+    struct sigaction handler{};
+    handler.sa_sigaction = [](int, siginfo_t* info, void*) {
+      abandon(static_cast<const char*>(info->si_addr));
+    };
+    handler.sa_flags = SA_SIGINFO;
+    sigaction(SIGSEGV, &handler, &previous_);
+  }
+  ~Handler() {
+    if (--users == 0) sigaction(SIGSEGV, &previous_, nullptr);
+  }
+  Handler(const Handler&) = delete;
+  Handler& operator=(const Handler&) = delete;
+
+ private:
+  static inline std::atomic<int> users = 0;
+  struct sigaction previous_{};
+};
 
 }  // namespace
 
 std::optional<const char*> faulting_address(const std::function<void()>& code) {
-  struct sigaction handler{};
-  handler.sa_sigaction = on_fault;
-  handler.sa_flags = SA_SIGINFO;
-  struct sigaction previous{};
-  sigaction(SIGSEGV, &handler, &previous);
+  const Handler handler;
   if (sigsetjmp(recovery, 1) != 0) {
-    sigaction(SIGSEGV, &previous, nullptr);
     const char* address = touched;
     return address;
   }
   code();
-  sigaction(SIGSEGV, &previous, nullptr);
   return std::nullopt;
+}
+
+void abandon(const char* address) {
+  touched = address;
+  siglongjmp(recovery, 1);
 }
 
 }  // namespace tgauge::cpu

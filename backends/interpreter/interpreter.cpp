@@ -5,85 +5,86 @@
 #include <algorithm>
 #include <functional>
 
-#include "backends/interpreter/scalar.h"
+#include "backends/interpreter/memory.h"
 #include "backends/run_error.h"
+#include "lowering/loops/traversal.h"
 
 namespace tgauge::loops {
 namespace {
 
-/// The contents of one storage.
-struct Memory {
-  std::vector<Scalar> elements;
-  std::vector<bool> written;
-};
-
-Memory allocate(const Storage& storage, const Tensor* contents) {
-  Memory memory{std::vector<Scalar>(storage.size),
-                std::vector<bool>(storage.size, contents != nullptr)};
-  for (int64_t i = 0; contents != nullptr && i < storage.size; ++i) {
-    memory.elements[i] = is_float(storage.dtype)
-                             ? Scalar{.real = contents->real(i)}
-                             : Scalar{.integer = static_cast<int64_t>(contents->integer(i))};
-  }
-  return memory;
-}
-
-Tensor read_output(const Buffer& buffer, const Memory& memory) {
-  const auto unwritten = std::ranges::find(memory.written, false);
-  if (unwritten != memory.written.end()) {
-    const Ints index = coordinates_of(unwritten - memory.written.begin(), buffer.type.shape);
-    throw RunError(Verdict::MemoryError,
-                   fmt::format("the output {}{} is never written", buffer.name, list_text(index)));
-  }
-  if (is_float(buffer.type.dtype)) {
-    std::vector<double> reals(memory.elements.size());
-    std::ranges::transform(memory.elements, reals.begin(), &Scalar::real);
-    return Tensor::from_reals(buffer.type, reals);
-  }
-  std::vector<Wide> integers(memory.elements.size());
-  std::ranges::transform(memory.elements, integers.begin(), &Scalar::integer);
-  return Tensor::from_integers(buffer.type, integers);
-}
-
 using Action = std::function<void()>;
 using Evaluator = std::function<Scalar()>;
 
-/// Finds an element in its storage, checking each index against its own axis.
-class Locator {
- public:
-  Locator(const Buffer& buffer, std::vector<Evaluator> indices)
-      : buffer_(&buffer), indices_(std::move(indices)) {}
+/// An affine form that points at the counters.
+struct Linear {
+  int64_t constant = 0;
+  std::vector<std::pair<const int64_t*, int64_t>> terms;
 
-  int64_t position(std::string_view access) const {
-    int64_t position = 0;
+  int64_t value() const {
+    int64_t sum = constant;
+    for (const auto& [counter, factor] : terms) sum += *counter * factor;
+    return sum;
+  }
+};
+
+/// Nearly all are affine, and those cost no call.
+struct Index {
+  Linear linear;
+  Evaluator other;
+
+  int64_t value() const { return other ? other().integer : linear.value(); }
+};
+
+/// One element of a buffer. Each index is checked against its own axis.
+class Place {
+ public:
+  Place(const Buffer& buffer, Memory& memory, const Threads& threads, std::vector<Index> indices)
+      : buffer_(&buffer), memory_(&memory), threads_(&threads), indices_(std::move(indices)) {}
+
+  Scalar read() const {
+    const int64_t position = checked_position(false);
+    if (!memory_->is_written(position)) fail(false, "comes before any write to it");
+    return memory_->read(position);
+  }
+
+  int64_t position_to_write() const { return checked_position(true); }
+  Memory& memory() const { return *memory_; }
+
+ private:
+  int64_t checked_position(bool writes) const {
+    int64_t position = buffer_->offset;
     for (size_t axis = 0; axis < indices_.size(); ++axis) {
-      const int64_t index = indices_[axis]().integer;
-      if (index < 0 || index >= buffer_->type.shape[axis]) {
-        fail(access, "is outside " + to_string(buffer_->type));
-      }
+      const int64_t index = indices_[axis].value();
+      if (index < 0 || index >= buffer_->type.shape[axis])
+        fail(writes, "is outside " + to_string(buffer_->type));
       position += index * buffer_->strides[axis];
     }
+    if (threads_->current != 0 && memory_->races(position, writes, *threads_))
+      fail(writes, "races with another thread");
     return position;
   }
 
-  [[noreturn]] void fail(std::string_view access, std::string_view problem) const {
+  [[noreturn]] void fail(bool writes, std::string_view problem) const {
     Ints index;
-    for (const Evaluator& evaluator : indices_) index.push_back(evaluator().integer);
+    for (const Index& one : indices_) index.push_back(one.value());
     throw RunError(Verdict::MemoryError,
-                   fmt::format("the {} {}{} {}", access, buffer_->name, list_text(index), problem));
+                   fmt::format("the {} {}{} {}", writes ? "write to" : "read of",
+                               printable(buffer_->name), list_text(index), problem));
   }
 
- private:
   const Buffer* buffer_;
-  std::vector<Evaluator> indices_;
+  Memory* memory_;
+  const Threads* threads_;
+  std::vector<Index> indices_;
 };
 
 /// Turns a kernel into closures, so that nothing is looked up inside its loops. They point into
 /// this object.
 class KernelRunner {
  public:
-  KernelRunner(const Program& program, const Kernel& kernel, std::vector<Memory>& memories)
-      : program_(program), kernel_(kernel), memories_(memories), locals_(kernel.locals.size()) {}
+  KernelRunner(const Program& program, const Kernel& kernel, std::vector<Memory>& memories,
+               Threads& threads)
+      : program_(program), kernel_(kernel), memories_(memories), threads_(threads) {}
 
   void run() {
     try {
@@ -106,30 +107,81 @@ class KernelRunner {
   }
 
   Action action(const For& loop) {
-    return [&counter = counters_[loop.id], extent = loop.extent, body = action(loop.body)] {
-      for (counter = 0; counter < extent; ++counter) body();
+    if (loop.is_vector()) return vector_action(loop);
+    if (!in_vector_.empty()) in_vector_.push_back(&loop);
+    Action body = action(loop.body);
+    if (!in_vector_.empty()) in_vector_.pop_back();
+    for (const BufferId id : loop.locals) {
+      body = [&memory = memory_of(id), inner = std::move(body)] {
+        memory.forget();
+        inner();
+      };
+    }
+    return [this, &loop, &counter = counters_[loop.id], body = std::move(body)] {
+      if (loop.is_parallel) threads_.first = ++threads_.started;
+      for (counter = 0; counter < loop.extent; ++counter) {
+        if (loop.is_parallel) threads_.current = ++threads_.started;
+        body();
+      }
+      if (loop.is_parallel) threads_.current = 0;
     };
   }
 
+  Action vector_action(const For& loop) {
+    in_vector_ = {&loop};
+    Action body = action(loop.body);
+    in_vector_.clear();
+    return [this, &loop, body = std::move(body)] {
+      for (int64_t first = 0; first < loop.extent; first += loop.lanes) {
+        lanes_ = count_up(first, std::min(first + loop.lanes, loop.extent));
+        body();
+      }
+    };
+  }
+
+  /// The counter of the vector loop that is open.
+  int64_t& lane_counter() { return counters_[in_vector_.front()->id]; }
+
   Action action(const If& branch) {
-    return [condition = evaluator(branch.condition), body = action(branch.body)] {
-      if (condition().integer != 0) body();
+    Evaluator condition = evaluator(branch.condition);
+    Action body = action(branch.body);
+    if (in_vector_.empty()) {
+      return [condition = std::move(condition), body = std::move(body)] {
+        if (condition().integer != 0) body();
+      };
+    }
+    return [this, &counter = lane_counter(), condition = std::move(condition),
+            body = std::move(body)] {
+      Ints outer = lanes_;
+      std::erase_if(lanes_, [&](int64_t lane) {
+        counter = lane;
+        return condition().integer == 0;
+      });
+      body();
+      lanes_ = std::move(outer);
     };
   }
 
   Action action(const Store& store) {
-    return [&memory = memory_of(store.element), place = locator(store.element),
-            value = evaluator(store.value)] {
-      const Scalar result = value();
-      const int64_t position = place.position("write to");
-      memory.elements[position] = result;
-      memory.written[position] = true;
-    };
-  }
-
-  Action action(const Assign& assign) {
-    return [&local = locals_[index_of(assign.local)], value = evaluator(assign.value)] {
-      local = value();
+    Place target = place(store.element);
+    Evaluator value = evaluator(store.result());
+    if (in_vector_.empty()) {
+      return [target = std::move(target), value = std::move(value)] {
+        const Scalar result = value();
+        target.memory().write(target.position_to_write(), result);
+      };
+    }
+    // All lanes read before any writes, unless they add up to one total.
+    return [this, &counter = lane_counter(), target = std::move(target), value = std::move(value),
+            in_turn = is_reduced_over(store, in_vector_)] {
+      writes_.clear();
+      for (const int64_t lane : lanes_) {
+        counter = lane;
+        const Scalar result = value();
+        writes_.emplace_back(target.position_to_write(), result);
+        if (in_turn) target.memory().write(writes_.back().first, result);
+      }
+      for (const auto& [position, result] : writes_) target.memory().write(position, result);
     };
   }
 
@@ -152,28 +204,19 @@ class KernelRunner {
     return [real] { return Scalar{.real = real.value}; };
   }
 
-  Evaluator evaluator(const Local& local, DType) {
-    return [&value = locals_[index_of(local.id)]] { return value; };
+  Linear linear(const Affine& form) {
+    Linear made{form.constant};
+    for (const auto& [loop, factor] : form.coefficients)
+      made.terms.emplace_back(&counters_[loop], factor);
+    return made;
   }
 
   Evaluator evaluator(const Affine& form, DType) {
-    std::vector<std::pair<const int64_t*, int64_t>> terms;
-    terms.reserve(form.coefficients.size());
-    for (const auto& [loop, factor] : form.coefficients)
-      terms.emplace_back(&counters_[loop], factor);
-    return [terms = std::move(terms), constant = form.constant] {
-      int64_t sum = constant;
-      for (const auto& [counter, factor] : terms) sum += *counter * factor;
-      return Scalar{.integer = sum};
-    };
+    return [sum = linear(form)] { return Scalar{.integer = sum.value()}; };
   }
 
   Evaluator evaluator(const Element& element, DType) {
-    return [&memory = memory_of(element), place = locator(element)] {
-      const int64_t position = place.position("read of");
-      if (!memory.written[position]) place.fail("read of", "comes before any write to it");
-      return memory.elements[position];
-    };
+    return [source = place(element)] { return source.read(); };
   }
 
   Evaluator evaluator(const Apply& apply, DType to) {
@@ -195,34 +238,48 @@ class KernelRunner {
     };
   }
 
-  Memory& memory_of(const Element& element) {
-    return memories_[index_of(program_.buffer(element.buffer).storage)];
-  }
+  Memory& memory_of(BufferId id) { return memories_[index_of(program_.buffer(id).storage)]; }
 
-  Locator locator(const Element& element) {
-    return {program_.buffer(element.buffer), evaluators(element.indices)};
+  Place place(const Element& element) {
+    std::vector<Index> indices;
+    for (const Expr& position : element.indices) {
+      const auto* form = position.as<Affine>();
+      indices.push_back(form != nullptr ? Index{linear(*form)} : Index{{}, evaluator(position)});
+    }
+    return {program_.buffer(element.buffer), memory_of(element.buffer), threads_,
+            std::move(indices)};
   }
 
   const Program& program_;
   const Kernel& kernel_;
   std::vector<Memory>& memories_;
-  std::vector<Scalar> locals_;
+  Threads& threads_;
   std::map<LoopId, int64_t> counters_;
+  /// While closures are made: the vector loop that is open, and the loops inside it.
+  Nest in_vector_;
+  /// While they run: the counters of the lanes that are on, and what those are about to write.
+  Ints lanes_;
+  std::vector<std::pair<int64_t, Scalar>> writes_;
 };
 
 }  // namespace
 
 std::vector<Tensor> interpret(const Program& program, const std::vector<Tensor>& inputs) {
   const std::vector<const Tensor*> contents = initial_contents(program, inputs);
+  const std::vector<bool> used = used_storages(program);
   std::vector<Memory> memories(contents.size());
-  std::ranges::transform(program.storages, contents, memories.begin(), allocate);
+  for (size_t id = 0; id < memories.size(); ++id) {
+    if (used[id]) memories[id] = Memory(program.storages[id], contents[id]);
+  }
 
-  for (const Kernel& kernel : program.kernels) KernelRunner(program, kernel, memories).run();
+  Threads threads;
+  for (const Kernel& kernel : program.kernels)
+    KernelRunner(program, kernel, memories, threads).run();
 
   std::vector<Tensor> outputs;
   for (const BufferId id : program.outputs) {
     const Buffer& buffer = program.buffer(id);
-    outputs.push_back(read_output(buffer, memories[index_of(buffer.storage)]));
+    outputs.push_back(memories[index_of(buffer.storage)].as_output(buffer));
   }
   return outputs;
 }

@@ -6,8 +6,9 @@
 
 namespace tgauge::loops {
 
-/// Runs the program in order, taking none of its freedoms. An index outside its axis, a read of an
-/// element that was never written, and such an element in an output are a `RunError`.
+/// Runs the program on one thread, with the lanes of a vector in step. An index outside its axis, a
+/// read of an element that was never written, such an element in an output, and a race between
+/// the iterations of a parallel loop are a `RunError`.
 std::vector<Tensor> interpret(const Program& program, const std::vector<Tensor>& inputs);
 
 }  // namespace tgauge::loops

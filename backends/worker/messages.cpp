@@ -9,7 +9,9 @@ namespace tgauge {
 namespace {
 
 constexpr std::string_view kSuccess = "ok";
+constexpr std::string_view kDecision = "decision";
 constexpr size_t kFieldsPerTensor = 3;
+constexpr size_t kFieldsPerDecision = 4;
 
 std::string packed(const Shape& shape) {
   return {reinterpret_cast<const char*>(shape.data()), shape.size() * sizeof(int64_t)};
@@ -42,17 +44,17 @@ std::vector<Tensor> decode_outputs(Frame frame) {
 }  // namespace
 
 Frame encode_request(const Request& request) {
-  Frame frame{request.engine, request.fault, case_text(request.subject)};
-  if (!request.rules) return frame;
+  Frame frame{request.engine, request.fault, case_text(request.subject, Reader::Program)};
+  if (!request.parts) return frame;
   frame.emplace_back("only");
-  frame.insert(frame.end(), request.rules->begin(), request.rules->end());
+  frame.insert(frame.end(), request.parts->begin(), request.parts->end());
   return frame;
 }
 
 Request decode_request(const Frame& frame) {
   if (frame.size() < 3) throw ProtocolError("a request needs an engine, a fault and a case");
   Request request{frame[0], frame[1], parse_case(frame[2])};
-  if (frame.size() > 3) request.rules.emplace(frame.begin() + 4, frame.end());
+  if (frame.size() > 3) request.parts.emplace(frame.begin() + 4, frame.end());
   if (!request.subject.contract) throw ProtocolError("a request's case needs a contract");
   return request;
 }
@@ -79,6 +81,24 @@ RunResult decode_reply(Frame frame) {
   } catch (const InputError& error) {
     throw ProtocolError(error.what());
   }
+}
+
+Frame with_decisions(const Decisions& decisions, Frame reply) {
+  Frame frame;
+  for (const auto& [part, step, refusal] : decisions)
+    frame.insert(frame.end(), {std::string(kDecision), part, step, refusal});
+  std::ranges::move(reply, std::back_inserter(frame));
+  return frame;
+}
+
+Decisions take_decisions(Frame& reply) {
+  Decisions decisions;
+  size_t next = 0;
+  for (; next + kFieldsPerDecision <= reply.size() && reply[next] == kDecision;
+       next += kFieldsPerDecision)
+    decisions.push_back({reply[next + 1], reply[next + 2], reply[next + 3]});
+  reply.erase(reply.begin(), reply.begin() + static_cast<ptrdiff_t>(next));
+  return decisions;
 }
 
 }  // namespace tgauge

@@ -5,15 +5,19 @@
 
 namespace tgauge {
 
+inline constexpr const char* kLoopsEngine = "loops";
+inline constexpr const char* kCpuEngine = "cpu";
+/// Compiles as "cpu" does, and replies with the times of its runs.
+inline constexpr const char* kTimerEngine = "timer";
+
 /// One case for the built-in pipeline.
 struct Request {
-  /// "loops" or "cpu".
   std::string engine;
   std::string fault;
   /// It has a contract.
   Case subject;
-  /// The simplifier's rules that may run, if not all.
-  std::optional<std::vector<std::string>> rules;
+  /// The optional parts that may run, if not all.
+  std::optional<Parts> parts;
 };
 
 Frame encode_request(const Request& request);
@@ -26,5 +30,10 @@ void append_tensor(Frame& frame, const Tensor& tensor);
 Frame encode_reply(const RunResult& result);
 /// Throws `ProtocolError` for a frame that is no reply.
 RunResult decode_reply(Frame frame);
+
+/// Puts the decisions in front of a reply.
+Frame with_decisions(const Decisions& decisions, Frame reply);
+/// Takes them off again, if it has any.
+Decisions take_decisions(Frame& reply);
 
 }  // namespace tgauge

@@ -12,6 +12,7 @@
 #include "backends/cpu/launch.h"
 #include "backends/interpreter/interpreter.h"
 #include "backends/run_error.h"
+#include "backends/stages.h"
 #include "backends/worker/messages.h"
 #include "ir/base/error.h"
 #include "lowering/pipeline.h"
@@ -41,20 +42,26 @@ std::optional<Frame> receive_frame() {
   }
 }
 
-std::vector<Tensor> compile_and_run(const Request& request) {
+std::vector<Tensor> compile_and_run(const Request& request, Decisions& decisions) {
   const Case& subject = request.subject;
-  const loops::Program program =
-      lower(subject.graph, {*subject.contract, parse_fault(request.fault), request.rules}).program;
+  LoweringOptions options = lowering_options(subject, *subject.contract, request.fault);
+  options.parts = request.parts;
+  options.log = &decisions;
+  const loops::Program program = lower(subject.graph, options);
   const std::vector<Tensor> inputs = subject.graph.input_data();
-  if (request.engine == "loops") return loops::interpret(program, inputs);
-  invariant(request.engine == "cpu", "a request names an unknown engine");
-  const cpu::Executable executable(program, subject.schedule.opt_level.value_or(kDefaultOptLevel));
-  return cpu::launch(program, executable.entry(), inputs);
+  if (request.engine == kLoopsEngine) return loops::interpret(program, inputs);
+
+  const cpu::Executable executable(program, subject.schedule.opt_level.value_or(kDefaultOptLevel),
+                                   options.fault);
+  if (request.engine == kCpuEngine) return cpu::launch(program, executable.entry(), inputs);
+  invariant(request.engine == kTimerEngine, "a request names an unknown engine");
+  const std::vector<double> seconds = cpu::time_runs(program, executable.entry(), inputs);
+  return {Tensor::from_reals({DType::F64, {std::ssize(seconds)}}, seconds)};
 }
 
-RunResult answer(const Frame& request) {
+RunResult answer(const Frame& request, Decisions& decisions) {
   try {
-    return compile_and_run(decode_request(request));
+    return compile_and_run(decode_request(request), decisions);
   } catch (const RunError& error) {
     return error.failure();
   } catch (const UnsupportedError& error) {
@@ -86,7 +93,9 @@ int serve_worker() {
   for (Frame reply; send_frame(reply);) {
     const std::optional<Frame> request = receive_frame();
     if (!request) break;
-    reply = encode_reply(answer(*request));
+    Decisions decisions;
+    const RunResult result = answer(*request, decisions);
+    reply = with_decisions(decisions, encode_reply(result));
   }
   return EXIT_SUCCESS;
 }

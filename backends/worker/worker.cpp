@@ -85,8 +85,10 @@ RunResult Worker::ask(const Frame& request, milliseconds timeout) {
   // A worker that died while idle is not this case's doing.
   if (!process_ || process_->ending()) start();
   process_->take_output();
+  decisions_.clear();
   try {
     Frame reply = exchange(*process_, encode_frame(request), timeout);
+    decisions_ = take_decisions(reply);
     if (reply.size() != 2 || reply.front() != "died") return decode_reply(std::move(reply));
     return RunFailure{Verdict::Crash, with_last_words("the worker " + reply.back())};
   } catch (const RunError& error) {

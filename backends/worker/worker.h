@@ -21,6 +21,8 @@ class Worker {
   RunResult ask(const Frame& request) { return ask(request, timeout_); }
   RunResult ask(const Frame& request, std::chrono::milliseconds timeout);
   std::chrono::milliseconds timeout() const { return timeout_; }
+  /// Those that came with the last reply.
+  const Decisions& decisions() const { return decisions_; }
 
   /// Starting before the first case tells a target that can't start from a case that is bad.
   /// Gives what the worker said when it was ready.
@@ -35,6 +37,7 @@ class Worker {
   Command command_;
   std::chrono::milliseconds timeout_;
   std::optional<Process> process_;
+  Decisions decisions_;
 };
 
 }  // namespace tgauge

@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include "check/model.h"
+#include "check/stages.h"
 #include "cli/commands/commands.h"
 #include "reports/json_lines.h"
 
@@ -17,6 +18,9 @@ struct Check {
     checks.reading.define(parser);
     parser.add_switch("--explain", "Say which of the contract's terms a passing result needs",
                       checks.explain);
+    parser.add_switch("--stages",
+                      "Run each stage of the built-in pipeline, and name the first that is wrong",
+                      checks.stages);
     define_min_decided(parser, checks.min_decided);
     define_json(parser, checks.json);
   }
@@ -31,6 +35,7 @@ Outcome load_and_check(const CaseChecks& checks, Checker& checker, const std::st
     subject = checks.reading.load(path, observer_on(checker.target()));
     StatusLine status;
     return at_place(printable(path), [&] {
+      if (checks.stages) return check_stages(checker, *subject);
       return check_model(checker, *subject, {checks.explain, window_progress(status)});
     });
   } catch (const InputError& error) {
@@ -48,6 +53,9 @@ Outcome load_and_check(const CaseChecks& checks, Checker& checker, const std::st
 
 Exit CaseChecks::check_all(const std::vector<std::string>& paths) const {
   Checker checker(target.options());
+  require(!stages || !checker.target().stages().empty(),
+          "--stages needs a built-in target, such as cpu or loops");
+  require(!stages || !explain, "--stages and --explain don't go together; drop one");
   const Style style(stdout);
   std::string replay_flags = reading.replay_flags();
   if (!target.contract.name.empty())

@@ -13,6 +13,7 @@ void add_gen(Parser& parser);
 void add_eval(Parser& parser);
 void add_show(Parser& parser);
 void add_export(Parser& parser);
+void add_tune(Parser& parser);
 void add_corpus(Parser& parser);
 void add_list(Parser& parser);
 
@@ -22,6 +23,7 @@ struct CaseChecks {
   CaseFlags reading;
   double min_decided = kDefaultMinDecided;
   bool explain = false;
+  bool stages = false;
   bool json = false;
 
   /// Reports on each case, and goes on past a bad one.

@@ -2,6 +2,7 @@
 
 #include "cli/commands/commands.h"
 #include "fuzz/generator/generator.h"
+#include "fuzz/generator/steps.h"
 #include "ir/json/case_json.h"
 #include "reports/json_lines.h"
 
@@ -14,6 +15,7 @@ struct Gen {
   std::string output;
   PolicyFlags generator;
   ContractFlag contract;
+  bool steps = false;
   bool json = false;
 
   void define(Parser& parser) {
@@ -21,6 +23,8 @@ struct Gen {
     parser.add({"--index", "N", "Which case of that seed's campaign (default: 0)"}, index);
     parser.add({"-o,--output", "OUT.json", "Where to write the case (default: standard output)"},
                output);
+    parser.add_switch("--steps", "Add the schedule steps that a built-in target's campaign would",
+                      steps);
     generator.define(parser);
     contract.define(parser, "portable");
     define_json(parser, json);
@@ -33,6 +37,7 @@ struct Gen {
     if (given) policy.contract = *given;
     Case subject = generate(policy, seed.value_or(0), index.value_or(0)).subject;
     subject.contract = given;
+    if (steps) propose_steps(subject, policy);
     if (output.empty()) {
       print(case_text(subject));
       return Exit::Clean;

@@ -43,8 +43,12 @@ Entries ops() {
 Entries faults() {
   Entries entries;
   for (const FaultInfo& fault : all_faults()) {
-    entries.push_back(
-        {std::string(fault.name), std::string(fault.summary), {{"stage", fault.stage}}});
+    entries.push_back({std::string(fault.name),
+                       fmt::format("{}: {} (on {}, under {})", to_string(fault.stage),
+                                   fault.summary, fault.target(), fault.contract),
+                       {{"stage", to_string(fault.stage)},
+                        {"target", fault.target()},
+                        {"contract", fault.contract}}});
   }
   return entries;
 }

@@ -17,7 +17,7 @@ struct Show {
 
   void define(Parser& parser) {
     parser.add({"CASE", "", kCaseHelp, true}, path);
-    parser.add({"--stage", "NAME", "One of " + join(stage_names()) + " (default: graph)"}, stage);
+    parser.add({"--stage", "NAME", "One of " + join(kStageNames) + " (default: graph)"}, stage);
     parser.add({"--fault", "NAME", "Plant a fault in the built-in pipeline"}, fault);
     contract.define(parser, "the case's, else cpu");
     reading.define(parser);

@@ -104,9 +104,15 @@ class Generator {
       if (profile.dtypes == kAnyDType || !leaves_dtypes(profile, *op))
         favoured_.emplace_back(op, dtypes);
     }
-    for (const Pattern& pattern : patterns::all())
-      patterns_.emplace_back(&pattern,
-                             pattern.need.dtypes & profile.dtypes_of(op_named(pattern.key_op)));
+    const std::vector<patterns::Patterns>& families = patterns::all();
+    has_theme_ = draft_.plan().pattern_chance > 0 && choose.chance(policy.theme_chance);
+    for (const patterns::Patterns& family :
+         has_theme_ ? std::span(families).subspan(choose.below(std::ssize(families)), 1)
+                    : families) {
+      for (const Pattern& pattern : family)
+        patterns_.emplace_back(&pattern,
+                               pattern.need.dtypes & profile.dtypes_of(op_named(pattern.key_op)));
+    }
     if (choose.chance(policy.swarm_chance)) {
       Random random = choose.spawn();
       const auto is_left_out = [&](const auto&) { return random.below(4) != 0; };
@@ -116,7 +122,7 @@ class Generator {
       std::erase_if(favoured_, [&](const auto& entry) {
         return !met.insert(entry.first->family).second && is_left_out(entry);
       });
-      std::erase_if(patterns_, is_left_out);
+      if (!has_theme_) std::erase_if(patterns_, is_left_out);
     }
   }
 
@@ -160,7 +166,8 @@ class Generator {
   }
 
   bool add_pattern() {
-    if (patterns_.empty() || !choose_.chance(draft_.plan().pattern_chance)) return false;
+    if (patterns_.empty() || !(has_theme_ || choose_.chance(draft_.plan().pattern_chance)))
+      return false;
     std::vector<double> weights;
     for (const auto& [pattern, dtypes] : patterns_) {
       const bool fits =
@@ -250,6 +257,7 @@ class Generator {
   /// These come with the dtypes that they can start from.
   std::vector<std::pair<const OpDef*, DTypeSet>> favoured_;
   std::vector<std::pair<const Pattern*, DTypeSet>> patterns_;
+  bool has_theme_ = false;
   int64_t attempts_ = 0;
   size_t next_resort_ = 0;
 };

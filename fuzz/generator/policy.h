@@ -53,6 +53,11 @@ struct Policy {
   /// LLVM's levels 2 and 3 take ten to twenty times as long as 0 and 1.
   std::array<double, 4> opt_level_weights = {42, 36, 15, 7};
 
+  /// That a primitive gets schedule steps. Each case draws one.
+  std::vector<double> scheduling_chances = {0, 0.15, 0.3, 0.3, 0.6, 1};
+  /// In the order of `StepKind`.
+  std::array<double, 13> step_weights = {1.5, 0.5, 1, 4, 4, 1, 2, 1.2, 3, 0.7, 0.7, 2.5, 2.5};
+
   /// Each family's share of the nodes, in percent. A rejected op is replaced from its own family,
   /// so the mix doesn't drift towards ops that hide errors.
   std::array<double, 8> family_quotas = {33, 19, 4, 18, 5, 7, 11, 3};
@@ -70,6 +75,9 @@ struct Policy {
 
   /// That a case uses only a random part of the ops and patterns.
   double swarm_chance = 0.4;
+  /// That a case is made chiefly of one family of patterns, as a real model is: a quantised one has
+  /// hardly a node outside a group.
+  double theme_chance = 0.2;
   /// That the next nodes are one of the patterns that optimisers look for.
   std::vector<double> pattern_chances = {0, 0.1, 0.2, 0.6};
   /// That a parameter is a constant and not an input.

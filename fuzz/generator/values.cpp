@@ -85,6 +85,16 @@ Tensor draw_any_integers(Choices& choose, const TensorType& type, Domain domain)
   return Tensor::from_integers(type, values);
 }
 
+/// Real data has padding and backgrounds: whole rows and windows of one value, where a variance is
+/// zero and every maximum is a tie.
+Tensor with_flat_stretch(Choices& choose, const Tensor& data) {
+  Ints positions = count_up(0, data.size());
+  const int64_t length = choose.between(data.size() / 3, 2 * data.size() / 3);
+  const int64_t start = choose.chance(0.5) ? data.size() - length : 0;
+  std::fill_n(positions.begin() + start, length, start);
+  return data.picked(data.shape(), positions);
+}
+
 }  // namespace
 
 int64_t draw_dim(Choices& choose, int64_t limit) {
@@ -137,8 +147,10 @@ Shape draw_factors(Choices& choose, int64_t rank, int64_t size) {
 
 Tensor draw_tensor(Choices& choose, const TensorType& type, InputMode mode, Domain domain) {
   if (type.dtype == DType::Bool) return draw_integers(choose, type, 0, 1);
-  return is_float(type.dtype) ? draw_floats(choose, type, mode, domain)
-                              : draw_any_integers(choose, type, domain);
+  const Tensor data = is_float(type.dtype) ? draw_floats(choose, type, mode, domain)
+                                           : draw_any_integers(choose, type, domain);
+  return type.rank() > 1 && data.size() > 3 && choose.chance(0.15) ? with_flat_stretch(choose, data)
+                                                                   : data;
 }
 
 Tensor draw_integers(Choices& choose, const TensorType& type, int64_t least, int64_t most) {

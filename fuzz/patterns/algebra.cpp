@@ -12,14 +12,6 @@ std::string_view comparison(Draft& draft) {
       {"Less", "Greater", "LessOrEqual", "GreaterOrEqual", "Equal"});
 }
 
-/// x op c or c op x, where c is a constant that has identities.
-Wire with_notable(Draft& draft, const Wire& x) {
-  const std::string_view op = arithmetic_op(draft);
-  const Wire c = draft.notable(x, op == "Div" ? Domain::NonZero : Domain::Any);
-  const bool constant_first = draft.choose.chance(op == "Div" ? 0.2 : 0.5);
-  return constant_first ? c.then(op, {x}) : x.then(op, {c});
-}
-
 void notable_constant(Draft& draft, Wire x) { with_notable(draft, x); }
 
 /// Constants that a compiler can fold together, of very different sizes if they are floats.
@@ -107,6 +99,13 @@ void repeated_reduction(Draft& draft, Wire x) {
 }
 
 }  // namespace
+
+Wire with_notable(Draft& draft, const Wire& x) {
+  const std::string_view op = arithmetic_op(draft);
+  const Wire c = draft.notable(x, op == "Div" ? Domain::NonZero : Domain::Any);
+  const bool constant_first = draft.choose.chance(op == "Div" ? 0.2 : 0.5);
+  return constant_first ? c.then(op, {x}) : x.then(op, {c});
+}
 
 Patterns algebra() {
   return {

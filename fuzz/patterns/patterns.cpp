@@ -4,14 +4,10 @@
 
 namespace tgauge::patterns {
 
-const Patterns& all() {
-  static const Patterns patterns = [] {
-    Patterns joined;
-    for (const auto family : {algebra, layers, products, quantised, views})
-      std::ranges::move(family(), std::back_inserter(joined));
-    return joined;
-  }();
-  return patterns;
+const std::vector<Patterns>& all() {
+  static const std::vector<Patterns> families = {algebra(), layers(), products(), quantised(),
+                                                 views()};
+  return families;
 }
 
 Wire then_one_of(Draft& draft, const Wire& x, const Names& ops) {

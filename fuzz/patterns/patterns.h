@@ -28,7 +28,8 @@ Patterns products();
 Patterns quantised();
 Patterns views();
 
-const Patterns& all();
+/// Family by family.
+const std::vector<Patterns>& all();
 
 // Shared between patterns.
 
@@ -37,6 +38,8 @@ Wire then_one_of(Draft& draft, const Wire& x, const Names& ops);
 /// Any op of the case on `x`.
 Wire then_anything(Draft& draft, const Wire& x);
 Wire then_activation(Draft& draft, const Wire& x);
+/// x op c or c op x, where c is a constant that has identities.
+Wire with_notable(Draft& draft, const Wire& x);
 /// A scalar constant of `x`'s dtype.
 Wire number(const Wire& x, double value);
 /// A constant of `x`'s dtype, with drawn elements.

@@ -35,15 +35,17 @@ void requantise(Draft& draft, Wire y, DType dtype) {
   y.then("QuantizeLinear", grid(draft, dtype));
 }
 
+template <bool Convolves>
 void product(Draft& draft, Wire x) {
   const DType dtype = dtype_for(draft, x);
   const DType stored = draft.choose.chance(0.4) ? DType::I8 : dtype;
   x = dequantised(x, grid(draft, dtype));
-  if (x.rank() >= 3 && draft.choose.chance(0.6)) {
-    const rules::Convolution conv = rules::draw_convolution(draft, x.shape(), false);
-    const Wire filters = stored_weights(draft, stored, conv.weights, 0);
+  if (Convolves) {
+    const bool transposed = draft.choose.chance(0.3);
+    const rules::Convolution conv = rules::draw_convolution(draft, x.shape(), transposed);
+    const Wire filters = stored_weights(draft, stored, conv.weights, transposed ? 1 : 0);
     const Wire bias = draft.choose.chance(0.4) ? weights(draft, x, {conv.out_channels}) : Wire();
-    x = x.then("Conv", {filters, bias}, conv.attrs);
+    x = x.then(transposed ? "ConvTranspose" : "Conv", {filters, bias}, conv.attrs);
   } else {
     const Shape shape = rules::right_factor_shape(draft, x.shape());
     const Wire right = stored_weights(draft, stored, shape, std::ssize(shape) - 1);
@@ -68,17 +70,33 @@ void two_operands(Draft& draft, Wire x) {
   requantise(draft, x, dtype);
 }
 
+/// An op of a kind that integer runtimes have kernels for, or else any op.
+Wire then_layer(Draft& draft, const Wire& x) {
+  const auto of_family = [&](Family family) {
+    Names names;
+    for (const OpDef* op : all_ops()) {
+      if (op->family == family) names.push_back(op->name);
+    }
+    return then_one_of(draft, x, names);
+  };
+  switch (draft.choose.below(7)) {
+    case 0: return of_family(Family::Movement);
+    case 1: return of_family(Family::Activation);
+    case 2: return of_family(Family::Normalising);
+    case 3: return with_notable(draft, x);
+    case 4: return then_anything(draft, x);
+    default:
+      return then_one_of(draft, x,
+                         {"Transpose", "Reshape", "Gather", "MaxPool", "ReduceMax", "ArgMax", "Abs",
+                          "Sigmoid", "Softmax", "AveragePool", "GlobalAveragePool"});
+  }
+}
+
 /// With the same grid on both sides, a compiler runs movement on the bytes.
 void one_operand(Draft& draft, Wire x) {
   const DType dtype = dtype_for(draft, x);
   const Wires own = grid(draft, dtype);
-  x = dequantised(x, own);
-  x = draft.choose.chance(0.3)
-          ? then_anything(draft, x)
-          : then_one_of(draft, x,
-                        {"Transpose", "Reshape", "Slice", "Gather", "Split", "Pad", "MaxPool",
-                         "Resize", "ReduceMax", "ArgMax", "Abs", "Relu", "LeakyRelu", "Sigmoid",
-                         "Softmax", "AveragePool", "GlobalAveragePool"});
+  x = then_layer(draft, dequantised(x, own));
   if (is_float(x.dtype()))
     x.then("QuantizeLinear", draft.choose.chance(0.5) ? own : grid(draft, dtype));
 }
@@ -110,7 +128,13 @@ Patterns quantised() {
   const Need real{.dtypes = {DType::F32}};
   const Need either{.dtypes = kBytes | real.dtypes, .min_rank = 1, .max_rank = 4};
   return {
-      {"quantised product", 2, 4, "Identity", either, product},
+      {"quantised product", 2, 4, "Identity", either, product<false>},
+      {"quantised convolution",
+       2,
+       4,
+       "Identity",
+       {.dtypes = either.dtypes, .min_rank = 3, .max_rank = 5},
+       product<true>},
       {"quantised pair", 1, 4, "Identity", either, two_operands},
       {"quantised op", 2, 3, "Identity", either, one_operand},
       {"clamped quantisation", 0.7, 2, "QuantizeLinear", real, clamped},

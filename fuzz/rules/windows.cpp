@@ -90,8 +90,9 @@ void global_pool(Draft& draft, const OpDef& op) { image(draft, op).then(op.name)
 Convolution draw_convolution(Draft& draft, const Shape& x, bool transposed) {
   Choices& choose = draft.choose;
   Attrs attrs = draw_window(draft, x, transposed ? Kind::ConvTranspose : Kind::Conv, true);
-  Ints divisors;
-  for (const int64_t groups : {int64_t{1}, int64_t{1}, int64_t{2}, int64_t{3}, x[1]}) {
+  // Any divisor of the channels, from dense to depthwise.
+  Ints divisors = {1};
+  for (int64_t groups = 1; groups <= x[1]; ++groups) {
     if (x[1] % groups == 0) divisors.push_back(groups);
   }
   const int64_t groups = choose.one_of(divisors);

@@ -26,6 +26,9 @@ inline constexpr int64_t kOnnxBytes = (int64_t{1} << 31) - 1;
 inline constexpr int64_t kOnnxObjects = 2'000'000;
 /// The operations that ONNX import may spend on computing shape-like operands.
 inline constexpr double kShapeWork = 2e6;
+/// The steps of a schedule, and the largest size in one.
+inline constexpr int64_t kSteps = 10'000;
+inline constexpr int64_t kStepSize = 65'536;
 inline constexpr int kNewestOpset = 28;
 
 }  // namespace tgauge::limits

@@ -7,19 +7,10 @@
 #include <vector>
 
 #include "ir/case/contract.h"
+#include "ir/case/schedule.h"
 #include "ir/graph/graph.h"
 
 namespace tgauge {
-
-/// The choices of a compiler that a case fixes.
-struct Schedule {
-  /// LLVM's level, 0 to 3, for a target that doesn't fix one.
-  std::optional<int> opt_level;
-  /// The optional passes of a target that has them, in order. Only that target reads their text.
-  std::vector<std::string> passes;
-
-  bool operator==(const Schedule&) const = default;
-};
 
 /// Where a generated case came from.
 struct Origin {

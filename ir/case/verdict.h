@@ -10,6 +10,7 @@
 
 #include "ir/base/shape.h"
 #include "ir/case/contract.h"
+#include "ir/case/schedule.h"
 
 namespace tgauge {
 
@@ -74,6 +75,12 @@ struct Blame {
   std::string culprit;
 };
 
+/// How a case fares when the pipeline stops after one of its stages.
+struct StageVerdict {
+  std::string stage;
+  Verdict verdict;
+};
+
 /// What checking one case against one target came to.
 struct Outcome {
   Verdict verdict = Verdict::Pass;
@@ -93,6 +100,11 @@ struct Outcome {
   std::string amplifier;
   /// Why a baseline that was asked gave no answer.
   std::string baseline_failure;
+
+  /// Of a target that reports them.
+  Decisions decisions;
+  /// Where they were asked for.
+  std::vector<StageVerdict> stages;
 
   /// The share of the elements, lessened by any nodes that we know and no window covered.
   double decided() const;

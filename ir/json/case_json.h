@@ -15,8 +15,11 @@ inline constexpr int kCaseFormat = 1;
 Case parse_case(std::string_view text, const fs::path& folder = ".");
 Case read_case_file(const fs::path& path);
 
+/// A program gets every tensor as bytes, which are far quicker to write and to read than decimals.
+enum class Reader : uint8_t { Person, Program };
+
 /// The whole case as text, one node a line.
-std::string case_text(const Case& subject);
+std::string case_text(const Case& subject, Reader reader = Reader::Person);
 
 /// The tensors of a very large case go into a file beside it, named `path` plus ".data".
 void write_case_file(const Case& subject, const fs::path& path);

@@ -9,6 +9,7 @@
 #include "ir/json/attr_json.h"
 #include "ir/json/case_json.h"
 #include "ir/json/contract_json.h"
+#include "ir/json/schedule_json.h"
 #include "ir/json/tensor_json.h"
 
 namespace tgauge {
@@ -121,14 +122,6 @@ class GraphReader {
   std::vector<Leaf> leaves_;
   std::unordered_map<std::string, ValueId> ids_;
 };
-
-Schedule read_schedule(const JsonView& json) {
-  json.expect_keys({"opt_level", "passes"});
-  Schedule schedule;
-  if (const auto level = json.find("opt_level")) schedule.opt_level = level->integer(0, 3);
-  for (const JsonView& pass : json.items("passes")) schedule.passes.push_back(pass.text());
-  return schedule;
-}
 
 Origin read_origin(const JsonView& json) {
   json.expect_keys({"seed", "index", "version", "target"});

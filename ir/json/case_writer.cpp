@@ -4,6 +4,7 @@
 #include "ir/json/attr_json.h"
 #include "ir/json/case_json.h"
 #include "ir/json/contract_json.h"
+#include "ir/json/schedule_json.h"
 #include "ir/json/tensor_json.h"
 
 namespace tgauge {
@@ -24,13 +25,6 @@ Lines distinct_json_names(const Graph& graph) {
     if (replaced) names[id] += fmt::format("#{}", id);
   }
   return names;
-}
-
-Json schedule_json(const Schedule& schedule) {
-  Json json = Json::object();
-  if (schedule.opt_level) json["opt_level"] = *schedule.opt_level;
-  if (!schedule.passes.empty()) json["passes"] = schedule.passes;
-  return json;
 }
 
 class CaseWriter {
@@ -59,7 +53,7 @@ class CaseWriter {
   void put_optional_keys() {
     // A rewrite may have brought in a node that the case's first opset lacks.
     if (case_.opset) put("opset", std::to_string(std::max(*case_.opset, first_opset(case_.graph))));
-    if (case_.schedule != Schedule{}) put("schedule", json_line(schedule_json(case_.schedule)));
+    if (case_.schedule != Schedule{}) put("schedule", schedule_text(case_.schedule));
     if (case_.contract) put("contract", json_line(contract_json(*case_.contract)));
     if (case_.recorded) {
       Lines lines;
@@ -107,8 +101,8 @@ class CaseWriter {
 
 }  // namespace
 
-std::string case_text(const Case& subject) {
-  TensorWriter tensors;
+std::string case_text(const Case& subject, Reader reader) {
+  TensorWriter tensors({}, reader);
   return CaseWriter(subject, tensors).write();
 }
 

@@ -180,7 +180,7 @@ std::string TensorWriter::write_elements(const Tensor& tensor) {
     data_ += tensor.bytes();
     return fmt::format(R"("file": {}, "offset": {})", json_line(data_file_), offset);
   }
-  if (tensor.size() > kLongestList) {
+  if (tensor.size() > kLongestList || reader_ == Reader::Program) {
     inline_bytes_ += tensor.type().bytes();
     return R"("base64": ")" + to_base64(tensor.bytes()) + '"';
   }

@@ -5,6 +5,7 @@
 
 #include "ir/base/files.h"
 #include "ir/base/tensor.h"
+#include "ir/json/case_json.h"
 #include "ir/json/document.h"
 
 namespace tgauge {
@@ -30,7 +31,8 @@ class TensorReader {
 class TensorWriter {
  public:
   /// Without a `data_file`, everything goes into the text.
-  explicit TensorWriter(std::string data_file = {}) : data_file_(std::move(data_file)) {}
+  explicit TensorWriter(std::string data_file = {}, Reader reader = Reader::Person)
+      : data_file_(std::move(data_file)), reader_(reader) {}
 
   /// One JSON object. An empty name is left out.
   std::string write(std::string_view name, const Tensor& tensor);
@@ -42,6 +44,7 @@ class TensorWriter {
   std::string write_elements(const Tensor& tensor);
 
   std::string data_file_;
+  Reader reader_;
   std::string data_;
   int64_t inline_bytes_ = 0;
 };

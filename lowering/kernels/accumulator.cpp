@@ -1,41 +1,62 @@
 #include "lowering/kernels/accumulator.h"
 
-#include <cmath>
-
 namespace tgauge::loops {
 namespace {
 
-Expr starting_value(const KernelBuilder& kernel, Opcode combine) {
-  const LoweringOptions& options = kernel.options();
-  const DType dtype = kernel.result().dtype;
-  if (options.fault == Fault::MaxFromZero && combine == Opcode::Max) return literal(dtype, 0);
+DType total_dtype(const KernelBuilder& kernel, Opcode combine) {
   const bool rounds = combine == Opcode::Add || combine == Opcode::Mul;
-  return identity_of(combine, rounds ? options.contract.accumulator(dtype) : dtype);
+  return rounds ? kernel.options().contract.accumulator(kernel.result().dtype)
+                : kernel.result().dtype;
+}
+
+bool may_reorder(Opcode combine, DType dtype, const Contract& contract) {
+  if (!is_float(dtype) || combine == Opcode::Min || combine == Opcode::Max) return true;
+  // Products stay in order, since another order can overflow where this one doesn't.
+  return combine == Opcode::Add && contract.allows(Term::ReductionOrder);
 }
 
 }  // namespace
 
-Expr identity_of(Opcode combine, DType dtype) {
-  if (combine == Opcode::Add) return literal(dtype, 0);
-  if (combine == Opcode::Mul) return literal(dtype, 1);
-  if (is_float(dtype)) return literal(dtype, combine == Opcode::Max ? -INFINITY : INFINITY);
-  const Wide end = combine == Opcode::Max ? lowest(dtype) : highest(dtype);
-  return {dtype, {Integer{static_cast<int64_t>(end)}}};
-}
-
 Accumulator::Accumulator(KernelBuilder& kernel, Opcode combine)
-    : kernel_(kernel), combine_(combine), total_(kernel.local(starting_value(kernel, combine))) {}
+    : kernel_(kernel),
+      combine_(combine),
+      dtype_(total_dtype(kernel, combine)),
+      totals_(dtype_ == kernel.result().dtype
+                  ? kernel.result_buffer()
+                  : kernel.temporary(kTotalSuffix, {dtype_, kernel.result().shape})) {}
 
-void Accumulator::take(const Expr& term) {
-  const DType dtype = total_.dtype();
-  // Products stay in order, since another order can overflow where this one doesn't.
-  const bool any_order = combine_ == Opcode::Add && is_float(dtype) &&
-                         kernel_.options().contract.allows(Term::ReductionOrder);
-  kernel_.assign(total_, {dtype, {Apply{combine_, {total_, cast(term, dtype)}, any_order}}});
+Accumulator::Accumulator(KernelBuilder& kernel, Opcode combine, const Shape& shape)
+    : kernel_(kernel),
+      combine_(combine),
+      dtype_(total_dtype(kernel, combine)),
+      totals_(kernel.temporary(kTotalSuffix, {dtype_, shape})) {}
+
+void Accumulator::start(const Point& point) {
+  const bool from_zero = kernel_.options().fault == Fault::MaxFromZero && combine_ == Opcode::Max;
+  kernel_.add({{totals_, point}, from_zero ? literal(dtype_, 0) : identity_of(combine_, dtype_)});
 }
 
-void Accumulator::take_product(const Expr& a, const Expr& b) {
-  take(cast(a, total_.dtype()) * cast(b, total_.dtype()));
+void Accumulator::take(const Point& point, const Expr& term) {
+  kernel_.add({{totals_, point},
+               cast(term, dtype_),
+               combine_,
+               may_reorder(combine_, dtype_, kernel_.options().contract)});
+}
+
+void Accumulator::take_product(const Point& point, const Expr& a, const Expr& b) {
+  take(point, cast(a, dtype_) * cast(b, dtype_));
+}
+
+void Accumulator::take_last(const Point& point, const Expr& term) {
+  kernel_.add({{totals_, point}, cast(term, dtype_), combine_});
+}
+
+Expr Accumulator::value(const Point& point) const {
+  return cast(kernel_.load(totals_, point), kernel_.result().dtype);
+}
+
+void Accumulator::finish(const Point& point) {
+  if (totals_ != kernel_.result_buffer()) kernel_.store(point, value(point));
 }
 
 }  // namespace tgauge::loops

@@ -4,24 +4,29 @@
 
 namespace tgauge::loops {
 
-/// The value that `combine` (Add, Mul, Min or Max) gives for no terms.
-Expr identity_of(Opcode combine, DType dtype);
-
-/// A running sum, product or extreme of the kernel's dtype, kept as wide as the contract says.
+/// Running sums, products or extremes of the kernel's dtype, kept as wide as the contract says.
 class Accumulator {
  public:
-  /// Starts it at the place where the kernel is being written.
+  /// One for each element of the result, in the result itself if that is wide enough.
   Accumulator(KernelBuilder& kernel, Opcode combine);
+  /// One for each point of `shape`, apart from the result.
+  Accumulator(KernelBuilder& kernel, Opcode combine, const Shape& shape);
 
-  void take(const Expr& term);
-  void take_product(const Expr& a, const Expr& b);
+  void start(const Point& point);
+  void take(const Point& point, const Expr& term);
+  void take_product(const Point& point, const Expr& a, const Expr& b);
+  /// A term that comes after all the others, whatever the contract says.
+  void take_last(const Point& point, const Expr& term);
   /// What has been taken so far, rounded to the kernel's dtype.
-  Expr value() const { return cast(total_, kernel_.result().dtype); }
+  Expr value(const Point& point) const;
+  /// Leaves that in the result.
+  void finish(const Point& point);
 
  private:
   KernelBuilder& kernel_;
   Opcode combine_;
-  Expr total_;
+  DType dtype_;
+  BufferId totals_;
 };
 
 }  // namespace tgauge::loops

@@ -5,8 +5,8 @@ namespace tgauge::loops {
 namespace {
 
 /// The remainder that takes the divisor's sign.
-Expr floored_remainder(KernelBuilder& kernel, const Expr& dividend, const Expr& divisor) {
-  const Expr rest = kernel.local(compute(Opcode::Rem, {dividend, divisor}));
+Expr floored_remainder(const Expr& dividend, const Expr& divisor) {
+  const Expr rest = compute(Opcode::Rem, {dividend, divisor});
   const Expr zero = literal(rest.dtype(), 0);
   const Expr signs_differ = select(divisor < zero, zero < rest, rest < zero);
   return select(signs_differ, rest + divisor, rest);
@@ -21,17 +21,15 @@ Expr power(const Expr& base, Expr exponent) {
   return cast(compute(Opcode::Pow, {cast(base, wide), cast(exponent, wide)}), base.dtype());
 }
 
-/// Through a local, so that the expression's depth doesn't grow with the number of operands.
-Expr folded(KernelBuilder& kernel, Opcode opcode, const Exprs& operands) {
-  if (operands.size() == 2) return compute(opcode, operands);
-  Expr total = kernel.local(operands.front());
-  for (size_t i = 1; i < operands.size(); ++i) {
-    kernel.assign(total, compute(opcode, {total, operands[i]}));
-  }
-  return total;
+/// In halves, so that many operands make no deep expression.
+Expr folded(Opcode opcode, std::span<const Expr> operands) {
+  if (operands.size() == 1) return operands.front();
+  const size_t half = operands.size() / 2;
+  return compute(opcode,
+                 {folded(opcode, operands.first(half)), folded(opcode, operands.subspan(half))});
 }
 
-Expr scalar_result(KernelBuilder& kernel, const Exprs& x) {
+Expr scalar_result(const KernelBuilder& kernel, const Exprs& x) {
   using P = Primitive;
   const Operation& op = kernel.op();
   switch (kernel.primitive()) {
@@ -41,10 +39,10 @@ Expr scalar_result(KernelBuilder& kernel, const Exprs& x) {
     case P::Div: return compute(Opcode::Div, x);
     case P::Mod:
       if (op.flag("fmod") || kUnsigned.contains(x[0].dtype())) return compute(Opcode::Rem, x);
-      return floored_remainder(kernel, x[0], x[1]);
+      return floored_remainder(x[0], x[1]);
     case P::Pow: return power(x[0], x[1]);
-    case P::Min: return folded(kernel, Opcode::Min, x);
-    case P::Max: return folded(kernel, Opcode::Max, x);
+    case P::Min: return folded(Opcode::Min, x);
+    case P::Max: return folded(Opcode::Max, x);
     case P::Neg: return compute(Opcode::Neg, x);
     case P::Abs: return compute(Opcode::Abs, x);
     case P::Floor: return compute(Opcode::Floor, x);

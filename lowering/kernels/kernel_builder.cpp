@@ -1,8 +1,10 @@
 #include "lowering/kernels/kernel_builder.h"
 
+#include <fmt/core.h>
+
 #include <utility>
 
-#include "ir/graph/printer.h"
+#include "lowering/loops/traversal.h"
 #include "lowering/splat.h"
 
 namespace tgauge::loops {
@@ -20,77 +22,54 @@ Point unbroadcast(const Point& point, const Shape& shape) {
   return source;
 }
 
-KernelBuilder::KernelBuilder(const Graph& graph, NodeId node, const LoweringOptions& options)
+KernelBuilder::KernelBuilder(const Graph& graph, const Node& node,
+                             const std::vector<BufferId>& buffers, Program& program,
+                             const LoweringOptions& options)
     : graph_(graph),
-      id_(node),
-      node_(graph.nodes()[index_of(node)]),
-      call_(graph.call(node_)),
-      options_(options),
-      kernel_{.label = describe_node(index_of(node), node_.op.name(), node_.name)} {}
+      node_(node),
+      call_(graph.call(node)),
+      buffers_(buffers),
+      program_(program),
+      options_(options) {}
+
+BufferId KernelBuilder::temporary(std::string_view suffix, const TensorType& type) {
+  return program_.allocate(program_.buffer(result_buffer()).name + std::string(suffix), type,
+                           row_major_strides(type.shape));
+}
 
 Expr KernelBuilder::load(int64_t operand, Point point) const {
   const ValueId id = node_.operands[operand];
   if (const std::optional<Tensor> element = splat_of(graph_, id)) return literal(*element);
-  return {call_.dtype(operand), {Element{buffer_of(id), std::move(point)}}};
-}
-
-Expr KernelBuilder::load_result(Point point) const {
-  return {result().dtype, {Element{buffer_of(node_.results.front()), std::move(point)}}};
-}
-
-void KernelBuilder::store(Point point, Expr value) {
-  Element element{buffer_of(node_.results.front()), std::move(point)};
-  kernel_.body.push_back({Store{std::move(element), std::move(value)}});
-}
-
-Expr KernelBuilder::local(Expr value) {
-  Expr variable(value.dtype(), {Local{static_cast<LocalId>(kernel_.locals.size())}});
-  kernel_.locals.push_back(value.dtype());
-  assign(variable, std::move(value));
-  return variable;
-}
-
-void KernelBuilder::assign(const Expr& local, Expr value) {
-  kernel_.body.push_back({Assign{local.as<Local>()->id, std::move(value)}});
+  return load(buffers_[index_of(id)], std::move(point));
 }
 
 Block KernelBuilder::block_of(const std::function<void()>& body) {
-  Block outer = std::exchange(kernel_.body, {});
+  Block outer = std::exchange(block_, {});
   body();
-  return std::exchange(kernel_.body, std::move(outer));
+  return std::exchange(block_, std::move(outer));
 }
 
-void KernelBuilder::loop(int64_t extent, const std::function<void(const Expr&)>& body) {
-  // A loop that is left out still takes its number, so that the others keep theirs.
-  const LoopId id{id_, next_loop_++};
-  if (extent == 1) return body(index(0));
-  if (extent == 0) return;
-  Block block = block_of([&] { body(counter(id)); });
-  if (!block.empty()) kernel_.body.push_back({For{id, extent, std::move(block)}});
-}
-
-void KernelBuilder::loops(const Shape& shape, const std::function<void(const Point&)>& body) {
-  Point point;
-  const std::function<void()> descend = [&] {
-    if (point.size() == shape.size()) return body(point);
-    loop(shape[point.size()], [&](const Expr& position) {
-      point.push_back(position);
-      descend();
-    });
-  };
-  descend();
+void KernelBuilder::loops(std::string_view prefix, const Shape& shape,
+                          const std::function<void(const Point&)>& body) {
+  Block nest = nest_over(shape, result_buffer(), prefix,
+                         [&](const Point& point) { return block_of([&] { body(point); }); });
+  std::ranges::move(nest, std::back_inserter(block_));
 }
 
 void KernelBuilder::when_all(const Exprs& conditions, const std::function<void()>& body) {
   if (conditions.empty()) return body();
-  Expr all = conditions.front();
-  for (size_t i = 1; i < conditions.size(); ++i) all = compute(Opcode::And, {all, conditions[i]});
   Block block = block_of(body);
-  kernel_.body.push_back({If{std::move(all), std::move(block)}});
+  block_.push_back({If{all_of(conditions), std::move(block)}});
 }
 
 void KernelBuilder::fill(const std::function<Expr(const Point&)>& element) {
-  loops(result().shape, [&](const Point& point) { store(point, element(point)); });
+  loops("i", result().shape, [&](const Point& point) { store(point, element(point)); });
+}
+
+Kernel KernelBuilder::finish() && {
+  return {fmt::format("{} ({})", printable(program_.buffer(result_buffer()).name), op().name()),
+          {result_buffer()},
+          std::move(block_)};
 }
 
 }  // namespace tgauge::loops

@@ -11,8 +11,6 @@ namespace tgauge::loops {
 /// One index for each axis of a tensor.
 using Point = Exprs;
 
-constexpr BufferId buffer_of(ValueId id) { return static_cast<BufferId>(id); }
-
 /// `front`, then `back`.
 Point joined(Point front, const Point& back);
 
@@ -22,46 +20,51 @@ Point unbroadcast(const Point& point, const Shape& shape);
 /// Writes the kernel of one node. Statements go into the innermost loop or branch that is open.
 class KernelBuilder {
  public:
-  KernelBuilder(const Graph& graph, NodeId node, const LoweringOptions& options);
+  /// `buffers` has the buffer of each value, by id.
+  KernelBuilder(const Graph& graph, const Node& node, const std::vector<BufferId>& buffers,
+                Program& program, const LoweringOptions& options);
 
   const Call& call() const { return call_; }
   const Operation& op() const { return node_.op; }
   Primitive primitive() const { return *op().def().primitive; }
   const TensorType& result() const { return graph_.type(node_.results.front()); }
+  BufferId result_buffer() const { return buffers_[index_of(node_.results.front())]; }
   const LoweringOptions& options() const { return options_; }
+
+  /// A buffer for values on the way, named after the result.
+  BufferId temporary(std::string_view suffix, const TensorType& type);
 
   /// A constant whose elements are all the same becomes a literal.
   Expr load(int64_t operand, Point point) const;
-  Expr load_result(Point point) const;
-  void store(Point point, Expr value);
+  Expr load(BufferId buffer, Point point) const { return program_.load(buffer, std::move(point)); }
+  void add(Store store) { block_.push_back({std::move(store)}); }
+  void store(Point point, Expr value) {
+    add({{result_buffer(), std::move(point)}, std::move(value)});
+  }
 
-  /// A new local that starts as `value`.
-  Expr local(Expr value);
-  void assign(const Expr& local, Expr value);
-
-  /// Makes no loop for an extent of 0 or 1.
-  void loop(int64_t extent, const std::function<void(const Expr&)>& body);
-  /// Visits the points of `shape` in row-major order.
-  void loops(const Shape& shape, const std::function<void(const Point&)>& body);
+  /// Visits the points of `shape` in row-major order. Loops over the result's axes have the prefix
+  /// "i", and others "r".
+  void loops(std::string_view prefix, const Shape& shape,
+             const std::function<void(const Point&)>& body);
   /// Makes no branch if there are no conditions.
   void when_all(const Exprs& conditions, const std::function<void()>& body);
 
   /// Stores `element(point)` at every point of the result.
   void fill(const std::function<Expr(const Point&)>& element);
 
-  Kernel finish() && { return std::move(kernel_); }
+  Kernel finish() &&;
 
  private:
   Block block_of(const std::function<void()>& body);
 
   const Graph& graph_;
-  NodeId id_;
   const Node& node_;
   Call call_;
+  const std::vector<BufferId>& buffers_;
+  Program& program_;
   const LoweringOptions& options_;
-  /// Its body is the block that is being written.
-  Kernel kernel_;
-  uint32_t next_loop_ = 0;
+  /// The one that is being written.
+  Block block_;
 };
 
 }  // namespace tgauge::loops

@@ -5,6 +5,9 @@
 /// The loops of each primitive.
 namespace tgauge::loops {
 
+/// For any primitive but Reshape, which is always a view.
+void write_kernel(KernelBuilder& kernel);
+
 // elementwise.cpp
 void lower_elementwise(KernelBuilder& kernel);
 

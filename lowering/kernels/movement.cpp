@@ -31,7 +31,7 @@ void pad_with_constant(KernelBuilder& kernel, const std::vector<PaddedAxis>& axe
 
   Shape kept;
   for (const PaddedAxis& axis : axes) kept.push_back(axis.kept);
-  kernel.loops(kept, [&](const Point& point) {
+  kernel.loops("i", kept, [&](const Point& point) {
     Point from;
     Point to;
     for (size_t i = 0; i < axes.size(); ++i) {
@@ -43,7 +43,7 @@ void pad_with_constant(KernelBuilder& kernel, const std::vector<PaddedAxis>& axe
 }
 
 /// Which of the kept elements is repeated at `position` of the result.
-Expr repeated(KernelBuilder& kernel, const PaddedAxis& axis, const Expr& position) {
+Expr repeated(const KernelBuilder& kernel, const PaddedAxis& axis, const Expr& position) {
   if (!axis.grows) return position;
   if (axis.kept == 1) return index(0);
   const std::string& mode = kernel.op().choice("mode");
@@ -54,24 +54,24 @@ Expr repeated(KernelBuilder& kernel, const PaddedAxis& axis, const Expr& positio
   // Whole periods are added, so that the dividend is never negative.
   const int64_t period = mode == "wrap" ? axis.kept : 2 * (axis.kept - 1);
   const Expr shifted = position + (period - (axis.added % period));
-  Expr phase = kernel.local(compute(Opcode::Rem, {shifted, index(period)}));
+  Expr phase = compute(Opcode::Rem, {shifted, index(period)});
   return mode == "wrap" ? phase : compute(Opcode::Min, {phase, index(period) - phase});
 }
 
 /// `point`, with its entry on the op's axis taken from the indices, which are operand 1.
-Point indexed(KernelBuilder& kernel, Point point) {
+Point indexed(const KernelBuilder& kernel, Point point) {
   const int64_t axis = kernel.call().axis();
-  const Expr given = kernel.local(cast(kernel.load(1, point), DType::I64));
+  const Expr given = cast(kernel.load(1, point), DType::I64);
   point[axis] = select(given < index(0), given + kernel.call().shape()[axis], given);
+  if (kernel.options().fault == Fault::NegativeIndexUnwrapped) point[axis] = given;
   return point;
 }
 
-Expr scattered(std::string_view reduction, const Expr& old, const Expr& update) {
-  if (reduction == "add") return old + update;
-  if (reduction == "mul") return old * update;
-  if (reduction == "max") return compute(Opcode::Max, {old, update});
-  if (reduction == "min") return compute(Opcode::Min, {old, update});
-  return update;
+std::optional<Opcode> scatter_combination(std::string_view reduction) {
+  if (reduction == "add") return Opcode::Add;
+  if (reduction == "mul") return Opcode::Mul;
+  if (reduction == "max") return Opcode::Max;
+  return reduction == "min" ? std::optional(Opcode::Min) : std::nullopt;
 }
 
 }  // namespace
@@ -100,7 +100,7 @@ void lower_concat(KernelBuilder& kernel) {
   for (int64_t operand = 0; operand < call.count(); ++operand) {
     Shape part = call.shape(operand);
     if (kernel.options().fault == Fault::ConcatOverrun && operand == call.count() - 1) ++part[axis];
-    kernel.loops(part, [&](const Point& from) {
+    kernel.loops("i", part, [&](const Point& from) {
       Point to = from;
       to[axis] = from[axis] + start;
       kernel.store(to, kernel.load(operand, from));
@@ -126,10 +126,13 @@ void lower_gather(KernelBuilder& kernel) {
 
 void lower_scatter(KernelBuilder& kernel) {
   kernel.fill([&](const Point& point) { return kernel.load(0, point); });
-  kernel.loops(kernel.call().shape(1), [&](const Point& from) {
-    const Point to = indexed(kernel, from);
-    kernel.store(to, scattered(kernel.op().choice("reduction"), kernel.load_result(to),
-                               kernel.load(2, from)));
+  const std::optional<Opcode> combine = scatter_combination(kernel.op().choice("reduction"));
+  const bool any_order = combine && !is_float(kernel.result().dtype);
+  kernel.loops("r", kernel.call().shape(1), [&](const Point& from) {
+    kernel.add({{kernel.result_buffer(), indexed(kernel, from)},
+                kernel.load(2, from),
+                combine,
+                any_order});
   });
 }
 

@@ -40,30 +40,33 @@ class ReducedAxes {
 
 void lower_reduction(KernelBuilder& kernel, Opcode combine) {
   const ReducedAxes reduced(kernel.call());
-  kernel.fill([&](const Point& point) {
-    Accumulator total(kernel, combine);
-    kernel.loops(reduced.shape(), [&](const Point& term) {
-      total.take(kernel.load(0, reduced.source(point, term)));
+  Accumulator total(kernel, combine);
+  kernel.loops("i", kernel.result().shape, [&](const Point& point) {
+    total.start(point);
+    kernel.loops("r", reduced.shape(), [&](const Point& term) {
+      total.take(point, kernel.load(0, reduced.source(point, term)));
     });
-    return total.value();
+    total.finish(point);
   });
 }
 
 void lower_arg_extreme(KernelBuilder& kernel, Opcode extreme) {
   const ReducedAxes reduced(kernel.call());
   const Opcode loses = kernel.op().flag("select_last_index") ? Opcode::LessOrEqual : Opcode::Less;
-  kernel.fill([&](const Point& point) {
-    const Expr best = kernel.local(identity_of(extreme, kernel.call().dtype()));
-    Expr best_position = kernel.local(index(0));
-    kernel.loops(reduced.shape(), [&](const Point& term) {
-      const Expr x = kernel.local(kernel.load(0, reduced.source(point, term)));
+  const DType dtype = kernel.call().dtype();
+  const BufferId extremes = kernel.temporary(kTotalSuffix, {dtype, kernel.result().shape});
+  kernel.loops("i", kernel.result().shape, [&](const Point& point) {
+    kernel.add({{extremes, point}, identity_of(extreme, dtype)});
+    kernel.store(point, index(0));
+    kernel.loops("r", reduced.shape(), [&](const Point& term) {
+      const Expr best = kernel.load(extremes, point);
+      const Expr x = kernel.load(0, reduced.source(point, term));
       const Expr better = compute(loses, extreme == Opcode::Max ? Exprs{best, x} : Exprs{x, best});
       kernel.when_all({better}, [&] {
-        kernel.assign(best, x);
-        kernel.assign(best_position, term.front());
+        kernel.add({{extremes, point}, x});
+        kernel.store(point, term.front());
       });
     });
-    return best_position;
   });
 }
 
@@ -72,13 +75,15 @@ void lower_cumsum(KernelBuilder& kernel) {
   const bool exclusive = kernel.op().flag("exclusive");
   Shape lines = kernel.result().shape;
   const int64_t length = std::exchange(lines[axis], 1);
-  kernel.loops(lines, [&](Point point) {
-    Accumulator sum(kernel, Opcode::Add);
-    kernel.loop(length, [&](const Expr& step) {
-      point[axis] = kernel.op().flag("reverse") ? index(length - 1) - step : step;
-      if (exclusive) kernel.store(point, sum.value());
-      sum.take(kernel.load(0, point));
-      if (!exclusive) kernel.store(point, sum.value());
+  Accumulator sum(kernel, Opcode::Add, lines);
+  kernel.loops("i", lines, [&](const Point& line) {
+    sum.start(line);
+    kernel.loops("r", {length}, [&](const Point& step) {
+      Point point = line;
+      point[axis] = kernel.op().flag("reverse") ? index(length - 1) - step[0] : step[0];
+      if (exclusive) kernel.store(point, sum.value(line));
+      sum.take(line, kernel.load(0, point));
+      if (!exclusive) kernel.store(point, sum.value(line));
     });
   });
 }
@@ -86,7 +91,8 @@ void lower_cumsum(KernelBuilder& kernel) {
 void lower_matmul(KernelBuilder& kernel) {
   const Call& call = kernel.call();
   const MatMulDims dims = matmul_dims(call.shape(0), call.shape(1));
-  kernel.fill([&](const Point& point) {
+  Accumulator sum(kernel, Opcode::Add);
+  kernel.loops("i", kernel.result().shape, [&](const Point& point) {
     const Point batch(point.begin(), point.begin() + std::ssize(dims.batch));
     Point left = unbroadcast(batch, dims.left_batch);
     const Point right = unbroadcast(batch, dims.right_batch);
@@ -94,12 +100,12 @@ void lower_matmul(KernelBuilder& kernel) {
     if (call.rank(0) > 1) left.push_back(point[batch.size()]);
     const Point column = call.rank(1) > 1 ? Point{point.back()} : Point{};
 
-    Accumulator sum(kernel, Opcode::Add);
-    kernel.loop(dims.depth, [&](const Expr& k) {
-      sum.take_product(kernel.load(0, joined(left, {k})),
-                       kernel.load(1, joined(joined(right, {k}), column)));
+    sum.start(point);
+    kernel.loops("r", {dims.depth}, [&](const Point& k) {
+      sum.take_product(point, kernel.load(0, joined(left, k)),
+                       kernel.load(1, joined(joined(right, k), column)));
     });
-    return sum.value();
+    sum.finish(point);
   });
 }
 

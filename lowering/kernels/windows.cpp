@@ -1,3 +1,5 @@
+#include <utility>
+
 #include "ir/ops/geometry.h"
 #include "lowering/kernels/accumulator.h"
 #include "lowering/kernels/kernels.h"
@@ -44,40 +46,41 @@ Reading transposed(const Window& window, const Point& output, const Point& tap) 
   return reading;
 }
 
-/// Visits the taps that fall on the input, in row-major order.
-void for_each_tap(KernelBuilder& kernel, const Window& window, Locate locate, const Point& output,
-                  const std::function<void(const Point& tap, const Point& position)>& body) {
-  kernel.loops(window.each(&WindowAxis::kernel), [&](const Point& tap) {
-    const Reading reading = locate(window, output, tap);
-    kernel.when_all(reading.conditions, [&] { body(tap, reading.position); });
-  });
+/// Runs `body` on the input's position if the tap falls on it.
+void at_tap(KernelBuilder& kernel, const Reading& reading,
+            const std::function<void(const Point& position)>& body) {
+  kernel.when_all(reading.conditions, [&] { body(reading.position); });
 }
 
+/// The loop "g0" runs over the groups, and "i1" over the channels of one.
 void convolve(KernelBuilder& kernel, const Window& window, Locate locate) {
   const int64_t ins = window.in_channels / window.groups;
   const int64_t outs = window.out_channels / window.groups;
-  Shape grouped = window.each(&WindowAxis::output);
-  grouped.insert(grouped.begin(), {window.batch, window.groups, outs});
+  Shape group_result = window.result();
+  group_result[1] = outs;
+  Shape filter_shape = window.each(&WindowAxis::kernel);
+  filter_shape.insert(filter_shape.begin(), ins);
+  Accumulator sum(kernel, Opcode::Add);
 
-  kernel.loops(grouped, [&](const Point& point) {
-    const Expr& image = point[0];
-    const Expr& group = point[1];
-    const Expr& out = point[2];
-    const Expr out_channel = group * outs + out;
-    const Point output(point.begin() + 3, point.end());
-
-    Accumulator sum(kernel, Opcode::Add);
-    kernel.loop(ins, [&](const Expr& in) {
-      const Expr in_channel = group * ins + in;
+  const auto one_element = [&](const Expr& group, Point point) {
+    const Expr out = std::exchange(point[1], group * outs + point[1]);
+    const Point output(point.begin() + 2, point.end());
+    sum.start(point);
+    kernel.loops("r", filter_shape, [&](const Point& term) {
+      const Point tap(term.begin() + 1, term.end());
+      const Expr in_channel = group * ins + term[0];
       const Point filter =
-          kernel.op().is(Primitive::Conv) ? Point{out_channel, in} : Point{in_channel, out};
-      for_each_tap(kernel, window, locate, output, [&](const Point& tap, const Point& position) {
-        sum.take_product(kernel.load(0, joined({image, in_channel}, position)),
+          kernel.op().is(Primitive::Conv) ? Point{point[1], term[0]} : Point{in_channel, out};
+      at_tap(kernel, locate(window, output, tap), [&](const Point& position) {
+        sum.take_product(point, kernel.load(0, joined({point[0], in_channel}, position)),
                          kernel.load(1, joined(filter, tap)));
       });
     });
-    if (kernel.call().has(2)) sum.take(kernel.load(2, {out_channel}));
-    kernel.store(joined({image, out_channel}, output), sum.value());
+    if (kernel.call().has(2)) sum.take_last(point, kernel.load(2, {point[1]}));
+    sum.finish(point);
+  };
+  kernel.loops("g", {window.groups}, [&](const Point& group) {
+    kernel.loops("i", group_result, [&](const Point& point) { one_element(group[0], point); });
   });
 }
 
@@ -95,13 +98,15 @@ void lower_conv_transpose(KernelBuilder& kernel) {
 
 void lower_max_pool(KernelBuilder& kernel) {
   const Window window = pool_window(kernel.op(), kernel.call().shape());
-  kernel.fill([&](const Point& point) {
+  Accumulator largest(kernel, Opcode::Max);
+  kernel.loops("i", kernel.result().shape, [&](const Point& point) {
     const Point output(point.begin() + 2, point.end());
-    Accumulator largest(kernel, Opcode::Max);
-    for_each_tap(kernel, window, sliding, output, [&](const Point&, const Point& position) {
-      largest.take(kernel.load(0, joined({point[0], point[1]}, position)));
+    largest.start(point);
+    kernel.loops("r", window.each(&WindowAxis::kernel), [&](const Point& tap) {
+      at_tap(kernel, sliding(window, output, tap), [&](const Point& position) {
+        largest.take(point, kernel.load(0, joined({point[0], point[1]}, position)));
+      });
     });
-    return largest.value();
   });
 }
 

@@ -1,13 +1,9 @@
 #include "lowering/loops/expr.h"
 
 #include <array>
+#include <cmath>
 
 namespace tgauge::loops {
-namespace {
-
-Expr affine(Affine form) { return {DType::I64, {std::move(form)}}; }
-
-}  // namespace
 
 std::string_view to_string(Opcode opcode) {
   constexpr std::array kNames = {
@@ -26,7 +22,7 @@ size_t operand_count(Opcode opcode) {
 Expr::Expr(DType dtype, ExprNode node)
     : dtype_(dtype), node_(std::make_shared<const ExprNode>(std::move(node))) {}
 
-int64_t Affine::coefficient(LoopId loop) const {
+int64_t Affine::coefficient(const LoopId& loop) const {
   const auto found = coefficients.find(loop);
   return found == coefficients.end() ? 0 : found->second;
 }
@@ -35,8 +31,9 @@ Affine Affine::plus(const Affine& other, int64_t times) const {
   Affine sum = *this;
   sum.constant += other.constant * times;
   for (const auto& [loop, coefficient] : other.coefficients) {
-    sum.coefficients[loop] += coefficient * times;
-    if (sum.coefficients[loop] == 0) sum.coefficients.erase(loop);
+    const auto term = sum.coefficients.try_emplace(loop, 0).first;
+    term->second += coefficient * times;
+    if (term->second == 0) sum.coefficients.erase(term);
   }
   return sum;
 }
@@ -51,9 +48,19 @@ Expr literal(DType dtype, double value) {
   return {dtype, {Integer{static_cast<int64_t>(value)}}};
 }
 
-Expr index(int64_t value) { return affine({.constant = value}); }
+Expr index(int64_t value) { return index(Affine{.constant = value}); }
 
-Expr counter(LoopId loop) { return affine({.coefficients = {{loop, 1}}}); }
+Expr index(Affine form) { return {DType::I64, {std::move(form)}}; }
+
+Expr counter(const LoopId& loop) { return index(Affine{.coefficients = {{loop, 1}}}); }
+
+Expr identity_of(Opcode combine, DType dtype) {
+  if (combine == Opcode::Add) return literal(dtype, 0);
+  if (combine == Opcode::Mul) return literal(dtype, 1);
+  if (is_float(dtype)) return literal(dtype, combine == Opcode::Max ? -INFINITY : INFINITY);
+  const Wide end = combine == Opcode::Max ? lowest(dtype) : highest(dtype);
+  return {dtype, {Integer{static_cast<int64_t>(end)}}};
+}
 
 Expr compute(Opcode opcode, Exprs operands) {
   const DType dtype = is_comparison(opcode) ? DType::Bool : operands.back().dtype();
@@ -71,20 +78,26 @@ Expr select(const Expr& condition, const Expr& yes, const Expr& no) {
 Expr operator+(const Expr& a, const Expr& b) {
   const auto* left = a.as<Affine>();
   const auto* right = b.as<Affine>();
-  return left != nullptr && right != nullptr ? affine(left->plus(*right))
+  return left != nullptr && right != nullptr ? index(left->plus(*right))
                                              : compute(Opcode::Add, {a, b});
 }
 
 Expr operator-(const Expr& a, const Expr& b) {
   const auto* left = a.as<Affine>();
   const auto* right = b.as<Affine>();
-  return left != nullptr && right != nullptr ? affine(left->plus(*right, -1))
+  return left != nullptr && right != nullptr ? index(left->plus(*right, -1))
                                              : compute(Opcode::Sub, {a, b});
 }
 
 Expr operator*(const Expr& a, int64_t factor) {
   const auto* form = a.as<Affine>();
-  return form != nullptr ? affine(Affine().plus(*form, factor)) : a * index(factor);
+  return form != nullptr ? index(Affine().plus(*form, factor)) : a * index(factor);
+}
+
+Expr all_of(const Exprs& conditions) {
+  Expr all = conditions.front();
+  for (size_t i = 1; i < conditions.size(); ++i) all = compute(Opcode::And, {all, conditions[i]});
+  return all;
 }
 
 }  // namespace tgauge::loops

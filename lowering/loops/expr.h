@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <string>
 #include <string_view>
 #include <variant>
 #include <vector>
@@ -14,15 +15,14 @@
 namespace tgauge::loops {
 
 enum class BufferId : uint32_t {};
-enum class LocalId : uint32_t {};
 
 constexpr size_t index_of(BufferId id) { return static_cast<size_t>(id); }
-constexpr size_t index_of(LocalId id) { return static_cast<size_t>(id); }
 
-/// Names a loop by the node that it computes, so that changing one nest renames no other.
+/// Names a loop by the value that it computes, so that changing one nest renames no other. The
+/// copies that a step makes of a loop share its id.
 struct LoopId {
-  NodeId node;
-  uint32_t position;
+  BufferId owner;
+  std::string name;
 
   auto operator<=>(const LoopId&) const = default;
 };
@@ -87,8 +87,9 @@ struct Affine {
   int64_t constant = 0;
   std::map<LoopId, int64_t> coefficients;
 
-  int64_t coefficient(LoopId loop) const;
+  int64_t coefficient(const LoopId& loop) const;
   Affine plus(const Affine& other, int64_t times = 1) const;
+  bool operator==(const Affine&) const = default;
 };
 
 /// An element of a buffer. Each index is an i64, and is `Affine` wherever the op allows.
@@ -97,20 +98,13 @@ struct Element {
   Exprs indices;
 };
 
-/// A scalar variable of a kernel.
-struct Local {
-  LocalId id;
-};
-
 struct Apply {
   Opcode opcode;
   Exprs operands;
-  /// This is the step of a sum whose terms may be added in any order.
-  bool any_order = false;
 };
 
 struct ExprNode {
-  std::variant<Integer, Real, Affine, Element, Local, Apply> kind;
+  std::variant<Integer, Real, Affine, Element, Apply> kind;
 };
 
 template <class Kind>
@@ -123,7 +117,11 @@ Expr literal(const Tensor& data);
 /// The dtype must hold `value` exactly.
 Expr literal(DType dtype, double value);
 Expr index(int64_t value);
-Expr counter(LoopId loop);
+Expr index(Affine form);
+Expr counter(const LoopId& loop);
+
+/// The value that `combine` (Add, Mul, Min or Max) gives for no terms.
+Expr identity_of(Opcode combine, DType dtype);
 
 /// For any opcode but `Cast`.
 Expr compute(Opcode opcode, Exprs operands);
@@ -143,5 +141,8 @@ inline Expr operator<(const Expr& a, const Expr& b) { return compute(Opcode::Les
 inline Expr operator<=(const Expr& a, const Expr& b) {
   return compute(Opcode::LessOrEqual, {a, b});
 }
+
+/// That all of at least one condition hold.
+Expr all_of(const Exprs& conditions);
 
 }  // namespace tgauge::loops

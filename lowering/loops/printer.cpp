@@ -6,6 +6,7 @@
 #include <cctype>
 
 #include "ir/graph/printer.h"
+#include "lowering/loops/traversal.h"
 
 namespace tgauge::loops {
 namespace {
@@ -21,53 +22,80 @@ bool needs_brackets(const Expr& operand) {
 
 class Printer {
  public:
-  explicit Printer(const Program& program) : program_(program) {}
+  explicit Printer(const Program& program, BufferId owner = {})
+      : program_(program), owner_(owner) {}
+
+  std::string text(const Element& element, DType = {}) const {
+    return fmt::format("{}[{}]", name_of(element.buffer), list(element.indices));
+  }
 
   std::string print() && {
-    for (const Buffer& buffer : program_.buffers) declare(buffer);
+    const std::vector<bool> used = used_buffers(program_);
+    for (size_t id = 0; id < used.size(); ++id) {
+      const Buffer& buffer = program_.buffers[id];
+      if (used[id] && !program_.storage(buffer.storage).is_local) declare(buffer);
+    }
     for (const Kernel& kernel : program_.kernels) {
       text_ += "\n";
+      owner_ = kernel.owners.back();
       nested(kernel.label, kernel.body);
     }
     std::vector<std::string> outputs;
     outputs.reserve(program_.outputs.size());
-    for (const BufferId id : program_.outputs) outputs.push_back(program_.buffer(id).name);
+    for (const BufferId id : program_.outputs) outputs.push_back(name_of(id));
     return text_ + "\nreturn " + join(outputs) + "\n";
   }
 
  private:
+  std::string name_of(BufferId id) const { return printable(program_.buffer(id).name); }
+
+  std::string name_of(const LoopId& loop) const {
+    return loop.owner == owner_ ? loop.name : name_of(loop.owner) + "." + loop.name;
+  }
+
   void declare(const Buffer& buffer) {
     constexpr std::array kRoles = {"input", "const", "alloc"};
     const Storage& storage = program_.storage(buffer.storage);
     const bool is_view = storage.name != buffer.name;
-    std::string text = fmt::format("{} {}: {} strides {}",
-                                   is_view ? "view" : kRoles[static_cast<size_t>(storage.role)],
-                                   buffer.name, to_string(buffer.type), list_text(buffer.strides));
-    if (is_view) {
-      text += " of " + storage.name;
-    } else if (storage.data) {
-      text += " = " + preview(*storage.data);
+    const char* kind = storage.is_local ? "local" : kRoles[static_cast<size_t>(storage.role)];
+    std::string text =
+        fmt::format("{} {}: {} strides {}", is_view ? "view" : kind, printable(buffer.name),
+                    to_string(buffer.type), list_text(buffer.strides));
+    if (buffer.offset != 0) text += fmt::format(" from {}", buffer.offset);
+    if (is_view) text += " of " + printable(storage.name);
+    if (storage.data) {
+      Ints positions(buffer.type.size());
+      for (int64_t i = 0; i < std::ssize(positions); ++i) positions[i] = buffer.position(i);
+      text += " = " + preview(storage.data->picked(buffer.type.shape, positions));
     }
     line(text);
   }
 
   void line(const std::string& text) { text_ += std::string(2 * depth_, ' ') + text + "\n"; }
 
-  void nested(const std::string& head, const Block& body) {
+  void nested(const std::string& head, const Block& body,
+              const std::vector<BufferId>& locals = {}) {
     line(head + ":");
     ++depth_;
+    for (const BufferId id : locals) declare(program_.buffer(id));
     for (const Stmt& stmt : body)
       std::visit([&](const auto& kind) { this->print(kind); }, stmt.kind);
     --depth_;
   }
 
   void print(const For& loop) {
-    nested(fmt::format("for {} < {}", to_string(loop.id), loop.extent), loop.body);
+    std::string head = fmt::format("for {} < {}", name_of(loop.id), loop.extent);
+    if (loop.is_parallel) head += ", parallel";
+    if (loop.is_vector()) head += fmt::format(", {} lanes", loop.lanes);
+    if (loop.extent % loop.lanes != 0) head += ", masked";
+    if (loop.is_unrolled) head += ", unrolled";
+    nested(head, loop.body, loop.locals);
   }
   void print(const If& branch) { nested("if " + text(branch.condition), branch.body); }
-  void print(const Store& store) { line(text(store.element, {}) + " = " + text(store.value)); }
-  void print(const Assign& assign) {
-    line(text(Local{assign.local}, {}) + " = " + text(assign.value));
+  void print(const Store& store) {
+    line(fmt::format("{} {}= {}{}", text(store.element),
+                     store.combine ? to_string(*store.combine) : "", text(store.value),
+                     store.any_order ? ", in any order" : ""));
   }
 
   std::string text(const Expr& expr) const {
@@ -89,11 +117,7 @@ class Printer {
 
   static std::string text(const Real& real, DType dtype) { return float_text(dtype, real.value); }
 
-  static std::string text(const Local& local, DType) {
-    return fmt::format("${}", index_of(local.id));
-  }
-
-  static std::string text(const Affine& form, DType) {
+  std::string text(const Affine& form, DType) const {
     std::string sum;
     const auto append = [&](bool negative, const std::string& term) {
       if (!sum.empty()) sum += negative ? " - " : " + ";
@@ -101,16 +125,12 @@ class Printer {
     };
     for (const auto& [loop, coefficient] : form.coefficients) {
       const int64_t size = std::abs(coefficient);
-      append(coefficient < 0, (size == 1 ? "" : fmt::format("{}*", size)) + to_string(loop));
+      append(coefficient < 0, (size == 1 ? "" : fmt::format("{}*", size)) + name_of(loop));
     }
     if (form.constant != 0 || sum.empty()) {
       append(form.constant < 0, std::to_string(std::abs(form.constant)));
     }
     return sum;
-  }
-
-  std::string text(const Element& element, DType) const {
-    return fmt::format("{}[{}]", program_.buffer(element.buffer).name, list(element.indices));
   }
 
   std::string text(const Apply& apply, DType dtype) const {
@@ -120,19 +140,19 @@ class Printer {
     const auto operand = [&](const Expr& x) {
       return needs_brackets(x) ? "(" + text(x) + ")" : text(x);
     };
-    return fmt::format("{} {} {}{}", operand(apply.operands[0]), name, operand(apply.operands[1]),
-                       apply.any_order ? " in any order" : "");
+    return fmt::format("{} {} {}", operand(apply.operands[0]), name, operand(apply.operands[1]));
   }
 
   const Program& program_;
+  BufferId owner_;
   std::string text_;
   size_t depth_ = 0;
 };
 
 }  // namespace
 
-std::string to_string(LoopId loop) {
-  return fmt::format("i{}_{}", index_of(loop.node), loop.position);
+std::string to_string(const Program& program, const Element& element, BufferId owner) {
+  return Printer(program, owner).text(element);
 }
 
 std::string to_string(const Program& program) { return Printer(program).print(); }

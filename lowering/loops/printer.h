@@ -6,8 +6,8 @@
 
 namespace tgauge::loops {
 
-/// "i3_0" for the first loop of node 3.
-std::string to_string(LoopId loop);
+/// "y[i0, 2*i1]". The loops of values other than `owner` are written "v.i0".
+std::string to_string(const Program& program, const Element& element, BufferId owner);
 
 /// The program for people to read, with one statement a line.
 std::string to_string(const Program& program);

@@ -20,19 +20,31 @@ struct Storage {
   DType dtype;
   int64_t size;
   Role role;
-  /// A constant's elements.
+  /// A constant's elements, in the order of memory.
   std::optional<Tensor> data;
+  /// It belongs to a loop, and not to the whole program.
+  bool is_local = false;
 
   int64_t bytes() const { return size * byte_size(dtype); }
 };
 
-/// A tensor's place in a storage. Strides count elements.
+/// A tensor's place in a storage. Strides and the offset count elements.
 struct Buffer {
   std::string name;
   TensorType type;
   StorageId storage;
   Ints strides;
+  int64_t offset = 0;
+
+  /// Of the element whose row-major number is `element`.
+  int64_t position(int64_t element) const;
+  /// Its elements follow each other in row-major order.
+  bool is_dense() const;
 };
+
+/// A value's name with these is that of its running total, and of its copy in a chosen layout.
+inline constexpr std::string_view kTotalSuffix = ".total";
+inline constexpr std::string_view kPackedSuffix = ".packed";
 
 struct Stmt;
 using Block = std::vector<Stmt>;
@@ -42,6 +54,17 @@ struct For {
   LoopId id;
   int64_t extent;
   Block body;
+  /// So many iterations run together, statement by statement. Lanes past the extent are masked.
+  int64_t lanes = 1;
+  bool is_unrolled = false;
+  bool is_parallel = false;
+  /// Buffers that each iteration has to itself, unwritten at its start.
+  std::vector<BufferId> locals;
+
+  /// The same loop with another body.
+  For around(Block other) const;
+  bool is_vector() const { return lanes > 1; }
+  bool is_plain() const { return !is_vector() && !is_unrolled && !is_parallel && locals.empty(); }
 };
 
 struct If {
@@ -52,26 +75,34 @@ struct If {
 struct Store {
   Element element;
   Expr value;
-};
+  /// Makes it an update, which combines the element's old value with `value`.
+  std::optional<Opcode> combine;
+  /// Such updates of one element may come in any order.
+  bool any_order = false;
 
-struct Assign {
-  LocalId local;
-  Expr value;
+  /// What the element holds afterwards.
+  Expr result() const;
 };
 
 struct Stmt {
-  std::variant<For, If, Store, Assign> kind;
+  std::variant<For, If, Store> kind;
+
+  template <class Kind>
+  const Kind* as() const {
+    return std::get_if<Kind>(&kind);
+  }
 };
 
 struct Kernel {
-  /// What it computes, for messages: "node 3 (Concat)".
+  /// What it computes, for messages: "y (Concat)".
   std::string label;
-  /// The dtype of each local, by id.
-  std::vector<DType> locals;
+  /// The values whose loops it holds. The last is its own, and others have been fused into it.
+  std::vector<BufferId> owners;
   Block body;
 };
 
 struct Program {
+  /// Passes leave behind storages and buffers that nothing uses.
   std::vector<Storage> storages;
   std::vector<Buffer> buffers;
   /// In the order in which they run.
@@ -84,8 +115,21 @@ struct Program {
 
   const Buffer& buffer(BufferId id) const { return buffers[index_of(id)]; }
   const Storage& storage(StorageId id) const { return storages[index_of(id)]; }
+  const Storage& storage_of(BufferId id) const { return storage(buffer(id).storage); }
+
+  BufferId add(Buffer buffer);
+  /// A buffer with a new storage, which is as long as the strides need.
+  BufferId allocate(std::string name, TensorType type, Ints strides, Role role = Role::Result);
+  Expr load(BufferId id, Exprs indices) const;
+  /// An element's place in its storage, with all its affine indices gathered into one term.
+  Expr position(const Element& element) const;
+  bool fills_storage(BufferId id) const;
+  bool is_output(StorageId id) const;
 };
 
+/// Strides for axes that lie in `order`, the outermost first. Rows are padded to a multiple of
+/// `row_multiple`.
+Ints strides_for(const Shape& shape, const Ints& order, int64_t row_multiple = 1);
 Ints row_major_strides(const Shape& shape);
 
 /// What each storage holds before a run on `inputs`, by id. Null for a result.

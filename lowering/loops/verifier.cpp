@@ -1,8 +1,9 @@
 #include "lowering/loops/verifier.h"
 
-#include <set>
+#include <algorithm>
 
 #include "ir/base/error.h"
+#include "lowering/loops/traversal.h"
 
 namespace tgauge::loops {
 namespace {
@@ -33,33 +34,26 @@ void verify_buffer(const Program& program, const Buffer& buffer) {
   invariant(buffer.type.dtype == storage.dtype, "a buffer and its storage differ in dtype");
   invariant(buffer.strides.size() == shape.size(), "a buffer needs one stride an axis");
   if (buffer.type.size() == 0) return;
-  int64_t last = 0;
-  for (size_t axis = 0; axis < shape.size(); ++axis) {
-    invariant(buffer.strides[axis] >= 0, "a stride is negative");
-    last += (shape[axis] - 1) * buffer.strides[axis];
-  }
-  invariant(last < storage.size, "a buffer reaches past its storage");
+  Range reach{buffer.offset, buffer.offset};
+  for (size_t axis = 0; axis < shape.size(); ++axis)
+    (buffer.strides[axis] < 0 ? reach.least : reach.most) +=
+        (shape[axis] - 1) * buffer.strides[axis];
+  invariant(reach.least >= 0 && reach.most < storage.size, "a buffer reaches past its storage");
 }
 
 void verify_dense(const Program& program, BufferId id) {
-  invariant(index_of(id) < program.buffers.size(), "an input or output is undefined");
-  const Buffer& buffer = program.buffer(id);
-  invariant(buffer.strides == row_major_strides(buffer.type.shape) &&
-                buffer.type.size() == program.storage(buffer.storage).size,
+  invariant(program.fills_storage(id),
             "an input or output doesn't fill its storage in row-major order");
 }
 
 class KernelVerifier {
  public:
-  KernelVerifier(const Program& program, const Kernel& kernel, std::set<LoopId>& seen)
-      : program_(program), kernel_(kernel), seen_(seen) {}
+  KernelVerifier(const Program& program, const Kernel& kernel)
+      : program_(program), kernel_(kernel) {}
 
   void check(const Block& block) {
-    // What a block assigns first is undefined after it.
-    const std::set<LocalId> outside = assigned_;
     for (const Stmt& stmt : block)
       std::visit([&](const auto& kind) { this->check(kind); }, stmt.kind);
-    assigned_ = outside;
   }
 
  private:
@@ -67,12 +61,24 @@ class KernelVerifier {
     if (!condition) broken(fmt::format("in the loops of {}, {}", kernel_.label, problem));
   }
 
+  bool is_open(const LoopId& loop) const { return std::ranges::count(open_, loop, &For::id) > 0; }
+
+  bool is_in_scope(BufferId id) const {
+    return !program_.storage_of(id).is_local || std::ranges::any_of(open_, [&](const For* loop) {
+      return std::ranges::count(loop->locals, id) > 0;
+    });
+  }
+
   void check(const For& loop) {
     expect(loop.extent >= 1, "a loop is empty");
-    expect(seen_.insert(loop.id).second, "two loops share an id");
-    open_.insert(loop.id);
+    expect(!is_open(loop.id), "two nested loops share an id");
+    const bool in_vector = std::ranges::any_of(open_, &For::is_vector);
+    expect(!in_vector || !loop.is_vector(), "a vector loop is inside another");
+    expect(!(in_vector || loop.is_vector()) || (!loop.is_parallel && loop.locals.empty()),
+           "the lanes of a vector have threads or local buffers");
+    open_.push_back(&loop);
     check(loop.body);
-    open_.erase(loop.id);
+    open_.pop_back();
   }
 
   void check(const If& branch) {
@@ -83,14 +89,9 @@ class KernelVerifier {
   void check(const Store& store) {
     check(store.element, store.value.dtype());
     check(store.value, store.value.dtype());
-    const Storage& storage = program_.storage(program_.buffer(store.element.buffer).storage);
-    expect(storage.role == Role::Result, "an input or a constant is written");
-  }
-
-  void check(const Assign& assign) {
-    expect(index_of(assign.local) < kernel_.locals.size(), "a local is undeclared");
-    check(assign.value, kernel_.locals[index_of(assign.local)]);
-    assigned_.insert(assign.local);
+    expect(!store.any_order || store.combine, "a plain store has no order to give up");
+    expect(program_.storage_of(store.element.buffer).role == Role::Result,
+           "an input or a constant is written");
   }
 
   void check(const Expr& expr, DType dtype) const {
@@ -108,21 +109,16 @@ class KernelVerifier {
   void check(const Affine& form, DType dtype) const {
     expect(dtype == DType::I64, "an affine form is no i64");
     for (const auto& [loop, coefficient] : form.coefficients) {
-      expect(open_.contains(loop), "a counter is used outside its loop");
+      expect(is_open(loop), "a counter is used outside its loop");
     }
   }
 
   void check(const Element& element, DType dtype) const {
-    expect(index_of(element.buffer) < program_.buffers.size(), "a buffer is undefined");
+    expect(is_in_scope(element.buffer), "a local buffer is used outside its loop");
     const TensorType& type = program_.buffer(element.buffer).type;
     expect(type.dtype == dtype, "an element has the wrong dtype");
     expect(std::ssize(element.indices) == type.rank(), "an element needs one index an axis");
     for (const Expr& position : element.indices) check(position, DType::I64);
-  }
-
-  void check(const Local& local, DType dtype) const {
-    expect(assigned_.contains(local.id), "a local is read before it is assigned");
-    expect(kernel_.locals[index_of(local.id)] == dtype, "a local has the wrong dtype");
   }
 
   void check(const Apply& apply, DType dtype) const {
@@ -139,9 +135,7 @@ class KernelVerifier {
 
   const Program& program_;
   const Kernel& kernel_;
-  std::set<LoopId>& seen_;
-  std::set<LoopId> open_;
-  std::set<LocalId> assigned_;
+  Nest open_;
 };
 
 }  // namespace
@@ -151,13 +145,13 @@ void verify(const Program& program) {
     invariant(storage.data.has_value() == (storage.role == Role::Constant),
               "constants, and only they, must have elements");
   }
-  for (const Buffer& buffer : program.buffers) verify_buffer(program, buffer);
+  const std::vector<bool> used = used_buffers(program);
+  for (size_t id = 0; id < used.size(); ++id) {
+    if (used[id]) verify_buffer(program, program.buffers[id]);
+  }
   for (const BufferId id : program.inputs) verify_dense(program, id);
   for (const BufferId id : program.outputs) verify_dense(program, id);
-  std::set<LoopId> seen;
-  for (const Kernel& kernel : program.kernels) {
-    KernelVerifier(program, kernel, seen).check(kernel.body);
-  }
+  for (const Kernel& kernel : program.kernels) KernelVerifier(program, kernel).check(kernel.body);
 }
 
 }  // namespace tgauge::loops

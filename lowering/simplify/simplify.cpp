@@ -1,68 +1,62 @@
 #include "lowering/simplify/simplify.h"
 
-#include "ir/base/error.h"
+#include "ir/graph/naming.h"
 #include "ir/graph/rewriter.h"
+#include "lowering/simplify/passes.h"
 #include "lowering/simplify/rules.h"
 
 namespace tgauge {
 namespace {
 
-bool is_enabled(const Rule& rule, const LoweringOptions& options) {
-  return (rule.fault == Fault::None || rule.fault == options.fault) &&
-         (!options.rules || std::ranges::count(*options.rules, rule.name) > 0);
+const Rules& group_rules() {
+  static const Rules rules = quantised_rules();
+  return rules;
 }
 
-/// The replacement that the first fitting rule gives, or a false wire.
-Wire rewritten(const Match& match, const LoweringOptions& options) {
-  for (const Rule& rule : simplifier_rules()) {
-    if (!rule.fits(match.op) || !is_enabled(rule, options)) continue;
-    const Wire replacement = rule.rewrite(match);
-    if (!replacement) continue;
-    if (replacement.type() != match.result) {
-      broken(fmt::format("the rule {} changed {} into {}", rule.name, to_string(match.result),
-                         to_string(replacement.type())));
-    }
-    return replacement;
-  }
-  return {};
-}
-
-/// Tries the rules once on every node. Gives nothing if none fits.
-std::optional<Graph> sweep(const Graph& graph, const LoweringOptions& options) {
-  Rewriter rewriter(graph);
-  rewriter.keep_inputs();
-  bool changed = false;
-  for (const Node& node : graph.nodes()) {
-    Match match{.op = node.op, .result = graph.type(node.results.front())};
-    for (const ValueId id : rewriter[node.operands]) {
-      match.operands.emplace_back(rewriter.builder(), id);
-    }
-    if (const Wire replacement = rewritten(match, options)) {
-      rewriter.replace(node.results.front(), replacement.id());
-      changed = true;
-    } else {
-      rewriter.copy(node);
-    }
-  }
-  return changed ? std::optional(std::move(rewriter).finish()) : std::nullopt;
+const Rules& simplifier_rules() {
+  static const Rules rules = [] {
+    Rules all = algebra_rules();
+    std::ranges::move(view_rules(), std::back_inserter(all));
+    return all;
+  }();
+  return rules;
 }
 
 }  // namespace
 
-std::vector<std::string> rule_names(const LoweringOptions& options) {
-  std::vector<std::string> names;
-  for (const Rule& rule : simplifier_rules()) {
-    if (is_enabled(rule, options)) names.emplace_back(rule.name);
-  }
-  return names;
+Graph fuse_quantised_groups(const Graph& graph, const LoweringOptions& options) {
+  const auto ends_group = [](const Node& node) { return node.op.name() == "QuantizeLinear"; };
+  if (std::ranges::none_of(graph.nodes(), ends_group)) return graph;
+  // Named first, so that no value's made-up name depends on what is rewritten.
+  return sweep(with_names(graph), Stage::Quantised, group_rules(), options).value_or(graph);
 }
 
 Graph simplify(const Graph& graph, const LoweringOptions& options) {
+  if (options.last < Stage::Simplified) return graph;
   Graph current = pruned(graph, UnusedInputs::Keep);
-  while (const std::optional<Graph> next = sweep(current, options)) {
-    current = pruned(*next, UnusedInputs::Keep);
-  }
+  const auto take = [&](std::optional<Graph> next) {
+    if (next) current = std::move(*next);
+    return next.has_value();
+  };
+  // Rules look at constants, and at whether two operands are one value. They make new ones of both.
+  do {
+    take(with_constants_folded(current, options));
+    take(with_equal_nodes_merged(current, options));
+  } while (take(sweep(current, Stage::Simplified, simplifier_rules(), options)));
   return current;
+}
+
+std::vector<Part> graph_parts(Fault fault) {
+  std::vector<Part> parts;
+  const auto add = [&](Stage stage, const Rules& rules) {
+    for (const Rule& rule : rules) {
+      if (rule.fault == Fault::None || rule.fault == fault) parts.push_back({stage, rule.name});
+    }
+  };
+  add(Stage::Quantised, group_rules());
+  parts.insert(parts.end(), {kFolding, kMerging});
+  add(Stage::Simplified, simplifier_rules());
+  return parts;
 }
 
 }  // namespace tgauge

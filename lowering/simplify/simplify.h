@@ -3,13 +3,17 @@
 #include "ir/graph/graph.h"
 #include "lowering/options.h"
 
+/// The graph rewrites. Unused inputs stay through all of them.
 namespace tgauge {
 
-/// Applies the rules of rules.h to a graph of primitives until none fits, and drops dead code.
-/// Unused inputs stay.
+/// Turns dequantise-op-quantise groups into work on integers. The graph may have composites.
+Graph fuse_quantised_groups(const Graph& graph, const LoweringOptions& options);
+
+/// For a graph of primitives: folds constants, merges equal nodes and applies the rules until none
+/// of that changes anything, and drops dead code.
 Graph simplify(const Graph& graph, const LoweringOptions& options);
 
-/// The rules that `simplify` would try, in their order.
-std::vector<std::string> rule_names(const LoweringOptions& options);
+/// What these two would try, in their order.
+std::vector<Part> graph_parts(Fault fault);
 
 }  // namespace tgauge

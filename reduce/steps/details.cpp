@@ -162,13 +162,17 @@ void simplify_schedule(Search& search) {
     search.attempt(std::move(candidate), Values::Kept);
     search.settle();
   }
-  remove_in_chunks([&] { return std::ssize(search.best().schedule.passes); },
-                   [&](int64_t begin, int64_t end) {
-                     Case candidate = search.best();
-                     std::vector<std::string>& passes = candidate.schedule.passes;
-                     passes.erase(passes.begin() + begin, passes.begin() + end);
-                     search.attempt(std::move(candidate), Values::Kept);
-                   });
+  const auto shorten = [&](auto list) {
+    remove_in_chunks([&] { return std::ssize(search.best().schedule.*list); },
+                     [&](int64_t begin, int64_t end) {
+                       Case candidate = search.best();
+                       auto& entries = candidate.schedule.*list;
+                       entries.erase(entries.begin() + begin, entries.begin() + end);
+                       search.attempt(std::move(candidate), Values::Kept);
+                     });
+  };
+  shorten(&Schedule::passes);
+  shorten(&Schedule::steps);
 }
 
 }  // namespace tgauge::reduction

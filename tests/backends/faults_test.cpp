@@ -24,7 +24,7 @@ void expect_fault(std::string_view fault, const Graph& graph, const std::string&
   }
 }
 
-TEST_CASE("each planted fault fires") {
+TEST_CASE("a planted fault fires on every built-in target") {
   expect_fault("sub-from-zero",
                graph_of({vector_of(DType::U8, {1})}, [](In in) { return in[0].scalar(0) - in[0]; }),
                "u8[1] 255", "u8[1] 1");
@@ -40,7 +40,7 @@ TEST_CASE("each planted fault fires") {
       single_op("MaxPool", {tensor(DType::F32, {1, 1, 2}, {-2, -1})}, {{"kernel_shape", Ints{2}}}),
       "f32[1,1,1] -1", "f32[1,1,1] 0");
   expect_fault("concat-overrun", single_op("Concat", {f32({1}), f32({2, 3})}, {{"axis", 0}}),
-               "f32[3] 1 2 3", "memory-error: node 0 (Concat)");
+               "f32[3] 1 2 3", "memory-error: v0 (Concat)");
 }
 
 template <class Run>
@@ -56,7 +56,7 @@ Store& store_of(For& loop) { return std::get<Store>(loop.body[0].kind); }
 
 TEST_CASE("misuse of memory is caught") {
   const Graph graph = graph_of({i32({1, 2, 3})}, [](In in) { return -in[0].then("Abs"); });
-  Program program = lower(graph, {contract_named("strict")}).program;
+  Program program = lower(graph, {.contract = contract_named("strict"), .last = Stage::Loops});
   auto& first = std::get<For>(program.kernels[0].body[0].kind);
   auto& second = std::get<For>(program.kernels[1].body[0].kind);
   std::string interpreted;
@@ -64,17 +64,17 @@ TEST_CASE("misuse of memory is caught") {
 
   SECTION("a read before the start") {
     store_of(first).value = {DType::I32, {Element{program.inputs[0], {counter(first.id) - 1}}}};
-    interpreted = "node 0 (Abs): the read of x0[-1] is outside i32[3]";
-    compiled = "node 0 (Abs): an access lands before the start of x0, which has 3 elements";
+    interpreted = "v0 (Abs): the read of x0[-1] is outside i32[3]";
+    compiled = "v0 (Abs): an access lands before the start of x0, which has 3 elements";
   }
   SECTION("a write past the end") {
     store_of(second).element.indices[0] = counter(second.id) + 1;
-    interpreted = "node 1 (Neg): the write to v1[3] is outside i32[3]";
-    compiled = "node 1 (Neg): an access lands past the end of v1, which has 3 elements";
+    interpreted = "v1 (Neg): the write to v1[3] is outside i32[3]";
+    compiled = "v1 (Neg): an access lands past the end of v1, which has 3 elements";
   }
   SECTION("a write before the start") {
     store_of(second).element.indices[0] = counter(second.id) - 1;
-    interpreted = "node 1 (Neg): the write to v1[-1] is outside i32[3]";
+    interpreted = "v1 (Neg): the write to v1[-1] is outside i32[3]";
     compiled = "a write lands before the start of v1";
   }
   SECTION("an output that is left short") {
@@ -83,7 +83,7 @@ TEST_CASE("misuse of memory is caught") {
   }
   SECTION("a temporary that is left short") {
     first.extent = 2;
-    interpreted = "node 1 (Neg): the read of v0[2] comes before any write to it";
+    interpreted = "v1 (Neg): the read of v0[2] comes before any write to it";
     compiled = "the output v1[2] depends on memory that was never written";
   }
 
@@ -96,9 +96,25 @@ TEST_CASE("misuse of memory is caught") {
   }
 }
 
+TEST_CASE("threads that share an element, or stray, are caught") {
+  const Graph graph = single_op("Neg", {i32({1, 2, 3})});
+  Program program = lower(graph, {contract_named("strict")});
+  auto& loop = std::get<For>(program.kernels[0].body[0].kind);
+  loop.is_parallel = true;
+
+  store_of(loop).element.indices[0] = loops::index(0);
+  CHECK_THAT(outcome([&] { return interpret(program, graph.input_data()); }),
+             mentions("memory-error: v0 (Neg): the write to v0[0] races with another thread"));
+
+  store_of(loop).element.indices[0] = counter(loop.id) + 1;
+  const cpu::Executable executable(program, 0);
+  CHECK_THAT(outcome([&] { return cpu::launch(program, executable.entry(), graph.input_data()); }),
+             mentions("memory-error: v0 (Neg): an access lands past the end of v0"));
+}
+
 TEST_CASE("machine code can't write to an input") {
   const Graph graph = single_op("Neg", {i32({1, 2})});
-  Program program = lower(graph, {contract_named("strict")}).program;
+  Program program = lower(graph, {contract_named("strict")});
   store_of(std::get<For>(program.kernels[0].body[0].kind)).element.buffer = program.inputs[0];
   const cpu::Executable executable(program, 0);
   CHECK_THROWS_WITH(cpu::launch(program, executable.entry(), graph.input_data()),
@@ -111,7 +127,7 @@ TEST_CASE("a result that looks like poison is no error") {
 }
 
 TEST_CASE("a module that LLVM's verifier refuses is a compile error") {
-  Program program = lower(single_op("Neg", {i32({1, 2})}), {contract_named("strict")}).program;
+  Program program = lower(single_op("Neg", {i32({1, 2})}), {contract_named("strict")});
   const Expr one = literal(DType::I32, 1);
   Stmt& stmt = std::get<For>(program.kernels[0].body[0].kind).body[0];
   stmt = {If{one, {stmt}}};

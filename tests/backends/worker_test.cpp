@@ -168,12 +168,12 @@ TEST_CASE("each stage can be shown") {
   const auto shown = [&](std::string_view stage, std::string_view fault = "") {
     return show_stage(subject, contract_named("cpu"), stage, fault);
   };
-  CHECK(stage_names() == Names{"graph", "primitives", "simplified", "loops", "llvm", "llvm-opt"});
+  for (const std::string_view stage : kStageNames) CHECK_THAT(shown(stage), mentions("x0"));
   CHECK_THAT(shown("graph"), mentions("Relu("));
   CHECK_THAT(shown("primitives"), mentions("Sub(") && !mentions("Relu("));
   CHECK_THAT(shown("simplified"), mentions("Neg("));
   CHECK_THAT(shown("simplified", "sub-from-zero"), !mentions("Neg("));
-  CHECK_THAT(shown("loops"), mentions("for i0_1 < 64:"));
+  CHECK_THAT(shown("loops"), mentions("for i1 < 64:"));
   CHECK_THAT(shown("llvm"), mentions("define void @tgauge_run") && mentions("fneg float"));
   CHECK_THAT(shown("llvm-opt"), mentions("fneg <"));
   CHECK_THROWS_WITH(shown("lvm"), mentions("did you mean \"llvm\""));

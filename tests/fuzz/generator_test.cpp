@@ -43,7 +43,10 @@ TEST_CASE("a lap of the tour meets every pair of ops once") {
 
 TEST_CASE("every pattern can be built") {
   const Policy policy;
-  for (const patterns::Pattern& pattern : patterns::all()) {
+  patterns::Patterns all;
+  for (const patterns::Patterns& family : patterns::all())
+    all.insert(all.end(), family.begin(), family.end());
+  for (const patterns::Pattern& pattern : all) {
     INFO(pattern.name);
     bool built = false;
     for (uint64_t index = 0; index < 40 && !built; ++index) {

@@ -104,6 +104,8 @@ TEST_CASE("a data file must lie in the case's folder") {
 TEST_CASE("the optional keys survive a case file") {
   Case subject = parse_case(kClean);
   subject.schedule.opt_level = 2;
+  subject.schedule.steps = {{StepKind::Tile, "a \"b\"", {"i0", "r0"}, {2, 3}, true},
+                            {.kind = StepKind::Promote, .at = "y", .loops = {"i0o"}, .value = "x"}};
   subject.schedule.passes = {"cse", "affine-loop-tile{tile-size=2}"};
   subject.contract = contract_named("portable");
   subject.opset = 13;

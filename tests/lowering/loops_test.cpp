@@ -13,7 +13,7 @@ Program row_sums(DType dtype, std::string_view contract) {
   const Graph graph = graph_of({Tensor::filled({dtype, {6}}, 1)}, [](const Wires& in) {
     return in[0].reshape({2, 3}).reduce("ReduceSum", {1}, false);
   });
-  return lower(graph, {contract_named(contract)}).program;
+  return lower(graph, {contract_named(contract)});
 }
 
 TEST_CASE("a program prints as nested loops") {
@@ -21,12 +21,11 @@ TEST_CASE("a program prints as nested loops") {
 view v0: f32[2,3] strides [3, 1] of x0
 alloc v1: f32[2] strides [1]
 
-node 1 (ReduceSum):
-  for i1_0 < 2:
-    $0 = 0
-    for i1_1 < 3:
-      $0 = $0 + v0[i1_0, i1_1]
-    v1[i1_0] = $0
+v1 (ReduceSum):
+  for i0 < 2:
+    v1[i0] = 0
+    for r0 < 3:
+      v1[i0] += v0[i0, r0]
 
 return v1
 )");
@@ -35,19 +34,19 @@ return v1
 TEST_CASE("only the contract's freedoms are taken") {
   const Program free = row_sums(DType::F16, "cpu");
   CHECK(free.may_fuse_multiply_add);
-  CHECK(free.kernels[0].locals == std::vector{DType::F32});
+  CHECK_THAT(to_string(free), mentions("alloc v1.total: f32[2]"));
   CHECK_THAT(to_string(free), mentions("in any order"));
 
   const Program strict = row_sums(DType::F16, "strict");
   CHECK_FALSE(strict.may_fuse_multiply_add);
-  CHECK(strict.kernels[0].locals == std::vector{DType::F16});
+  CHECK_THAT(to_string(strict), !mentions("f32"));
   CHECK_THAT(to_string(strict), !mentions("in any order"));
 }
 
 TEST_CASE("the verifier rejects a malformed program") {
   Program program = row_sums(DType::F32, "strict");
   auto& rows = std::get<For>(program.kernels[0].body[0].kind);
-  auto& store = std::get<Store>(rows.body[2].kind);
+  auto& store = std::get<Store>(rows.body[0].kind);
   auto& columns = std::get<For>(rows.body[1].kind);
   std::string complaint;
 
@@ -68,8 +67,12 @@ TEST_CASE("the verifier rejects a malformed program") {
     complaint = "one index an axis";
   }
   SECTION("locals") {
-    rows.body.erase(rows.body.begin());
-    complaint = "read before it is assigned";
+    program.storages.back().is_local = true;
+    complaint = "local buffer is used outside its loop";
+  }
+  SECTION("vectors") {
+    rows.lanes = columns.lanes = 2;
+    complaint = "inside another";
   }
   SECTION("writes") {
     store.element.buffer = program.inputs[0];

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 
 #include "lowering/pipeline.h"
@@ -9,12 +10,16 @@ namespace {
 
 using In = const Wires&;
 
-Graph simplified(const Graph& graph) { return lower(graph, {contract_named("strict")}).simplified; }
+Graph simplified(const Graph& graph, std::string_view contract = "strict") {
+  return lower_graph(graph, {contract_named(contract)});
+}
 
 /// The ops that are left of a formula over one input.
 template <class Formula>
-std::string ops_left(const Tensor& input, const Formula& formula) {
-  const Graph graph = simplified(graph_of({input}, [&](In in) { return formula(in[0]); }));
+std::string ops_left(const Tensor& input, const Formula& formula,
+                     std::string_view contract = "strict") {
+  const Graph graph =
+      simplified(graph_of({input}, [&](In in) { return formula(in[0]); }), contract);
   Names names;
   for (const Node& node : graph.nodes()) names.push_back(node.op.name());
   return join(names, " ");
@@ -62,6 +67,53 @@ TEST_CASE("division by a power of two gets cheaper") {
   CHECK(divided(DType::U32, 8) == "BitShift");
   CHECK(divided(DType::I32, 8) == "BitShift BitwiseAnd Add BitShift");
   CHECK(divided(DType::I32, -8) == "Div");
+}
+
+TEST_CASE("algebra depends on the dtype and the contract") {
+  const auto thirds = [](Wire w) { return w / 3; };
+  CHECK(ops_left(f32({1}), thirds, "cpu") == "Div");
+  CHECK(ops_left(f32({1}), thirds, "portable") == "Mul");
+
+  const auto first_operand = [](const Tensor& x, std::string_view contract) {
+    const Graph graph = simplified(graph_of({x}, [](In in) { return (in[0] + 3) + 4; }), contract);
+    return graph.value(graph.nodes().back().operands[0]).role;
+  };
+  CHECK(first_operand(f32({1}), "cpu") == Role::Result);
+  CHECK(first_operand(f32({1}), "portable") == Role::Input);
+  CHECK(first_operand(i32({1}), "strict") == Role::Input);
+
+  CHECK(ops_left(i32({1}), [](Wire w) { return w * 0; }) == "Expand");
+  CHECK(ops_left(f32({1}), [](Wire w) { return w.then("Sub", {w}); }) == "Sub");
+  CHECK(ops_left(f32({1}), [](Wire w) { return w.cast(DType::F64).cast(DType::F32); }).empty());
+  CHECK(ops_left(i32({1}), [](Wire w) { return w.cast(DType::U64).cast(DType::F32); }) ==
+        "Cast Cast");
+}
+
+TEST_CASE("equal nodes merge, and only they") {
+  const Tensor x = Tensor::filled({DType::F32, {2, 2}}, 1);
+  const auto two_sums = [](int64_t second_axis) {
+    return [=](Wire w) {
+      return w.reduce("ReduceSum", {0}, false) + w.reduce("ReduceSum", {second_axis}, false);
+    };
+  };
+  CHECK(ops_left(x, two_sums(0)) == "ReduceSum Add");
+  CHECK(ops_left(x, two_sums(1)) == "ReduceSum ReduceSum Add");
+  CHECK(ops_left(x, [](Wire w) { return (w * 3) + (w * 3); }) == "Mul Add");
+}
+
+TEST_CASE("a quantised product runs on integers where the contract allows") {
+  const Graph graph = graph_of({Tensor::filled({DType::U8, {2, 2}}, 1)}, [](In in) {
+    const Wire scale = in[0].constant(Tensor::scalar(DType::F32, 0.3));
+    const Wire x = in[0].then("DequantizeLinear", {scale});
+    return x.then("MatMul", {x}).then("QuantizeLinear", {scale});
+  });
+  const auto product_dtype = [&](std::string_view contract) {
+    const Graph lowered = simplified(graph, contract);
+    const auto is_product = [](const Node& node) { return node.op.is(Primitive::MatMul); };
+    return lowered.type(std::ranges::find_if(lowered.nodes(), is_product)->results[0]).dtype;
+  };
+  CHECK(product_dtype("portable") == DType::I32);
+  CHECK(product_dtype("cpu") == DType::F32);
 }
 
 TEST_CASE("views merge or go") {

@@ -14,6 +14,10 @@ def case(inputs, nodes, **keys):
     return {"format": 1, "inputs": inputs, "nodes": nodes, "outputs": nodes[-1]["out"], **keys}
 
 
+def step(kind, at, *loops, **keys):
+    return {"step": kind, "at": at, "loops": list(loops), **keys}
+
+
 def answer(*values):
     return [{"dtype": "f32", "shape": [len(values)], "values": values}]
 

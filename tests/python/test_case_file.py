@@ -18,6 +18,10 @@ def with_input(**elements):
     return {"inputs": [{"name": "x", "dtype": "f32", "shape": [1, 2], **elements}]}
 
 
+def with_step(**step):
+    return {"schedule": {"steps": [step]}}
+
+
 LEGAL = [
     {},
     with_input(values=[["nan", "-inf"]]),
@@ -25,6 +29,8 @@ LEGAL = [
     with_input(base64="AACAPwAAgD8="),
     {"contract": "portable", "opset": 13, "schedule": {"opt_level": 2}, "metadata": [None]},
     {"schedule": {"passes": ["cse"]}},
+    with_step(step="tile", at="d", loops=["i0", "i1"], sizes=[2, 4], masked=True),
+    with_step(step="promote", at="no such value", loops=["i0"], value="d"),
     {"contract": {"extends": "strict", "terms": {"reduced-multiply": {"format": "bf16"}}}},
     {"origin": {"seed": 2**64 - 1}, "recorded": [{"dtype": "f32", "shape": [2], "fill": 0}]},
 ]
@@ -36,6 +42,11 @@ ILLEGAL = [
     {"outputs": []},
     {"opset": 29},
     {"shedule": {}},
+    with_step(step="tyle", at="d"),
+    with_step(step="inline"),
+    with_step(step="split", at="d", loop="i0", sizes=[2]),
+    with_step(step="split", at="d", loops=["i0"], sizes=[2**40]),
+    with_step(step="reorder", at="d", loops=["i0", "i0"]),
     {"nodes": [{"op": "Neg", "in": ["x"], "out": ["y"], "atrs": {}}]},
     {"contract": {"terms": {"identities": {"all": True}}}},
 ]

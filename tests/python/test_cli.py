@@ -124,9 +124,11 @@ def test_eval_abridges_large_outputs(tgauge, write):
     ("stage", "part"),
     [
         ("graph", "= Relu(x)"),
+        ("quantised", "= Relu(x)"),
         ("primitives", "= Max("),
         ("simplified", "= Max("),
         ("loops", "for "),
+        ("bufferised", "for "),
         ("llvm", "define "),
         ("llvm-opt", "define "),
     ],

@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 from cases import FAULTY
-from program import PROGRAM, listed, read
+from program import PROGRAM, read
 
 CLEAN = ("fuzz", "--target", "loops")
 # A stream of cases in which the fault shows often.
@@ -48,8 +48,20 @@ def test_a_campaign_that_judged_too_little_is_inconclusive(tgauge):
     assert "inconclusive" in tgauge(*campaign, "--min-decided", 1, status=4).stderr
 
 
-@pytest.mark.parametrize("fault", listed("faults"))
-def test_each_planted_fault_is_found_and_shrunk(tgauge, tmp_path, fault):
+# One of each stage whose faults show often. The benchmark hunts them all.
+@pytest.mark.parametrize(
+    "fault",
+    [
+        "sub-from-zero",
+        "concat-overrun",
+        "broadcast-advances",
+        "dropped-tile-tail",
+        "unmasked-vector-tail",
+        "promote-without-copy-out",
+        "in-place-over-live-value",
+    ],
+)
+def test_a_planted_fault_is_found_and_shrunk(tgauge, tmp_path, fault):
     target = ("--target", "loops", "--fault", fault)
     limits = ("--seed", 1, "--runs", 5000, "--stop-on-finding")
     streamed, summary = tgauge("fuzz", *target, *limits, "--out=out", "--json", status=1).lines
@@ -78,10 +90,10 @@ def test_jobs_change_neither_cases_nor_findings(tgauge, tmp_path):
 
 
 def test_a_resumed_campaign_equals_an_unbroken_one(tgauge, tmp_path):
-    tgauge(*FAILING, "--runs", 60, "--out", "whole", status=1)
-    for first in (0, 30):
-        summary = tgauge(*FAILING, "--runs", 30, "--out", "parts", "--json", status=1).lines[-1]
-        assert (summary["first_index"], summary["cases"]) == (first, 30)
+    tgauge(*FAILING, "--runs", 160, "--out", "whole", status=1)
+    for first in (0, 80):
+        summary = tgauge(*FAILING, "--runs", 80, "--out", "parts", "--json", status=1).lines[-1]
+        assert (summary["first_index"], summary["cases"]) == (first, 80)
     assert contents(tmp_path / "parts", "**/*.json") == contents(tmp_path / "whole", "**/*.json")
 
 

@@ -13,7 +13,6 @@ from torch.nn import functional
 from peers.program import Array, Handler, Node, Value, on_floats, plain
 from peers.torch_windows import WINDOWS
 
-
 # For each vector that a Reshape made: the tensor that it flattened.
 FLATTENED: WeakKeyDictionary[Value, Array] = WeakKeyDictionary()
 

@@ -1,0 +1,30 @@
+#include "check/stages.h"
+
+#include "check/comparison.h"
+#include "ir/base/error.h"
+
+namespace tgauge {
+
+Outcome check_stages(Checker& checker, const Case& subject) {
+  const std::vector<StageParts> stages = checker.target().stages();
+  invariant(!stages.empty(), "the target has no stages");
+  Expectations expected;
+  try {
+    expected = expectations_for(subject.graph, checker.contract_for(subject));
+  } catch (const Undefined&) {
+    return checker.check(subject);
+  }
+
+  Outcome outcome;
+  std::vector<StageVerdict> verdicts;
+  for (const auto& [stage, parts] : stages) {
+    outcome =
+        checker.check(subject, {.expected = &expected, .ask_baseline = false, .only = &parts});
+    verdicts.push_back({stage, outcome.verdict});
+    if (is_finding(outcome.verdict)) break;
+  }
+  outcome.stages = std::move(verdicts);
+  return outcome;
+}
+
+}  // namespace tgauge

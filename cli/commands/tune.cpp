@@ -1,0 +1,92 @@
+#include "cli/commands/commands.h"
+#include "ir/json/case_json.h"
+#include "reports/json_lines.h"
+#include "reports/tuning.h"
+#include "tune/tuner.h"
+
+namespace tgauge::cli {
+namespace {
+
+struct Tune {
+  std::string path;
+  std::string output;
+  std::string time = "30s";
+  std::optional<uint64_t> seed;
+  bool parallel = false;
+  double min_decided = kDefaultMinDecided;
+  TargetFlags target;
+  CaseFlags reading;
+  bool json = false;
+
+  void define(Parser& parser) {
+    parser.add({"CASE", "", kCaseHelp, true}, path);
+    parser.add({"-o,--output", "OUT.json",
+                "Where to write the case with its schedule, which may be CASE itself"},
+               output);
+    parser.add({"--time", "DURATION", "How long to search (default: 30s)"}, time);
+    parser.add({"--seed", "N", "Which way the search goes (default: 0)"}, seed);
+    parser.add_switch("--parallel", "Let schedules use threads", parallel);
+    target.define(parser);
+    reading.define(parser);
+    define_min_decided(parser, min_decided);
+    define_json(parser, json);
+  }
+
+  Exit run() const {
+    require(target.target.starts_with("cpu"),
+            "only the built-in compiler can be tuned; use --target cpu");
+    require(target.baseline.empty(), "tune has no use for --baseline; drop it");
+    const std::chrono::milliseconds budget = parse_duration("--time", time);
+    Checker checker(target.options());
+    Case subject = reading.load(path);
+    subject.contract = checker.contract_for(subject);
+    if (!output.empty()) {
+      check_case_destination(output);
+      // Now, so that a bad path costs no search.
+      if (!fs::exists(output)) write_case_file(subject, output);
+    }
+
+    const std::atomic<bool>& interrupted = catch_interrupts();
+    StatusLine status;
+    const Tuning tuning =
+        tune(checker, subject,
+             {budget, seed.value_or(0), parallel, min_decided, [&] { return interrupted.load(); },
+              [&](const Tuning& so_far) { status.show(tuning_status(so_far)); }});
+    status.clear();
+    if (!tuning.has_searched) return refuse(subject, tuning.unscheduled);
+
+    subject.schedule = tuning.best;
+    if (!output.empty()) write_case_file(subject, output);
+    print(json ? tuning_line(path, output, tuning) : tuning_text(path, output, tuning));
+    if (!tuning.first_wrong) return Exit::Clean;
+    const fs::path kept = output.empty() ? "tgauge-out/tune-wrong.json" : output + ".wrong.json";
+    if (output.empty()) fs::create_directories(kept.parent_path());
+    write_case_file(tuning.first_wrong->subject, kept);
+    report(kept, tuning.first_wrong->subject, tuning.first_wrong->outcome);
+    return Exit::Finding;
+  }
+
+  void report(const std::string& file, const Case& subject, const Outcome& outcome) const {
+    const CheckReport checked{file, target.subject(), subject.contract->name, outcome,
+                              &subject.graph};
+    print(json ? check_line(checked) : check_text(checked, Style(stdout)));
+  }
+
+  Exit refuse(const Case& subject, const Outcome& outcome) const {
+    report(path, subject, outcome);
+    if (is_finding(outcome.verdict)) return Exit::Finding;
+    fmt::print(stderr,
+               "tgauge: too little of the case can be judged to check a schedule; tune a shallower "
+               "part, or lower --min-decided\n");
+    return Exit::Inconclusive;
+  }
+};
+
+}  // namespace
+
+void add_tune(Parser& parser) {
+  add_command<Tune>(parser, "tune", "Search for a case's fastest legal schedule",
+                    "tgauge tune model.onnx --target cpu --time 30s -o tuned.json");
+}
+
+}  // namespace tgauge::cli

@@ -1,0 +1,138 @@
+#include "fuzz/generator/steps.h"
+
+#include <algorithm>
+
+#include "fuzz/generator/choices.h"
+#include "ir/graph/naming.h"
+#include "ir/ops/geometry.h"
+
+namespace tgauge {
+namespace {
+
+/// In a large graph, more would only take longer.
+constexpr double kMostNodesScheduled = 24;
+
+/// The sizes of the loops that a node is likely to have inside those of its result.
+Shape inner_shape(const Graph& graph, const Node& node) {
+  using enum Primitive;
+  const Call call = graph.call(node);
+  Shape shape;
+  switch (*node.op.def().primitive) {
+    case ScatterElements: return call.shape(1);
+    case CumSum: return {call.shape()[call.axis()]};
+    case MatMul: return {call.shape().back()};
+    case MaxPool: return node.op.ints("kernel_shape");
+    case Conv:
+    case ConvTranspose: return {call.shape(1).begin() + 1, call.shape(1).end()};
+    default:
+      if (node.op.def().family != Family::Reducing) return {};
+      for (const int64_t axis : reduced_axes(call)) shape.push_back(call.shape()[axis]);
+      return shape;
+  }
+}
+
+/// Draws the steps of one node of a graph of named primitives.
+class Proposer {
+ public:
+  Proposer(const Graph& graph, const Node& node, Choices& choose)
+      : graph_(graph), node_(node), choose_(choose) {
+    add_loops("i", graph.type(node.results.front()).shape);
+    add_loops("r", inner_shape(graph, node));
+    if (node.op.find("group") != nullptr) add_loops("g", {node.op.integer("group")});
+  }
+
+  std::optional<Step> draw(StepKind kind) {
+    using enum StepKind;
+    Step step{kind, graph_.value(node_.results.front()).name};
+    const StepForm& form = step_forms()[static_cast<size_t>(kind)];
+    if (loops_.size() < form.loops.least) return std::nullopt;
+    std::vector<std::string> shuffled = loops_;
+    choose_.shuffle(shuffled);
+    shuffled.resize(kind == Reorder ? choose_.between(2, std::min<int64_t>(std::ssize(loops_), 6))
+                                    : form.loops.least);
+    step.loops = std::move(shuffled);
+    step.masked = form.has_tail && choose_.chance(0.5);
+
+    if (kind < Inline) return with_layout(std::move(step));
+    if (kind == Fuse && choose_.chance(0.4)) step.sizes = {choose_.between(1, 3)};
+    if (kind == Vectorise) {
+      if (choose_.chance(0.5)) step.loops = {loops_.back()};
+      if (choose_.chance(0.6)) step.sizes = {choose_.one_of<int64_t>({2, 4, 4, 8})};
+    }
+    if (kind == Promote) step.value = graph_.value(own_value()).name;
+    if (kind == Split || kind == Tile) {
+      for (const std::string& loop : step.loops) {
+        step.sizes.push_back(choose_.one_of<int64_t>({2, 2, 3, 4, 5, 8, 16}));
+        const auto place = std::ranges::find(loops_, loop);
+        *place = loop + "i";
+        loops_.insert(place, loop + "o");
+      }
+    }
+    return step;
+  }
+
+ private:
+  void add_loops(std::string_view prefix, const Shape& shape) {
+    for (size_t axis = 0; axis < shape.size(); ++axis) {
+      if (shape[axis] > 1) loops_.push_back(std::string(prefix) + std::to_string(axis));
+    }
+  }
+
+  /// The node's result, or an operand that has a name.
+  ValueId own_value() {
+    const ValueId operand = choose_.one_of(node_.operands);
+    const bool is_named = operand != kOmitted && !graph_.value(operand).name.empty();
+    return is_named && choose_.chance(0.5) ? operand : node_.results.front();
+  }
+
+  std::optional<Step> with_layout(Step step) {
+    const Value& value = graph_.value(own_value());
+    if (value.type.rank() < 2) return std::nullopt;
+    step.at = value.name;
+    if (step.kind == StepKind::PadRows) step.sizes = {choose_.one_of<int64_t>({2, 3, 4, 8, 16})};
+    if (step.kind == StepKind::Layout) {
+      step.sizes = count_up(0, value.type.rank());
+      choose_.shuffle(step.sizes);
+    }
+    return step;
+  }
+
+  const Graph& graph_;
+  const Node& node_;
+  Choices& choose_;
+  /// As they would be if no step were refused.
+  std::vector<std::string> loops_;
+};
+
+}  // namespace
+
+void propose_steps(Case& generated, const Policy& policy) {
+  const Origin origin = generated.origin.value_or(Origin());
+  Choices choose(~origin.seed, origin.index);
+  double chance = choose.one_of(policy.scheduling_chances);
+  if (chance == 0) return;
+
+  // As with ops, a case may draw from only a few kinds, so that they pile up on one nest.
+  auto weights = policy.step_weights;
+  if (choose.chance(policy.swarm_chance)) {
+    const size_t kept = choose.weighted(weights);
+    for (size_t kind = 0; kind < weights.size(); ++kind)
+      weights[kind] *= kind == kept || choose.chance(0.3) ? 1 : 0;
+  }
+
+  generated.graph = with_names(generated.graph);
+  const Graph graph = named_primitives(generated.graph);
+  chance = std::min(chance, kMostNodesScheduled / static_cast<double>(graph.nodes().size()));
+  for (const Node& node : graph.nodes()) {
+    if (!choose.chance(chance)) continue;
+    Proposer proposer(graph, node, choose);
+    // A nest with more loops has more to get wrong.
+    for (int64_t left = choose.between(1, inner_shape(graph, node).empty() ? 2 : 5); left > 0;
+         --left) {
+      if (std::optional<Step> step = proposer.draw(static_cast<StepKind>(choose.weighted(weights))))
+        generated.schedule.steps.push_back(std::move(*step));
+    }
+  }
+}
+
+}  // namespace tgauge

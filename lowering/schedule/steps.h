@@ -1,0 +1,72 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include "lowering/loops/traversal.h"
+#include "lowering/options.h"
+
+/// The steps that change loops. Each either changes the program, or leaves it as it was and says
+/// why.
+namespace tgauge::loops {
+
+struct Refusal {
+  std::string reason;
+};
+
+template <class... Args>
+Refusal refuse(fmt::format_string<Args...> format, Args&&... args) {
+  return {fmt::format(format, std::forward<Args>(args)...)};
+}
+
+using MaybeRefusal = std::optional<Refusal>;
+using BlockOrRefusal = std::variant<Block, Refusal>;
+
+// inlining.cpp
+MaybeRefusal inline_producer(Program& program, const Step& step, const LoweringOptions& options);
+// fusion.cpp
+MaybeRefusal fuse(Program& program, const Step& step, const LoweringOptions& options);
+// splitting.cpp
+MaybeRefusal split(Program& program, const Step& step, const LoweringOptions& options);
+MaybeRefusal tile(Program& program, const Step& step, const LoweringOptions& options);
+// ordering.cpp
+MaybeRefusal fission(Program& program, const Step& step, const LoweringOptions& options);
+MaybeRefusal reorder(Program& program, const Step& step, const LoweringOptions& options);
+// marks.cpp
+MaybeRefusal parallelise(Program& program, const Step& step, const LoweringOptions& options);
+MaybeRefusal unroll(Program& program, const Step& step, const LoweringOptions& options);
+MaybeRefusal vectorise(Program& program, const Step& step, const LoweringOptions& options);
+// promotion.cpp
+MaybeRefusal promote(Program& program, const Step& step, const LoweringOptions& options);
+
+// What they share, in sites.cpp.
+
+/// The kernel that holds a value's loops.
+struct Home {
+  size_t kernel;
+  BufferId owner;
+};
+
+std::optional<Home> home_of(const Program& program, std::string_view value);
+Refusal no_kernel();
+
+/// One copy of a loop.
+struct Site {
+  const Kernel& kernel;
+  const Nest& outer;
+  const For& loop;
+
+  Accesses accesses() const { return accesses_in(loop, outer); }
+};
+
+/// Puts what `change` makes of it in the place of each copy of the step's first loop. The step is
+/// refused if every copy is.
+MaybeRefusal change_loop(Program& program, const Step& step,
+                         const std::function<BlockOrRefusal(const Site&)>& change);
+
+/// Makes `body` that of the kernel, unless it has grown too long.
+MaybeRefusal replace_body(Kernel& kernel, Block body);
+
+/// The iterations of a loop from `first` on.
+For rest_of(const For& loop, int64_t first);
+
+}  // namespace tgauge::loops

@@ -1,0 +1,95 @@
+"""Schedule steps, stages and planted faults, as a user meets them."""
+
+import json
+import re
+
+import pytest
+from cases import case, node, step, tensor
+from program import ROOT, read, run
+
+FAULTS = run("list", "faults", "--json", status=0).lines
+MATRIX = tensor("x", list(range(15)), shape=[3, 5])
+
+
+def scheduled(*steps, op="Neg", **attrs):
+    return case([MATRIX], [node(op, ["x"], "y", **attrs)], schedule={"steps": list(steps)})
+
+
+@pytest.mark.parametrize("fault", FAULTS, ids=lambda fault: fault["name"])
+def test_a_fault_shows_on_its_case_and_is_blamed_on_its_stage(tgauge, fault):
+    path = ROOT / "tests" / "faults" / f"{fault['name']}.json"
+    target = ("--target", fault["target"], "--contract", fault["contract"])
+    faulty = (*target, "--fault", fault["name"], "--json")
+    [sound] = tgauge("check", path, *target, "--stages", "--json", status=0).lines
+    assert {stage["verdict"] for stage in sound["stages"]} == {"pass"}
+    [wrong] = tgauge("check", path, *faulty, "--stages", status=1).lines
+    assert wrong["wrong_stage"] == fault["stage"]
+    [reduced] = tgauge("reduce", path, *faulty, "-o", "small.json", status=0).lines
+    assert reduced["blame"].partition(":")[0] == fault["stage"]
+
+
+def test_check_says_what_became_of_each_step(tgauge, write):
+    steps = step("split", "y", "i0", sizes=[2]), step("parallel", "y", "r0"), step("inline", "z")
+    path = write("c.json", scheduled(*steps, op="ReduceSum", axes=[1]))
+    [line] = tgauge("check", path, "--target", "cpu", "--json", status=0).lines
+    reasons = {made["step"]: made["reason"] for made in line["steps"]}
+    assert reasons.pop("split y i0 by 2") == ""
+    assert reasons.pop("inline z") == "no kernel computes it"
+    assert re.match(r"threads would race between the \w+ of y\[", reasons.pop("parallel y r0"))
+    assert not reasons
+    assert "threads would race" in tgauge("check", path, "--target", "cpu", status=0).stdout
+
+
+@pytest.mark.parametrize(("contract", "applied"), [("strict", False), ("cpu", True)])
+def test_the_contract_decides_whether_a_sum_becomes_a_vector(tgauge, write, contract, applied):
+    path = write("c.json", scheduled(step("vectorise", "y", "r0"), op="ReduceSum", axes=[1]))
+    check = ("check", path, "--target", "cpu", "--contract", contract, "--json")
+    assert tgauge(*check, status=0).lines[0]["steps"][0]["applied"] == applied
+
+
+@pytest.mark.parametrize(
+    ("bad", "words"),
+    [
+        (step("vectorize", "y", "i0"), 'did you mean "vectorise"'),
+        (step("tile", "y", "i0", sizes=[2, 2]), 'tile needs 2 in "loops", not 1'),
+        (step("split", "y", "i0", sizes=[0]), '"sizes" must be from 1'),
+        (step("unroll", "y", "i0", masked=True), "no tail to mask"),
+        (step("promote", "y", "i0"), 'needs a "value"'),
+    ],
+)
+def test_a_malformed_step_is_named(tgauge, write, bad, words):
+    error = tgauge("show", write("c.json", scheduled(step("inline", "y"), bad)), status=2).stderr
+    assert "schedule.steps[1]" in error
+    assert words in error
+
+
+def test_stages_needs_a_builtin_target(tgauge, write):
+    check = ("check", write("c.json", scheduled()), "--stages", "--target", "recorded")
+    assert "built-in" in tgauge(*check, status=2).stderr
+
+
+def test_gen_adds_the_steps_of_the_campaign(tgauge, tmp_path):
+    tgauge("fuzz", "--target=loops", "--seed=3", "--runs=8", "--save-cases=all", status=0)
+    saved = [read(path) for path in (tmp_path / "all").iterdir()]
+    assert any("steps" in one.get("schedule", {}) for one in saved)
+    for one in saved:
+        gen = ("gen", "--seed=3", "--index", one["origin"]["index"], "--contract=cpu", "--steps")
+        made = json.loads(tgauge(*gen, status=0).stdout)
+        assert (made["nodes"], made.get("schedule")) == (one["nodes"], one.get("schedule"))
+
+
+def test_anonymising_keeps_the_steps_and_none_of_their_names(tgauge, write, tmp_path):
+    steps = [step("split", "secret.0", "i0", sizes=[2]), step("inline", "secret and absent")]
+    subject = case([MATRIX], [node("Softmax", ["x"], "secret")], schedule={"steps": steps})
+    faulty = ("--target", "loops", "--fault", "dropped-tile-tail")
+    export = ("export", write("c.json", subject), "--anonymize", "--format=json", "-o", "out.json")
+    tgauge(*export, *faulty, status=0)
+    assert "secret" not in (tmp_path / "out.json").read_text()
+    tgauge("check", "out.json", *faulty, status=1)
+
+
+def test_the_manuals_example_gives_the_loops_that_it_shows(tgauge, tmp_path):
+    page = (ROOT / "docs" / "schedules.md").read_text()
+    subject, loops = re.findall(r"```(?:json|text)\n(.*?)```", page, re.S)[:2]
+    (tmp_path / "c.json").write_text(subject)
+    assert tgauge("show", "c.json", "--stage", "vectorised", status=0).stdout == loops

@@ -1,0 +1,1 @@
+tgauge_library(tune PUBLIC tgauge_check)

@@ -1,0 +1,137 @@
+#include "tune/sketch.h"
+
+#include "backends/stages.h"
+#include "lowering/pipeline.h"
+#include "tune/nest_plan.h"
+
+namespace tgauge::tuning {
+namespace {
+
+using namespace loops;
+
+/// Adds steps round by round, each time looking at the loops that the earlier ones have made.
+class Sketch {
+ public:
+  Sketch(const Case& subject, const Contract& contract, Knobs& knobs)
+      : graph_(subject.graph), options_(lowering_options(subject, contract, "")), knobs_(knobs) {
+    options_.steps.clear();
+    options_.last = Stage::Promoted;
+    lower_again();
+  }
+
+  std::vector<Step> draw(bool uses_threads) && {
+    for (const auto round : {&Sketch::inline_formulas, &Sketch::choose_layouts,
+                             &Sketch::shape_nests, &Sketch::keep_rows_local}) {
+      (this->*round)();
+      lower_again();
+    }
+    if (uses_threads) share_out();
+    lower_again();
+    return std::move(options_.steps);
+  }
+
+ private:
+  const std::string& name_of(BufferId id) const { return program_.buffer(id).name; }
+  NestPlan plan_of(const Kernel& kernel) {
+    return {program_, kernel, options_.vector_bytes, knobs_};
+  }
+
+  void lower_again() {
+    Decisions decisions;
+    options_.log = &decisions;
+    program_ = lower(graph_, options_);
+    options_.log = nullptr;
+    std::erase_if(options_.steps, [&](const Step& step) {
+      const auto decision = std::ranges::find(decisions, to_string(step), &Decision::step);
+      return decision == decisions.end() || !decision->refusal.empty();
+    });
+    std::erase_if(program_.kernels, [](const Kernel& kernel) { return kernel.body.empty(); });
+  }
+
+  /// The guess is to inline what is read no more often than it has elements.
+  void inline_formulas() {
+    std::map<BufferId, double> reads;
+    for (const Kernel& kernel : program_.kernels) {
+      std::map<BufferId, double> own;
+      for (const Access& access : accesses_in(kernel.body)) {
+        if (!access.writes())
+          own[access.buffer()] = std::max(own[access.buffer()], iterations(access.loops));
+      }
+      for (const auto& [buffer, count] : own) reads[buffer] += count;
+    }
+    for (const Kernel& kernel : program_.kernels) {
+      const BufferId result = kernel.owners.back();
+      const bool is_formula = std::ranges::none_of(
+          accesses_in(kernel.body),
+          [](const Access& access) { return access.writes() && access.reads(); });
+      const bool is_read_once =
+          reads[result] <= static_cast<double>(program_.buffer(result).type.size());
+      if (is_formula && reads[result] > 0 &&
+          knobs_.is_on(name_of(result) + " inline", is_read_once))
+        options_.steps.push_back({StepKind::Inline, name_of(result)});
+    }
+  }
+
+  void choose_layouts() {
+    for (const Kernel& kernel : program_.kernels) plan_of(kernel).add_layouts(options_.steps);
+  }
+
+  void shape_nests() {
+    std::vector<Step> fusions;
+    for (const Kernel& kernel : program_.kernels) {
+      const NestPlan plan = plan_of(kernel);
+      plan.add_loop_steps(options_.steps);
+      const std::string& name = name_of(kernel.owners.back());
+      if (&kernel != &program_.kernels.back() && !plan.is_tiled() && plan.depth() > 1 &&
+          knobs_.is_on(name + " fuse"))
+        fusions.push_back({.kind = StepKind::Fuse, .at = name, .sizes = {1}});
+    }
+    // Fusions last, so that they meet the nests as those will run, and pass over tiled ones.
+    std::ranges::move(fusions, std::back_inserter(options_.steps));
+  }
+
+  /// The first loop of a kernel's last statement, or null.
+  static const For* outermost(const Kernel& kernel) { return kernel.body.back().as<For>(); }
+
+  /// After a fusion, a value in between needs only one row.
+  void keep_rows_local() {
+    for (const Kernel& kernel : program_.kernels) {
+      const For* loop = outermost(kernel);
+      for (const BufferId value : std::span(kernel.owners).first(kernel.owners.size() - 1)) {
+        if (loop != nullptr && knobs_.is_on(name_of(value) + " local"))
+          options_.steps.push_back({.kind = StepKind::Promote,
+                                    .at = name_of(loop->id.owner),
+                                    .loops = {loop->id.name},
+                                    .value = name_of(value)});
+      }
+    }
+  }
+
+  void share_out() {
+    // Starting threads takes about as long as this many operations.
+    constexpr double kLeastWorkShared = 1e6;
+    for (const Kernel& kernel : program_.kernels) {
+      double work = 0;
+      for (const Access& access : accesses_in(kernel.body)) work += iterations(access.loops);
+      const auto* loop = kernel.body.front().as<For>();
+      while (loop != nullptr && loop->extent == 1) loop = loop->body.back().as<For>();
+      if (loop != nullptr &&
+          knobs_.is_on(name_of(kernel.owners.back()) + " parallel", work > kLeastWorkShared))
+        options_.steps.push_back({StepKind::Parallel, name_of(loop->id.owner), {loop->id.name}});
+    }
+  }
+
+  const Graph& graph_;
+  LoweringOptions options_;
+  Knobs& knobs_;
+  Program program_;
+};
+
+}  // namespace
+
+Schedule sketch(const Case& subject, const Contract& contract, bool uses_threads, Knobs& knobs) {
+  std::vector<Step> steps = Sketch(subject, contract, knobs).draw(uses_threads);
+  return {.opt_level = knobs.pick<int>("level", {2, 3}), .steps = std::move(steps)};
+}
+
+}  // namespace tgauge::tuning
