@@ -5,6 +5,7 @@
 #include "backends/builtin.h"
 #include "backends/cpu/jit.h"
 #include "backends/interpreter/interpreter.h"
+#include "backends/run_error.h"
 #include "ir/base/error.h"
 #include "ir/graph/printer.h"
 #include "lowering/loops/printer.h"
@@ -47,6 +48,14 @@ std::string show_stage(const Case& subject, const Contract& contract, std::strin
   LoweringOptions options = lowering_options(subject, contract, fault);
   options.last = parse_stage(stage);
   options.log = &decisions;
+  options.evaluate = [](const loops::Program& program) {
+    try {
+      return loops::interpret(program, {});
+    } catch (const RunError& error) {
+      reject("its constants can't be folded: {}; `tgauge eval` says if the case is undefined",
+             error.what());
+    }
+  };
   if (options.last == Stage::Graph) return to_string(subject.graph);
   if (options.last < Stage::Loops) return to_string(lower_graph(subject.graph, options));
   const loops::Program program = lower(subject.graph, options);

@@ -43,13 +43,16 @@ std::string tuning_text(const std::string& path, const std::string& saved, const
                                  runs ? timing_text(tuning.timing)
                                       : fmt::format("no schedule beats the noise; a run takes {}",
                                                     duration_text(tuning.timing.unscheduled)));
+  if (runs && tuning.best.opt_level)
+    text += row("level", fmt::format("O{}", *tuning.best.opt_level));
   for (const Step& step : tuning.best.steps) text += row("step", to_string(step));
   text += row("cost", fmt::format("{:.1f} s for {}{}", tuning.seconds,
                                   counted(tuning.candidates, "candidate"),
                                   runs ? ", paid back after " + counted(*runs, "run") : ""));
   for (const auto& [inputs, timing] : tuning.other_shapes)
     text += row("untuned", fmt::format("{}: {}", join(texts_of(inputs)), timing_text(timing)));
-  if (runs && tuning.other_shapes.empty()) text += row("untuned", "no other shape could be tried");
+  if (runs && tuning.other_shapes.empty())
+    text += row("untuned", "no other shape passed and was timed");
   if (tuning.wrong_candidates > 0)
     text +=
         row("wrong", counted(tuning.wrong_candidates, "candidate") + ", of which none was timed");
@@ -59,7 +62,8 @@ std::string tuning_text(const std::string& path, const std::string& saved, const
 std::string tuning_line(const std::string& path, const std::string& saved, const Tuning& tuning) {
   Json json = {{"case", path},
                {"saved", saved.empty() ? Json() : Json(saved)},
-               {"steps", choices_of(tuning.best)}};
+               {"steps", choices_of({.steps = tuning.best.steps})},
+               {"opt_level", tuning.best.opt_level ? Json(*tuning.best.opt_level) : Json()}};
   json.update(timing_json(tuning.timing));
   const std::optional<int64_t> runs = tuning.payback_runs();
   json.update({{"candidates", tuning.candidates},

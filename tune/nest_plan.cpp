@@ -107,7 +107,7 @@ void NestPlan::add_tile_steps(std::vector<Step>& steps) const {
   Nest others = spatial_;
   std::erase(others, vector_);
   const std::string column = vector_->id.name;
-  const int64_t vectors =
+  const auto vectors =
       knobs_.pick<int64_t>(name_ + " vectors", lanes_ >= 16 ? Ints{4, 2, 3, 1} : Ints{2, 1, 3, 4});
   add(StepKind::Split, {column}, {vectors * lanes_});
   add(StepKind::Split, {column + "i"}, {lanes_});
@@ -127,7 +127,7 @@ void NestPlan::add_tile_steps(std::vector<Step>& steps) const {
     inside.insert(inside.begin(), rows->id.name + "i");
   }
   const bool columns_first = knobs_.is_on(name_ + " columns first");
-  if (!columns_first) std::rotate(outside.begin(), outside.begin() + 1, outside.end());
+  if (!columns_first) std::ranges::rotate(outside, outside.begin() + 1);
 
   // With the channels last, a window's bounds are tested once for all of them.
   std::vector<std::string> order = outside;

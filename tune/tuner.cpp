@@ -20,13 +20,13 @@ constexpr double kLeastGain = 0.02;
 constexpr int kMostRepeats = 200;
 
 /// Other programs only ever slow a run down, so the quickest of many is the steadiest measure.
+/// Infinite if the runs don't end within the target's timeout.
 double seconds_of(Checker& checker, const Case& subject) {
   const std::optional<RunResult> result =
       checker.target().time(subject, checker.contract_for(subject));
   require(result.has_value(), "this target can't time its code; tune on cpu");
   if (const auto* failure = std::get_if<RunFailure>(&*result)) {
-    require(failure->verdict != Verdict::Timeout,
-            "timing the case takes several runs, and {}; raise --timeout", failure->message);
+    if (failure->verdict == Verdict::Timeout) return INFINITY;
     broken("a case that passed failed when it was timed: " + failure->message);
   }
   return std::ranges::min(std::get<Answer>(*result).front().reals());
@@ -42,7 +42,8 @@ Timing race(Checker& checker, const Case& first, const Case& second, int rounds)
   double noise = 0;
   for (std::vector<double>& own : times) {
     std::ranges::sort(own);
-    noise = std::max(noise, (own[own.size() / 2] / own.front()) - 1);
+    if (std::isfinite(own[own.size() / 2]))
+      noise = std::max(noise, (own[own.size() / 2] / own.front()) - 1);
   }
   return {times[0].front(), times[1].front(), noise};
 }
@@ -59,7 +60,8 @@ class Tuner {
         options_(options),
         plain_(subject.with_graph(subject.graph)),
         random_(options.seed) {
-    plain_.schedule = {.opt_level = subject.schedule.opt_level};
+    plain_.schedule = subject.schedule;
+    plain_.schedule.steps.clear();
     result_.best = plain_.schedule;
     if (!subject.schedule.steps.empty()) given_ = subject.schedule;
   }
@@ -87,6 +89,8 @@ class Tuner {
 
   void search() {
     result_.timing.tuned = result_.timing.unscheduled = seconds_of(checker_, plain_);
+    require(std::isfinite(result_.timing.unscheduled),
+            "timing the case takes several runs, which didn't end in time; raise --timeout");
     const Clock::time_point deadline = Clock::now() + options_.time;
     if (given_) is_new_best(*given_);
     Knobs best;
@@ -104,7 +108,10 @@ class Tuner {
   }
 
   Schedule schedule_of(Knobs& knobs) const {
-    return sketch(plain_, checker_.contract_for(plain_), options_.uses_threads, knobs);
+    Schedule schedule = sketch(plain_, checker_.contract_for(plain_), options_.uses_threads, knobs);
+    schedule.passes = plain_.schedule.passes;
+    if (options_.opt_level) schedule.opt_level = options_.opt_level;
+    return schedule;
   }
 
   /// Whether the candidate is right. A wrong one is kept for the report.
@@ -139,7 +146,8 @@ class Tuner {
 
   /// Afresh, since the search has picked the luckiest of its own measurements.
   void measure_winner() {
-    result_.timing = race(checker_, plain_, scheduled(plain_, result_.best), 3);
+    const Timing fresh = race(checker_, plain_, scheduled(plain_, result_.best), 3);
+    if (fresh.is_complete()) result_.timing = fresh;
     if (result_.best == plain_.schedule || !is_clear_gain(result_.timing)) {
       result_.best = plain_.schedule;
       result_.timing.tuned = result_.timing.unscheduled;
@@ -151,9 +159,9 @@ class Tuner {
       if (!graph) continue;
       const Case other = plain_.with_graph(std::move(*graph));
       const Case tuned = scheduled(other, result_.best);
-      if (passes(tuned, nullptr))
-        result_.other_shapes.push_back(
-            {other.graph.types(other.graph.inputs()), race(checker_, other, tuned, 2)});
+      if (!passes(tuned, nullptr)) continue;
+      if (const Timing timing = race(checker_, other, tuned, 2); timing.is_complete())
+        result_.other_shapes.push_back({other.graph.types(other.graph.inputs()), timing});
     }
   }
 

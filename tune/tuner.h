@@ -13,6 +13,8 @@ struct TuneOptions {
   std::chrono::milliseconds time = std::chrono::seconds(30);
   uint64_t seed = 0;
   bool uses_threads = false;
+  /// LLVM's level, if the target fixes it.
+  std::optional<int> opt_level;
   /// Candidates can't be told right from wrong if less of the case is decided.
   double min_decided = 0.5;
   std::function<bool()> cancelled;

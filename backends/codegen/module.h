@@ -20,6 +20,6 @@ using Entry = void (*)(void* const* storages, volatile int32_t* running_kernel,
                        ParallelFor parallel_for);
 
 /// Adds a function for each kernel to an empty module, and the `Entry` that calls them in order.
-void emit_program(const loops::Program& program, Fault fault, LLVMModuleRef module);
+void emit_program(const loops::Program& program, Fault fault, LLVMModuleRef handle);
 
 }  // namespace tgauge::codegen

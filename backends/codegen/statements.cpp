@@ -183,8 +183,10 @@ class StmtEmitter {
   void add_locals(const For& loop) {
     for (const BufferId id : loop.locals) {
       const Storage& storage = program_.storage_of(id);
-      scope_.pointers[program_.buffer(id).storage] =
-          add_stack_slot(ir_, memory_type(ir_, storage.dtype), storage.size);
+      Value*& slot = slots_[id];
+      if (slot == nullptr)
+        slot = add_stack_slot(ir_, memory_type(ir_, storage.dtype), storage.size);
+      scope_.pointers[program_.buffer(id).storage] = slot;
     }
   }
 
@@ -193,6 +195,8 @@ class StmtEmitter {
   llvm::IRBuilderBase& ir_;
   Fault fault_;
   std::map<const Store*, Reduction> reductions_;
+  /// The unrolled copies of a loop take turns in one.
+  std::map<BufferId, Value*> slots_;
 };
 
 }  // namespace

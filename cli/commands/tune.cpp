@@ -43,15 +43,20 @@ struct Tune {
     if (!output.empty()) {
       check_case_destination(output);
       // Now, so that a bad path costs no search.
-      if (!fs::exists(output)) write_case_file(subject, output);
+      if (!fs::exists(output)) {
+        write_file(output, "");
+        fs::remove(output);
+      }
     }
 
     const std::atomic<bool>& interrupted = catch_interrupts();
     StatusLine status;
-    const Tuning tuning =
-        tune(checker, subject,
-             {budget, seed.value_or(0), parallel, min_decided, [&] { return interrupted.load(); },
-              [&](const Tuning& so_far) { status.show(tuning_status(so_far)); }});
+    const std::optional<int> level =
+        target.target == "cpu" ? std::nullopt : std::optional(target.target.back() - '0');
+    const Tuning tuning = tune(
+        checker, subject,
+        {budget, seed.value_or(0), parallel, level, min_decided, [&] { return interrupted.load(); },
+         [&](const Tuning& so_far) { status.show(tuning_status(so_far)); }});
     status.clear();
     if (!tuning.has_searched) return refuse(subject, tuning.unscheduled);
 

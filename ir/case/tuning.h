@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cmath>
+
 #include "ir/case/case.h"
 #include "ir/case/verdict.h"
 
@@ -12,6 +14,7 @@ struct Timing {
   /// How far repeated measurements lay apart, as a share.
   double noise = 0;
 
+  bool is_complete() const { return std::isfinite(unscheduled) && std::isfinite(tuned); }
   double speedup() const { return unscheduled / tuned; }
 };
 

@@ -1,5 +1,7 @@
 #include "ir/graph/naming.h"
 
+#include <unordered_set>
+
 #include "ir/graph/rewriter.h"
 
 namespace tgauge {
@@ -7,6 +9,7 @@ namespace {
 
 Graph named_copy(const Graph& graph, bool expands) {
   const std::vector<std::string> names = value_names(graph);
+  const std::unordered_set<std::string> taken(names.begin(), names.end());
   Rewriter rewriter(graph);
   Builder& builder = rewriter.builder();
   for (const ValueId id : graph.leaves()) builder.rename(rewriter[id], names[index_of(id)]);
@@ -20,8 +23,9 @@ Graph named_copy(const Graph& graph, bool expands) {
       rewriter.copy(node);
     }
     for (size_t part = 0; first_node + part < made.size(); ++part) {
-      builder.rename(made[first_node + part].results.front(),
-                     names[index_of(node.results.front())] + "." + std::to_string(part));
+      std::string name = names[index_of(node.results.front())] + "." + std::to_string(part);
+      while (taken.contains(name)) name += '\'';
+      builder.rename(made[first_node + part].results.front(), std::move(name));
     }
     for (const ValueId id : node.results) {
       if (index_of(rewriter[id]) >= first_value) builder.rename(rewriter[id], names[index_of(id)]);

@@ -52,6 +52,11 @@ constexpr bool is_comparison(Opcode opcode) {
   return opcode >= Opcode::Equal && opcode <= Opcode::LessOrEqual;
 }
 
+/// Those that no instruction computes.
+constexpr bool is_function(Opcode opcode) {
+  return opcode == Opcode::Pow || (opcode >= Opcode::Exp && opcode <= Opcode::Erf);
+}
+
 struct ExprNode;
 
 /// An immutable tree. Copies share it.

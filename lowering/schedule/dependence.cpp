@@ -32,6 +32,7 @@ Equations equations_of(const Program& program, const Element& first, const Eleme
 /// Whether the form's value tells each of its counters, as a number tells its digits.
 bool is_one_to_one(const Affine& form, const Nest& first, const Nest& second) {
   std::vector<std::pair<int64_t, int64_t>> digits;
+  digits.reserve(form.coefficients.size());
   for (const auto& [loop, factor] : form.coefficients)
     digits.emplace_back(std::abs(factor),
                         std::max(extent_of(loop, first), extent_of(loop, second)));

@@ -71,7 +71,7 @@ struct Merger {
 
 MaybeRefusal fuse(Program& program, const Step& step, const LoweringOptions& options) {
   const std::optional<Home> home = home_of(program, step.at);
-  if (!home) return no_kernel();
+  if (!home) return no_kernel(program, step.at);
   const std::vector<size_t> consumers = consumers_of(program, home->kernel);
   if (consumers.empty()) return refuse("no later kernel reads it");
   // The producer moves down, which it can only do as far as the first that needs it.
@@ -79,7 +79,7 @@ MaybeRefusal fuse(Program& program, const Step& step, const LoweringOptions& opt
       program
           .kernels[options.fault == Fault::FusePastConsumer ? consumers.back() : consumers.front()];
   const Kernel& producer = program.kernels[home->kernel];
-  if (producer.body.empty()) return no_kernel();
+  if (producer.body.empty()) return no_kernel(program, step.at);
 
   Merger merger{program, options.fault};
   if (!step.sizes.empty()) merger.levels = step.sizes.front();

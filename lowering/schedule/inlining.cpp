@@ -58,7 +58,7 @@ bool has_long_expression(const Block& block) {
 
 MaybeRefusal inline_producer(Program& program, const Step& step, const LoweringOptions& options) {
   const std::optional<Home> home = home_of(program, step.at);
-  if (!home) return no_kernel();
+  if (!home) return no_kernel(program, step.at);
   const Store* formula = formula_of(program, program.kernels[home->kernel]);
   if (formula == nullptr) return refuse("it isn't one formula for each element");
   const Buffer& buffer = program.buffer(home->owner);
@@ -76,10 +76,12 @@ MaybeRefusal inline_producer(Program& program, const Step& step, const LoweringO
     if (!is_read) continue;
     for (const Access& access : accesses_in(body))
       reads += access.buffer() == home->owner ? iterations(access.loops) : 0;
-    if (has_long_expression(bodies[later] = changed(body, inlining(*formula))))
+    bodies[later] = changed(body, inlining(*formula));
+    if (has_long_expression(bodies[later]))
       return refuse("an expression would have more than {} parts", kLongestExpression);
   }
-  if (bodies.empty()) return refuse("no kernel reads it, except through a view");
+  if (bodies.empty())
+    return refuse("no kernel reads it{}", is_viewed ? ", except through a view" : "");
   const double times = reads / static_cast<double>(buffer.type.size());
   if (times > kMostRecomputation &&
       reads * static_cast<double>(length_of(formula->value)) > kNegligibleWork)

@@ -125,7 +125,7 @@ MaybeRefusal fission(Program& program, const Step& step, const LoweringOptions& 
 
 MaybeRefusal reorder(Program& program, const Step& step, const LoweringOptions& options) {
   const std::optional<Home> home = home_of(program, step.at);
-  if (!home) return no_kernel();
+  if (!home) return no_kernel(program, step.at);
   Kernel& kernel = program.kernels[home->kernel];
   std::vector<LoopId> order;
   for (const std::string& name : step.loops) {

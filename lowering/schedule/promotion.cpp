@@ -85,7 +85,7 @@ class Promotion {
         });
     if (changes && !covers(first, box_, depth_))
       return refuse("the loop uses only part of a box of it");
-    copies_in_ = first.reads() && !(is_written_ && fault_ == Fault::PromoteWithoutCopyIn);
+    copies_in_ = first.reads() && (!is_written_ || fault_ != Fault::PromoteWithoutCopyIn);
     const auto comes_after_first = [&](const Access& access) {
       const bool shares_a_loop = std::min(access.loops.size(), first.loops.size()) > depth_ &&
                                  access.loops[depth_] == first.loops[depth_];

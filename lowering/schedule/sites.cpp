@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "lowering/schedule/steps.h"
 
 namespace tgauge::loops {
@@ -5,6 +7,39 @@ namespace {
 
 /// Each peeled tail doubles a body, so a few steps could make any amount of code.
 constexpr int64_t kMostStatements = 300;
+constexpr int64_t kDeepestNest = 48;
+/// LLVM's time grows faster than a function's size.
+constexpr int64_t kMostOperations = 8000;
+
+int64_t depth_of(const Block& block) {
+  int64_t depth = 0;
+  for (const Stmt& stmt : block) {
+    if (const auto* loop = stmt.as<For>()) depth = std::max(depth, 1 + depth_of(loop->body));
+  }
+  return depth;
+}
+
+/// About how many operations it is compiled to.
+int64_t code_size(const Block& block) {
+  constexpr int64_t kLanesARegister = 16;
+  constexpr int64_t kOperationsAFunction = 8;
+  int64_t size = 0;
+  for (const Stmt& stmt : block) {
+    if (const auto* loop = stmt.as<For>()) {
+      const int64_t copies = loop->is_unrolled ? ((loop->extent - 1) / loop->lanes) + 1 : 1;
+      size += copies * std::max<int64_t>(loop->lanes / kLanesARegister, 1) * code_size(loop->body);
+    } else if (const auto* branch = stmt.as<If>()) {
+      size += 1 + code_size(branch->body);
+    } else {
+      for_each_part(stmt.as<Store>()->value, [&](const Expr& part) {
+        const auto* apply = part.as<Apply>();
+        if (apply != nullptr) size += is_function(apply->opcode) ? kOperationsAFunction : 1;
+        if (part.as<Element>() != nullptr) ++size;
+      });
+    }
+  }
+  return size;
+}
 
 struct LoopChanger {
   const Kernel& kernel;
@@ -53,12 +88,23 @@ std::optional<Home> home_of(const Program& program, std::string_view value) {
   return std::nullopt;
 }
 
-Refusal no_kernel() { return {"no kernel computes it"}; }
+Refusal no_kernel(const Program& program, std::string_view value) {
+  if (std::ranges::count(program.buffers, value, &Buffer::name) == 0)
+    return {"there is no such value once the graph is simplified"};
+  return {"it has no loops, being given, empty, a view or inlined"};
+}
 
 MaybeRefusal replace_body(Kernel& kernel, Block body) {
-  const int64_t length = count_statements(body);
-  if (length > kMostStatements && length > count_statements(kernel.body))
+  const auto outgrows = [&](int64_t (*measure)(const Block&), int64_t limit) {
+    const int64_t amount = measure(body);
+    return amount > limit && amount > measure(kernel.body);
+  };
+  if (outgrows(count_statements, kMostStatements))
     return refuse("the kernel would have more than {} statements", kMostStatements);
+  if (outgrows(depth_of, kDeepestNest))
+    return refuse("the nest would be more than {} loops deep", kDeepestNest);
+  if (outgrows(code_size, kMostOperations))
+    return refuse("the kernel's code would have more than {} operations", kMostOperations);
   kernel.body = std::move(body);
   return std::nullopt;
 }
@@ -66,7 +112,7 @@ MaybeRefusal replace_body(Kernel& kernel, Block body) {
 MaybeRefusal change_loop(Program& program, const Step& step,
                          const std::function<BlockOrRefusal(const Site&)>& change) {
   const std::optional<Home> home = home_of(program, step.at);
-  if (!home) return no_kernel();
+  if (!home) return no_kernel(program, step.at);
   Kernel& kernel = program.kernels[home->kernel];
   LoopChanger changer{kernel, {home->owner, step.loops.front()}, change};
   Block body = changer.visit(kernel.body);

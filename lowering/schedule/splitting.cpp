@@ -47,16 +47,13 @@ Block tiles_of(const For& loop, int64_t size, bool masked, Fault fault) {
 
 MaybeRefusal split(Program& program, const Step& step, const LoweringOptions& options) {
   return change_loop(program, step, [&](const Site& site) -> BlockOrRefusal {
-    constexpr size_t kDeepestNest = 48;
-    if (site.outer.size() >= kDeepestNest)
-      return refuse("the nest would be more than {} loops deep", kDeepestNest);
     return tiles_of(site.loop, step.sizes.front(), step.masked, options.fault);
   });
 }
 
 MaybeRefusal tile(Program& program, const Step& step, const LoweringOptions& options) {
   const std::optional<Home> home = home_of(program, step.at);
-  if (!home) return no_kernel();
+  if (!home) return no_kernel(program, step.at);
   Block before = program.kernels[home->kernel].body;
   const auto split_loop = [&](size_t i) {
     return split(program, {StepKind::Split, step.at, {step.loops[i]}, {step.sizes[i]}, step.masked},

@@ -47,7 +47,7 @@ struct Home {
 };
 
 std::optional<Home> home_of(const Program& program, std::string_view value);
-Refusal no_kernel();
+Refusal no_kernel(const Program& program, std::string_view value);
 
 /// One copy of a loop.
 struct Site {
@@ -63,7 +63,7 @@ struct Site {
 MaybeRefusal change_loop(Program& program, const Step& step,
                          const std::function<BlockOrRefusal(const Site&)>& change);
 
-/// Makes `body` that of the kernel, unless it has grown too long.
+/// Makes `body` that of the kernel, unless it has grown too large.
 MaybeRefusal replace_body(Kernel& kernel, Block body);
 
 /// The iterations of a loop from `first` on.

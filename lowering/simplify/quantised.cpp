@@ -170,7 +170,7 @@ Wire view_of_bytes(const Match& match) {
   const Grid& to = group->output;
   const bool has_same_steps = from.step() == to.step() && from.origin() == to.origin();
   if (from.dtype != to.dtype ||
-      !(has_same_steps || match.options.fault == Fault::OutputTakesInputScale))
+      (!has_same_steps && match.options.fault != Fault::OutputTakesInputScale))
     return {};
   Wires operands = group->node.operands;
   operands[0] = group->input.bytes;
@@ -219,7 +219,7 @@ Wire normalise_steps(const Match& match) {
     return {};
   const double step = group->input.grid.step();
   double epsilon = group->node.op.real("epsilon") / (step * step);
-  if (!(epsilon >= 0x1p-60 && epsilon <= 0x1p60)) return {};
+  if (std::isnan(epsilon) || epsilon < 0x1p-60 || epsilon > 0x1p60) return {};
   if (match.options.fault == Fault::IntegerEpsilon) epsilon = std::round(epsilon);
   Attrs attrs = group->node.op.attrs();
   attrs["epsilon"] = epsilon;

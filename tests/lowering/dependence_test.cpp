@@ -14,7 +14,7 @@ bool is_in_order(Order order, int64_t a, int64_t b) {
 }
 
 TEST_CASE("dependences are those that trying every pair of iterations finds") {
-  std::mt19937 random(1);
+  std::mt19937 random(GENERATE(1, 2));
   const auto between = [&](int64_t least, int64_t most) {
     return least + static_cast<int64_t>(random() % (most - least + 1));
   };

@@ -138,11 +138,12 @@ TEST_CASE("results share a storage, but never with a value that is still read") 
   CHECK(storages_used(
             graph_of({x}, [](In in) { return (-in[0]).transpose({1, 0}).then("Abs"); })) == 3);
   // No product can be in place, so they take turns in two.
-  CHECK(storages_used(graph_of({x}, [](In in) {
-          Wire y = in[0];
-          for (int i = 0; i < 5; ++i) y = y.then("MatMul", {in[0]});
-          return y;
-        })) == 3);
+  const Graph products = graph_of({x}, [](In in) {
+    Wire y = in[0];
+    for (int i = 0; i < 5; ++i) y = y.then("MatMul", {in[0]});
+    return y;
+  });
+  CHECK(storages_used(products) == 3);
 }
 
 TEST_CASE("a scatter in place copies nothing") {

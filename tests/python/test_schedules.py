@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from cases import case, node, step, tensor
+from cases import DIVISION_BY_ZERO, case, node, step, tensor
 from program import ROOT, read, run
 
 FAULTS = run("list", "faults", "--json", status=0).lines
@@ -34,7 +34,7 @@ def test_check_says_what_became_of_each_step(tgauge, write):
     [line] = tgauge("check", path, "--target", "cpu", "--json", status=0).lines
     reasons = {made["step"]: made["reason"] for made in line["steps"]}
     assert reasons.pop("split y i0 by 2") == ""
-    assert reasons.pop("inline z") == "no kernel computes it"
+    assert reasons.pop("inline z").startswith("there is no such value")
     assert re.match(r"threads would race between the \w+ of y\[", reasons.pop("parallel y r0"))
     assert not reasons
     assert "threads would race" in tgauge("check", path, "--target", "cpu", status=0).stdout
@@ -61,6 +61,40 @@ def test_a_malformed_step_is_named(tgauge, write, bad, words):
     error = tgauge("show", write("c.json", scheduled(step("inline", "y"), bad)), status=2).stderr
     assert "schedule.steps[1]" in error
     assert words in error
+
+
+def test_the_unrolled_copies_of_a_loop_share_its_local_buffer(tgauge, write):
+    image = {"name": "x", "dtype": "f32", "shape": [1, 1, 256, 256], "fill": 1}
+    filters = {"name": "w", "dtype": "f32", "shape": [128, 1, 1, 1], "fill": 2}
+    steps = [
+        step("split", "y", "i1", sizes=[2]),
+        step("unroll", "y", "i1o"),
+        step("promote", "y", "i1i", value="x"),
+    ]
+    conv = node("Conv", ["x", "w"], "y", strides=[255, 255])
+    path = write("c.json", case([image, filters], [conv], schedule={"steps": steps}))
+    [line] = tgauge("check", path, "--target", "cpu:O0", "--json", status=0).lines
+    assert all(made["applied"] for made in line["steps"])
+
+
+def test_a_schedule_cant_make_any_amount_of_code(tgauge, write):
+    nodes = [node("Sin", [f"v{i}"], f"v{i + 1}") for i in range(40)]
+    steps = [step("inline", f"v{i}") for i in range(1, 40)] + [step("unroll", "v40", "i0")]
+    subject = case([tensor("v0", list(range(64)))], nodes, schedule={"steps": steps})
+    text = tgauge("show", write("c.json", subject), "--stage", "scheduled", status=0).stdout
+    assert "refused unroll v40 i0: the kernel's code would have more than" in text
+
+
+def test_a_users_name_wins_over_a_part_of_a_composite(tgauge, write):
+    nodes = [node("Softmax", ["x"], "y"), node("Neg", ["y"], "y.2")]
+    path = write("c.json", case([MATRIX], nodes))
+    assert "y.2: f32[3,5] = Neg(y)" in tgauge("show", path, "--stage=primitives", status=0).stdout
+
+
+def test_undefined_constants_are_bad_input_to_show(tgauge, write):
+    subject = case([], DIVISION_BY_ZERO["nodes"], constants=DIVISION_BY_ZERO["inputs"])
+    shown = tgauge("show", write("c.json", subject), "--stage", "simplified", status=2)
+    assert "divided by zero" in shown.stderr
 
 
 def test_stages_needs_a_builtin_target(tgauge, write):

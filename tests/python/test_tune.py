@@ -14,10 +14,10 @@ TUNE = ("tune", "c.json", "--target", "cpu", "--time", "1s")
 
 
 def test_tune_saves_a_legal_schedule_and_accounts_for_it(tgauge, write, tmp_path):
-    before = write("c.json", PRODUCT | {"metadata": "mine"}).read_bytes()
+    before = write("c.json", PRODUCT | {"schedule": {"passes": ["cse"]}}).read_bytes()
     [line] = tgauge(*TUNE, "-o", "tuned.json", "--json", status=0).lines
     assert (tmp_path / "c.json").read_bytes() == before
-    assert read(tmp_path / "tuned.json")["metadata"] == "mine"
+    assert read(tmp_path / "tuned.json")["schedule"]["passes"] == ["cse"]
     assert line["wrong_candidates"] == 0 < line["candidates"]
 
     [checked] = tgauge("check", "tuned.json", "--target", "cpu", "--json", status=0).lines
@@ -40,9 +40,10 @@ def test_a_wrong_candidate_is_reported_and_never_wins(tgauge, write):
     tgauge("check", "tuned.json", "--target", "cpu", *faulty, status=0)
 
 
-def test_a_case_that_cant_be_judged_is_not_tuned(tgauge, write):
+def test_a_case_that_cant_be_judged_is_not_tuned(tgauge, write, tmp_path):
     write("c.json", CANCELLATION | {"contract": "portable"})
-    assert "--min-decided" in tgauge(*TUNE, status=4).stderr
+    assert "--min-decided" in tgauge(*TUNE, "-o", "tuned.json", status=4).stderr
+    assert not (tmp_path / "tuned.json").exists()
 
 
 def test_only_the_builtin_compiler_is_tuned(tgauge, write):
