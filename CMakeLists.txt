@@ -18,11 +18,15 @@ include(cmake/Dependencies.cmake)
 
 # The reference's error-free transformations break if the compiler fuses a multiply and an add.
 add_compile_options(-ffp-contract=off -Wall -Wextra -Wno-missing-field-initializers)
+add_link_options(-Wl,--as-needed)
 include_directories(${PROJECT_SOURCE_DIR})
 
 # Makes the current folder, with its subfolders, one library.
 function(tgauge_library name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  if(NOT name STREQUAL simulator)
+    list(FILTER sources EXCLUDE REGEX /backends/simulator/)
+  endif()
   add_library(tgauge_${name} STATIC ${sources})
   target_link_libraries(tgauge_${name} ${ARGN})
 endfunction()

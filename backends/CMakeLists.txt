@@ -1,5 +1,11 @@
-# One shared libLLVM links in a moment, where its static parts take many seconds.
-tgauge_library(backends PUBLIC tgauge_ir tgauge_lowering PRIVATE Threads::Threads LLVM nlohmann_json::nlohmann_json)
+# The simulator uses nothing else of ours, and also goes into a stand-in for the driver.
+add_subdirectory(simulator)
+
+# One shared libLLVM links in a moment, so only a program that asks for it gets the static parts.
+file(GLOB static_llvm ${LLVM_LIBRARY_DIR}/libLLVM*.a)
+list(APPEND static_llvm -l:libz.so.1 -l:libzstd.so.1)
+set(llvm "$<IF:$<BOOL:$<TARGET_PROPERTY:STATIC_LLVM>>,${static_llvm},LLVM>")
+tgauge_library(backends PUBLIC tgauge_ir tgauge_lowering PRIVATE tgauge_simulator ${CMAKE_DL_LIBS} Threads::Threads "${llvm}" nlohmann_json::nlohmann_json)
 target_include_directories(tgauge_backends SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 
 file(GLOB_RECURSE python_sources RELATIVE ${PROJECT_SOURCE_DIR}/python CONFIGURE_DEPENDS

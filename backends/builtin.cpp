@@ -2,38 +2,61 @@
 
 #include <algorithm>
 
+#include "backends/gpu/engine.h"
 #include "backends/worker/messages.h"
 #include "backends/worker/worker.h"
+#include "lowering/gpu/outline.h"
 #include "lowering/pipeline.h"
 
 namespace tgauge {
 namespace {
 
-constexpr Part kCodeGenerator{Stage::Llvm};
 constexpr Part kOptimiser{Stage::LlvmOpt};
+
+/// A worker for a GPU opens its device before it is ready, so that a missing one is no finding.
+Command worker_for(const TargetOptions& options, Processor processor) {
+  Command command{{options.worker_program, "worker"}, options.memory_bytes};
+  if (processor == Processor::Gpu) command.words.push_back(options.name);
+  return command;
+}
 
 class BuiltinTarget final : public Target {
  public:
   BuiltinTarget(const TargetOptions& options, std::string engine, std::optional<int> opt_level)
       : engine_(std::move(engine)),
+        processor_(gpu::parse_engine(options.name) ? Processor::Gpu : Processor::Cpu),
+        is_hardware_(processor_ == Processor::Gpu &&
+                     !gpu::parse_engine(options.name)->is_simulated),
         fault_(options.fault),
-        parts_(tgauge::optional_parts(parse_fault(fault_))),
+        parts_(tgauge::optional_parts(parse_fault(fault_), processor_)),
         opt_level_(opt_level),
-        worker_({{options.worker_program, "worker"}, options.memory_bytes}, options.timeout) {
-    if (engine_ == kCpuEngine) parts_.insert(parts_.end(), {kCodeGenerator, kOptimiser});
+        worker_(worker_for(options, processor_), options.timeout) {
+    if (engine_ == kLoopsEngine) return;
+    if (processor_ == Processor::Cpu) parts_.push_back(code_generator());
+    parts_.push_back(kOptimiser);
   }
 
   RunResult run(const Case& subject, const Contract& contract) override {
     return ask(request_for(subject, contract));
   }
 
-  const Contract& default_contract() const override { return contract_named("cpu"); }
+  const Contract& default_contract() const override {
+    return contract_named(processor_ == Processor::Cpu ? "cpu" : "cuda");
+  }
 
-  bool takes_steps() const override { return true; }
+  /// For a GPU, LLVM's optimiser takes ten times as long as all the rest.
+  void draw_schedule(Schedule& schedule, uint64_t seed) const override {
+    constexpr uint64_t kOneIn = 5;
+    if (processor_ == Processor::Gpu && schedule.opt_level > 1 && seed % kOneIn != 0)
+      *schedule.opt_level -= 2;
+  }
+
+  std::optional<Processor> takes_steps() const override { return processor_; }
   Decisions decisions() const override { return worker_.decisions(); }
 
   std::optional<RunResult> time(const Case& subject, const Contract& contract) override {
-    if (engine_ != kCpuEngine) return std::nullopt;
+    if (engine_ == kLoopsEngine || (processor_ == Processor::Gpu && !is_hardware_))
+      return std::nullopt;
     Request request = request_for(subject, contract);
     request.engine = kTimerEngine;
     return ask(request);
@@ -56,9 +79,8 @@ class BuiltinTarget final : public Target {
   RunResult run_only(const Case& subject, const Contract& contract, const Parts& kept) override {
     Request request = request_for(subject, contract);
     request.parts = kept;
-    if (std::ranges::count(kept, kOptimiser.text()) > 0) return ask(request);
-    request.subject.schedule.opt_level = 0;
-    if (std::ranges::count(kept, kCodeGenerator.text()) == 0) request.engine = kLoopsEngine;
+    if (std::ranges::count(kept, kOptimiser.text()) == 0) request.subject.schedule.opt_level = 0;
+    if (std::ranges::count(kept, code_generator().text()) == 0) request.engine = kLoopsEngine;
     return ask(request);
   }
 
@@ -68,6 +90,11 @@ class BuiltinTarget final : public Target {
   }
 
  private:
+  /// Without it, the loops are interpreted.
+  Part code_generator() const {
+    return processor_ == Processor::Cpu ? Part{Stage::Llvm} : gpu::kOutlining;
+  }
+
   Parts parts_up_to(Stage last) const {
     Parts texts;
     for (const Part& part : parts_) {
@@ -84,13 +111,16 @@ class BuiltinTarget final : public Target {
 
   RunResult ask(const Request& request) {
     RunResult result = worker_.ask(encode_request(request), time_limit(worker_.timeout()));
-    // LLVM can't go on after a fatal error.
+    // LLVM can't go on after a fatal error, nor a GPU's driver after a kernel's fault.
     const auto* failure = std::get_if<RunFailure>(&result);
-    if (failure != nullptr && failure->message.starts_with("LLVM")) worker_.stop();
+    if (failure != nullptr && (is_hardware_ || failure->message.starts_with("LLVM")))
+      worker_.stop();
     return result;
   }
 
   std::string engine_;
+  Processor processor_;
+  bool is_hardware_;
   std::string fault_;
   std::vector<Part> parts_;
   std::optional<int> opt_level_;
@@ -105,7 +135,11 @@ std::unique_ptr<Target> make_loops_target(const TargetOptions& options) {
 
 std::unique_ptr<Target> make_cpu_target(const TargetOptions& options,
                                         std::optional<int> opt_level) {
-  return std::make_unique<BuiltinTarget>(options, kCpuEngine, opt_level);
+  return std::make_unique<BuiltinTarget>(options, kCodeEngine, opt_level);
+}
+
+std::unique_ptr<Target> make_gpu_target(const TargetOptions& options) {
+  return make_cpu_target(options, std::nullopt);
 }
 
 }  // namespace tgauge

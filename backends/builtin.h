@@ -15,4 +15,7 @@ std::unique_ptr<Target> make_loops_target(const TargetOptions& options);
 /// With no `opt_level`, each case's schedule decides.
 std::unique_ptr<Target> make_cpu_target(const TargetOptions& options, std::optional<int> opt_level);
 
+/// For "cuda" and "cuda-sim", with their options.
+std::unique_ptr<Target> make_gpu_target(const TargetOptions& options);
+
 }  // namespace tgauge

@@ -4,10 +4,14 @@
 
 #include "backends/builtin.h"
 #include "backends/cpu/jit.h"
+#include "backends/gpu/engine.h"
+#include "backends/gpu/plan_json.h"
+#include "backends/gpu/ptx.h"
 #include "backends/interpreter/interpreter.h"
 #include "backends/run_error.h"
 #include "ir/base/error.h"
 #include "ir/graph/printer.h"
+#include "lowering/gpu/printer.h"
 #include "lowering/loops/printer.h"
 #include "lowering/pipeline.h"
 
@@ -31,6 +35,26 @@ std::string refusals_text(const Decisions& decisions) {
   return text.empty() ? "" : "\n" + text;
 }
 
+LoweringOptions options_for(const Case& subject, const Contract& contract,
+                            const StageChoice& choice) {
+  LoweringOptions options = lowering_options(subject, contract, choice.fault);
+  options.last = parse_stage(choice.stage);
+  if (choice.is_for_gpu()) {
+    options.architecture = choice.architecture.empty()
+                               ? gpu::kNewestArchitecture
+                               : gpu::parse_architecture(choice.architecture);
+  }
+  options.evaluate = [](const loops::Program& program) {
+    try {
+      return loops::interpret(program, {});
+    } catch (const RunError& error) {
+      reject("its constants can't be folded: {}; `tgauge eval` says if the case is undefined",
+             error.what());
+    }
+  };
+  return options;
+}
+
 }  // namespace
 
 LoweringOptions lowering_options(const Case& subject, const Contract& contract,
@@ -42,27 +66,27 @@ LoweringOptions lowering_options(const Case& subject, const Contract& contract,
           .vector_bytes = cpu::vector_bytes()};
 }
 
-std::string show_stage(const Case& subject, const Contract& contract, std::string_view stage,
-                       std::string_view fault) {
+std::string show_stage(const Case& subject, const Contract& contract, const StageChoice& choice) {
   Decisions decisions;
-  LoweringOptions options = lowering_options(subject, contract, fault);
-  options.last = parse_stage(stage);
+  LoweringOptions options = options_for(subject, contract, choice);
   options.log = &decisions;
-  options.evaluate = [](const loops::Program& program) {
-    try {
-      return loops::interpret(program, {});
-    } catch (const RunError& error) {
-      reject("its constants can't be folded: {}; `tgauge eval` says if the case is undefined",
-             error.what());
-    }
-  };
-  if (options.last == Stage::Graph) return to_string(subject.graph);
-  if (options.last < Stage::Loops) return to_string(lower_graph(subject.graph, options));
-  const loops::Program program = lower(subject.graph, options);
-  if (options.last < Stage::Llvm) return to_string(program) + refusals_text(decisions);
+  const Stage stage = options.last;
+  if (stage == Stage::Graph) return to_string(subject.graph);
+  if (stage < Stage::Loops) return to_string(lower_graph(subject.graph, options));
   const int level =
-      options.last == Stage::Llvm ? 0 : subject.schedule.opt_level.value_or(kDefaultOptLevel);
-  return cpu::llvm_text(program, level, options.fault);
+      stage == Stage::Llvm ? 0 : subject.schedule.opt_level.value_or(kDefaultOptLevel);
+  if (stage < Stage::Gpu || !options.is_for_gpu()) {
+    const loops::Program program = lower(subject.graph, options);
+    return stage < Stage::Gpu ? to_string(program) + refusals_text(decisions)
+                              : cpu::llvm_text(program, level, options.fault);
+  }
+  const gpu::Module module = lower_for_gpu(subject.graph, options);
+  if (stage == Stage::Gpu) return to_string(module) + refusals_text(decisions);
+  return stage == Stage::Ptx ? gpu::ptx_text(module, level) : gpu::llvm_text(module, level);
+}
+
+std::string launch_plan(const Case& subject, const Contract& contract, const StageChoice& choice) {
+  return gpu::plan_json(lower_for_gpu(subject.graph, options_for(subject, contract, choice)));
 }
 
 }  // namespace tgauge

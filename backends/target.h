@@ -72,8 +72,8 @@ class Target {
   /// Adds this compiler's own choices to the schedule of a generated case.
   virtual void draw_schedule(Schedule& /*schedule*/, uint64_t /*seed*/) const {}
 
-  /// Whether it reads a schedule's steps.
-  virtual bool takes_steps() const { return false; }
+  /// The processor whose schedule steps it reads, if it reads any.
+  virtual std::optional<Processor> takes_steps() const { return std::nullopt; }
   /// What it decided in its last run.
   virtual Decisions decisions() const { return {}; }
   /// The seconds that each of several runs of the compiled case takes, as one tensor. Nothing, if

@@ -34,6 +34,9 @@ void generation(const Options& options);
 void schedules(const Options& options);
 void throughput(const Options& options);
 
+void gpu_schedules(const Options& options);
+void gpu_kernels(const Options& options);
+
 void faults(const Options& options);
 void shrinking(const Options& options);
 void functions(const Options& options);

@@ -19,7 +19,7 @@ struct Benchmark {
   void (*run)(const Options&);
 };
 
-constexpr std::array<Benchmark, 10> kBenchmarks = {{
+constexpr std::array<Benchmark, 12> kBenchmarks = {{
     {"oracle", "false-alarms", false_alarms},
     {"oracle", "detection", detection},
     {"oracle", "decided", decided},
@@ -27,6 +27,8 @@ constexpr std::array<Benchmark, 10> kBenchmarks = {{
     {"oracle", "generation", generation},
     {"pipeline", "schedules", schedules},
     {"pipeline", "throughput", throughput},
+    {"gpu", "gpu", gpu_schedules},
+    {"gpu-kernels", "gpu-kernels", gpu_kernels},
     {"faults", "faults", faults},
     {"reduce", "shrinking", shrinking},
     {"functions", "functions", functions},
@@ -55,10 +57,9 @@ void run(const std::vector<std::string>& arguments) {
       names.push_back(argument);
     }
   }
+  require(!names.empty(), "name a benchmark; docs/benchmarks.md lists them");
   for (const Benchmark& part : kBenchmarks) {
-    if (!names.empty() &&
-        std::ranges::count(names, part.group) + std::ranges::count(names, part.name) == 0)
-      continue;
+    if (std::ranges::count(names, part.group) + std::ranges::count(names, part.name) == 0) continue;
     fmt::print("== {}\n", part.name);
     part.run(options);
     fmt::print("\n");

@@ -31,7 +31,37 @@ double cpu_seconds_with_workers() {
   return cpu_seconds() + seconds(workers.ru_utime) + seconds(workers.ru_stime);
 }
 
+void print_result(const std::string& target, std::string_view contract,
+                  const CampaignSummary& summary) {
+  fmt::print("{} under {}, seed {}: {} failures and {} unsupported in {} cases, {:.0f} s\n", target,
+             contract, summary.seed, summary.tally.failures(),
+             summary.tally.count(Verdict::Unsupported), summary.tally.cases, summary.seconds);
+  for (const Finding& finding : summary.findings)
+    fmt::print("  case {}: {}\n", finding.reduced.origin.value_or(Origin()).index,
+               finding.cause.text());
+  std::fflush(stdout);
+}
+
+void print_uses(std::string_view part, const Tally::Uses& uses) {
+  fmt::print("{:<42}{:>9}{:>9}\n", part, uses.applied, uses.refused);
+}
+
+void print_heading() { fmt::print("{:<42}{:>9}{:>9}\n", "part", "applied", "refused"); }
+
 }  // namespace
+
+void gpu_schedules(const Options& options) {
+  const std::string target = options.target.value_or("cuda-sim");
+  const double before = cpu_seconds_with_workers();
+  const CampaignSummary summary = campaign(target, "cuda", options.seed, options.scaled(20'000));
+  print_result(target, "cuda", summary);
+  fmt::print("{:.1f} cases a CPU-second; a line with \"uses\" counts cases, and the others steps\n",
+             static_cast<double>(summary.tally.cases) / (cpu_seconds_with_workers() - before));
+  print_heading();
+  for (const auto& [part, uses] : summary.tally.parts) {
+    if (part.starts_with("gpu")) print_uses(part, uses);
+  }
+}
 
 void schedules(const Options& options) {
   const std::string target = options.target.value_or("loops");
@@ -42,19 +72,12 @@ void schedules(const Options& options) {
   uint64_t seed = options.seed;
   for (const auto& [contract, runs] : shares) {
     const CampaignSummary summary = campaign(target, contract, seed++, options.scaled(runs));
-    fmt::print("{} under {}, seed {}: {} failures in {} cases, {:.0f} s\n", target, contract,
-               summary.seed, summary.tally.failures(), summary.tally.cases, summary.seconds);
-    for (const Finding& finding : summary.findings)
-      fmt::print("  case {}: {}\n", finding.reduced.origin.value_or(Origin()).index,
-                 finding.cause.text());
-    std::fflush(stdout);
+    print_result(target, contract, summary);
     for (const auto& [part, own] : summary.tally.parts)
       uses[part] = {uses[part].applied + own.applied, uses[part].refused + own.refused};
   }
-  fmt::print("{:<42}{:>9}{:>9}\n", "part", "applied", "refused");
-  for (const Part& part : optional_parts(Fault::None))
-    fmt::print("{:<42}{:>9}{:>9}\n", part.text(), uses[part.text()].applied,
-               uses[part.text()].refused);
+  print_heading();
+  for (const Part& part : optional_parts(Fault::None)) print_uses(part.text(), uses[part.text()]);
 }
 
 void throughput(const Options& options) {

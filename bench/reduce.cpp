@@ -74,7 +74,8 @@ std::optional<Case> next_failure(Checker& finder, const Policy& policy, uint64_t
   for (int64_t nodes = 0; nodes < kNodesATurn; nodes += *policy.nodes) {
     Generated made = generate(policy, seed, index++);
     made.subject.contract = policy.contract;
-    if (finder.target().takes_steps()) propose_steps(made.subject, policy);
+    if (const auto processor = finder.target().takes_steps())
+      propose_steps(made.subject, policy, *processor);
     if (is_finding(finder.check(made.subject, {&made.expected, false, false}).verdict))
       return std::move(made.subject);
   }
@@ -96,13 +97,14 @@ std::vector<Result> collect(const Options& options,
   return results;
 }
 
-/// The faults take turns. Each is found on its quickest target, and reduced on `cpu`.
+/// The CPU's faults take turns. Each is found on its quickest target, and reduced on `cpu`.
 std::vector<Result> planted_failures(const Options& options) {
   Checker sound = checker_for("cpu");
   size_t turn = 0;
   uint64_t index = 0;
   return collect(options, [&](int64_t nodes) -> std::optional<Result> {
     const FaultInfo& fault = all_faults()[turn++ % all_faults().size()];
+    if (fault.stage == Stage::Gpu) return std::nullopt;
     Checker finder = checker_for(std::string(fault.target()), std::string(fault.name));
     Checker checker = checker_for("cpu", std::string(fault.name));
     Policy policy{.nodes = nodes};

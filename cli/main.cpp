@@ -43,6 +43,7 @@ Exit run(int argc, char** argv) {
 }  // namespace tgauge::cli
 
 int main(int argc, char** argv) {
-  if (argc == 2 && std::string_view(argv[1]) == "worker") return tgauge::serve_worker();
+  if (argc >= 2 && std::string_view(argv[1]) == "worker")
+    return tgauge::serve_worker(argc > 2 ? argv[2] : "");
   return static_cast<int>(tgauge::cli::run(argc, argv));
 }

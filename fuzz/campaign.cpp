@@ -167,7 +167,8 @@ class Campaign {
       subject.contract = options_.policy.contract;
       subject.origin->target = options_.subject.target;
       checker.target().draw_schedule(subject.schedule, Random(bookmark_.seed).next() ^ index);
-      if (checker.target().takes_steps()) propose_steps(subject, options_.policy);
+      if (const auto processor = checker.target().takes_steps())
+        propose_steps(subject, options_.policy, *processor);
       if (!options_.case_folder.empty())
         write_case_file(subject, options_.case_folder / fmt::format("{:06}.json", index));
 

@@ -53,6 +53,19 @@ enum class Fault : uint8_t {
   InPlaceAcrossLayouts,
   ReuseLiveBuffer,
 
+  MissingTailGuard,
+  DroppedCapture,
+  MissingBarrier,
+  ReturnBeforeBarrier,
+  ShuffleSkipsLevel,
+  FragmentOrder,
+  WrongSwizzle,
+  StridesInElements,
+  WrongExpectedBytes,
+  MissingTileWait,
+  MissingProxyFence,
+  ReuseWithoutWait,
+
   GatherAsContiguous,
   ReduceMaskedLanes,
 };
@@ -67,7 +80,10 @@ struct FaultInfo {
   std::string_view contract = "cpu";
 
   /// The quickest target on which it shows.
-  std::string_view target() const { return stage < Stage::Llvm ? "loops" : "cpu:O0"; }
+  std::string_view target() const {
+    if (stage == Stage::Gpu) return "cuda-sim";
+    return stage < Stage::Llvm ? "loops" : "cpu:O0";
+  }
 };
 
 std::span<const FaultInfo> all_faults();

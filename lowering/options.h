@@ -29,9 +29,13 @@ struct LoweringOptions {
   std::vector<Tensor> (*evaluate)(const loops::Program&) = nullptr;
   /// The width of the machine's vectors.
   int64_t vector_bytes = 16;
+  /// The GPU's compute capability, such as 90. It is 0 for the CPU.
+  int architecture = 0;
   /// Receives what the pipeline decides, if it isn't null.
   Decisions* log = nullptr;
 
+  bool is_for_gpu() const { return architecture != 0; }
+  Processor machine() const { return is_for_gpu() ? Processor::Gpu : Processor::Cpu; }
   bool enables(const Part& part) const;
   /// Logs that a rewrite was used, once however often it was.
   void note(const Part& part) const;

@@ -1,9 +1,14 @@
 #include "lowering/pipeline.h"
 
+#include <algorithm>
+
 #include "ir/base/error.h"
 #include "ir/graph/naming.h"
 #include "ir/graph/verifier.h"
 #include "lowering/bufferise/bufferise.h"
+#include "lowering/gpu/accuracy.h"
+#include "lowering/gpu/outline.h"
+#include "lowering/gpu/verifier.h"
 #include "lowering/layout/to_loops.h"
 #include "lowering/loops/verifier.h"
 #include "lowering/schedule/apply.h"
@@ -32,8 +37,16 @@ Graph lower_graph(const Graph& graph, const LoweringOptions& options) {
 loops::Program lower(const Graph& graph, const LoweringOptions& options) {
   invariant(options.last >= Stage::Loops, "a stage before the loops has no program");
 
+  for (const Step& step : options.steps) {
+    if (!is_taken_by(step.kind, options.machine()))
+      options.note(loops::part_of(step.kind), step,
+                   options.is_for_gpu() ? "it is for the CPU" : "it is for a GPU");
+  }
+  const Graph primitives = lower_graph(graph, options);
+  if (options.is_for_gpu()) gpu::check_accuracy(primitives, options.contract);
+
   // Layouts are chosen as the loops are written, since they decide which nodes need any.
-  loops::Program program = to_loops(lower_graph(graph, options), options);
+  loops::Program program = to_loops(primitives, options);
   loops::verify(program);
 
   // A loop becomes a vector only once it has its last place in the nest. Promotion comes after
@@ -48,11 +61,24 @@ loops::Program lower(const Graph& graph, const LoweringOptions& options) {
   return program;
 }
 
-std::vector<Part> optional_parts(Fault fault) {
+gpu::Module lower_for_gpu(const Graph& graph, const LoweringOptions& options) {
+  loops::Program program = lower(graph, options);
+  gpu::widen_functions(program, options.contract);
+
+  // After bufferisation, since barriers and streams must know which values share a storage.
+  gpu::Module module = gpu::outlined(std::move(program), options);
+  gpu::verify(module);
+  return module;
+}
+
+std::vector<Part> optional_parts(Fault fault, Processor processor) {
   std::vector<Part> parts = graph_parts(fault);
-  parts.push_back(kViews);
-  for (const StepForm& form : step_forms()) parts.push_back(loops::part_of(form.kind));
-  parts.insert(parts.end(), {loops::kInPlace, loops::kReuse});
+  parts.insert(parts.end(), {kViews, loops::kInPlace, loops::kReuse});
+  if (processor == Processor::Gpu) parts.push_back(gpu::kOutlining);
+  for (const StepForm& form : step_forms()) {
+    if (is_taken_by(form.kind, processor)) parts.push_back(loops::part_of(form.kind));
+  }
+  std::ranges::stable_sort(parts, {}, &Part::stage);
   return parts;
 }
 

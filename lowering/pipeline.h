@@ -1,7 +1,7 @@
 #pragma once
 
 #include "ir/graph/graph.h"
-#include "lowering/loops/program.h"
+#include "lowering/gpu/module.h"
 #include "lowering/options.h"
 
 /// Each stage takes the same inputs and gives the same outputs, in the same order. None looks at
@@ -14,7 +14,10 @@ Graph lower_graph(const Graph& graph, const LoweringOptions& options);
 
 loops::Program lower(const Graph& graph, const LoweringOptions& options);
 
+/// Goes on from `lower`, for the architecture in `options`.
+gpu::Module lower_for_gpu(const Graph& graph, const LoweringOptions& options);
+
 /// All that can be switched off under this fault, in the order in which it runs.
-std::vector<Part> optional_parts(Fault fault);
+std::vector<Part> optional_parts(Fault fault, Processor processor = Processor::Cpu);
 
 }  // namespace tgauge

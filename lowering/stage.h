@@ -19,13 +19,15 @@ enum class Stage : uint8_t {
   Vectorised,
   Promoted,
   Bufferised,
+  Gpu,
   Llvm,
   LlvmOpt,
+  Ptx,
 };
 
-inline constexpr std::array<std::string_view, 12> kStageNames = {
-    "graph",     "quantised",  "primitives", "simplified", "loops", "layouts",
-    "scheduled", "vectorised", "promoted",   "bufferised", "llvm",  "llvm-opt"};
+inline constexpr std::array<std::string_view, 14> kStageNames = {
+    "graph",      "quantised", "primitives", "simplified", "loops", "layouts",  "scheduled",
+    "vectorised", "promoted",  "bufferised", "gpu",        "llvm",  "llvm-opt", "ptx"};
 
 constexpr std::string_view to_string(Stage stage) {
   return kStageNames[static_cast<size_t>(stage)];

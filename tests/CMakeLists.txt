@@ -28,6 +28,11 @@ target_compile_definitions(backends_tests PRIVATE BACKENDS_WORKER="$<TARGET_FILE
 target_include_directories(backends_tests SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 add_dependencies(backends_tests backends_worker)
 
+# These also go into the bundle that runs them on a GPU.
+add_library(tgauge_gpu ALIAS tgauge_check)
+tgauge_tests(gpu)
+include(cuda.cmake)
+
 # A compiler that takes every freedom of a contract, for the property tests and the benchmarks.
 file(GLOB legal_sources CONFIGURE_DEPENDS legal/*.cpp)
 add_library(tgauge_legal_compiler STATIC ${legal_sources})

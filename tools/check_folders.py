@@ -21,8 +21,23 @@ USES: dict[str, set[str]] = {
 USES["cli"] = set(USES)
 
 
-def violations(root: Path) -> list[str]:
+# Nor may the simulator share a misreading with the code that it checks.
+SIMULATOR = "backends/simulator/"
+SIMULATOR_USES = "backends/gpu/device.h"
+
+
+def simulator_violations(root: Path) -> list[str]:
     return [
+        f'{path.relative_to(root)}: includes "{name}", but may use only {SIMULATOR_USES}'
+        for path in sorted((root / SIMULATOR).rglob("*"))
+        if path.suffix in {".cpp", ".h"}
+        for name in direct_includes(path)
+        if not name.startswith(SIMULATOR) and name != SIMULATOR_USES
+    ]
+
+
+def violations(root: Path) -> list[str]:
+    return simulator_violations(root) + [
         f'{path.relative_to(root)}: includes "{name}", but {folder}/ may use only: '
         + (", ".join(sorted(allowed)) or "itself")
         for folder, allowed in USES.items()

@@ -37,6 +37,8 @@ class ExprEmitter {
 
   llvm::Value* value(const loops::Expr& expr);
   void store(const loops::Element& element, llvm::Value* stored);
+  /// Outside a vector loop.
+  llvm::Value* pointer_to(const loops::Element& element) { return address(element, false).pointer; }
   llvm::Value* combined(loops::Opcode opcode, DType dtype, llvm::Value* a, llvm::Value* b);
   llvm::Value* in_all_lanes(llvm::Value* x);
   /// 0, `step`, 2 * `step` and so on, as i64.

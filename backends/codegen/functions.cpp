@@ -36,11 +36,13 @@ Value* lane_by_lane(IRBuilderBase& ir, std::span<Value* const> arguments,
 
 Value* call_libm(IRBuilderBase& ir, Opcode opcode, const Values& arguments) {
   llvm::Type* type = arguments.front()->getType();
-  const std::string name = fmt::format("{}{}", opcode == Opcode::Rem ? "fmod" : to_string(opcode),
-                                       type->isFloatTy() ? "f" : "");
+  llvm::Module& module = *ir.GetInsertBlock()->getModule();
+  const std::string name =
+      fmt::format("{}{}{}", module.getTargetTriple().isNVPTX() ? "__nv_" : "",
+                  opcode == Opcode::Rem ? "fmod" : to_string(opcode), type->isFloatTy() ? "f" : "");
   const std::vector<llvm::Type*> parameters(arguments.size(), type);
-  const llvm::FunctionCallee callee = ir.GetInsertBlock()->getModule()->getOrInsertFunction(
-      name, llvm::FunctionType::get(type, parameters, false));
+  const llvm::FunctionCallee callee =
+      module.getOrInsertFunction(name, llvm::FunctionType::get(type, parameters, false));
   llvm::CallInst* call = ir.CreateCall(callee, arguments);
   call->setDoesNotAccessMemory();
   call->setDoesNotThrow();

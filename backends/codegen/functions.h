@@ -12,7 +12,7 @@ class Value;
 /// The operations that are no instruction. Each takes scalars or vectors.
 namespace tgauge::codegen {
 
-/// A function of the C library, on f32 or f64.
+/// A function of the C library, or of libdevice, on f32 or f64.
 llvm::Value* emit_function(llvm::IRBuilderBase& ir, loops::Opcode opcode,
                            std::span<llvm::Value* const> arguments);
 

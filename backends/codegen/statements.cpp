@@ -7,8 +7,9 @@
 
 #include "backends/codegen/arithmetic.h"
 #include "backends/codegen/control.h"
-#include "backends/codegen/merging.h"
+#include "backends/codegen/gpu/atomics.h"
 #include "lowering/faults.h"
+#include "lowering/loops/merging.h"
 #include "lowering/loops/traversal.h"
 
 namespace tgauge::codegen {
@@ -177,6 +178,7 @@ class StmtEmitter {
     if (const auto found = reductions_.find(&store); found != reductions_.end())
       return continue_reduction(store, found->second);
     ExprEmitter exprs = expressions();
+    if (store.is_atomic) return emit_atomic_update(ir_, exprs, store, program_.may_flush);
     exprs.store(store.element, exprs.value(store.result()));
   }
 

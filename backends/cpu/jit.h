@@ -29,7 +29,4 @@ std::string llvm_text(const loops::Program& program, int opt_level, Fault fault 
 /// The width of this machine's widest vectors.
 int64_t vector_bytes();
 
-/// `handler` must end the process.
-void on_fatal_llvm_error(void (*handler)(const char* reason));
-
 }  // namespace tgauge::cpu

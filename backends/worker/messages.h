@@ -6,9 +6,13 @@
 namespace tgauge {
 
 inline constexpr const char* kLoopsEngine = "loops";
-inline constexpr const char* kCpuEngine = "cpu";
-/// Compiles as "cpu" does, and replies with the times of its runs.
+/// For the CPU, or for the GPU that the worker was started with.
+inline constexpr const char* kCodeEngine = "code";
+/// Compiles as "code" does, and replies with the times of its runs.
 inline constexpr const char* kTimerEngine = "timer";
+
+/// A worker sends this and the reason, in the place of being ready.
+inline constexpr const char* kCannotStart = "cannot start";
 
 /// One case for the built-in pipeline.
 struct Request {

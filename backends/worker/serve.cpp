@@ -8,8 +8,10 @@
 #include <cstdlib>
 
 #include "backends/builtin.h"
+#include "backends/codegen/compilation.h"
 #include "backends/cpu/jit.h"
 #include "backends/cpu/launch.h"
+#include "backends/gpu/runner.h"
 #include "backends/interpreter/interpreter.h"
 #include "backends/run_error.h"
 #include "backends/stages.h"
@@ -42,26 +44,32 @@ std::optional<Frame> receive_frame() {
   }
 }
 
-std::vector<Tensor> compile_and_run(const Request& request, Decisions& decisions) {
+std::vector<Tensor> compile_and_run(const Request& request, gpu::Runner* gpu,
+                                    Decisions& decisions) {
   const Case& subject = request.subject;
   LoweringOptions options = lowering_options(subject, *subject.contract, request.fault);
   options.parts = request.parts;
   options.log = &decisions;
+  if (gpu != nullptr) {
+    options.architecture = gpu->architecture();
+    if (request.engine != kLoopsEngine)
+      return gpu->run(subject, options, request.engine == kTimerEngine);
+  }
   const loops::Program program = lower(subject.graph, options);
   const std::vector<Tensor> inputs = subject.graph.input_data();
   if (request.engine == kLoopsEngine) return loops::interpret(program, inputs);
 
   const cpu::Executable executable(program, subject.schedule.opt_level.value_or(kDefaultOptLevel),
                                    options.fault);
-  if (request.engine == kCpuEngine) return cpu::launch(program, executable.entry(), inputs);
+  if (request.engine == kCodeEngine) return cpu::launch(program, executable.entry(), inputs);
   invariant(request.engine == kTimerEngine, "a request names an unknown engine");
   const std::vector<double> seconds = cpu::time_runs(program, executable.entry(), inputs);
   return {Tensor::from_reals({DType::F64, {std::ssize(seconds)}}, seconds)};
 }
 
-RunResult answer(const Frame& request, Decisions& decisions) {
+RunResult answer(const Frame& request, gpu::Runner* gpu, Decisions& decisions) {
   try {
-    return compile_and_run(decode_request(request), decisions);
+    return compile_and_run(decode_request(request), gpu, decisions);
   } catch (const RunError& error) {
     return error.failure();
   } catch (const UnsupportedError& error) {
@@ -81,7 +89,7 @@ RunResult answer(const Frame& request, Decisions& decisions) {
 
 }  // namespace
 
-int serve_worker() {
+int serve_worker(std::string_view gpu_target) {
   // Asked first, so that a user who runs this by hand has nothing written to their descriptor.
   int type = 0;
   socklen_t size = sizeof type;
@@ -89,12 +97,20 @@ int serve_worker() {
     std::fputs("tgauge starts its own workers; there is no need to run one\n", stderr);
     return 2;
   }
-  cpu::on_fatal_llvm_error(report_fatal_error);
+  codegen::on_fatal_llvm_error(report_fatal_error);
+  std::unique_ptr<gpu::Runner> gpu;
+  try {
+    if (const auto engine = gpu::parse_engine(gpu_target))
+      gpu = std::make_unique<gpu::Runner>(*engine);
+  } catch (const InputError& error) {
+    send_frame({kCannotStart, error.what()});
+    return 2;
+  }
   for (Frame reply; send_frame(reply);) {
     const std::optional<Frame> request = receive_frame();
     if (!request) break;
     Decisions decisions;
-    const RunResult result = answer(*request, decisions);
+    const RunResult result = answer(*request, gpu.get(), decisions);
     reply = with_decisions(decisions, encode_reply(result));
   }
   return EXIT_SUCCESS;

@@ -100,13 +100,17 @@ RunResult Worker::ask(const Frame& request, milliseconds timeout) {
 }
 
 Frame Worker::start() {
+  Frame ready;
   try {
     process_.emplace(command_);
-    return exchange(*process_, {}, std::max(timeout_, kLeastTimeToStart));
+    ready = exchange(*process_, {}, std::max(timeout_, kLeastTimeToStart));
   } catch (const std::runtime_error& error) {
     reject("can't start {}; check the program and the memory limit: {}",
            in_quotes(join(command_.words, " ")), give_up(error.what()));
   }
+  if (ready.size() != 2 || ready.front() != kCannotStart) return ready;
+  stop();
+  reject("{}", printable(ready.back()));
 }
 
 std::string Worker::give_up(const std::string& message) {

@@ -19,6 +19,7 @@ struct Export {
   std::string path;
   std::string format;
   std::string output;
+  std::string architecture;
   CaseFlags reading;
   TargetFlags target;
   bool anonymize = false;
@@ -27,8 +28,11 @@ struct Export {
   void define(Parser& parser) {
     parser.add({"CASE", "", kCaseHelp, true}, path);
     parser.add({"--format", "F",
-                "json, onnx (a test folder with the reference's outputs), mlir or llvm", true},
+                "json, onnx (a test folder with the reference's outputs), mlir, llvm or ptx (with "
+                "its launch plan in PATH.json)",
+                true},
                format);
+    parser.add({"--arch", "NAME", "For ptx and llvm: sm_80 or sm_90"}, architecture);
     parser.add({"-o,--output", "PATH", "Where to write it", true}, output);
     parser.add_switch("--anonymize", "Replace names and weights; --target confirms the failure",
                       anonymize);
@@ -69,21 +73,28 @@ struct Export {
   }
 
   Exit run() const {
-    const Names formats = {"json", "onnx", "mlir", "llvm"};
+    const Names formats = {"json", "onnx", "mlir", "llvm", "ptx"};
+    const bool is_lowered = format == "llvm" || format == "ptx";
+    require(is_lowered || architecture.empty(), "--arch is only for ptx and llvm; drop it");
     require(std::ranges::count(formats, format) > 0, "--format: {} is unknown; choose from {}",
             in_quotes(format), join(formats));
     // Rewriting a case file in the standard form loses nothing.
     if (format != "json" || anonymize || !path.ends_with(".json"))
       reading.refuse_overwriting(path, "-o", {output});
     if (format == "json") check_case_destination(output);
+    if (format == "ptx") reading.refuse_overwriting(path, "-o", {output + ".json"});
     if (format == "onnx") reading.refuse_overwriting(path, "-o", {fs::path(output) / "model.onnx"});
     const Case subject = to_export();
     const ContractFlag& contract = target.contract;
     if (format == "json") write_case_file(subject, output);
     if (format == "onnx") write_onnx_test(subject, contract.for_case(subject), output);
     if (format == "mlir") write_file(output, mlir_reproducer(subject));
-    if (format == "llvm")
-      write_file(output, show_stage(subject, contract.for_case(subject, "cpu"), "llvm", ""));
+    if (is_lowered) {
+      const StageChoice choice{format, "", architecture};
+      const Contract terms = contract.for_case(subject, choice.default_contract());
+      write_file(output, show_stage(subject, terms, choice));
+      if (format == "ptx") write_file(output + ".json", launch_plan(subject, terms, choice));
+    }
     print(json ? report_line("export", {{"case", path}, {"format", format}, {"path", output}})
                : "wrote " + printable(output) + "\n");
     return Exit::Clean;

@@ -16,6 +16,7 @@ struct Gen {
   PolicyFlags generator;
   ContractFlag contract;
   bool steps = false;
+  bool gpu_steps = false;
   bool json = false;
 
   void define(Parser& parser) {
@@ -23,8 +24,8 @@ struct Gen {
     parser.add({"--index", "N", "Which case of that seed's campaign (default: 0)"}, index);
     parser.add({"-o,--output", "OUT.json", "Where to write the case (default: standard output)"},
                output);
-    parser.add_switch("--steps", "Add the schedule steps that a built-in target's campaign would",
-                      steps);
+    parser.add_switch("--steps", "Add the schedule steps that a campaign on cpu would", steps);
+    parser.add_switch("--gpu-steps", "Add those that one on cuda would", gpu_steps);
     generator.define(parser);
     contract.define(parser, "portable");
     define_json(parser, json);
@@ -37,7 +38,8 @@ struct Gen {
     if (given) policy.contract = *given;
     Case subject = generate(policy, seed.value_or(0), index.value_or(0)).subject;
     subject.contract = given;
-    if (steps) propose_steps(subject, policy);
+    require(!steps || !gpu_steps, "--steps and --gpu-steps don't go together; drop one");
+    if (steps || gpu_steps) propose_steps(subject, policy, steps ? Processor::Cpu : Processor::Gpu);
     if (output.empty()) {
       print(case_text(subject));
       return Exit::Clean;

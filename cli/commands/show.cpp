@@ -9,25 +9,28 @@ namespace {
 
 struct Show {
   std::string path;
-  std::string stage = "graph";
-  std::string fault;
+  StageChoice choice{"graph"};
   CaseFlags reading;
   ContractFlag contract;
   bool json = false;
 
   void define(Parser& parser) {
     parser.add({"CASE", "", kCaseHelp, true}, path);
-    parser.add({"--stage", "NAME", "One of " + join(kStageNames) + " (default: graph)"}, stage);
-    parser.add({"--fault", "NAME", "Plant a fault in the built-in pipeline"}, fault);
-    contract.define(parser, "the case's, else cpu");
+    parser.add({"--stage", "NAME", "One of " + join(kStageNames) + " (default: graph)"},
+               choice.stage);
+    parser.add({"--arch", "NAME", "Lower for a GPU: sm_80 or sm_90"}, choice.architecture);
+    parser.add({"--fault", "NAME", "Plant a fault in the built-in pipeline"}, choice.fault);
+    contract.define(parser, "the case's, else cpu or cuda");
     reading.define(parser);
     define_json(parser, json);
   }
 
   Exit run() const {
     const Case subject = reading.load(path);
-    const std::string text = show_stage(subject, contract.for_case(subject, "cpu"), stage, fault);
-    print(json ? report_line("show", {{"case", path}, {"stage", stage}, {"text", text}}) : text);
+    const std::string text =
+        show_stage(subject, contract.for_case(subject, choice.default_contract()), choice);
+    print(json ? report_line("show", {{"case", path}, {"stage", choice.stage}, {"text", text}})
+               : text);
     return Exit::Clean;
   }
 };

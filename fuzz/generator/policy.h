@@ -56,7 +56,10 @@ struct Policy {
   /// That a primitive gets schedule steps. Each case draws one.
   std::vector<double> scheduling_chances = {0, 0.15, 0.3, 0.3, 0.6, 1};
   /// In the order of `StepKind`.
-  std::array<double, 13> step_weights = {1.5, 0.5, 1, 4, 4, 1, 2, 1.2, 3, 0.7, 0.7, 2.5, 2.5};
+  std::array<double, 20> step_weights = {1.5, 0.5, 1,   4, 4,   1,   2, 1.2, 3, 0.7,
+                                         0.7, 2.5, 2.5, 2, 0.7, 1.5, 1, 0.3, 2, 2.5};
+  /// That a scheduled primitive on a GPU gets one of the recipes of gpu_steps.h.
+  double recipe_chance = 0.4;
 
   /// Each family's share of the nodes, in percent. A rejected op is replaced from its own family,
   /// so the mix doesn't drift towards ops that hide errors.

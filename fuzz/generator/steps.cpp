@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "fuzz/generator/choices.h"
+#include "fuzz/generator/gpu_steps.h"
 #include "ir/graph/naming.h"
 #include "ir/ops/geometry.h"
 
@@ -29,6 +29,14 @@ Shape inner_shape(const Graph& graph, const Node& node) {
       for (const int64_t axis : reduced_axes(call)) shape.push_back(call.shape()[axis]);
       return shape;
   }
+}
+
+std::vector<std::string> loops_over(std::string_view prefix, const Shape& shape) {
+  std::vector<std::string> loops;
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    if (shape[axis] > 1) loops.push_back(std::string(prefix) + std::to_string(axis));
+  }
+  return loops;
 }
 
 /// Draws the steps of one node of a graph of named primitives.
@@ -59,7 +67,11 @@ class Proposer {
       if (choose_.chance(0.5)) step.loops = {loops_.back()};
       if (choose_.chance(0.6)) step.sizes = {choose_.one_of<int64_t>({2, 4, 4, 8})};
     }
-    if (kind == Promote) step.value = graph_.value(own_value()).name;
+    if (kind == Threads) step.sizes = {choose_.one_of<int64_t>({32, 48, 64, 160, 512, 1024})};
+    if (kind == Stream) step.sizes = {choose_.between(2, 4)};
+    if (kind == Tma)
+      step.sizes = {choose_.between(1, 3), choose_.one_of<int64_t>({16, 32, 64, 128})};
+    if (form.has_value) step.value = graph_.value(own_value()).name;
     if (kind == Split || kind == Tile) {
       for (const std::string& loop : step.loops) {
         step.sizes.push_back(choose_.one_of<int64_t>({2, 2, 3, 4, 5, 8, 16}));
@@ -73,9 +85,7 @@ class Proposer {
 
  private:
   void add_loops(std::string_view prefix, const Shape& shape) {
-    for (size_t axis = 0; axis < shape.size(); ++axis) {
-      if (shape[axis] > 1) loops_.push_back(std::string(prefix) + std::to_string(axis));
-    }
+    std::ranges::move(loops_over(prefix, shape), std::back_inserter(loops_));
   }
 
   /// The node's result, or an operand that has a name.
@@ -106,7 +116,7 @@ class Proposer {
 
 }  // namespace
 
-void propose_steps(Case& generated, const Policy& policy) {
+void propose_steps(Case& generated, const Policy& policy, Processor processor) {
   const Origin origin = generated.origin.value_or(Origin());
   Choices choose(~origin.seed, origin.index);
   double chance = choose.one_of(policy.scheduling_chances);
@@ -114,6 +124,9 @@ void propose_steps(Case& generated, const Policy& policy) {
 
   // As with ops, a case may draw from only a few kinds, so that they pile up on one nest.
   auto weights = policy.step_weights;
+  for (const StepForm& form : step_forms()) {
+    if (!is_taken_by(form.kind, processor)) weights[static_cast<size_t>(form.kind)] = 0;
+  }
   if (choose.chance(policy.swarm_chance)) {
     const size_t kept = choose.weighted(weights);
     for (size_t kind = 0; kind < weights.size(); ++kind)
@@ -124,11 +137,21 @@ void propose_steps(Case& generated, const Policy& policy) {
   const Graph graph = named_primitives(generated.graph);
   chance = std::min(chance, kMostNodesScheduled / static_cast<double>(graph.nodes().size()));
   for (const Node& node : graph.nodes()) {
-    if (!choose.chance(chance)) continue;
+    const Shape inner = inner_shape(graph, node);
+    // A GPU has most ways to run a reduction.
+    const bool is_favoured = processor == Processor::Gpu && !inner.empty();
+    if (!choose.chance(is_favoured ? std::min(3 * chance, 1.0) : chance)) continue;
+    if (processor == Processor::Gpu &&
+        choose.chance(policy.recipe_chance * (is_favoured ? 2 : 1))) {
+      const LikelyNest nest{loops_over("i", graph.type(node.results.front()).shape),
+                            loops_over("r", inner)};
+      std::ranges::move(draw_gpu_recipe(graph, node, nest, choose),
+                        std::back_inserter(generated.schedule.steps));
+      if (choose.chance(0.7)) continue;
+    }
     Proposer proposer(graph, node, choose);
     // A nest with more loops has more to get wrong.
-    for (int64_t left = choose.between(1, inner_shape(graph, node).empty() ? 2 : 5); left > 0;
-         --left) {
+    for (int64_t left = choose.between(1, inner.empty() ? 2 : 5); left > 0; --left) {
       if (std::optional<Step> step = proposer.draw(static_cast<StepKind>(choose.weighted(weights))))
         generated.schedule.steps.push_back(std::move(*step));
     }

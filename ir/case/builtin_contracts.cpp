@@ -46,6 +46,15 @@ Contract cpu() {
   return contract;
 }
 
+/// libdevice documents at most 2 ulp from the rounded result for these, and an atomic sum flushes.
+Contract cuda() {
+  Contract contract = cpu();
+  contract.name = "cuda@1";
+  contract.flush_subnormals = true;
+  set_error(contract, {Exp, Log, Sin, Cos, Atan, Asin, Acos, Tanh, Erf, Pow}, kWideFloats, {3});
+  return contract;
+}
+
 /// What the optimising compilers have in common. Function errors are the worst that
 /// `./dev bench functions` measures, with a margin; docs/numerics.md has the table.
 Contract optimising(std::string name) {
@@ -165,6 +174,7 @@ const std::vector<BuiltinContract>& builtin_contracts() {
       {strict(), "IEEE operations in program order, with a good C library's functions"},
       {portable(), "whatever a mainstream compiler may do, short of reduced-precision multiplies"},
       {cpu(), "the built-in pipeline: FMA, wider intermediates and any reduction order"},
+      {cuda(), "the built-in pipeline on a GPU: cpu's terms, flushing, and libdevice's functions"},
       {onnxruntime(), "portable's terms, with ONNX Runtime's function errors and f32 accumulators"},
       {xla(), "portable's terms, with XLA's function errors and no requantisation"},
       {inductor(), "portable's terms, with PyTorch's function errors and no requantisation"},

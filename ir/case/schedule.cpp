@@ -31,6 +31,13 @@ constexpr auto kForms = std::to_array<StepForm>({
     {.kind = Unroll, .name = "unroll", .loops = kOne},
     {.kind = Vectorise, .name = "vectorise", .loops = kOne, .sizes = kOptional, .has_tail = true},
     {.kind = Promote, .name = "promote", .loops = kOne, .has_value = true},
+    {.kind = Blocks, .name = "blocks", .loops = kOne},
+    {.kind = Threads, .name = "threads", .sizes = kOne},
+    {.kind = Shuffle, .name = "shuffle", .loops = kOne},
+    {.kind = Atomic, .name = "atomic", .loops = kOne},
+    {.kind = Mma, .name = "mma"},
+    {.kind = Tma, .name = "tma", .loops = kOne, .sizes = {0, 3}, .has_value = true},
+    {.kind = Stream, .name = "stream", .sizes = kOne},
 });
 
 void check_count(const StepForm& form, std::string_view key, StepForm::Count wanted, size_t given) {

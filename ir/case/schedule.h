@@ -26,7 +26,21 @@ enum class StepKind : uint8_t {
   Unroll,
   Vectorise,
   Promote,
+  Blocks,
+  Threads,
+  Shuffle,
+  Atomic,
+  Mma,
+  Tma,
+  Stream,
 };
+
+enum class Processor : uint8_t { Cpu, Gpu };
+
+constexpr bool is_taken_by(StepKind kind, Processor processor) {
+  if (kind == StepKind::Parallel || kind == StepKind::Vectorise) return processor == Processor::Cpu;
+  return kind < StepKind::Blocks || processor == Processor::Gpu;
+}
 
 /// What a kind of step is written with.
 struct StepForm {
@@ -59,7 +73,7 @@ struct Step {
   Ints sizes;
   /// The iterations that don't fill a tile or a vector are masked, and not peeled off.
   bool masked = false;
-  /// The value to promote.
+  /// The value to promote, or to copy in tiles.
   std::string value;
 
   bool operator==(const Step&) const = default;

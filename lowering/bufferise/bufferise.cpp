@@ -8,8 +8,9 @@
 namespace tgauge::loops {
 namespace {
 
-/// Whether the write can come before the read, at the same place.
-bool may_clobber(const Program& program, const Access& write, const Access& read) {
+/// Whether the write can come before the read, at the same place. A GPU may run any loop's
+/// iterations at once.
+bool may_clobber(const Program& program, const Access& write, const Access& read, bool on_gpu) {
   const auto meet = [&](const Orders& orders) {
     return may_meet(program, write, read, orders, Effort::Quick);
   };
@@ -17,7 +18,7 @@ bool may_clobber(const Program& program, const Access& write, const Access& read
   for (size_t depth = 0; depth < shared; ++depth) {
     const For& loop = *write.loops[depth];
     if (meet(orders_at(depth, {Order::Earlier}))) return true;
-    if ((loop.is_parallel || loop.is_vector()) && meet(orders_at(depth, {Order::Later})))
+    if ((on_gpu || loop.is_parallel || loop.is_vector()) && meet(orders_at(depth, {Order::Later})))
       return true;
   }
   return write.statement < read.statement && meet(orders_at(shared, {}));
@@ -125,7 +126,7 @@ class Bufferiser {
       return options_.fault == Fault::InPlaceAcrossLayouts
                  ? !writes.front().reads() && writes.size() == 1
                  : std::ranges::none_of(writes, [&](const Access& write) {
-                     return may_clobber(program_, write, read);
+                     return may_clobber(program_, write, read, options_.is_for_gpu());
                    });
     };
     const auto operand = std::ranges::find_if(dying, [&](const auto& entry) {

@@ -9,13 +9,13 @@ DType total_dtype(const KernelBuilder& kernel, Opcode combine) {
                 : kernel.result().dtype;
 }
 
+}  // namespace
+
 bool may_reorder(Opcode combine, DType dtype, const Contract& contract) {
   if (!is_float(dtype) || combine == Opcode::Min || combine == Opcode::Max) return true;
   // Products stay in order, since another order can overflow where this one doesn't.
   return combine == Opcode::Add && contract.allows(Term::ReductionOrder);
 }
-
-}  // namespace
 
 Accumulator::Accumulator(KernelBuilder& kernel, Opcode combine)
     : kernel_(kernel),

@@ -4,6 +4,9 @@
 
 namespace tgauge::loops {
 
+/// Whether updates of one element may come in any order.
+bool may_reorder(Opcode combine, DType dtype, const Contract& contract);
+
 /// Running sums, products or extremes of the kernel's dtype, kept as wide as the contract says.
 class Accumulator {
  public:

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "ir/ops/geometry.h"
+#include "lowering/kernels/accumulator.h"
 #include "lowering/kernels/kernels.h"
 
 namespace tgauge::loops {
@@ -127,7 +128,8 @@ void lower_gather(KernelBuilder& kernel) {
 void lower_scatter(KernelBuilder& kernel) {
   kernel.fill([&](const Point& point) { return kernel.load(0, point); });
   const std::optional<Opcode> combine = scatter_combination(kernel.op().choice("reduction"));
-  const bool any_order = combine && !is_float(kernel.result().dtype);
+  const bool any_order =
+      combine && may_reorder(*combine, kernel.result().dtype, kernel.options().contract);
   kernel.loops("r", kernel.call().shape(1), [&](const Point& from) {
     kernel.add({{kernel.result_buffer(), indexed(kernel, from)},
                 kernel.load(2, from),

@@ -20,7 +20,8 @@ class ProgramBuilder {
         layouts_(chosen_layouts(graph, names_, options)),
         buffers_(names_.size()),
         is_output_(names_.size()),
-        program_{.may_fuse_multiply_add = options.contract.allows(Term::ExcessPrecision)} {
+        program_{.may_fuse_multiply_add = options.contract.allows(Term::ExcessPrecision),
+                 .may_flush = options.contract.may_flush()} {
     for (const ValueId id : graph.outputs()) is_output_[index_of(id)] = true;
   }
 

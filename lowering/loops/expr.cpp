@@ -78,6 +78,7 @@ Expr select(const Expr& condition, const Expr& yes, const Expr& no) {
 Expr operator+(const Expr& a, const Expr& b) {
   const auto* left = a.as<Affine>();
   const auto* right = b.as<Affine>();
+  if (left != nullptr && *left == Affine()) return b;
   return left != nullptr && right != nullptr ? index(left->plus(*right))
                                              : compute(Opcode::Add, {a, b});
 }

@@ -18,6 +18,9 @@ enum class BufferId : uint32_t {};
 
 constexpr size_t index_of(BufferId id) { return static_cast<size_t>(id); }
 
+/// The owner of a counter that the lowering adds for itself.
+inline constexpr auto kNoOwner = static_cast<BufferId>(UINT32_MAX);
+
 /// Names a loop by the value that it computes, so that changing one nest renames no other. The
 /// copies that a step makes of a loop share its id.
 struct LoopId {

@@ -22,19 +22,33 @@ bool needs_brackets(const Expr& operand) {
 
 class Printer {
  public:
-  explicit Printer(const Program& program, BufferId owner = {})
-      : program_(program), owner_(owner) {}
+  explicit Printer(const Program& program, BufferId owner = {}, size_t depth = 0)
+      : program_(program), owner_(owner), depth_(depth) {}
+
+  std::string text(const Expr& expr) const {
+    return std::visit([&](const auto& kind) { return this->text(kind, expr.dtype()); },
+                      expr.node().kind);
+  }
 
   std::string text(const Element& element, DType = {}) const {
     return fmt::format("{}[{}]", name_of(element.buffer), list(element.indices));
   }
 
-  std::string print() && {
+  std::string lines_of(const Block& block) && {
+    print(block);
+    return std::move(text_);
+  }
+
+  std::string declarations() && {
     const std::vector<bool> used = used_buffers(program_);
     for (size_t id = 0; id < used.size(); ++id) {
       const Buffer& buffer = program_.buffers[id];
       if (used[id] && !program_.storage(buffer.storage).is_local) declare(buffer);
     }
+    return std::move(text_);
+  }
+
+  std::string kernels() && {
     for (const Kernel& kernel : program_.kernels) {
       text_ += "\n";
       owner_ = kernel.owners.back();
@@ -50,7 +64,8 @@ class Printer {
   std::string name_of(BufferId id) const { return printable(program_.buffer(id).name); }
 
   std::string name_of(const LoopId& loop) const {
-    return loop.owner == owner_ ? loop.name : name_of(loop.owner) + "." + loop.name;
+    return loop.owner == owner_ || loop.owner == kNoOwner ? loop.name
+                                                          : name_of(loop.owner) + "." + loop.name;
   }
 
   void declare(const Buffer& buffer) {
@@ -78,9 +93,13 @@ class Printer {
     line(head + ":");
     ++depth_;
     for (const BufferId id : locals) declare(program_.buffer(id));
-    for (const Stmt& stmt : body)
-      std::visit([&](const auto& kind) { this->print(kind); }, stmt.kind);
+    print(body);
     --depth_;
+  }
+
+  void print(const Block& block) {
+    for (const Stmt& stmt : block)
+      std::visit([&](const auto& kind) { this->print(kind); }, stmt.kind);
   }
 
   void print(const For& loop) {
@@ -93,14 +112,10 @@ class Printer {
   }
   void print(const If& branch) { nested("if " + text(branch.condition), branch.body); }
   void print(const Store& store) {
+    const char* order = store.is_atomic ? ", atomically" : ", in any order";
     line(fmt::format("{} {}= {}{}", text(store.element),
                      store.combine ? to_string(*store.combine) : "", text(store.value),
-                     store.any_order ? ", in any order" : ""));
-  }
-
-  std::string text(const Expr& expr) const {
-    return std::visit([&](const auto& kind) { return this->text(kind, expr.dtype()); },
-                      expr.node().kind);
+                     store.any_order ? order : ""));
   }
 
   std::string list(const Exprs& exprs) const {
@@ -146,7 +161,7 @@ class Printer {
   const Program& program_;
   BufferId owner_;
   std::string text_;
-  size_t depth_ = 0;
+  size_t depth_;
 };
 
 }  // namespace
@@ -155,6 +170,18 @@ std::string to_string(const Program& program, const Element& element, BufferId o
   return Printer(program, owner).text(element);
 }
 
-std::string to_string(const Program& program) { return Printer(program).print(); }
+std::string to_string(const Program& program, const Expr& expr, BufferId owner) {
+  return Printer(program, owner).text(expr);
+}
+
+std::string to_string(const Program& program, const Block& block, BufferId owner, size_t depth) {
+  return Printer(program, owner, depth).lines_of(block);
+}
+
+std::string declarations(const Program& program) { return Printer(program).declarations(); }
+
+std::string to_string(const Program& program) {
+  return declarations(program) + Printer(program).kernels();
+}
 
 }  // namespace tgauge::loops

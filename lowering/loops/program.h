@@ -79,6 +79,8 @@ struct Store {
   std::optional<Opcode> combine;
   /// Such updates of one element may come in any order.
   bool any_order = false;
+  /// On a GPU, they may even come at once.
+  bool is_atomic = false;
 
   /// What the element holds afterwards.
   Expr result() const;
@@ -112,6 +114,8 @@ struct Program {
   std::vector<BufferId> outputs;
   /// A product may go into a sum unrounded.
   bool may_fuse_multiply_add = false;
+  /// A subnormal may become zero.
+  bool may_flush = false;
 
   const Buffer& buffer(BufferId id) const { return buffers[index_of(id)]; }
   const Storage& storage(StorageId id) const { return storages[index_of(id)]; }

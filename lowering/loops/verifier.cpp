@@ -151,7 +151,11 @@ void verify(const Program& program) {
   }
   for (const BufferId id : program.inputs) verify_dense(program, id);
   for (const BufferId id : program.outputs) verify_dense(program, id);
-  for (const Kernel& kernel : program.kernels) KernelVerifier(program, kernel).check(kernel.body);
+  for (const Kernel& kernel : program.kernels) verify(program, kernel);
+}
+
+void verify(const Program& program, const Kernel& kernel) {
+  KernelVerifier(program, kernel).check(kernel.body);
 }
 
 }  // namespace tgauge::loops

@@ -33,6 +33,7 @@ constexpr auto kRows = std::to_array<Row>({
 
 Stage stage_of(StepKind kind) {
   if (kind < StepKind::Inline) return Stage::Layouts;
+  if (kind > StepKind::Promote) return Stage::Gpu;
   if (kind < StepKind::Vectorise) return Stage::Scheduled;
   return kind == StepKind::Vectorise ? Stage::Vectorised : Stage::Promoted;
 }
@@ -47,7 +48,9 @@ bool apply_steps(Program& program, Stage stage, const LoweringOptions& options) 
     for (const Step& step : options.steps) {
       const Part part = part_of(step.kind);
       const auto* row = std::ranges::find(kRows, step.kind, &Row::kind);
-      if (part.stage != stage || row->phase != phase || !options.enables(part)) continue;
+      if (part.stage != stage || row->phase != phase || !options.enables(part) ||
+          !is_taken_by(step.kind, options.machine()))
+        continue;
       MaybeRefusal refusal = row->apply(program, step, options);
       applied = applied || !refusal;
       options.note(part, step, refusal ? std::move(refusal->reason) : "");

@@ -8,17 +8,10 @@ namespace {
 
 /// For all the local buffers of one kernel. They live on a thread's stack.
 constexpr int64_t kLocalBytes = int64_t{256} << 10;
+/// On a GPU they live in shared memory, unless they are small.
+constexpr int64_t kLocalBytesOnGpu = int64_t{40} << 10;
 /// A tile of this size may fit in registers, which it only gets if all its indices are constants.
 constexpr int64_t kMostUnrolledElements = 512;
-
-int64_t local_bytes(const Program& program, const Block& block) {
-  int64_t bytes = 0;
-  holds_loop(block, [&](const For& loop) {
-    for (const BufferId id : loop.locals) bytes += program.storage_of(id).bytes();
-    return false;
-  });
-  return bytes;
-}
 
 bool has_same_indices(const Access& a, const Access& b) {
   return std::ranges::equal(
@@ -29,8 +22,12 @@ bool has_same_indices(const Access& a, const Access& b) {
 /// Gives one iteration of a loop its own copy of the part of a buffer that it uses.
 class Promotion {
  public:
-  Promotion(Program& program, const Site& site, Fault fault)
-      : program_(program), site_(site), depth_(site.outer.size() + 1), fault_(fault) {}
+  Promotion(Program& program, const Site& site, const LoweringOptions& options)
+      : program_(program),
+        site_(site),
+        depth_(site.outer.size() + 1),
+        fault_(options.fault),
+        budget_(options.is_for_gpu() ? kLocalBytesOnGpu : kLocalBytes) {}
 
   /// `taken` is the local memory that the kernel has already, and grows by this buffer.
   BlockOrRefusal run(const std::string& value, int64_t& taken) && {
@@ -45,8 +42,8 @@ class Promotion {
     const TensorType type{program_.buffer(original_).type.dtype, box_.shape};
     double bytes = byte_size(type.dtype);
     for (const int64_t dim : type.shape) bytes *= static_cast<double>(dim);
-    if (static_cast<double>(taken) + bytes > kLocalBytes)
-      return refuse("the kernel's local buffers would take more than {} KiB", kLocalBytes >> 10);
+    if (static_cast<double>(taken) + bytes > static_cast<double>(budget_))
+      return refuse("the kernel's local buffers would take more than {} KiB", budget_ >> 10);
     taken += type.bytes();
     return Block{{with_local(type)}};
   }
@@ -57,18 +54,12 @@ class Promotion {
   }
 
   MaybeRefusal find_accesses(const std::string& value) {
-    const Accesses all = site_.accesses();
-    for (const std::string_view suffix : {kTotalSuffix, kPackedSuffix, std::string_view()}) {
-      if (!accesses_.empty()) break;
-      std::ranges::copy_if(all, std::back_inserter(accesses_), [&](const Access& access) {
-        return program_.buffer(access.buffer()).name == value + std::string(suffix);
-      });
-    }
+    accesses_ = accesses_to(program_, site_, value);
     if (accesses_.empty()) return refuse("the loop doesn't use {}", value);
     original_ = accesses_.front().buffer();
     if (program_.storage_of(original_).is_local) return refuse("it is local already");
     is_written_ = std::ranges::any_of(accesses_, &Access::writes);
-    const bool is_aliased = std::ranges::any_of(all, [&](const Access& other) {
+    const bool is_aliased = std::ranges::any_of(site_.accesses(), [&](const Access& other) {
       return other.buffer() != original_ && storage_of(other) == storage_of(accesses_.front()) &&
              (is_written_ || other.writes());
     });
@@ -179,6 +170,7 @@ class Promotion {
   const Site& site_;
   size_t depth_;
   Fault fault_;
+  int64_t budget_;
 
   BufferId original_{};
   Accesses accesses_;
@@ -196,7 +188,7 @@ MaybeRefusal promote(Program& program, const Step& step, const LoweringOptions& 
   std::optional<int64_t> taken;
   return change_loop(program, step, [&](const Site& site) {
     if (!taken) taken = local_bytes(program, site.kernel.body);
-    return Promotion(program, site, options.fault).run(step.value, *taken);
+    return Promotion(program, site, options).run(step.value, *taken);
   });
 }
 

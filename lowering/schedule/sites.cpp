@@ -66,6 +66,10 @@ struct LoopChanger {
     return result;
   }
 
+  Refusal refusal() const {
+    return first_refusal.value_or(refuse("it has no loop {}", wanted.name));
+  }
+
   Block replacement(const For& loop) {
     BlockOrRefusal made = change({kernel, outer, loop});
     if (auto* block = std::get_if<Block>(&made)) {
@@ -117,7 +121,42 @@ MaybeRefusal change_loop(Program& program, const Step& step,
   LoopChanger changer{kernel, {home->owner, step.loops.front()}, change};
   Block body = changer.visit(kernel.body);
   if (changer.has_changed) return replace_body(kernel, std::move(body));
-  return changer.first_refusal.value_or(refuse("it has no loop {}", step.loops.front()));
+  return changer.refusal();
+}
+
+MaybeRefusal visit_loop(const Program& program, const Step& step,
+                        const std::function<MaybeRefusal(const Site&)>& visit) {
+  const std::optional<Home> home = home_of(program, step.at);
+  if (!home) return no_kernel(program, step.at);
+  const Kernel& kernel = program.kernels[home->kernel];
+  const std::function<BlockOrRefusal(const Site&)> change = [&](const Site& site) {
+    MaybeRefusal refusal = visit(site);
+    return refusal ? BlockOrRefusal(std::move(*refusal)) : Block();
+  };
+  LoopChanger changer{kernel, {home->owner, step.loops.front()}, change};
+  changer.visit(kernel.body);
+  return changer.has_changed ? MaybeRefusal() : changer.refusal();
+}
+
+Accesses accesses_to(const Program& program, const Site& site, const std::string& value) {
+  const Accesses all = site.accesses();
+  Accesses own;
+  for (const std::string_view suffix : {kTotalSuffix, kPackedSuffix, std::string_view()}) {
+    if (!own.empty()) break;
+    std::ranges::copy_if(all, std::back_inserter(own), [&](const Access& access) {
+      return program.buffer(access.buffer()).name == value + std::string(suffix);
+    });
+  }
+  return own;
+}
+
+int64_t local_bytes(const Program& program, const Block& block) {
+  int64_t bytes = 0;
+  holds_loop(block, [&](const For& loop) {
+    for (const BufferId id : loop.locals) bytes += program.storage_of(id).bytes();
+    return false;
+  });
+  return bytes;
 }
 
 For rest_of(const For& loop, int64_t first) {

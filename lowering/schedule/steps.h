@@ -63,6 +63,16 @@ struct Site {
 MaybeRefusal change_loop(Program& program, const Step& step,
                          const std::function<BlockOrRefusal(const Site&)>& change);
 
+/// The same for a step that changes nothing, so the sites are the kernel's own loops.
+MaybeRefusal visit_loop(const Program& program, const Step& step,
+                        const std::function<MaybeRefusal(const Site&)>& visit);
+
+/// Those inside the site to a value's running total, else to its packed copy, else to itself.
+Accesses accesses_to(const Program& program, const Site& site, const std::string& value);
+
+/// Of all the local buffers of the loops in the block.
+int64_t local_bytes(const Program& program, const Block& block);
+
 /// Makes `body` that of the kernel, unless it has grown too large.
 MaybeRefusal replace_body(Kernel& kernel, Block body);
 

@@ -19,7 +19,7 @@ Case vectorised(const Graph& graph, const std::string& loop, Ints lanes) {
 TEST_CASE("a vector loop is explicit in LLVM, at the machine's width") {
   const Case subject =
       vectorised(single_op("Neg", {Tensor::filled({DType::F32, {35}}, 1)}), "i0", {});
-  CHECK_THAT(show_stage(subject, contract_named("cpu"), "llvm", ""),
+  CHECK_THAT(show_stage(subject, contract_named("cpu"), {"llvm"}),
              mentions(fmt::format("fneg <{} x float>", cpu::vector_bytes() / 4)) &&
                  mentions("llvm.masked.store"));
 }

@@ -166,9 +166,10 @@ TEST_CASE("each stage can be shown") {
     return (in[0].scalar(0) - in[0]).then("Relu");
   })};
   const auto shown = [&](std::string_view stage, std::string_view fault = "") {
-    return show_stage(subject, contract_named("cpu"), stage, fault);
+    return show_stage(subject, contract_named("cpu"), {std::string(stage), std::string(fault)});
   };
-  for (const std::string_view stage : kStageNames) CHECK_THAT(shown(stage), mentions("x0"));
+  for (const std::string_view stage : kStageNames)
+    CHECK_THAT(shown(stage), mentions(stage == "ptx" ? ".entry" : "x0"));
   CHECK_THAT(shown("graph"), mentions("Relu("));
   CHECK_THAT(shown("primitives"), mentions("Sub(") && !mentions("Relu("));
   CHECK_THAT(shown("simplified"), mentions("Neg("));

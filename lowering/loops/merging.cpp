@@ -1,11 +1,9 @@
-#include "backends/codegen/merging.h"
+#include "lowering/loops/merging.h"
 
 #include <algorithm>
 
-namespace tgauge::codegen {
+namespace tgauge::loops {
 namespace {
-
-using namespace loops;
 
 /// Looks at a block as it will be emitted, with each element's indices turned into its position.
 struct InStep {
@@ -37,16 +35,19 @@ struct InStep {
 
 }  // namespace
 
+bool move_in_step(const Program& program, const For& outer, const For& inner) {
+  return InStep{program, outer, inner}(inner.body);
+}
+
 MergedLoops merged_loops(const Program& program, const For& outer) {
   MergedLoops merged{&outer, outer.extent};
   while (merged.innermost->is_plain() && merged.innermost->body.size() == 1) {
     const auto* inner = merged.innermost->body.front().as<For>();
-    if (inner == nullptr || !inner->is_plain() ||
-        !InStep{program, *merged.innermost, *inner}(inner->body))
+    if (inner == nullptr || !inner->is_plain() || !move_in_step(program, *merged.innermost, *inner))
       break;
     merged = {inner, merged.extent * inner->extent};
   }
   return merged;
 }
 
-}  // namespace tgauge::codegen
+}  // namespace tgauge::loops

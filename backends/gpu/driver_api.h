@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+namespace tgauge::gpu {
+
+/// NVIDIA's driver, opened when it is first needed, so that building needs no toolkit.
+/// `$TGAUGE_CUDA_DRIVER` names another library to open in its place.
+class DriverApi {
+ public:
+  /// Rejects a machine without the driver.
+  DriverApi();
+
+  /// The `CUresult` of a function, given its versioned name. The arguments must have the widths of
+  /// its parameters in cuda.h.
+  template <class... Arguments>
+  int result_of(const char* name, Arguments... arguments) const {
+    return reinterpret_cast<int (*)(Arguments...)>(symbol(name))(arguments...);
+  }
+
+  /// Throws a `DeviceError` unless it succeeds.
+  template <class... Arguments>
+  void call(const char* name, Arguments... arguments) const {
+    check(name, result_of(name, arguments...));
+  }
+
+  void check(const char* name, int result, std::string_view details = {}) const;
+
+ private:
+  void* symbol(const char* name) const;
+
+  void* library_;
+};
+
+}  // namespace tgauge::gpu

@@ -1,0 +1,62 @@
+#include "backends/gpu/runner.h"
+
+#include "backends/builtin.h"
+#include "backends/gpu/driver.h"
+#include "backends/gpu/execution.h"
+#include "backends/gpu/ptx.h"
+#include "backends/gpu/toolkit.h"
+#include "backends/run_error.h"
+#include "backends/simulator/simulator.h"
+#include "ir/base/error.h"
+#include "lowering/pipeline.h"
+
+namespace tgauge::gpu {
+namespace {
+
+constexpr int kOldestArchitecture = 80;
+
+Verdict verdict_for(DeviceError::Kind kind) {
+  using enum DeviceError::Kind;
+  switch (kind) {
+    case BadModule: return Verdict::CompileError;
+    case Unsupported: return Verdict::Unsupported;
+    case Memory: return Verdict::MemoryError;
+    default: return Verdict::Crash;
+  }
+}
+
+std::unique_ptr<Device> device_for(const Engine& engine) {
+  if (!engine.is_simulated) return open_gpu();
+  return make_simulator({engine.architecture.value_or(kNewestArchitecture), engine.seed});
+}
+
+}  // namespace
+
+Runner::Runner(const Engine& engine)
+    : device_(device_for(engine)),
+      architecture_(engine.architecture.value_or(device_->architecture() >= kNewestArchitecture
+                                                     ? kNewestArchitecture
+                                                     : kOldestArchitecture)) {
+  require(device_->architecture() >= architecture_,
+          "the GPU is an sm_{}, and can't run sm_{}; --target cuda-sim needs none",
+          device_->architecture(), architecture_);
+  libdevice();
+}
+
+std::vector<Tensor> Runner::run(const Case& subject, const LoweringOptions& options,
+                                bool is_timed) {
+  const Module module = lower_for_gpu(subject.graph, options);
+  const std::string ptx = ptx_text(module, subject.schedule.opt_level.value_or(kDefaultOptLevel));
+  const std::vector<Tensor> inputs = subject.graph.input_data();
+  try {
+    Execution execution(*device_, module, ptx);
+    std::vector<Tensor> outputs = execution.run(inputs);
+    if (!is_timed) return outputs;
+    const std::vector<double> seconds = execution.time_kernels();
+    return {Tensor::from_reals({DType::F64, {std::ssize(seconds)}}, seconds)};
+  } catch (const DeviceError& error) {
+    throw RunError(verdict_for(error.kind), error.what());
+  }
+}
+
+}  // namespace tgauge::gpu

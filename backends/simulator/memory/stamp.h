@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+
+namespace tgauge::gpu::sim {
+
+/// Advances at each command, block and synchronisation. Nothing happens at time 0.
+using Time = uint32_t;
+
+enum class Access : uint8_t {
+  Read,
+  Write,
+  Atomic,
+  /// A compare-and-swap or an atomic load. Compilers start a compare-and-swap loop with a plain
+  /// load, so only plain writes race with these.
+  Tolerant,
+};
+
+constexpr bool conflict(Access first, Access second) {
+  if (first == Access::Write || second == Access::Write) return true;
+  return first != second && first != Access::Tolerant && second != Access::Tolerant;
+}
+
+/// A thread of the running block, and the PTX line that it is at.
+struct Site {
+  uint32_t thread = 0;
+  uint32_t line = 0;
+};
+
+/// The threads of a block, and after them its queues of bulk copies.
+constexpr uint32_t kMaxActors = 1 << 12;
+
+/// Who touched some bytes, when and how.
+struct Stamp {
+  static constexpr uint32_t kMaxLine = (1 << 18) - 1;
+
+  Time time = 0;
+  uint32_t actor : 12 = 0;
+  uint32_t how : 2 = 0;
+  uint32_t line : 18 = 0;
+
+  Access access() const { return static_cast<Access>(how); }
+};
+
+}  // namespace tgauge::gpu::sim

@@ -1,0 +1,35 @@
+#include "tests/simulator/bench.h"
+
+#include <fstream>
+
+#include "tests/support/catch.h"
+
+namespace tgauge::gpu {
+
+std::string compiled(const std::string& name) {
+  std::ifstream file(SIMULATOR_KERNELS "/" + name + ".ptx");
+  std::string text;
+  REQUIRE(std::getline(file, text, '\0'));
+  return text;
+}
+
+std::string module_of(const std::string& body, int target) {
+  return ".version 8.6\n.target sm_" + std::to_string(target) +
+         "\n.address_size 64\n.visible .entry k(.param .u64 .ptr .global .align 8 out) {\n"
+         ".reg .pred %p<4>; .reg .b16 %h<4>; .reg .b32 %r<8>; .reg .b64 %d<4>, %out; "
+         "ld.param.b64 %out, [out];\n" +
+         body + "\n}\n";
+}
+
+std::string report(Kind kind, const std::function<void()>& action) {
+  try {
+    action();
+  } catch (const DeviceError& error) {
+    INFO(error.what());
+    CHECK(error.kind == kind);
+    return error.what();
+  }
+  return "no error";
+}
+
+}  // namespace tgauge::gpu
