@@ -47,18 +47,41 @@ void allow_zero_times_infinity(const Enclosed<Real>& weights, const Window& wind
   }
 }
 
+/// The bias as one more term of each sum, as when an accumulator starts from it.
+template <class Real>
+Enclosed<Real> with_bias_among_terms(const Task<Real>& task, const Grouping& groups) {
+  const auto one = Enclosed<Real>::of(Tensor::scalar(task.result.dtype, 1), task.contract());
+  const int64_t places = element_count(task.result.shape, 2, task.result.rank());
+  const Grouping longer = [&](const GroupVisitor& visit) {
+    groups([&](Group group) {
+      group.left.push_back(task[0].size());
+      group.right.push_back(task[1].size() + (group.output / places % task.result.shape[1]));
+      visit(group);
+    });
+  };
+  return dot(Enclosed<Real>::joined(std::array{&task[0], &one}),
+             Enclosed<Real>::joined(std::array{&task[1], &task[2]}), longer, task.result,
+             task.setting);
+}
+
 template <class Real>
 Enclosed<Real> convolution(const Task<Real>& task) {
   const bool transposed = task.primitive() == Primitive::ConvTranspose;
   const Window window = (transposed ? conv_transpose_window : conv_window)(
       task.op(), task.call.shape(0), task.call.shape(1));
-  Enclosed<Real> result = products(
-      task, window_groups(window, transposed ? WindowKind::ConvTranspose : WindowKind::Conv));
+  const Grouping groups =
+      window_groups(window, transposed ? WindowKind::ConvTranspose : WindowKind::Conv);
+  Enclosed<Real> result = products(task, groups);
   allow_zero_times_infinity(task[1], window, transposed, result);
   if (!task.call.has(2)) return result;
   Enclosed<Real> bias = task[2];
   bias.type.shape.resize(task.result.rank() - 1, 1);
-  return arithmetic(Primitive::Add, result, bias, task.setting);
+  result = arithmetic(Primitive::Add, result, bias, task.setting);
+  // Reassociation has that form already.
+  if (result.holds_floats() && task.contract().allows(Term::ReductionOrder) &&
+      !task.setting.reassociates())
+    result.include(with_bias_among_terms(task, groups));
+  return result;
 }
 
 }  // namespace

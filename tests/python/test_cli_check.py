@@ -119,6 +119,17 @@ def test_a_users_contract_changes_the_verdict(tgauge, write):
     assert '"excess-precision"' in tgauge(*check, "--contract", typo, status=2).stderr
 
 
+@pytest.mark.parametrize(("contract", "status"), [("strict", 1), ("cpu", 0), ("portable", 0)])
+def test_a_convolution_may_start_its_sum_from_the_bias(tgauge, write, contract, status):
+    # (2**-23 + 2**-30 + 1) - 1 is 2**-23 in f32.
+    x, w = tensor("x", [1, -1], shape=[1, 1, 2]), tensor("w", [1, 1], shape=[1, 1, 2])
+    recorded = [{"dtype": "f32", "shape": [1, 1, 1], "values": [2**-23]}]
+    inputs = [x, w, tensor("b", [2**-23 + 2**-30])]
+    path = write("c.json", case(inputs, [node("Conv", ["x", "w", "b"], "y")], recorded=recorded))
+    flags = ("--target=recorded", "--contract", contract, "--min-decided=0")
+    tgauge("check", path, *flags, status=status)
+
+
 @pytest.mark.parametrize(("recorded", "terms"), [(0, []), (1, ["excess-precision"])])
 def test_explain_names_the_terms_that_an_answer_needs(tgauge, write, recorded, terms):
     path = write("c.json", CANCELLATION | {"recorded": answer(recorded)})

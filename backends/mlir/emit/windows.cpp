@@ -193,7 +193,7 @@ Ssa emit_max_pool(const Site& site) {
   Writer& out = site.out;
   const DType dtype = site.result.dtype;
   const Window window = fitted(pool_window(site.op(), site.call.shape()));
-  if (suits_tosa_pool(window) && !kUnsigned.contains(dtype))
+  if (suits_tosa_pool(window) && !kUnsigned.contains(dtype) && dtype != DType::F64)
     return tosa_window(site, "max_pool2d", window, {}, "");
 
   const int64_t rank = site.result.rank();
