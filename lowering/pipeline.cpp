@@ -1,7 +1,5 @@
 #include "lowering/pipeline.h"
 
-#include <algorithm>
-
 #include "ir/base/error.h"
 #include "ir/graph/naming.h"
 #include "ir/graph/verifier.h"
@@ -73,12 +71,18 @@ gpu::Module lower_for_gpu(const Graph& graph, const LoweringOptions& options) {
 
 std::vector<Part> optional_parts(Fault fault, Processor processor) {
   std::vector<Part> parts = graph_parts(fault);
-  parts.insert(parts.end(), {kViews, loops::kInPlace, loops::kReuse});
+  const auto add_steps = [&](bool of_gpu_stage) {
+    for (const StepForm& form : step_forms()) {
+      const Part part = loops::part_of(form.kind);
+      if (is_taken_by(form.kind, processor) && (part.stage == Stage::Gpu) == of_gpu_stage)
+        parts.push_back(part);
+    }
+  };
+  parts.push_back(kViews);
+  add_steps(false);
+  parts.insert(parts.end(), {loops::kInPlace, loops::kReuse});
   if (processor == Processor::Gpu) parts.push_back(gpu::kOutlining);
-  for (const StepForm& form : step_forms()) {
-    if (is_taken_by(form.kind, processor)) parts.push_back(loops::part_of(form.kind));
-  }
-  std::ranges::stable_sort(parts, {}, &Part::stage);
+  add_steps(true);
   return parts;
 }
 

@@ -114,15 +114,8 @@ class Proposer {
   std::vector<std::string> loops_;
 };
 
-}  // namespace
-
-void propose_steps(Case& generated, const Policy& policy, Processor processor) {
-  const Origin origin = generated.origin.value_or(Origin());
-  Choices choose(~origin.seed, origin.index);
-  double chance = choose.one_of(policy.scheduling_chances);
-  if (chance == 0) return;
-
-  // As with ops, a case may draw from only a few kinds, so that they pile up on one nest.
+/// As with ops, a case may draw from only a few kinds, so that they pile up on one nest.
+auto draw_weights(const Policy& policy, Processor processor, Choices& choose) {
   auto weights = policy.step_weights;
   for (const StepForm& form : step_forms()) {
     if (!is_taken_by(form.kind, processor)) weights[static_cast<size_t>(form.kind)] = 0;
@@ -132,7 +125,18 @@ void propose_steps(Case& generated, const Policy& policy, Processor processor) {
     for (size_t kind = 0; kind < weights.size(); ++kind)
       weights[kind] *= kind == kept || choose.chance(0.3) ? 1 : 0;
   }
+  return weights;
+}
 
+}  // namespace
+
+void propose_steps(Case& generated, const Policy& policy, Processor processor) {
+  const Origin origin = generated.origin.value_or(Origin());
+  Choices choose(~origin.seed, origin.index);
+  double chance = choose.one_of(policy.scheduling_chances);
+  if (chance == 0) return;
+
+  const auto weights = draw_weights(policy, processor, choose);
   generated.graph = with_names(generated.graph);
   const Graph graph = named_primitives(generated.graph);
   chance = std::min(chance, kMostNodesScheduled / static_cast<double>(graph.nodes().size()));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ir/base/error.h"
 #include "lowering/gpu/features.h"
 #include "lowering/gpu/mapping/analysis.h"
 #include "lowering/gpu/mapping/cooperation.h"
@@ -13,6 +14,10 @@ namespace {
 using namespace loops;
 
 constexpr int64_t kUsualThreads = 128;
+/// What a kernel's parameters may take on every architecture.
+constexpr size_t kParameterBytes = 4096;
+/// Each brings a few parameters, and a Concat has any number.
+constexpr size_t kMostStatementsALaunch = 64;
 
 int64_t threads_for(double work) {
   return round_up(static_cast<int64_t>(std::min<double>(work, kUsualThreads)), kWarp);
@@ -35,7 +40,7 @@ class Outliner {
       const Nest band = band_from(program_, marks_, *loop, {}, team);
       // The copy engine doesn't see what its own launch has written to the device's memory.
       if (iterations(band) == 1 && marks_.tiles.empty()) continue;
-      add_blocks({}, body.subspan(pending, next - pending));
+      add_in_one_block(body.subspan(pending, next - pending));
       if (iterations(band) == 1) {
         add_blocks({}, body.subspan(next, 1));
       } else if (team == Team::Blocks) {
@@ -45,7 +50,7 @@ class Outliner {
       }
       pending = next + 1;
     }
-    add_blocks({}, body.subspan(pending));
+    add_in_one_block(body.subspan(pending));
   }
 
  private:
@@ -69,7 +74,12 @@ class Outliner {
       return part;
     });
     kernel.captured = {captured.begin(), captured.end()};
-    std::ranges::stable_sort(kernel.shared, std::greater(), &SharedBuffer::alignment);
+    if (round_up(8 * std::ssize(captured), 64) + (128 * kernel.maps.size()) > kParameterBytes)
+      unsupported("{} uses {} values, more than one GPU kernel can be given", kernel.label,
+                  captured.size());
+    std::ranges::sort(kernel.shared, {}, [](const SharedBuffer& one) {
+      return std::pair(-one.alignment, one.buffer);
+    });
     module_.kernels.push_back(std::move(kernel));
   }
 
@@ -104,9 +114,13 @@ class Outliner {
     finish(std::move(kernel));
   }
 
+  void add_in_one_block(std::span<const Stmt> block) {
+    for (size_t first = 0; first < block.size(); first += kMostStatementsALaunch)
+      add_blocks({}, block.subspan(first, std::min(kMostStatementsALaunch, block.size() - first)));
+  }
+
   /// Each iteration of the grid gets a block.
   void add_blocks(const Nest& grid, std::span<const Stmt> block) {
-    if (block.empty()) return;
     DeviceKernel kernel = start(block);
     double work = 1;
     for (const Access& access : accesses_in(block)) work = std::max(work, iterations(access.loops));

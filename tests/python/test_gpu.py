@@ -79,6 +79,8 @@ def test_a_tile_falls_back_to_plain_loads_and_says_why(tgauge, write):
         (step("shuffle", "y", "r0"), "threads would race"),
         (step("atomic", "y", "r0"), "no update that may come in any order"),
         (step("mma", "y"), "products of halves"),
+        (step("tma", "y", "i0", value="x", sizes=[9]), "at most 8 stages"),
+        (step("tma", "y", "i0", value="x", sizes=[1, 48]), "widest swizzle"),
         (step("stream", "y", sizes=[5]), "streams 1 to 4"),
         (step("vectorise", "y", "i0"), "for the CPU"),
     ],
@@ -90,6 +92,15 @@ def test_an_illegal_step_is_refused(tgauge, write, bad, words):
         words
         in reasons(tgauge, write("c.json", total), "--target=cuda-sim", "--contract=strict")[0]
     )
+
+
+@pytest.mark.parametrize(("op", "verdict"), [("Concat", "pass"), ("Max", "unsupported")])
+def test_no_kernel_has_too_many_parameters(tgauge, write, op, verdict):
+    inputs = [tensor(f"x{i}", [i]) for i in range(600)]
+    attrs = {"axis": 0} if op == "Concat" else {}
+    path = write("c.json", case(inputs, [node(op, [x["name"] for x in inputs], "y", **attrs)]))
+    assert tgauge("check", path, "--target=cuda-sim", "--json").lines[0]["verdict"] == verdict
+    assert "_param_512" not in tgauge("show", path, "--stage=ptx").stdout
 
 
 def test_a_tight_contract_gets_wider_functions_or_none(tgauge, write):

@@ -181,6 +181,9 @@ class Marker {
     if (MaybeRefusal refusal = check_outside_collectives(site)) return refusal;
     Nest band = site.outer;
     band.push_back(&site.loop);
+    const auto is_marked = [&](const For& loop) { return marks().blocks.contains(&loop); };
+    if (is_marked(*band.front()) || holds_loop(band.front()->body, is_marked))
+      return refuse("the nest has its blocks already");
     if (iterations(band) > kMostIterationsSpread) return refuse("there would be too many blocks");
     Nest outer;
     for (const For* loop : band) {

@@ -75,7 +75,7 @@ class ProductWriter {
   static constexpr std::array kTileNames = {"row_tile", "column_tile"};
   static constexpr std::array kFirstNames = {"first_row", "first_column"};
 
-  int64_t tile_size(size_t side) const { return kMatrices[side] * kMatrix; }
+  static int64_t tile_size(size_t side) { return kMatrices[side] * kMatrix; }
   int64_t extent(size_t side) const { return product_.sides[side].loop->extent; }
   int64_t covered(size_t side) const {
     return deals_[side].warps * deals_[side].tiles * deals_[side].rounds * tile_size(side);
@@ -120,7 +120,7 @@ class ProductWriter {
     return {{Repeat{named(kTileNames[side]), deals_[side].tiles, std::move(body), true}}};
   }
 
-  Expr tile_start(size_t side) const {
+  static Expr tile_start(size_t side) {
     return lane_counter(kFirstNames[side]) + lane_counter(kTileNames[side]) * tile_size(side);
   }
 

@@ -49,13 +49,13 @@ std::variant<Product, Refusal> plan_product(const Program& program, const Access
   if (!store.any_order || !program.may_fuse_multiply_add)
     return refuse("the contract needs reduction-order and excess-precision");
   if (store.is_atomic) return refuse("its update is atomic");
-  if (update.loops.size() < 3) return refuse("it needs loops over rows, columns and depth");
+  if (update.loops.size() < 3) return refuse("it needs more than one row, column and term");
   const std::span<const For* const> three = std::span(update.loops).last(3);
   const Accesses inside = accesses_in(*three.front(), {});
   if (only_loop_in(*three[0]) != three[1] || only_loop_in(*three[1]) != three[2] ||
       std::ranges::count_if(inside, &Access::writes) > 1 ||
       std::ranges::any_of(three, [](const For* loop) { return !loop->locals.empty(); })) {
-    return refuse("its three innermost loops hold more than the product");
+    return refuse("its three innermost loops aren't just rows, columns and depth");
   }
 
   Product product{three.front(), &store, *factors_of(store.value)};

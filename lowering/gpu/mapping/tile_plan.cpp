@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "ir/base/text.h"
 #include "lowering/gpu/mapping/analysis.h"
 #include "lowering/gpu/mapping/tiles.h"
 #include "lowering/schedule/footprint.h"
@@ -11,6 +12,7 @@ using namespace loops;
 
 constexpr int64_t kMostStages = 8;
 constexpr int64_t kRowAlignment = 16;
+constexpr std::array<int64_t, 4> kSwizzles = {16, 32, 64, 128};
 
 class TilePlanner {
  public:
@@ -18,6 +20,9 @@ class TilePlanner {
       : program_(program), site_(site), step_(step), depth_(site.outer.size() + 1) {}
 
   std::variant<Tile, Refusal> plan(int architecture) && {
+    if (size_or(0, 1) > kMostStages) return refuse("it can have at most {} stages", kMostStages);
+    if (std::ranges::count(kSwizzles, size_or(1, kRowAlignment)) == 0)
+      return refuse("the widest swizzle must be one of {}", list_text(kSwizzles));
     accesses_ = accesses_to(program_, site_, step_.value);
     if (accesses_.empty()) return refuse("the loop doesn't use {}", step_.value);
     tile_.buffer = accesses_.front().buffer();
@@ -57,7 +62,6 @@ class TilePlanner {
     if (std::ranges::any_of(all_accesses(), &Access::writes))
       return refuse("the kernel writes to its storage");
     tile_.stages = size_or(0, 1);
-    if (tile_.stages > kMostStages) return refuse("it can have at most {} stages", kMostStages);
     return std::nullopt;
   }
 
@@ -137,7 +141,7 @@ class TilePlanner {
       tile_.boxes = row_bytes / map.swizzle;
       map.box.front() /= tile_.boxes;
     }
-    double bytes = static_cast<double>(row_bytes);
+    auto bytes = static_cast<double>(row_bytes);
     for (const int64_t dim : std::span(map.box).subspan(1)) bytes *= static_cast<double>(dim);
     if (bytes > kSharedBytes) return refuse("the tile is larger than shared memory");
     return std::nullopt;
