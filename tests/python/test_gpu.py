@@ -40,12 +40,15 @@ def test_a_campaign_ends_clean(tgauge, stand_in, target):
 
 @pytest.mark.parametrize("architecture", ["sm_80", "sm_90"])
 def test_the_assembler_takes_the_kernels(tgauge, tmp_path, architecture):
-    for index in range(CASES):
-        tgauge("gen", "--seed=2", "--index", index, "--gpu-steps", "-o", "c.json", status=0)
-        tgauge("export", "c.json", "--format=ptx", "--arch", architecture, "-o", "k.ptx", status=0)
+    target = f"--target=cuda-sim:{architecture}"
+    tgauge("fuzz", target, "--seed=1", "--runs", CASES, "--save-cases=all", status=0)
+    paths = sorted((tmp_path / "all").glob("*.json"))
+    assert len(paths) == CASES
+    for path in paths:
+        tgauge("export", path, "--format=ptx", "--arch", architecture, "-o", "k.ptx", status=0)
         command = [PTXAS, "-arch", architecture, "-o", "k.cubin", "k.ptx"]
         result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-        assert result.returncode == 0, f"case {index}: {result.stderr}"
+        assert result.returncode == 0, f"{path.name}: {result.stderr}"
 
 
 def test_export_writes_the_kernels_and_their_plan(tgauge, write, tmp_path):
