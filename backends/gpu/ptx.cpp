@@ -25,9 +25,10 @@ LLVMTargetMachineRef machine_for(int architecture, int opt_level) {
     LLVMInitializeNVPTXTarget();
     LLVMInitializeNVPTXTargetMC();
     LLVMInitializeNVPTXAsmPrinter();
-    // The bulk copies need PTX 8.6. Without them, an older version suits more drivers.
-    machine = make_machine("nvptx64-nvidia-cuda", fmt::format("sm_{}", architecture),
-                           architecture >= kFirstWithTensorMaps ? "+ptx86" : "+ptx70", opt_level);
+    // The bulk copies need PTX 8.6. And in older versions, LLVM can't mark which bytes of a load
+    // that it has widened are used, so the rest would look like a stray read.
+    machine = make_machine("nvptx64-nvidia-cuda", fmt::format("sm_{}", architecture), "+ptx86",
+                           opt_level);
   }
   return machine.get();
 }

@@ -181,7 +181,9 @@ def test_a_corpus_refuses_a_taken_name_and_an_undefined_case(tgauge, write, tmp_
     assert [path.name for path in (tmp_path / "kept").iterdir()] == ["first.json"]
 
 
-@pytest.mark.parametrize("target", ["loops", "cpu:O0", "cpu:O1", "cpu:O2", "cpu:O3"])
+@pytest.mark.parametrize(
+    "target", ["loops", "cpu:O0", "cpu:O1", "cpu:O2", "cpu:O3", "cuda-sim", "cuda-sim:sm_80"]
+)
 def test_the_regression_cases_pass(tgauge, target):
     corpus = ROOT / "corpus" / "regressions"
     lines = tgauge("corpus", "run", corpus, "--target", target, "--json", status=0).lines
