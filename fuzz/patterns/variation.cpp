@@ -38,7 +38,10 @@ Attr other_list(Draft& draft, std::string_view name, Ints list, int64_t rank) {
   if (name == "perm" || draft.choose.chance(0.3)) {
     draft.choose.shuffle(list);
   } else {
-    list[draft.choose.below(std::ssize(list))] += draft.choose.one_of({1, -1});
+    const int nudge = draft.choose.one_of({1, -1});
+    int64_t& entry = list[draft.choose.below(std::ssize(list))];
+    // A slice's bound may be the largest integer, and then goes round to the other end.
+    entry = static_cast<int64_t>(Wide{entry} + nudge);
   }
   return list;
 }
