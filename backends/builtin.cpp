@@ -24,15 +24,13 @@ class BuiltinTarget final : public Target {
  public:
   BuiltinTarget(const TargetOptions& options, std::string engine, std::optional<int> opt_level)
       : engine_(std::move(engine)),
-        processor_(gpu::parse_engine(options.name) ? Processor::Gpu : Processor::Cpu),
-        is_hardware_(processor_ == Processor::Gpu &&
-                     !gpu::parse_engine(options.name)->is_simulated),
+        gpu_(gpu::parse_engine(options.name)),
         fault_(options.fault),
-        parts_(tgauge::optional_parts(parse_fault(fault_), processor_)),
+        parts_(tgauge::optional_parts(parse_fault(fault_), processor())),
         opt_level_(opt_level),
-        worker_(worker_for(options, processor_), options.timeout) {
+        worker_(worker_for(options, processor()), options.timeout) {
     if (engine_ == kLoopsEngine) return;
-    if (processor_ == Processor::Cpu) parts_.push_back(code_generator());
+    if (!gpu_) parts_.push_back(code_generator());
     parts_.push_back(kOptimiser);
   }
 
@@ -41,22 +39,20 @@ class BuiltinTarget final : public Target {
   }
 
   const Contract& default_contract() const override {
-    return contract_named(processor_ == Processor::Cpu ? "cpu" : "cuda");
+    return contract_named(gpu_ ? "cuda" : "cpu");
   }
 
   /// For a GPU, LLVM's optimiser takes ten times as long as all the rest.
   void draw_schedule(Schedule& schedule, uint64_t seed) const override {
     constexpr uint64_t kOneIn = 5;
-    if (processor_ == Processor::Gpu && schedule.opt_level > 1 && seed % kOneIn != 0)
-      *schedule.opt_level -= 2;
+    if (gpu_ && schedule.opt_level > 1 && seed % kOneIn != 0) *schedule.opt_level -= 2;
   }
 
-  std::optional<Processor> takes_steps() const override { return processor_; }
+  std::optional<Processor> takes_steps() const override { return processor(); }
   Decisions decisions() const override { return worker_.decisions(); }
 
   std::optional<RunResult> time(const Case& subject, const Contract& contract) override {
-    if (engine_ == kLoopsEngine || (processor_ == Processor::Gpu && !is_hardware_))
-      return std::nullopt;
+    if (engine_ == kLoopsEngine || (gpu_ && gpu_->is_simulated)) return std::nullopt;
     Request request = request_for(subject, contract);
     request.engine = kTimerEngine;
     return ask(request);
@@ -90,10 +86,10 @@ class BuiltinTarget final : public Target {
   }
 
  private:
+  Processor processor() const { return gpu_ ? Processor::Gpu : Processor::Cpu; }
+
   /// Without it, the loops are interpreted.
-  Part code_generator() const {
-    return processor_ == Processor::Cpu ? Part{Stage::Llvm} : gpu::kOutlining;
-  }
+  Part code_generator() const { return gpu_ ? gpu::kOutlining : Part{Stage::Llvm}; }
 
   Parts parts_up_to(Stage last) const {
     Parts texts;
@@ -113,14 +109,14 @@ class BuiltinTarget final : public Target {
     RunResult result = worker_.ask(encode_request(request), time_limit(worker_.timeout()));
     // LLVM can't go on after a fatal error, nor a GPU's driver after a kernel's fault.
     const auto* failure = std::get_if<RunFailure>(&result);
-    if (failure != nullptr && (is_hardware_ || failure->message.starts_with("LLVM")))
-      worker_.stop();
+    const bool is_hardware = gpu_ && !gpu_->is_simulated;
+    if (failure != nullptr && (is_hardware || failure->message.starts_with("LLVM"))) worker_.stop();
     return result;
   }
 
   std::string engine_;
-  Processor processor_;
-  bool is_hardware_;
+  /// Nothing for the CPU.
+  std::optional<gpu::Engine> gpu_;
   std::string fault_;
   std::vector<Part> parts_;
   std::optional<int> opt_level_;
@@ -139,7 +135,7 @@ std::unique_ptr<Target> make_cpu_target(const TargetOptions& options,
 }
 
 std::unique_ptr<Target> make_gpu_target(const TargetOptions& options) {
-  return make_cpu_target(options, std::nullopt);
+  return std::make_unique<BuiltinTarget>(options, kCodeEngine, std::nullopt);
 }
 
 }  // namespace tgauge

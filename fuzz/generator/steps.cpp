@@ -42,11 +42,11 @@ std::vector<std::string> loops_over(std::string_view prefix, const Shape& shape)
 /// Draws the steps of one node of a graph of named primitives.
 class Proposer {
  public:
-  Proposer(const Graph& graph, const Node& node, Choices& choose)
-      : graph_(graph), node_(node), choose_(choose) {
-    add_loops("i", graph.type(node.results.front()).shape);
-    add_loops("r", inner_shape(graph, node));
-    if (node.op.find("group") != nullptr) add_loops("g", {node.op.integer("group")});
+  Proposer(const Graph& graph, const Node& node, const LikelyNest& nest, Choices& choose)
+      : graph_(graph), node_(node), choose_(choose), loops_(nest.outer) {
+    std::ranges::copy(nest.inner, std::back_inserter(loops_));
+    if (node.op.find("group") != nullptr)
+      std::ranges::move(loops_over("g", {node.op.integer("group")}), std::back_inserter(loops_));
   }
 
   std::optional<Step> draw(StepKind kind) {
@@ -84,10 +84,6 @@ class Proposer {
   }
 
  private:
-  void add_loops(std::string_view prefix, const Shape& shape) {
-    std::ranges::move(loops_over(prefix, shape), std::back_inserter(loops_));
-  }
-
   /// The node's result, or an operand that has a name.
   ValueId own_value() {
     const ValueId operand = choose_.one_of(node_.operands);
@@ -145,15 +141,15 @@ void propose_steps(Case& generated, const Policy& policy, Processor processor) {
     // A GPU has most ways to run a reduction.
     const bool is_favoured = processor == Processor::Gpu && !inner.empty();
     if (!choose.chance(is_favoured ? std::min(3 * chance, 1.0) : chance)) continue;
+    const LikelyNest nest{loops_over("i", graph.type(node.results.front()).shape),
+                          loops_over("r", inner)};
     if (processor == Processor::Gpu &&
         choose.chance(policy.recipe_chance * (is_favoured ? 2 : 1))) {
-      const LikelyNest nest{loops_over("i", graph.type(node.results.front()).shape),
-                            loops_over("r", inner)};
       std::ranges::move(draw_gpu_recipe(graph, node, nest, choose),
                         std::back_inserter(generated.schedule.steps));
       if (choose.chance(0.7)) continue;
     }
-    Proposer proposer(graph, node, choose);
+    Proposer proposer(graph, node, nest, choose);
     // A nest with more loops has more to get wrong.
     for (int64_t left = choose.between(1, inner.empty() ? 2 : 5); left > 0; --left) {
       if (std::optional<Step> step = proposer.draw(static_cast<StepKind>(choose.weighted(weights))))
