@@ -9,12 +9,6 @@
 namespace tgauge::cli {
 namespace {
 
-void define_commands(Parser& parser) {
-  for (const auto add : {add_fuzz, add_check, add_reduce, add_gen, add_eval, add_show, add_export,
-                         add_tune, add_corpus, add_list})
-    add(parser);
-}
-
 Exit complain(Exit status, const char* prefix, const char* message) {
   std::fprintf(stderr, "tgauge: %s%s\n", prefix,
                message);  // NOLINT(modernize-use-std-print): this can't throw

@@ -1,1 +1,1 @@
-tgauge_library(corpus PUBLIC tgauge_ir PRIVATE nlohmann_json::nlohmann_json)
+tgauge_library(corpus PUBLIC tgauge_ir PRIVATE nlohmann_json::nlohmann_json SQLiteCpp)

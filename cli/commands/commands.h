@@ -6,6 +6,8 @@
 
 namespace tgauge::cli {
 
+void define_commands(Parser& parser);
+
 void add_fuzz(Parser& parser);
 void add_check(Parser& parser);
 void add_reduce(Parser& parser);
