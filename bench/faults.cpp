@@ -14,10 +14,11 @@ constexpr std::chrono::seconds kTimeAllowed(60);
 
 CampaignSummary hunt(const FaultInfo& fault, const std::string& target, uint64_t seed) {
   const ScratchFolder folder;
-  return run_campaign({.checker = {.target = {.name = target,
-                                              .fault = std::string(fault.name),
-                                              .worker_program = tgauge_program()},
-                                   .contract = contract_named(fault.contract)},
+  const Subject subject{target, std::string(fault.name)};
+  const CheckerOptions checker{
+      .target = {.name = target, .fault = subject.fault, .worker_program = tgauge_program()},
+      .contract = contract_named(fault.contract)};
+  return run_campaign({.targets = {{checker, subject}},
                        .seed = seed,
                        .time = kTimeAllowed,
                        .out = folder.path(),
@@ -54,8 +55,8 @@ void faults(const Options& options) {
       ++found;
       blamed += is_right ? 1 : 0;
       most_nodes = std::max(most_nodes, finding.nodes);
-      fmt::print("{:>18}", fmt::format("{:.1f} ({}, {})", summary.seconds, summary.tally.cases,
-                                       finding.nodes));
+      fmt::print("{:>18}",
+                 fmt::format("{:.1f} ({}, {})", summary.seconds, summary.cases, finding.nodes));
     }
     fmt::print("{}\n", misplaced);
     std::fflush(stdout);

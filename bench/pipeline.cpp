@@ -13,8 +13,9 @@ namespace {
 CampaignSummary campaign(const std::string& target, std::string_view contract, uint64_t seed,
                          uint64_t runs, std::optional<int64_t> nodes = std::nullopt) {
   const ScratchFolder folder;
-  return run_campaign({.checker = {.target = {.name = target, .worker_program = tgauge_program()},
-                                   .contract = contract_named(contract)},
+  const CheckerOptions checker{.target = {.name = target, .worker_program = tgauge_program()},
+                               .contract = contract_named(contract)};
+  return run_campaign({.targets = {{checker, {target}}},
                        .policy = {.nodes = nodes},
                        .seed = seed,
                        .runs = runs,
@@ -34,8 +35,9 @@ double cpu_seconds_with_workers() {
 void print_result(const std::string& target, std::string_view contract,
                   const CampaignSummary& summary) {
   fmt::print("{} under {}, seed {}: {} failures and {} unsupported in {} cases, {:.0f} s\n", target,
-             contract, summary.seed, summary.tally.failures(),
-             summary.tally.count(Verdict::Unsupported), summary.tally.cases, summary.seconds);
+             contract, summary.seed, summary.targets.front().tally.failures(),
+             summary.targets.front().tally.count(Verdict::Unsupported), summary.cases,
+             summary.seconds);
   for (const Finding& finding : summary.findings)
     fmt::print("  case {}: {}\n", finding.reduced.origin.value_or(Origin()).index,
                finding.cause.text());
@@ -56,9 +58,9 @@ void gpu_schedules(const Options& options) {
   const CampaignSummary summary = campaign(target, "cuda", options.seed, options.scaled(20'000));
   print_result(target, "cuda", summary);
   fmt::print("{:.1f} cases a CPU-second; a line with \"uses\" counts cases, and the others steps\n",
-             static_cast<double>(summary.tally.cases) / (cpu_seconds_with_workers() - before));
+             static_cast<double>(summary.cases) / (cpu_seconds_with_workers() - before));
   print_heading();
-  for (const auto& [part, uses] : summary.tally.parts) {
+  for (const auto& [part, uses] : summary.targets.front().tally.parts) {
     if (part.starts_with("gpu")) print_uses(part, uses);
   }
 }
@@ -73,7 +75,7 @@ void schedules(const Options& options) {
   for (const auto& [contract, runs] : shares) {
     const CampaignSummary summary = campaign(target, contract, seed++, options.scaled(runs));
     print_result(target, contract, summary);
-    for (const auto& [part, own] : summary.tally.parts)
+    for (const auto& [part, own] : summary.targets.front().tally.parts)
       uses[part] = {uses[part].applied + own.applied, uses[part].refused + own.refused};
   }
   print_heading();
@@ -84,7 +86,7 @@ void throughput(const Options& options) {
   for (const std::string target : {"loops", "cpu:O0", "cpu:O1", "cpu:O2", "cpu:O3"}) {
     const double before = cpu_seconds_with_workers();
     const uint64_t runs = options.scaled(target < "cpu:O2" || target == "loops" ? 3000 : 300);
-    const int64_t cases = campaign(target, "cpu", options.seed, runs, 10).tally.cases;
+    const int64_t cases = campaign(target, "cpu", options.seed, runs, 10).cases;
     fmt::print("{:<8}{:>6.0f} ten-node cases a CPU-second, with random schedules\n", target,
                static_cast<double>(cases) / (cpu_seconds_with_workers() - before));
   }

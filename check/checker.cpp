@@ -47,9 +47,9 @@ Outcome Checker::judge(const Case& subject, const Expectations& expected,
   RunResult result = is_partial ? target_->run_only(subject, contract, *request.only)
                                 : target_->run(subject, contract);
   const auto* failure = std::get_if<RunFailure>(&result);
-  if (failure == nullptr)
-    slowest_ =
-        std::max<decltype(slowest_)>(0.8 * slowest_, std::chrono::steady_clock::now() - start);
+  const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
+  time_in_target_ += taken;
+  if (failure == nullptr) slowest_ = std::max(0.8 * slowest_, taken);
   Outcome outcome = failure != nullptr ? Outcome{failure->verdict, failure->message}
                                        : compare(graph, expected, std::get<Answer>(result));
   if (is_finding(outcome.verdict) && !is_partial)

@@ -44,6 +44,8 @@ class Checker {
 
   /// A time within which the target answers if it answers at all, going by the runs so far.
   std::chrono::milliseconds patience() const;
+  /// That all checks so far have waited for the target's answers.
+  std::chrono::duration<double> time_in_target() const { return time_in_target_; }
 
  private:
   Outcome judge(const Case& subject, const Expectations& expected, const CheckRequest& request);
@@ -55,6 +57,7 @@ class Checker {
   std::optional<Contract> contract_;
   /// Of the runs that gave an answer. It fades, since first runs are slow.
   std::chrono::duration<double> slowest_ = std::chrono::seconds(2);
+  std::chrono::duration<double> time_in_target_{};
 };
 
 }  // namespace tgauge

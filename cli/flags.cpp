@@ -73,6 +73,10 @@ Contract ContractFlag::for_case(const Case& subject, std::string_view fallback) 
 void TargetFlags::define(Parser& parser, bool required) {
   parser.add({"--target", "T", "The compiler under test; see `tgauge list targets`", required},
              target);
+  define_all_but_target(parser);
+}
+
+void TargetFlags::define_all_but_target(Parser& parser) {
   parser.add({"--baseline", "T", "A target to compare with where the contract can't decide"},
              baseline);
   contract.define(parser, "the case's, else the target's");
@@ -179,6 +183,8 @@ const std::atomic<bool>& catch_interrupts() {
   };
   action.sa_flags = SA_RESTART;
   for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
+  // A limit on the size of files is then an error like a full disk, and not the end.
+  std::signal(SIGXFSZ, SIG_IGN);
   return interrupted;
 }
 

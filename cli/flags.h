@@ -34,6 +34,8 @@ struct TargetFlags {
   ContractFlag contract;
 
   void define(Parser& parser, bool required = true);
+  /// For a command that has its own --target.
+  void define_all_but_target(Parser& parser);
   CheckerOptions options() const;
   Subject subject() const;
 };

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <numeric>
 #include <set>
 
 namespace tgauge {
@@ -41,29 +40,6 @@ std::string subject_flags(const Subject& subject) {
   if (!subject.baseline.empty()) flags += " --baseline " + shell_word(subject.baseline);
   for (const std::string& word : subject.limit_flags) flags += " " + shell_word(word);
   return flags;
-}
-
-int64_t Tally::failures() const {
-  return std::accumulate(verdicts.begin() + static_cast<ptrdiff_t>(Verdict::Mismatch),
-                         verdicts.end(), int64_t{0});
-}
-
-void Tally::add(const Graph& graph, const Outcome& outcome) {
-  ++cases;
-  for (const Decision& decision : outcome.decisions)
-    ++(decision.refusal.empty() ? parts[decision.part].applied : parts[decision.part].refused);
-  ++verdicts[static_cast<size_t>(outcome.verdict)];
-  constexpr size_t kMostRefusals = 1000;
-  if (outcome.verdict == Verdict::Unsupported && refusals.size() < kMostRefusals)
-    ++refusals[outcome.gist()];
-  nodes += std::ssize(graph.nodes());
-  elements += outcome.elements;
-  decided_elements += outcome.decided_elements;
-  judged += is_finding(outcome.verdict) ? 1 : outcome.decided();
-  for (const Node& node : graph.nodes()) {
-    ++ops[node.op.name()];
-    ++dtypes[static_cast<size_t>(graph.type(node.results.front()).dtype)];
-  }
 }
 
 }  // namespace tgauge

@@ -2,17 +2,13 @@
 
 #include <algorithm>
 #include <condition_variable>
-#include <mutex>
 #include <nlohmann/json.hpp>
 #include <random>
 #include <thread>
 
-#include "corpus/store.h"
-#include "fuzz/findings/investigation.h"
 #include "fuzz/findings/known.h"
-#include "fuzz/findings/ledger.h"
-#include "fuzz/generator/generator.h"
-#include "fuzz/generator/steps.h"
+#include "fuzz/findings/triage.h"
+#include "fuzz/progress.h"
 #include "fuzz/support/support.h"
 #include "ir/json/case_json.h"
 #include "ir/json/contract_json.h"
@@ -24,233 +20,303 @@ namespace {
 using Clock = std::chrono::steady_clock;
 using namespace std::chrono_literals;
 
-/// All that decides which cases a stream has and how they fare, apart from the seed.
-std::string settings_of(const CampaignOptions& options) {
+/// One job's, in the order of the targets.
+using Checkers = std::vector<Checker>;
+
+constexpr auto kTick = 250ms;
+constexpr int kTicksPerCheckpoint = 8;
+constexpr int kTicksPerRecount = 240;
+
+class Stopwatch {
+ public:
+  /// The seconds since the last lap.
+  double lap() {
+    const Clock::time_point before = std::exchange(last_, Clock::now());
+    return std::chrono::duration<double>(last_ - before).count();
+  }
+
+ private:
+  Clock::time_point last_ = Clock::now();
+};
+
+/// All that decides which cases a stream has and how they fare, apart from the seed and the shard.
+std::string settings_of(const CampaignOptions& options, Checkers& checkers) {
   const Policy& policy = options.policy;
-  return fingerprint(
-      json_line({options.subject.target, options.subject.fault, options.subject.baseline,
-                 profile_json(policy.profile), contract_json(policy.contract),
-                 policy.nodes.value_or(0), policy.mode ? static_cast<int>(*policy.mode) : -1,
-                 options.shard.index, options.shard.count}));
+  Json settings = {profile_json(policy.profile), policy.nodes.value_or(0),
+                   policy.mode ? static_cast<int>(*policy.mode) : -1};
+  for (size_t i = 0; i < checkers.size(); ++i) {
+    const Subject& subject = options.targets[i].subject;
+    settings.push_back({subject.target, subject.fault, subject.baseline,
+                        contract_json(checkers[i].contract_for({}))});
+  }
+  return fingerprint(json_line(settings));
+}
+
+/// Another campaign of the same seed may be running here too.
+std::unique_ptr<Store> default_store(uint64_t seed) {
+  const std::string name = fmt::format("tgauge-out/seed-{}", seed);
+  for (int copy = 1;; ++copy) {
+    try {
+      return std::make_unique<Store>(copy == 1 ? name : fmt::format("{}-{}", name, copy));
+    } catch (const Workspace::InUse&) {
+      continue;
+    }
+  }
 }
 
 class Campaign {
  public:
   Campaign(CampaignOptions options, const CampaignEvents& events)
-      : options_(std::move(options)), events_(events) {
-    for (int job = 0; job < options_.jobs; ++job) checkers_.emplace_back(options_.checker);
-    options_.policy.contract = checkers_.front().contract_for({});
-    bookmark_ = {settings_of(options_), options_.seed.value_or(std::random_device()())};
-    if (resumes()) {
-      store_.emplace(options_.out).claim();
-      bookmark_ = store_->find_bookmark(bookmark_.settings, options_.seed).value_or(bookmark_);
-    } else {
-      store_.emplace(fs::path("tgauge-out") / fmt::format("seed-{}", bookmark_.seed));
+      : options_(std::move(options)), events_(events), jobs_(options_.jobs) {
+    // The order of the flags must not make another stream.
+    std::ranges::sort(options_.targets, {},
+                      [](const Contender& one) { return one.subject.target; });
+    for (Checkers& checkers : jobs_) {
+      for (const Contender& target : options_.targets) checkers.emplace_back(target.checker);
     }
-    summary_ = {options_.subject, options_.policy.contract.name, bookmark_.seed,
-                bookmark_.next_index};
-    next_index_ = bookmark_.next_index;
-    end_index_ =
-        next_index_ + std::min(options_.runs.value_or(UINT64_MAX), UINT64_MAX - next_index_);
   }
 
   CampaignSummary run() && {
-    KnownFindings known;
-    if (!options_.known.empty())
-      known = replay_known(checkers_.front(), options_.subject, options_.known);
-    summary_.fixed = std::move(known.fixed);
-    ledger_.emplace(*store_, options_.subject, resumes(), std::move(known.causes));
-    learn_target();
-    if (events_.started) events_.started(summary_);
+    if (!options_.out.empty()) open(std::make_unique<Store>(options_.out));
+    start(stream_to_resume());
+    if (events_.started) events_.started(summary());
     {
-      std::vector<std::jthread> jobs;
-      jobs.reserve(checkers_.size());
+      std::vector<std::jthread> threads;
+      threads.reserve(jobs_.size());
       working_ = options_.jobs;
-      for (Checker& checker : checkers_) jobs.emplace_back([&] { work(checker); });
+      for (Checkers& checkers : jobs_) threads.emplace_back([&] { work(checkers); });
       watch();
     }
-    take_stock(true);
+    guard([&] { checkpoint(true); });
     if (error_) std::rethrow_exception(error_);
-    std::ranges::sort(summary_.findings, {}, &Finding::id);
-    return std::move(summary_);
+    return summary();
   }
 
  private:
-  bool resumes() const { return !options_.out.empty(); }
+  double seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
   bool interrupted() const { return options_.interrupted != nullptr && *options_.interrupted; }
-
-  /// A reduction under way may overrun the campaign's time a little.
-  bool is_overdue() const {
+  bool has_spent(double share, Clock::duration grace = {}) const {
     return interrupted() ||
-           (options_.time && Clock::now() - start_ > *options_.time + (*options_.time / 10) + 20s);
+           (options_.time && Clock::now() - start_ >= (share * *options_.time) + grace);
   }
 
   /// A short campaign spends little on learning, and leaves the rest to the next one.
   bool may_learn(int64_t probes) const {
     constexpr auto kAlwaysAffordable = 15s;
-    const auto spent = Clock::now() - start_;
-    if (interrupted() || (options_.time && spent > *options_.time / 2)) return false;
-    return spent < kAlwaysAffordable || std::cmp_less(probes, options_.runs.value_or(UINT64_MAX));
+    const uint64_t cases = options_.runs.value_or(options_.until.value_or(UINT64_MAX));
+    return !has_spent(0.5) &&
+           (Clock::now() - start_ < kAlwaysAffordable || std::cmp_less(probes, cases));
   }
 
-  void learn_target() {
-    Target& target = checkers_.front().target();
-    Profile& profile = options_.policy.profile;
+  void open(std::unique_ptr<Store> store) {
+    store_ = std::move(store);
+    const auto announce = [&](const Finding& finding) {
+      const std::scoped_lock lock(events_mutex_);
+      if (events_.found) events_.found(finding);
+    };
+    // A reduction under way may overrun the campaign's time a little.
+    triage_.emplace(*store_, TriageOptions{options_.reduce, options_.report,
+                                           [&] { return has_spent(1.1, 20s); }, announce});
+    is_open_ = true;
+  }
+
+  /// Without --out, a campaign that finds nothing leaves nothing behind.
+  void open_on_demand() {
+    const std::scoped_lock lock(opening_mutex_);
+    if (!is_open_) open(default_store(seed_));
+  }
+
+  Stream stream_to_resume() {
+    Stream wanted{settings_of(options_, jobs_.front()),
+                  options_.seed.value_or(std::random_device()()), options_.shard};
+    if (!is_open_) return wanted;
+    for (Stream& stored : store_->database().streams()) {
+      if (!options_.seed && stored.settings == wanted.settings && stored.shard == wanted.shard)
+        wanted.seed = stored.seed;
+      if (stored.has_cases_of(wanted)) wanted = std::move(stored);
+    }
+    return wanted;
+  }
+
+  void start(Stream stream) {
+    seed_ = stream.seed;
+    CampaignSummary summary;
+    summary.seed = seed_;
+    summary.first_index = stream.first_unfinished();
+    std::vector<Policy> policies(options_.targets.size(), options_.policy);
+    for (size_t i = 0; i < policies.size(); ++i) prepare_target(i, policies[i], summary);
+    lineup_.emplace(std::move(policies));
+    summary.time.starting = seconds();
+    const uint64_t most_runs =
+        std::min(options_.runs.value_or(UINT64_MAX), UINT64_MAX - summary.first_index);
+    const uint64_t end =
+        std::min(summary.first_index + most_runs, options_.until.value_or(UINT64_MAX));
+    progress_.emplace(std::move(stream), std::move(summary), end);
+    checkpoint(false);  // A drawn seed is kept before anything is found with it.
+    stopping_ = is_full();
+  }
+
+  void prepare_target(size_t position, Policy& policy, CampaignSummary& summary) {
+    Checker& checker = jobs_.front()[position];
+    const Subject& subject = options_.targets[position].subject;
+    policy.contract = checker.contract_for({});
+    KnownFindings known;
+    if (!options_.known.empty()) known = replay_known(checker, subject, options_.known);
+    known_.push_back(std::move(known.causes));
+    if (is_open_) {
+      const Defendant target{checker, subject, policy.profile, known_.back()};
+      for (FixedFinding& fixed :
+           triage_->recall(target, policy.contract, [&] { return !has_spent(0.25); })) {
+        if (std::ranges::count(known.fixed, fixed.id, &FixedFinding::id) == 0)
+          known.fixed.push_back(std::move(fixed));
+      }
+    }
+    std::ranges::move(known.fixed, std::back_inserter(summary.fixed));
+
     Support support = learn_support(
-        target, {options_.subject.target, profile,
-                 [&](int64_t probes) { return !may_learn(probes); }, events_.learning});
-    Profile narrowed = profile;
-    narrowed.gaps = support.gaps;
-    // With nothing left to generate, the cases' own verdicts say what is wrong.
-    if (std::ranges::any_of(all_ops(),
-                            [&](const OpDef* op) { return !narrowed.dtypes_of(*op).empty(); }))
-      profile = std::move(narrowed);
-    summary_.version = target.version();
-    summary_.lacking = std::move(support.lacking);
-    summary_.lost = std::move(support.lost);
-    summary_.untried = support.untried;
+        checker.target(), {subject.target, policy.profile,
+                           [&](int64_t probes) { return !may_learn(probes); }, events_.learning});
+    policy.profile = without_gaps(policy.profile, support.gaps);
+    summary.targets.push_back(
+        {{subject, checker.target().version(), policy.contract.name},
+         {std::move(support.lacking), std::move(support.lost), support.untried}});
+  }
+
+  bool is_full() const { return is_open_ && triage_->count_stored() >= options_.most_findings; }
+
+  CampaignSummary summary() const {
+    CampaignSummary summary = progress_->summary_at(seconds());
+    if (is_open_) summary.findings = triage_->standing();
+    // A finding may have come back with another case.
+    std::erase_if(summary.fixed, [&](const FixedFinding& fixed) {
+      return std::ranges::count(summary.findings, fixed.path, &Finding::path) > 0;
+    });
+    summary.is_full = is_full();
+    return summary;
+  }
+
+  void checkpoint(bool recounts) {
+    if (!is_open_) return;
+    const Stream stream = progress_->stream_at(seconds());
+    store_->database().save({&stream, 1});
+    if (recounts) triage_->recount();
+  }
+
+  /// Keeps the first error for later, and stops all jobs.
+  void guard(const std::function<void()>& step) {
+    try {
+      step();
+    } catch (...) {
+      const std::scoped_lock lock(mutex_);
+      if (!error_) error_ = std::current_exception();
+      stopping_ = true;
+    }
+  }
+
+  bool all_end_within(Clock::duration time) {
+    std::unique_lock lock(mutex_);
+    return finished_.wait_for(lock, time, [&] { return working_ == 0; });
   }
 
   void watch() {
-    std::unique_lock lock(mutex_);
-    for (int tick = 1; !finished_.wait_for(lock, 250ms, [&] { return working_ == 0; }); ++tick) {
-      try {
-        take_stock(tick % 8 == 0);
-        if (events_.progressed) events_.progressed(summary_);
-      } catch (...) {
-        fail(std::current_exception());
+    for (int64_t tick = 1; !all_end_within(kTick); ++tick) {
+      guard([&] {
+        if (tick % kTicksPerCheckpoint == 0) checkpoint(tick % kTicksPerRecount == 0);
+        if (!events_.progressed) return;
+        const CampaignSummary so_far = summary();
+        const std::scoped_lock lock(events_mutex_);
+        events_.progressed(so_far);
+      });
+    }
+  }
+
+  void work(Checkers& checkers) {
+    guard([&] {
+      while (!stopping_ && !has_spent(1)) {
+        const std::optional<uint64_t> index = progress_->claim();
+        if (!index) return;
+        progress_->finish(run_case(checkers, *index));
       }
-    }
-  }
-
-  void take_stock(bool saves) {
-    summary_.seconds = std::chrono::duration<double>(Clock::now() - start_).count();
-    summary_.findings = ledger_->findings();
-    bookmark_.next_index = in_flight_.empty() ? next_index_ : *in_flight_.begin();
-    if (saves && resumes()) store_->save_bookmark(bookmark_);
-  }
-
-  void fail(const std::exception_ptr& error) {
-    if (!error_) error_ = error;
-    stopping_ = true;
-  }
-
-  std::optional<uint64_t> claim_index() {
+    });
     const std::scoped_lock lock(mutex_);
-    if (stopping_ || interrupted() || (options_.time && Clock::now() - start_ >= *options_.time))
-      return std::nullopt;
-    while (next_index_ < end_index_ && next_index_ % options_.shard.count != options_.shard.index)
-      ++next_index_;
-    if (next_index_ == end_index_) return std::nullopt;
-    in_flight_.insert(next_index_);
-    return next_index_++;
-  }
-
-  void work(Checker& checker) {
-    std::exception_ptr error;
-    try {
-      while (const std::optional<uint64_t> index = claim_index()) run_case(checker, *index);
-    } catch (...) {
-      error = std::current_exception();
-    }
-    const std::scoped_lock lock(mutex_);
-    if (error) fail(error);
     --working_;
     finished_.notify_one();
   }
 
-  void run_case(Checker& checker, uint64_t index) {
-    std::optional<Generated> generated;
+  CaseResult run_case(Checkers& checkers, uint64_t index) {
+    CaseResult result{index};
+    std::optional<Case> subject;
     try {
-      generated = generate(options_.policy, bookmark_.seed, index);
-      Case& subject = generated->subject;
-      subject.contract = options_.policy.contract;
-      subject.origin->target = options_.subject.target;
-      checker.target().draw_schedule(subject.schedule, Random(bookmark_.seed).next() ^ index);
-      if (const auto processor = checker.target().takes_steps())
-        propose_steps(subject, options_.policy, *processor);
-      if (!options_.case_folder.empty())
-        write_case_file(subject, options_.case_folder / fmt::format("{:06}.json", index));
-
-      const Outcome outcome =
-          checker.check(subject, {.expected = &generated->expected, .confirm = !options_.reduce});
-      const Clock::time_point checked = Clock::now();
-      if (is_finding(outcome.verdict)) investigate(checker, *generated, outcome);
-      const std::scoped_lock lock(mutex_);
-      summary_.reducing_seconds += std::chrono::duration<double>(Clock::now() - checked).count();
-      summary_.tally.add(subject.graph, outcome);
-      in_flight_.erase(index);
-    } catch (const std::logic_error& error) {
-      const std::scoped_lock lock(mutex_);
-      const std::string saved =
-          generated ? ", saved as " + store_->hold(generated->subject).string() : "";
-      broken(fmt::format("{} (case {} of seed {}{})", error.what(), index, bookmark_.seed, saved));
-    }
-  }
-
-  /// Counts a failure towards a cause that is well known, if an experiment bears that out.
-  bool is_usual(Investigation& investigation) {
-    // Some are reduced all the same, in case another bug hides behind the same ops.
-    constexpr uint64_t kReducedOneIn = 16;
-    if (Random(investigation.subject().origin->index).below(kReducedOneIn) == 0) return false;
-    const Cause unreduced = investigation.cause();
-    std::unique_lock lock(mutex_);
-    const auto suspect = ledger_->usual_suspect(unreduced);
-    lock.unlock();
-    if (!suspect || !investigation.depends_on(suspect->second.ops)) return false;
-    lock.lock();
-    ledger_->count_again(suspect->first);
-    return true;
-  }
-
-  void investigate(Checker& checker, const Generated& generated, const Outcome& outcome) {
-    const Case& failing = generated.subject;
-    Investigation investigation({&checker, 1}, failing, outcome, &generated.expected);
-    if (options_.reduce && is_usual(investigation)) return;
-    {
-      const std::scoped_lock lock(mutex_);
-      store_->hold(failing);
-    }
-    Case original = failing;
-    if (options_.reduce) {
-      const InvestigationOptions limits{options_.policy.profile, [&] { return is_overdue(); }};
-      investigation.shrink(limits);
-      if (std::optional<Investigation> deeper = investigation.deeper_failure(limits)) {
-        investigation = std::move(*deeper);
-        original = investigation.subject();
-        investigation.shrink(limits);
+      Stopwatch watch;
+      Round round(*lineup_, seed_, index);
+      for (size_t i = 0; i < checkers.size(); ++i) {
+        const Policy& policy = lineup_->policy_of(i);
+        const Defendant target{checkers[i], options_.targets[i].subject, policy.profile, known_[i]};
+        subject = round.case_for(target.checker.target(), target.subject.target, policy);
+        if (!options_.case_folder.empty()) save_case(*subject, i);
+        result.attempts.push_back(attempt(target, *subject, round, watch, result.time));
       }
+      result.reference_runs = round.reference_runs();
+      return result;
+    } catch (const std::logic_error& error) {
+      if (subject) open_on_demand();
+      const std::string saved = subject ? ", saved as " + store_->hold(*subject).string() : "";
+      broken(fmt::format("{} (case {} of seed {}{})", error.what(), index, seed_, saved));
     }
-
-    Finding made = investigation.finding(options_.subject);
-    made.known = !options_.reduce && std::ranges::any_of(ledger_->known(), [&](const Cause& cause) {
-      return cause.is_within(made.cause) && investigation.depends_on(cause.ops);
-    });
-
-    const std::scoped_lock lock(mutex_);
-    const auto [finding, is_first, is_stored] = ledger_->file(std::move(made), original);
-    if (is_stored) write_evidence(finding, checker.target(), options_.report);
-    store_->release(failing);
-    stopping_ |= options_.stop_on_finding && !finding.known;
-    if (is_first && events_.found) events_.found(finding);
   }
 
+  void save_case(const Case& subject, size_t target) const {
+    const std::string suffix = options_.targets.size() == 1 ? "" : fmt::format("-{}", target);
+    write_case_file(
+        subject, options_.case_folder / fmt::format("{:06}{}.json", subject.origin->index, suffix));
+  }
+
+  Attempt attempt(const Defendant& target, const Case& subject, Round& round, Stopwatch& watch,
+                  TimeSpent& time) {
+    const Expectations* expected = nullptr;
+    try {
+      expected = &round.expected(*subject.contract);
+    } catch (const Undefined& undefined) {
+      return {subject.graph, {Verdict::Undecided, undefined.what()}};
+    }
+    time.generating += watch.lap();
+
+    const auto before = target.checker.time_in_target();
+    Attempt attempt{subject.graph, target.checker.check(subject, {.expected = expected,
+                                                                  .confirm = !options_.reduce})};
+    const double in_target = (target.checker.time_in_target() - before).count();
+    time.in_targets += in_target;
+    time.comparing += watch.lap() - in_target;
+    if (!is_finding(attempt.outcome.verdict)) return attempt;
+
+    open_on_demand();
+    attempt.finding = triage_->handle(target, subject, attempt.outcome, *expected);
+    if (is_full() || (options_.stop_on_finding && triage_->has_news())) stopping_ = true;
+    time.reducing += watch.lap();
+    return attempt;
+  }
+
+  const Clock::time_point start_ = Clock::now();
   CampaignOptions options_;
   const CampaignEvents& events_;
-  std::vector<Checker> checkers_;
-  const Clock::time_point start_ = Clock::now();
+  std::mutex events_mutex_;
+  std::vector<Checkers> jobs_;
+
+  // These are set before the jobs start.
+  uint64_t seed_ = 0;
+  std::vector<std::vector<Cause>> known_;
+  std::optional<Lineup> lineup_;
+  std::optional<Progress> progress_;
+
+  std::mutex opening_mutex_;
+  std::atomic<bool> is_open_ = false;
+  std::unique_ptr<Store> store_;
+  std::optional<Triage> triage_;
 
   std::mutex mutex_;
   std::condition_variable finished_;
-  std::optional<Store> store_;
-  std::optional<Ledger> ledger_;
-  Bookmark bookmark_;
-  CampaignSummary summary_;
-  uint64_t next_index_ = 0;
-  uint64_t end_index_ = 0;
-  std::set<uint64_t> in_flight_;
   int working_ = 0;
-  bool stopping_ = false;
+  std::atomic<bool> stopping_ = false;
   std::exception_ptr error_;
 };
 

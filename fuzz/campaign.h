@@ -4,29 +4,21 @@
 #include <chrono>
 #include <functional>
 #include <optional>
-#include <set>
-
-#include "check/checker.h"
-#include "corpus/finding.h"
+#include "corpus/summary.h"
 #include "fuzz/findings/evidence.h"
-#include "fuzz/generator/policy.h"
+#include "fuzz/lineup.h"
 
 namespace tgauge {
 
-/// Takes the cases whose index leaves `index` when divided by `count`.
-struct Shard {
-  uint64_t index = 0;
-  uint64_t count = 1;
-};
-
 struct CampaignOptions {
-  CheckerOptions checker;
-  Subject subject;
+  std::vector<Contender> targets;
   /// Its contract is replaced by the one that the cases are judged under.
   Policy policy;
   /// Drawn if there is none, unless `out` has a campaign to resume.
   std::optional<uint64_t> seed;
   std::optional<uint64_t> runs;
+  /// The first case that is not to be run.
+  std::optional<uint64_t> until;
   std::optional<std::chrono::milliseconds> time;
   Shard shard;
   int jobs = 1;
@@ -36,6 +28,8 @@ struct CampaignOptions {
   /// Where to write every case, or empty.
   fs::path case_folder;
   bool stop_on_finding = false;
+  /// The campaign stops once its folder has this many, which bounds its memory and its disk.
+  size_t most_findings = 1000;
   bool reduce = true;
   /// A folder with findings that the user has seen, or empty.
   fs::path known;
@@ -51,7 +45,7 @@ struct CampaignEvents {
   std::function<void(const CampaignSummary&)> started;
   /// Several times a second.
   std::function<void(const CampaignSummary&)> progressed;
-  /// Once for each cause, when its files are written.
+  /// Once for each cause, when its files are on the disk.
   std::function<void(const Finding&)> found;
 };
 

@@ -1,6 +1,9 @@
 #include "reports/json_lines.h"
 
 #include <nlohmann/json.hpp>
+#include <numeric>
+
+#include "corpus/store/tally_json.h"
 
 namespace tgauge {
 namespace {
@@ -24,10 +27,49 @@ Json finding_json(const Finding& finding) {
                {"nodes", finding.nodes},
                {"count", finding.count},
                {"known", finding.known},
+               {"earlier", finding.earlier},
                {"cause", finding.cause.text()},
                {"blame", finding.cause.culprit},
                {"flaky", finding.flaky}};
   json.update(outcome_json(finding.outcome));
+  return json;
+}
+
+Json tried_json(const Tally& tally) {
+  Json ops = Json::object();
+  for (const auto& [op, counts] : tally.ops) ops[op] = std::reduce(counts.begin(), counts.end());
+  return {{"verdicts", verdicts_json(tally)},
+          {"decided", tally.judged_share()},
+          {"elements", tally.elements},
+          {"decided_elements", tally.decided_elements},
+          {"ops", ops},
+          {"dtypes", dtypes_json(tally.dtypes)},
+          {"parts", parts_json(tally)},
+          {"refusals", tally.refusals}};
+}
+
+Json target_json(const TargetSummary& target) {
+  return {{"target", target.subject.target},
+          {"version", target.version},
+          {"contract", target.contract},
+          {"lacking", target.shortcomings.lacking},
+          {"lost", target.shortcomings.lost}};
+}
+
+Json totals_json(const Totals& totals) {
+  Json json = {{"cases", totals.cases},
+               {"verdicts", {}},
+               {"findings", Json::array()},
+               {"seconds", totals.seconds}};
+  for (const Finding& finding : totals.findings) json["findings"].push_back(finding_json(finding));
+  json.update(tried_json(totals.tally()));
+  json["targets"] = Json::array();
+  for (const TargetSummary& target : totals.targets) {
+    Json& entry = json["targets"].emplace_back(target_json(target));
+    entry["cases"] = target.tally.cases;
+    entry["verdicts"] = verdicts_json(target.tally);
+    entry["decided"] = target.tally.judged_share();
+  }
   return json;
 }
 
@@ -86,46 +128,37 @@ std::string finding_line(const Finding& finding) {
 }
 
 std::string summary_line(const CampaignSummary& summary) {
-  const Tally& tally = summary.tally;
-  Json verdicts = Json::object();
-  for (size_t i = 0; i < tally.verdicts.size(); ++i) {
-    if (tally.verdicts[i] > 0) verdicts[kVerdictNames[i]] = tally.verdicts[i];
-  }
-  Json findings = Json::array();
-  for (const Finding& finding : summary.findings) findings.push_back(finding_json(finding));
-  Json fixed = Json::array();
+  Json json = totals_json(summary);
+  json["fixed"] = Json::array();
   for (const auto& [id, path] : summary.fixed)
-    fixed.push_back({{"id", id}, {"case", path.string()}});
-  Json ops = Json::object();
-  for (const auto& [op, count] : tally.ops) ops[op] = count;
-  Json dtypes = Json::object();
-  for (const DType dtype : kAllDTypes) {
-    if (const int64_t count = tally.dtypes[static_cast<size_t>(dtype)]; count > 0)
-      dtypes[to_string(dtype)] = count;
+    json["fixed"].push_back({{"id", id}, {"case", path.string()}});
+  json.update(target_json(summary.targets.front()));
+  const TimeSpent& time = summary.time;
+  json.update({{"seed", summary.seed},
+               {"first_index", summary.first_index},
+               {"total_cases", summary.total_cases},
+               {"reference_runs", summary.reference_runs},
+               {"full", summary.is_full},
+               {"time",
+                {{"starting", time.starting},
+                 {"generating", time.generating},
+                 {"targets", time.in_targets},
+                 {"comparing", time.comparing},
+                 {"reducing", time.reducing}}}});
+  return report_line("summary", json);
+}
+
+std::string totals_line(const CampaignRecord& record) {
+  Json json = totals_json(totals_of(record));
+  json["streams"] = Json::array();
+  for (const Stream& stream : record.streams) {
+    json["streams"].push_back(
+        {{"seed", stream.seed},
+         {"shard", fmt::format("{}/{}", stream.shard.index, stream.shard.count)},
+         {"cases", stream.cases()},
+         {"next_index", stream.first_unfinished()}});
   }
-  Json parts = Json::object();
-  for (const auto& [part, uses] : tally.parts)
-    parts[part] = {{"applied", uses.applied}, {"refused", uses.refused}};
-  return report_line("summary", {{"cases", tally.cases},
-                                 {"verdicts", verdicts},
-                                 {"findings", findings},
-                                 {"fixed", fixed},
-                                 {"target", summary.subject.target},
-                                 {"version", summary.version},
-                                 {"contract", summary.contract},
-                                 {"seed", summary.seed},
-                                 {"first_index", summary.first_index},
-                                 {"seconds", summary.seconds},
-                                 {"reducing_seconds", summary.reducing_seconds},
-                                 {"decided", tally.judged_share()},
-                                 {"elements", tally.elements},
-                                 {"decided_elements", tally.decided_elements},
-                                 {"ops", ops},
-                                 {"dtypes", dtypes},
-                                 {"parts", parts},
-                                 {"lacking", summary.lacking},
-                                 {"lost", summary.lost},
-                                 {"refusals", tally.refusals}});
+  return report_line("summary", json);
 }
 
 }  // namespace tgauge

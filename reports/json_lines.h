@@ -18,5 +18,7 @@ Json outcome_json(const Outcome& outcome);
 std::string check_line(const CheckReport& report);
 std::string finding_line(const Finding& finding);
 std::string summary_line(const CampaignSummary& summary);
+/// What a merged folder holds.
+std::string totals_line(const CampaignRecord& record);
 
 }  // namespace tgauge

@@ -118,25 +118,70 @@ std::string failure_text(const CheckReport& report) {
   return text;
 }
 
-std::string support_text(const CampaignSummary& summary) {
+std::string support_text(const TargetSummary& target) {
+  const auto& [lacking, lost, untried] = target.shortcomings;
   constexpr size_t kMostRefusalsShown = 3;
   constexpr size_t kLongestRefusal = 160;
   std::string text;
-  if (!summary.lacking.empty())
-    text += row("left out", join(summary.lacking) + ", which the target lacks");
-  if (!summary.lost.empty())
-    text += row("lost", join(summary.lost, "; ") + ", which its previous version supported");
-  if (summary.untried > 0) {
-    text += row("not probed", counted(summary.untried, "op") +
+  if (!lacking.empty()) text += row("left out", join(lacking) + ", which the target lacks");
+  if (!lost.empty())
+    text += row("lost", join(lost, "; ") + ", which its previous version supported");
+  if (untried > 0) {
+    text += row("not probed", counted(untried, "op") +
                                   "; a longer campaign learns what the target lacks of them");
   }
   std::vector<std::pair<int64_t, std::string>> refusals;
-  refusals.reserve(summary.tally.refusals.size());
-  for (const auto& [reason, count] : summary.tally.refusals) refusals.emplace_back(count, reason);
+  refusals.reserve(target.tally.refusals.size());
+  for (const auto& [reason, count] : target.tally.refusals) refusals.emplace_back(count, reason);
   std::ranges::sort(refusals, std::greater());
   refusals.resize(std::min(refusals.size(), kMostRefusalsShown));
   for (const auto& [count, reason] : refusals)
     text += row("refused", counted(count, "case") + ": " + reason.substr(0, kLongestRefusal));
+  return text;
+}
+
+std::string target_text(const TargetSummary& target) {
+  const Tally& tally = target.tally;
+  std::string text = target.version.empty() ? "" : row("version", target.version);
+  text += row("contract", target.contract);
+  text +=
+      row("tried",
+          fmt::format("{}, {} of {} ops, {} of {} dtypes", counted(tally.nodes, "node"),
+                      tally.ops.size(), all_ops().size(),
+                      std::ranges::count_if(tally.dtypes, [](int64_t count) { return count > 0; }),
+                      kAllDTypes.size()));
+  text += parts_text(tally) + row("verdicts", verdict_counts(tally)) + support_text(target);
+  const double undecided = static_cast<double>(tally.elements - tally.decided_elements) /
+                           static_cast<double>(std::max<int64_t>(tally.elements, 1));
+  return text + row("undecided", fmt::format("{} of {}", percent(undecided),
+                                             counted(tally.elements, "output element")));
+}
+
+std::string headline_text(const Totals& totals, const Style& style) {
+  const std::string found = totals.findings.empty()
+                                ? "no failure found"
+                                : counted(std::ssize(totals.findings), "finding");
+  const std::string where = totals.targets.size() == 1
+                                ? printable(totals.targets.front().subject.target)
+                                : counted(std::ssize(totals.targets), "target");
+  return fmt::format("{} in {} on {} ({:.1f} s)\n", style.bold(found),
+                     counted(totals.cases, "case"), where, totals.seconds);
+}
+
+std::string results_text(const Totals& totals, const Style& style) {
+  const bool has_headings = totals.targets.size() > 1;
+  std::string text;
+  for (const TargetSummary& target : totals.targets) {
+    if (has_headings) text += style.bold(printable(target.subject.target)) + "\n";
+    text += target_text(target);
+  }
+  if (has_headings && !totals.findings.empty()) text += style.bold("findings") + "\n";
+  for (const Finding& finding : totals.findings) {
+    text += row(finding.known ? "known" : "finding",
+                fmt::format("{} ({}{}{})", finding.path.string(), counted(finding.count, "case"),
+                            has_headings ? " on " + finding.subject.target : "",
+                            finding.earlier ? ", first found in an earlier run" : ""));
+  }
   return text;
 }
 
@@ -219,41 +264,26 @@ std::string finding_text(const Finding& finding, const Style& style) {
 }
 
 std::string summary_text(const CampaignSummary& summary, const Style& style) {
-  const Tally& tally = summary.tally;
-  const std::string headline = summary.findings.empty()
-                                   ? "no failure found"
-                                   : counted(std::ssize(summary.findings), "finding");
-  std::string text =
-      fmt::format("{} in {} on {} ({:.1f} s)\n", style.bold(headline), counted(tally.cases, "case"),
-                  printable(summary.subject.target), summary.seconds);
+  std::string text = headline_text(summary, style);
   text += row("seed", fmt::format("{}, from case {}", summary.seed, summary.first_index));
-  if (!summary.version.empty()) text += row("version", summary.version);
-  text += row("contract", summary.contract);
-  text +=
-      row("tried",
-          fmt::format("{}, {} of {} ops, {} of {} dtypes", counted(tally.nodes, "node"),
-                      tally.ops.size(), all_ops().size(),
-                      std::ranges::count_if(tally.dtypes, [](int64_t count) { return count > 0; }),
-                      kAllDTypes.size()));
-  text += parts_text(tally) + row("verdicts", verdict_counts(tally)) + support_text(summary);
-  const double undecided = static_cast<double>(tally.elements - tally.decided_elements) /
-                           static_cast<double>(std::max<int64_t>(tally.elements, 1));
-  text += row("undecided", fmt::format("{} of {}", percent(undecided),
-                                       counted(tally.elements, "output element")));
-  for (const Finding& finding : summary.findings) {
-    text += row(finding.known ? "known" : "finding",
-                fmt::format("{} ({})", finding.path.string(), counted(finding.count, "case")));
-  }
+  if (summary.total_cases > summary.cases)
+    text += row("in all", counted(summary.total_cases, "case"));
+  text += results_text(summary, style);
   for (const FixedFinding& fixed : summary.fixed) text += row("fixed", fixed.path.string());
+  if (summary.is_full)
+    text += row("stopped", "the folder is full of findings; raise --max-findings to go on");
   return text;
 }
 
+std::string totals_text(const Totals& totals, const Style& style) {
+  return headline_text(totals, style) + results_text(totals, style);
+}
+
 std::string status_text(const CampaignSummary& summary) {
-  const Tally& tally = summary.tally;
   return fmt::format(
-      "{:.0f} s: {}, {:.0f} a second, {} judged, {}", summary.seconds, counted(tally.cases, "case"),
-      static_cast<double>(tally.cases) / summary.seconds, percent(tally.judged_share()),
-      counted(std::ssize(summary.findings), "finding"));
+      "{:.0f} s: {}, {:.0f} a second, {} judged, {}", summary.seconds,
+      counted(summary.cases, "case"), static_cast<double>(summary.cases) / summary.seconds,
+      percent(summary.judged_share), counted(std::ssize(summary.findings), "finding"));
 }
 
 StatusLine::StatusLine() : is_terminal_(is_terminal(stderr)) {}

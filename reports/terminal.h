@@ -5,7 +5,7 @@
 #include <functional>
 #include <string>
 
-#include "corpus/finding.h"
+#include "corpus/summary.h"
 
 /// Reports for people. Text from users and compilers goes through `printable`.
 namespace tgauge {
@@ -52,6 +52,8 @@ std::string graph_text(const Graph& graph);
 std::string check_text(const CheckReport& report, const Style& style);
 std::string finding_text(const Finding& finding, const Style& style);
 std::string summary_text(const CampaignSummary& summary, const Style& style);
+/// What a merged folder holds.
+std::string totals_text(const Totals& totals, const Style& style);
 /// "98 pass, 2 undecided"
 std::string verdict_counts(const Tally& tally);
 /// One line on how a campaign is going.

@@ -66,6 +66,14 @@ void lower_limit(decltype(RLIMIT_DATA) resource, rlim_t most) {
   setrlimit(resource, &limit);
 }
 
+/// Has the kernel kill the caller's group once the pipe has no writer, which is when its parent
+/// dies. Unlike PR_SET_PDEATHSIG, this reaches grandchildren and outlives the thread that forked.
+void die_on_hangup(int read_end) {
+  fcntl(read_end, F_SETOWN, -getpid());
+  fcntl(read_end, F_SETSIG, SIGKILL);
+  fcntl(read_end, F_SETFL, O_ASYNC);
+}
+
 /// The child's ends of its links.
 struct Ends {
   int socket;
@@ -79,6 +87,8 @@ struct Ends {
 /// could start children of its own before the parent had set them.
 [[noreturn]] void become(char* const* arguments, int64_t memory_bytes, Ends ends) {
   setpgid(0, 0);
+  // Our own copy of the writer lasts until `exec`, so a parent that is dead already counts too.
+  die_on_hangup(ends.lifeline);
   dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
   dup2(ends.output, STDOUT_FILENO);
   dup2(ends.output, STDERR_FILENO);
@@ -116,14 +126,6 @@ pid_t spawn(Command command, int socket, int output, int lifeline) {
   throw std::system_error(error, std::generic_category());
 }
 
-/// Has the kernel kill the group once the pipe has no writer, which is when we die. Unlike
-/// PR_SET_PDEATHSIG, this needs no help from the child and outlives the thread that started it.
-void kill_on_hangup(int read_end, pid_t group) {
-  fcntl(read_end, F_SETOWN, -group);
-  fcntl(read_end, F_SETSIG, SIGKILL);
-  fcntl(read_end, F_SETFL, O_ASYNC);
-}
-
 }  // namespace
 
 Process::Process(const Command& command) : kept_output_bytes_(command.kept_output_bytes) {
@@ -134,8 +136,6 @@ Process::Process(const Command& command) : kept_output_bytes_(command.kept_outpu
   checked(fcntl(output.ours.get(), F_SETFL, O_NONBLOCK));
 
   pid_ = spawn(command, socket.theirs.get(), output.theirs.get(), lifeline.theirs.get());
-  kill_on_hangup(lifeline.theirs.get(), pid_);
-
   socket_ = std::move(socket.ours);
   output_ = std::move(output.ours);
   lifeline_ = std::move(lifeline.ours);

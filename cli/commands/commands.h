@@ -17,6 +17,7 @@ void add_show(Parser& parser);
 void add_export(Parser& parser);
 void add_tune(Parser& parser);
 void add_corpus(Parser& parser);
+void add_merge(Parser& parser);
 void add_list(Parser& parser);
 
 /// What `check` and `corpus run` share.

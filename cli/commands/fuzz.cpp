@@ -2,7 +2,6 @@
 #include <sstream>
 
 #include "cli/commands/commands.h"
-#include "corpus/store.h"
 #include "fuzz/campaign.h"
 #include "ir/base/error.h"
 #include "reports/json_lines.h"
@@ -23,11 +22,14 @@ Shard parse_shard(const std::string& text) {
 }
 
 struct Fuzz {
+  std::vector<std::string> targets;
   TargetFlags target;
   PolicyFlags generator;
   std::optional<uint64_t> seed;
   std::optional<uint64_t> runs;
+  std::optional<uint64_t> until;
   std::optional<uint64_t> jobs;
+  std::optional<uint64_t> most_findings;
   std::string time;
   std::string out;
   std::string case_folder;
@@ -39,9 +41,13 @@ struct Fuzz {
   bool json = false;
 
   void define(Parser& parser) {
-    target.define(parser);
+    parser.add(
+        {"--target", "T", "A compiler under test, or several; see `tgauge list targets`", true},
+        targets);
+    target.define_all_but_target(parser);
     parser.add({"--seed", "N", "The same seed gives the same cases (default: drawn)"}, seed);
     parser.add({"--runs", "N", "Stop after this many cases"}, runs, 1);
+    parser.add({"--until", "N", "Stop before case N, wherever this invocation resumes"}, until, 1);
     parser.add({"--time", "TIME", "Stop after this long, such as 90s or 2h"}, time);
     parser.add({"--jobs", "N", "Cases to check at once (default: 1)"}, jobs, 1, 1024);
     parser.add(
@@ -49,6 +55,8 @@ struct Fuzz {
         out);
     parser.add_switch("--stop-on-finding", "Stop at the first finding that isn't known",
                       stop_on_finding);
+    parser.add({"--max-findings", "N", "Stop once the folder has this many (default: 1000)"},
+               most_findings, 1, 1'000'000);
     parser.add_switch("--no-reduce", "Keep failing cases as they were generated", no_reduce);
     parser.add({"--known", "DIR", "Mute the causes of the findings here, and say which are fixed"},
                known);
@@ -59,15 +67,27 @@ struct Fuzz {
     define_json(parser, json);
   }
 
+  std::vector<Contender> contenders() const {
+    std::vector<Contender> all;
+    for (const std::string& name : targets) {
+      require(name != "recorded",
+              "generated cases have no recorded outputs; choose another --target");
+      require(std::ranges::count(targets, name) == 1, "--target {} is given twice; drop one",
+              in_quotes(name));
+      TargetFlags own = target;
+      own.target = name;
+      all.push_back({own.options(), own.subject()});
+    }
+    return all;
+  }
+
   CampaignOptions options() const {
     require(shard.empty() || seed, "--shard needs a --seed, the same for every shard");
-    require(target.target != "recorded",
-            "generated cases have no recorded outputs; choose another --target");
-    CampaignOptions options{.checker = target.options(),
-                            .subject = target.subject(),
+    CampaignOptions options{.targets = contenders(),
                             .policy = generator.policy(),
                             .seed = seed,
                             .runs = runs,
+                            .until = until,
                             .jobs = static_cast<int>(jobs.value_or(1)),
                             .out = out,
                             .case_folder = case_folder,
@@ -77,6 +97,7 @@ struct Fuzz {
                             .report = markdown_report,
                             .interrupted = &catch_interrupts()};
     if (!time.empty()) options.time = parse_duration("--time", time);
+    if (most_findings) options.most_findings = *most_findings;
     if (!shard.empty()) options.shard = parse_shard(shard);
     return options;
   }
@@ -94,7 +115,7 @@ struct Fuzz {
              [&](const CampaignSummary& start) {
                status.clear();
                fmt::print(stderr, "fuzzing {} with seed {}, from case {}\n",
-                          printable(start.subject.target), start.seed, start.first_index);
+                          printable(join(targets)), start.seed, start.first_index);
              },
          .progressed = [&](const CampaignSummary& so_far) { status.show(status_text(so_far)); },
          .found =
@@ -106,9 +127,13 @@ struct Fuzz {
     print(json ? summary_line(summary) : summary_text(summary, style));
 
     if (!std::ranges::all_of(summary.findings, &Finding::known)) return Exit::Finding;
-    if (summary.tally.judged_share() >= min_decided) return Exit::Clean;
-    fmt::print(stderr, "tgauge: inconclusive: only {:.0f}% of the work was judged\n",
-               100 * summary.tally.judged_share());
+    if (summary.judged_share >= min_decided && !summary.is_full) return Exit::Clean;
+    const std::string why =
+        summary.is_full
+            ? "it stopped at --max-findings"
+            : fmt::format("only {:.0f}% of the work was judged{}", 100 * summary.judged_share,
+                          targets.size() > 1 ? " on one target" : "");
+    fmt::print(stderr, "tgauge: inconclusive: {}\n", why);
     return Exit::Inconclusive;
   }
 };

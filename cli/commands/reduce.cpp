@@ -6,7 +6,6 @@
 #include "check/model.h"
 #include "cli/commands/commands.h"
 #include "cli/test_script.h"
-#include "corpus/store.h"
 #include "fuzz/findings/evidence.h"
 #include "fuzz/findings/investigation.h"
 #include "ir/json/case_json.h"
@@ -120,8 +119,8 @@ struct Reduce {
     Finding finding = investigation.finding(target.subject());
     write_case_file(finding.reduced, output);
     if (!report_folder.empty()) {
-      write_finding(report_folder, finding, whole);
-      write_evidence(finding, checker.target(), markdown_report);
+      finding.elements = map_elements(finding, checker.target());
+      write_evidence(report_folder, finding, whole, checker.target(), markdown_report);
     }
 
     finding.path = output;

@@ -1,6 +1,7 @@
 #include "fuzz/findings/evidence.h"
 
 #include "check/comparison.h"
+#include "corpus/store/finding_folder.h"
 #include "ir/onnx/export.h"
 #include "reference/undefined.h"
 
@@ -26,14 +27,59 @@ std::string replay_script(const Subject& subject) {
          subject_flags(subject) + "\n";
 }
 
+ElementValue value_at(const Expectation& expected, const Tensor& answer, int64_t position) {
+  ElementValue value{.position = position,
+                     .actual = answer.text(position),
+                     .exact = expected.exact_text(position),
+                     .permitted = expected.permitted_text(position)};
+  if (!is_float(answer.dtype())) {
+    value.least = integer_text(expected.ints[position].lo);
+    value.most = integer_text(expected.ints[position].hi);
+  } else if (const auto& finite = expected.floats[position].finite; !finite.empty()) {
+    value.least = float_text(answer.dtype(), finite.lo);
+    value.most = float_text(answer.dtype(), finite.hi);
+  }
+  return value;
+}
+
+ElementMap map_of(const Expectation& expected, const Tensor& answer) {
+  const auto runs_of = [&](int64_t length) { return (expected.size() + length - 1) / length; };
+  ElementMap map{answer.shape(), std::max<int64_t>(runs_of(ElementMap::kMostMarks), 1)};
+  map.marks.assign(runs_of(map.elements_per_mark), ElementMap::kRight);
+  for (int64_t i = 0; i < expected.size(); ++i) {
+    char& mark = map.marks[i / map.elements_per_mark];
+    if (!expected.permits(answer, i)) {
+      mark = ElementMap::kWrong;
+      if (map.values.size() < ElementMap::kMostValues)
+        map.values.push_back(value_at(expected, answer, i));
+    } else if (mark == ElementMap::kRight && !expected.is_decided(i)) {
+      mark = ElementMap::kUndecided;
+    }
+  }
+  return map;
+}
+
 }  // namespace
+
+std::optional<ElementMap> map_elements(const Finding& finding, Target& target) {
+  const Case& reduced = finding.reduced;
+  if (!finding.outcome.wrong) return std::nullopt;
+  const RunResult result = target.run(reduced, *reduced.contract);
+  const auto* answer = std::get_if<Answer>(&result);
+  if (answer == nullptr || wrong_types(reduced.graph, *answer)) return std::nullopt;
+  const size_t output = finding.outcome.wrong->output;
+  ElementMap map =
+      map_of(expectations_for(reduced.graph, *reduced.contract)[output], (*answer)[output]);
+  return map.values.empty() ? std::nullopt : std::optional(std::move(map));
+}
 
 void write_onnx_test(const Case& subject, const Contract& contract, const fs::path& folder) {
   write_test_folder(subject, legal_answer(subject.graph, contract), folder);
 }
 
-void write_evidence(const Finding& finding, const Target& target, const ReportWriter& report) {
-  const fs::path home = finding.path.parent_path();
+void write_evidence(const fs::path& home, const Finding& finding, const Case& original,
+                    const Target& target, const ReportWriter& report) {
+  write_finding(home, finding, original);
   const Case& reduced = finding.reduced;
   write_onnx_test(reduced, *reduced.contract, home / "onnx");
 

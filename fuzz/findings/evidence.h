@@ -13,8 +13,12 @@ using ReportWriter = std::function<std::string(const Finding&, std::string_view 
 /// Writes `model.onnx` and its tensors, with answers that the case's contract permits.
 void write_onnx_test(const Case& subject, const Contract& contract, const fs::path& folder);
 
-/// Adds what a maintainer needs to the folder of the finding's case: an ONNX test, a reproducer,
-/// and the report if there is a writer for it.
-void write_evidence(const Finding& finding, const Target& target, const ReportWriter& report);
+/// Runs a finding's case once more, to see which of its elements are wrong.
+std::optional<ElementMap> map_elements(const Finding& finding, Target& target);
+
+/// Makes `home` a finding's folder, with what a maintainer needs: an ONNX test, a reproducer, and
+/// the report if there is a writer for it.
+void write_evidence(const fs::path& home, const Finding& finding, const Case& original,
+                    const Target& target, const ReportWriter& report);
 
 }  // namespace tgauge

@@ -1,6 +1,6 @@
 #include "fuzz/findings/known.h"
 
-#include "corpus/store.h"
+#include "corpus/store/finding_folder.h"
 #include "fuzz/findings/investigation.h"
 #include "ir/base/error.h"
 

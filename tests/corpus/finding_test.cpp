@@ -1,3 +1,4 @@
+#include "corpus/tally.h"
 #include "tests/corpus/findings.h"
 #include "tests/support/catch.h"
 
@@ -92,7 +93,7 @@ TEST_CASE("a tally weighs each case alike, and a finding as fully judged") {
   CHECK(tally.count(Verdict::Pass) == 2);
   CHECK(tally.failures() == 1);
   CHECK(tally.nodes == 12);
-  CHECK(tally.ops.at("Neg") == 8);
+  CHECK(tally.ops.at("Neg")[static_cast<size_t>(DType::F32)] == 8);
 }
 
 }  // namespace

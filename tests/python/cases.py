@@ -23,6 +23,8 @@ def answer(*values):
 
 
 FAULTY = ("--target", "loops", "--fault", "sub-from-zero")
+# A campaign in which the fault shows often.
+FAILING = ("fuzz", *FAULTY, "--seed", 1, "--ops", "Sub,Add,Neg,Transpose", "--nodes", 6)
 ZERO = [tensor("zero", [0], shape=[])]
 # FAULTY gets these two wrong.
 NEGATION = case([tensor("x", [0, 1.5, -2])], [node("Sub", ["zero", "x"], "y")], constants=ZERO)

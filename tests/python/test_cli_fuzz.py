@@ -7,12 +7,10 @@ import signal
 import subprocess
 
 import pytest
-from cases import FAULTY
+from cases import FAILING, FAULTY
 from program import PROGRAM, read
 
 CLEAN = ("fuzz", "--target", "loops")
-# A stream of cases in which the fault shows often.
-FAILING = ("fuzz", *FAULTY, "--seed", 1, "--ops", "Sub,Add,Neg,Transpose", "--nodes", 6)
 
 
 def contents(folder, pattern="*.json"):
@@ -82,7 +80,7 @@ def test_jobs_change_neither_cases_nor_findings(tgauge, tmp_path):
         folder.mkdir()
         flags = ("--seed", 1, "--runs", 200, "--jobs", jobs, "--out", "out", "--save-cases", "all")
         summary = tgauge("fuzz", *FAULTY, *flags, "--json", cwd=folder, status=1).lines[-1]
-        del summary["seconds"], summary["reducing_seconds"]
+        del summary["seconds"], summary["time"]
         assert len(contents(folder / "all")) == 200
         return summary, contents(folder, "**/*.json")
 

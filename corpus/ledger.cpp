@@ -1,0 +1,69 @@
+#include "corpus/ledger.h"
+
+#include "corpus/store/finding_folder.h"
+
+namespace tgauge {
+
+bool has_better_case(const Finding& one, const Finding& other) {
+  const auto rank = [](const Finding& finding) {
+    const Origin origin = finding.reduced.origin.value_or(Origin());
+    return std::tuple(finding.nodes, finding.cause.traits.size(), origin.index, origin.seed);
+  };
+  return rank(one) < rank(other);
+}
+
+Ledger::Ledger(Store& store) : store_(store) {
+  for (Finding& stored : read_findings(store.folder() / "findings")) {
+    stored.earlier = true;
+    findings_.try_emplace(stored.id, stored);
+  }
+  recount();
+}
+
+std::string Ledger::id_for(const Finding& failure) const {
+  const auto first_where = [&](const auto& fits) -> const std::string* {
+    for (const auto& [id, stored] : findings_) {
+      if (stored.subject.is_same_compiler(failure.subject) && fits(stored)) return &id;
+    }
+    return nullptr;
+  };
+  const Cause& cause = failure.cause;
+  const std::string* id =
+      first_where([&](const Finding& stored) { return stored.cause.explains(cause); });
+  if (id == nullptr) {
+    id = first_where([&](const Finding& stored) {
+      return !fixed_.contains(stored.id) && stored.cause.leads_to(cause);
+    });
+  }
+  // An earlier case may have kept a trait that this one shows to be needless.
+  if (id == nullptr)
+    id = first_where([&](const Finding& stored) { return cause.explains(stored.cause); });
+  return id != nullptr ? *id : failure.id;
+}
+
+const Finding& Ledger::file(Finding failure,
+                            const std::function<void(Finding&, const fs::path&)>& write) {
+  failure.path = store_.folder() / "findings" / failure.id / "case.json";
+  if (const auto found = findings_.find(failure.id); found != findings_.end()) {
+    const Finding& stored = found->second;
+    const bool follows_from_it =
+        !stored.cause.explains(failure.cause) && stored.cause.leads_to(failure.cause);
+    const bool stands = !fixed_.contains(stored.id) && fs::exists(stored.path);
+    if (stands && (follows_from_it || !has_better_case(failure, stored))) return stored;
+    failure.path = stored.path;
+    failure.count = stored.count;
+    failure.earlier = stored.earlier;
+  }
+  store_.put_finding(failure.path.parent_path(),
+                     [&](const fs::path& home) { write(failure, home); });
+  fixed_.erase(failure.id);
+  return findings_[failure.id] = failure;
+}
+
+void Ledger::recount() {
+  for (const auto& [id, count] : counts_in(store_.database().streams())) {
+    if (findings_.contains(id)) store_.set_count(findings_.at(id), count);
+  }
+}
+
+}  // namespace tgauge

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "corpus/store/store.h"
+
+namespace tgauge {
+
+/// Keeps one finding for each cause of each compiler, in memory and in a store.
+class Ledger {
+ public:
+  explicit Ledger(Store& store);
+
+  /// By id.
+  const std::map<std::string, Finding>& findings() const { return findings_; }
+
+  /// The finding's case no longer fails. So it accounts for no other failure, and the next case of
+  /// its cause takes its place.
+  void mark_fixed(const std::string& id) { fixed_.insert(id); }
+
+  /// The id under which this failure belongs: a stored finding's, or else its own.
+  std::string id_for(const Finding& failure) const;
+
+  /// Files a failure under its id, if it is the first there or has a better case. `write` then
+  /// makes its folder. Gives the finding that stands for it.
+  const Finding& file(Finding failure, const std::function<void(Finding&, const fs::path&)>& write);
+
+  /// Copies the database's counts into the findings.
+  void recount();
+
+ private:
+  Store& store_;
+  std::map<std::string, Finding> findings_;
+  std::set<std::string> fixed_;
+};
+
+/// Ties go to the earlier case, so that the result doesn't depend on which job came first.
+bool has_better_case(const Finding& one, const Finding& other);
+
+}  // namespace tgauge

@@ -1,0 +1,33 @@
+#include "corpus/stream.h"
+
+#include <algorithm>
+
+namespace tgauge {
+
+std::optional<uint64_t> Stream::next_of_shard(uint64_t end) const {
+  const uint64_t gap = (shard.index + shard.count - next_index % shard.count) % shard.count;
+  if (next_index >= end || gap >= end - next_index) return std::nullopt;
+  return next_index + gap;
+}
+
+void Stream::add_sample(const Sample& sample) {
+  timeline.push_back(sample);
+  if (timeline.size() <= kMostSamples) return;
+  // The sample with the closest neighbours goes, so the ends of a long pause stay.
+  const auto span_around = [&](size_t i) { return timeline[i + 1].time - timeline[i - 1].time; };
+  size_t densest = 1;
+  for (size_t i = 2; i + 1 < timeline.size(); ++i) {
+    if (span_around(i) < span_around(densest)) densest = i;
+  }
+  timeline.erase(timeline.begin() + static_cast<ptrdiff_t>(densest));
+}
+
+std::map<std::string, int64_t> counts_in(const std::vector<Stream>& streams) {
+  std::map<std::string, int64_t> counts;
+  for (const Stream& stream : streams) {
+    for (const auto& [id, sighting] : stream.sightings) counts[id] += sighting.count;
+  }
+  return counts;
+}
+
+}  // namespace tgauge

@@ -1,0 +1,42 @@
+#include "corpus/summary.h"
+
+#include <algorithm>
+
+namespace tgauge {
+
+TimeSpent& TimeSpent::operator+=(const TimeSpent& other) {
+  starting += other.starting;
+  generating += other.generating;
+  in_targets += other.in_targets;
+  comparing += other.comparing;
+  reducing += other.reducing;
+  return *this;
+}
+
+Tally Totals::tally() const {
+  Tally total;
+  for (const TargetSummary& target : targets) total += target.tally;
+  return total;
+}
+
+Totals totals_of(const CampaignRecord& record) {
+  Totals totals{.findings = record.findings};
+  for (const Stream& stream : record.streams) {
+    totals.cases += stream.cases();
+    totals.seconds += stream.seconds();
+    for (const TargetRecord& part : stream.targets) {
+      const auto same = std::ranges::find_if(totals.targets, [&](const TargetRecord& other) {
+        return other.subject.is_same_compiler(part.subject) && other.version == part.version &&
+               other.contract == part.contract;
+      });
+      if (same == totals.targets.end()) {
+        totals.targets.push_back({part});
+      } else {
+        same->tally += part.tally;
+      }
+    }
+  }
+  return totals;
+}
+
+}  // namespace tgauge

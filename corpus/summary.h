@@ -1,0 +1,64 @@
+#pragma once
+
+#include "corpus/stream.h"
+
+namespace tgauge {
+
+/// What a target was found to lack.
+struct Shortcomings {
+  /// The ops that were left out.
+  std::vector<std::string> lacking;
+  /// What its previous version had.
+  std::vector<std::string> lost;
+  /// Ops of which there was no time to learn what it lacks.
+  int64_t untried = 0;
+};
+
+struct TargetSummary : TargetRecord {
+  Shortcomings shortcomings;
+};
+
+/// In seconds by the clock, summed over the jobs.
+struct TimeSpent {
+  /// Before the first case: starting targets, replaying findings, and learning what is supported.
+  double starting = 0;
+  /// The cases, their schedules and their enclosures.
+  double generating = 0;
+  double in_targets = 0;
+  double comparing = 0;
+  /// On failures, once they were found.
+  double reducing = 0;
+
+  TimeSpent& operator+=(const TimeSpent& other);
+};
+
+/// What some campaigns tried and found.
+struct Totals {
+  /// One that ran on several targets counts once.
+  int64_t cases = 0;
+  double seconds = 0;
+  std::vector<TargetSummary> targets;
+  std::vector<Finding> findings;
+
+  /// Over all targets.
+  Tally tally() const;
+};
+
+/// Of one invocation, but with the findings of earlier ones that still stand.
+struct CampaignSummary : Totals {
+  uint64_t seed = 0;
+  uint64_t first_index = 0;
+  /// Those of earlier invocations included.
+  int64_t total_cases = 0;
+  /// The least share of the work that was judged on any target.
+  double judged_share = 0;
+  int64_t reference_runs = 0;
+  TimeSpent time;
+  std::vector<FixedFinding> fixed;
+  /// It stopped because the folder has as many findings as it may.
+  bool is_full = false;
+};
+
+Totals totals_of(const CampaignRecord& record);
+
+}  // namespace tgauge

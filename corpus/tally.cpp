@@ -1,0 +1,64 @@
+#include "corpus/tally.h"
+
+#include <cmath>
+#include <numeric>
+
+namespace tgauge {
+namespace {
+
+template <size_t Size>
+void add_each(std::array<int64_t, Size>& sums, const std::array<int64_t, Size>& counts) {
+  for (size_t i = 0; i < Size; ++i) sums[i] += counts[i];
+}
+
+}  // namespace
+
+int64_t Tally::failures() const {
+  return std::accumulate(verdicts.begin() + static_cast<ptrdiff_t>(Verdict::Mismatch),
+                         verdicts.end(), int64_t{0});
+}
+
+void Tally::add_refusals(const std::string& reason, int64_t count) {
+  constexpr size_t kMostReasons = 1000;
+  if (refusals.size() < kMostReasons || refusals.contains(reason)) refusals[reason] += count;
+}
+
+void Tally::add(const Graph& graph, const Outcome& outcome) {
+  ++cases;
+  for (const Decision& decision : outcome.decisions)
+    ++(decision.refusal.empty() ? parts[decision.part].applied : parts[decision.part].refused);
+  ++verdicts[static_cast<size_t>(outcome.verdict)];
+  if (outcome.verdict == Verdict::Unsupported) add_refusals(outcome.gist(), 1);
+  nodes += std::ssize(graph.nodes());
+  elements += outcome.elements;
+  decided_elements += outcome.decided_elements;
+  // Multiples of 2^-20 sum exactly, so the order of jobs and shards doesn't show.
+  judged += is_finding(outcome.verdict) ? 1 : std::floor(outcome.decided() * 0x1p20) * 0x1p-20;
+  for (const Node& node : graph.nodes()) {
+    const auto column = [&](ValueId id) { return static_cast<size_t>(graph.type(id).dtype); };
+    const size_t typed = node.op.def().typed_operand;
+    const ValueId result = node.results.front();
+    ++ops[std::string(node.op.name())]
+         [column(node.has_operand(typed) ? node.operands[typed] : result)];
+    ++dtypes[column(result)];
+  }
+}
+
+Tally& Tally::operator+=(const Tally& other) {
+  cases += other.cases;
+  add_each(verdicts, other.verdicts);
+  nodes += other.nodes;
+  elements += other.elements;
+  decided_elements += other.decided_elements;
+  judged += other.judged;
+  for (const auto& [op, counts] : other.ops) add_each(ops[op], counts);
+  add_each(dtypes, other.dtypes);
+  for (const auto& [reason, count] : other.refusals) add_refusals(reason, count);
+  for (const auto& [part, uses] : other.parts) {
+    parts[part].applied += uses.applied;
+    parts[part].refused += uses.refused;
+  }
+  return *this;
+}
+
+}  // namespace tgauge

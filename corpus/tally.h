@@ -1,0 +1,51 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <string>
+
+#include "ir/case/verdict.h"
+#include "ir/graph/graph.h"
+
+namespace tgauge {
+
+/// How some cases fared on a target.
+struct Tally {
+  /// In the order of `kAllDTypes`.
+  using ByDType = std::array<int64_t, kAllDTypes.size()>;
+
+  int64_t cases = 0;
+  std::array<int64_t, kVerdictNames.size()> verdicts{};
+  int64_t nodes = 0;
+  int64_t elements = 0;
+  int64_t decided_elements = 0;
+  /// The sum of each case's decided share.
+  double judged = 0;
+  /// The nodes, by op and by the dtype of the operand that the op is typed by.
+  std::map<std::string, ByDType, std::less<>> ops;
+  /// The nodes, by the dtype of their first result.
+  ByDType dtypes{};
+  /// Why cases were unsupported, without the details.
+  std::map<std::string, int64_t> refusals;
+  /// For each part of the compiler that reports: the steps that it applied or the cases that it
+  /// rewrote, and the steps that it refused.
+  struct Uses {
+    int64_t applied = 0;
+    int64_t refused = 0;
+  };
+  std::map<std::string, Uses> parts;
+
+  void add(const Graph& graph, const Outcome& outcome);
+  Tally& operator+=(const Tally& other);
+
+  int64_t count(Verdict verdict) const { return verdicts[static_cast<size_t>(verdict)]; }
+  int64_t failures() const;
+  /// The share of the work that was judged, with each case counting the same.
+  double judged_share() const { return cases == 0 ? 0 : judged / static_cast<double>(cases); }
+
+ private:
+  void add_refusals(const std::string& reason, int64_t count);
+};
+
+}  // namespace tgauge

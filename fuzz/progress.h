@@ -1,0 +1,51 @@
+#pragma once
+
+#include <chrono>
+#include <mutex>
+
+#include "corpus/summary.h"
+
+namespace tgauge {
+
+/// What became of one case on one target.
+struct Attempt {
+  Graph graph;
+  Outcome outcome;
+  /// Empty unless it failed.
+  std::string finding;
+};
+
+/// What became of one case.
+struct CaseResult {
+  uint64_t index = 0;
+  std::vector<Attempt> attempts;
+  int64_t reference_runs = 0;
+  TimeSpent time;
+};
+
+/// Hands out a stream's cases and counts those that come back. A case counts in one step, so any
+/// copy of the stream can be resumed from. All jobs share one.
+class Progress {
+ public:
+  /// `summary` has this invocation's targets, and nothing counted. `end` is the first case not to
+  /// run.
+  Progress(Stream stream, CampaignSummary summary, uint64_t end);
+
+  /// Those that an earlier invocation left unfinished come first.
+  std::optional<uint64_t> claim();
+  void finish(const CaseResult& result);
+
+  /// `seconds` is how long this invocation has run.
+  Stream stream_at(double seconds);
+  CampaignSummary summary_at(double seconds) const;
+
+ private:
+  mutable std::mutex mutex_;
+  Stream stream_;
+  CampaignSummary summary_;
+  uint64_t end_;
+  std::set<uint64_t> left_over_;
+  double earlier_seconds_;
+};
+
+}  // namespace tgauge
