@@ -10,6 +10,7 @@ target_include_directories(tgauge_backends SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 
 file(GLOB_RECURSE python_sources RELATIVE ${PROJECT_SOURCE_DIR}/python CONFIGURE_DEPENDS
      ${PROJECT_SOURCE_DIR}/python/*.py)
+list(FILTER python_sources EXCLUDE REGEX ^tgauge_cluster/)
 foreach(path ${python_sources})
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/python/${path})
   file(READ ${PROJECT_SOURCE_DIR}/python/${path} text)
@@ -17,3 +18,6 @@ foreach(path ${python_sources})
 endforeach()
 configure_file(outside/python_files.cpp.in python_files.cpp @ONLY)
 target_sources(tgauge_backends PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/python_files.cpp)
+
+# For checkout.cpp. It isn't installed, so an installed program never looks into a checkout.
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/.venv ${PROJECT_BINARY_DIR}/.checkout-venv SYMBOLIC)

@@ -1,6 +1,8 @@
 #include <array>
 
 #include "backends/builtin.h"
+#include "backends/linked/proxy.h"
+#include "backends/linked/registry.h"
 #include "backends/mlir/target.h"
 #include "backends/outside/exec.h"
 #include "backends/outside/onnxruntime.h"
@@ -80,6 +82,12 @@ constexpr auto kTargets = std::to_array<TargetRow>({
     {{"recorded", "the outputs stored with the case"}, make_recorded_target},
 });
 
+void refuse_fault(const TargetOptions& options) {
+  require(parse_fault(options.fault) == Fault::None,
+          "the target {} has no planted faults; drop --fault, or use --target cpu",
+          in_quotes(options.name));
+}
+
 }  // namespace
 
 bool Target::supports(const Case& subject) {
@@ -89,21 +97,25 @@ bool Target::supports(const Case& subject) {
 }
 
 std::unique_ptr<Target> make_target(const TargetOptions& options) {
-  Names known;
+  if (const LinkedTarget* linked = find_linked_target(options.name)) {
+    refuse_fault(options);
+    return make_linked_proxy(*linked, options);
+  }
   for (const TargetRow& row : kTargets) {
-    known.push_back(row.info.name);
     if (!row.answers_to(options.name)) continue;
-    require(parse_fault(options.fault) == Fault::None || row.has_faults,
-            "the target {} has no planted faults; drop --fault, or use --target cpu",
-            in_quotes(options.name));
+    if (!row.has_faults) refuse_fault(options);
     return row.make(options);
   }
+  Names known;
+  for (const TargetInfo& info : list_targets()) known.push_back(info.name);
   reject("unknown target {}; {}", in_quotes(options.name), suggestion(options.name, known));
 }
 
 std::vector<TargetInfo> list_targets() {
   std::vector<TargetInfo> infos;
-  infos.reserve(kTargets.size());
+  infos.reserve(linked_targets().size() + kTargets.size());
+  for (const LinkedTarget& linked : linked_targets())
+    infos.push_back({linked.name, linked.summary});
   for (const TargetRow& row : kTargets) infos.push_back(row.info);
   return infos;
 }

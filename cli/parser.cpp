@@ -1,8 +1,11 @@
 #include "cli/parser.h"
 
 #include <CLI/CLI.hpp>
+#include <cerrno>
 #include <charconv>
 
+#include "backends/linked/registry.h"
+#include "cli/completion/completion.h"
 #include "ir/base/error.h"
 #include "ir/base/text.h"
 #include "ir/case/case.h"
@@ -12,6 +15,27 @@ namespace {
 
 CLI::Option* described(CLI::Option* option, const Flag& flag) {
   return option->type_name(flag.value)->required(flag.required);
+}
+
+ArgumentOutline outline_of(const CLI::Option& option) {
+  ArgumentOutline outline{.positional = option.get_positional() ? option.get_name(true) : "",
+                          .value = option.get_type_name(),
+                          .help = option.get_description(),
+                          .takes_value = option.get_items_expected_max() > 0,
+                          .repeats = option.get_items_expected_max() > 1};
+  for (const std::string& name : option.get_snames()) outline.flags.push_back("-" + name);
+  for (const std::string& name : option.get_lnames()) outline.flags.push_back("--" + name);
+  return outline;
+}
+
+CommandOutline outline_of(const CLI::App& app) {
+  CommandOutline outline{app.get_name(), app.get_description()};
+  for (const CLI::Option* option : app.get_options())
+    outline.arguments.push_back(outline_of(*option));
+  const auto is_shown = [](const CLI::App* command) { return !command->get_group().empty(); };
+  for (const CLI::App* command : app.get_subcommands(is_shown))
+    outline.commands.push_back(outline_of(*command));
+  return outline;
 }
 
 }  // namespace
@@ -66,13 +90,18 @@ void Parser::add_switch(const std::string& names, const std::string& help, bool&
 }
 
 Exit parse_and_run(int argc, char** argv, const std::function<void(Parser&)>& define) {
-  CLI::App app("Tensorgauge: a differential fuzzer and reducer for tensor compilers", "tgauge");
+  CLI::App app("Tensorgauge: a differential fuzzer and reducer for tensor compilers",
+               linked_targets().empty() ? "tgauge" : program_invocation_short_name);
   app.set_version_flag("--version", "tgauge " + std::string(product_version()));
   app.get_formatter()->column_width(28);
   app.require_subcommand(0, 1);
   std::function<Exit()> chosen;
   Parser parser(app, chosen);
   define(parser);
+  if (argc >= 2 && argv[1] == kCompleteCommand) {
+    std::cout << completions(outline_of(app), std::vector<std::string>(argv + 2, argv + argc));
+    return Exit::Clean;
+  }
   app.footer(
       "Exit status: 0 nothing found, 1 a finding, 2 bad usage or input, 3 a failure of the tool,\n"
       "4 too little could be judged. `tgauge COMMAND --help` describes a command.");

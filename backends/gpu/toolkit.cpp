@@ -3,7 +3,7 @@
 #include <cstdlib>
 #include <vector>
 
-#include "backends/outside/python_files.h"
+#include "backends/checkout.h"
 #include "ir/base/error.h"
 #include "ir/base/files.h"
 #include "ir/base/text.h"
@@ -21,8 +21,9 @@ fs::path libdevice_path() {
             "${} has no {}; point it at a CUDA Toolkit, or unset it", variable, inside.string());
     return folder / inside;
   }
-  const fs::path checkouts = fs::path(checkout_python()).parent_path().parent_path() / "cuda";
-  for (const fs::path& folder : {fs::path("/usr/local/cuda"), checkouts}) {
+  std::vector<fs::path> folders = {"/usr/local/cuda"};
+  if (const auto venv = checkout_venv()) folders.push_back(*venv / "cuda");
+  for (const fs::path& folder : folders) {
     if (fs::exists(folder / inside, ignored)) return folder / inside;
   }
   reject(

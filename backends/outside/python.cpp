@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 
+#include "backends/checkout.h"
 #include "backends/outside/python_files.h"
 #include "backends/outside/reproducer.h"
 #include "backends/worker/messages.h"
@@ -21,7 +22,9 @@ std::string interpreter() {
   if (const std::string active = variable("VIRTUAL_ENV"); !active.empty())
     return active + "/bin/python";
   std::error_code ignored;
-  return fs::exists(checkout_python(), ignored) ? std::string(checkout_python()) : "python3";
+  if (const auto venv = checkout_venv(); venv && fs::exists(*venv / "bin/python", ignored))
+    return *venv / "bin/python";
+  return "python3";
 }
 
 }  // namespace

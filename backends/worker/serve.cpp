@@ -13,6 +13,8 @@
 #include "backends/cpu/launch.h"
 #include "backends/gpu/runner.h"
 #include "backends/interpreter/interpreter.h"
+#include "backends/linked/host.h"
+#include "backends/linked/registry.h"
 #include "backends/run_error.h"
 #include "backends/stages.h"
 #include "backends/worker/messages.h"
@@ -87,9 +89,20 @@ RunResult answer(const Frame& request, gpu::Runner* gpu, Decisions& decisions) {
   std::_Exit(EXIT_FAILURE);
 }
 
+Responder host_pipeline(std::string_view target) {
+  codegen::on_fatal_llvm_error(report_fatal_error);
+  std::shared_ptr<gpu::Runner> gpu;
+  if (const auto engine = gpu::parse_engine(target)) gpu = std::make_shared<gpu::Runner>(*engine);
+  return [gpu](const Frame& request) {
+    Decisions decisions;
+    const RunResult result = answer(request, gpu.get(), decisions);
+    return with_decisions(decisions, encode_reply(result));
+  };
+}
+
 }  // namespace
 
-int serve_worker(std::string_view gpu_target) {
+int serve_worker(std::string_view target) {
   // Asked first, so that a user who runs this by hand has nothing written to their descriptor.
   int type = 0;
   socklen_t size = sizeof type;
@@ -97,11 +110,11 @@ int serve_worker(std::string_view gpu_target) {
     std::fputs("tgauge starts its own workers; there is no need to run one\n", stderr);
     return 2;
   }
-  codegen::on_fatal_llvm_error(report_fatal_error);
-  std::unique_ptr<gpu::Runner> gpu;
+  Responder respond;
   try {
-    if (const auto engine = gpu::parse_engine(gpu_target))
-      gpu = std::make_unique<gpu::Runner>(*engine);
+    const LinkedTarget* linked = find_linked_target(target);
+    respond = linked != nullptr ? host_linked_target(*linked, std::string(target))
+                                : host_pipeline(target);
   } catch (const InputError& error) {
     send_frame({kCannotStart, error.what()});
     return 2;
@@ -109,9 +122,7 @@ int serve_worker(std::string_view gpu_target) {
   for (Frame reply; send_frame(reply);) {
     const std::optional<Frame> request = receive_frame();
     if (!request) break;
-    Decisions decisions;
-    const RunResult result = answer(*request, gpu.get(), decisions);
-    reply = with_decisions(decisions, encode_reply(result));
+    reply = respond(*request);
   }
   return EXIT_SUCCESS;
 }

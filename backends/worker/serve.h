@@ -1,12 +1,18 @@
 #pragma once
 
+#include <functional>
 #include <string_view>
+
+#include "backends/worker/frame.h"
 
 namespace tgauge {
 
-/// The body of `tgauge worker`: runs cases through the built-in pipeline until the parent hangs
-/// up. `gpu_target` is a GPU target's name, or empty for the CPU. Returns the process's exit
-/// status.
-int serve_worker(std::string_view gpu_target);
+/// Gives the reply to one request.
+using Responder = std::function<Frame(const Frame& request)>;
+
+/// The body of `tgauge worker`: runs cases until the parent hangs up. `target` is the name of a
+/// linked target or a GPU target, or empty for the built-in pipeline on the CPU. Returns the
+/// process's exit status.
+int serve_worker(std::string_view target);
 
 }  // namespace tgauge
