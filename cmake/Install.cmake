@@ -6,6 +6,19 @@ set(CMAKE_INSTALL_DOCDIR ${CMAKE_INSTALL_DATADIR}/doc/tensorgauge)
 set_target_properties(tgauge PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS tgauge)
 
+# The launcher finds the driver by a relative path, so an installation may be moved.
+function(write_launcher output program_folder driver_folder)
+  file(RELATIVE_PATH driver_from_program ${program_folder} ${driver_folder})
+  configure_file(python/tgauge_cluster/launcher.in ${output} @ONLY)
+endfunction()
+
+write_launcher(tgauge-cluster ${PROJECT_BINARY_DIR} ${PROJECT_SOURCE_DIR}/python)
+write_launcher(to-install/tgauge-cluster ${CMAKE_INSTALL_FULL_BINDIR}
+               ${CMAKE_INSTALL_FULL_DATADIR}/tensorgauge/python)
+install(PROGRAMS ${PROJECT_BINARY_DIR}/to-install/tgauge-cluster TYPE BIN)
+install(DIRECTORY python/tgauge_cluster DESTINATION ${CMAKE_INSTALL_DATADIR}/tensorgauge/python
+        FILES_MATCHING PATTERN *.py PATTERN __pycache__ EXCLUDE)
+
 install(FILES cli/completion/tgauge.bash RENAME tgauge
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 install(FILES cli/completion/tgauge.fish DESTINATION ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d)

@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 
 import pytest
 from program import PROGRAM, ROOT, SANITIZED
@@ -128,3 +129,9 @@ def test_a_linked_target_is_listed_and_may_refuse_its_argument(toygauge, differe
     refusal = call(toygauge, "check", difference, "--target", "toy:typo", status=2).stderr
     assert "toy:typo" in refusal
     assert "add :miscompile" in refusal
+
+
+def test_the_installed_cluster_driver_runs_a_linked_target(prefix, toygauge, tmp_path):
+    flags = "--target toy --ops Add,Neg --dtypes f32 --runs 20 --shards 2 --out merged --json"
+    driver = [sys.executable, prefix / "bin/tgauge-cluster", "--tgauge", toygauge]
+    assert last_line(call(*driver, *flags.split(), cwd=tmp_path))["cases"] == 20
