@@ -51,16 +51,18 @@ foreach(archive ${archives})
   install(FILES $<TARGET_FILE:${archive}> RENAME lib${archive}.a DESTINATION ${archive_folder})
 endforeach()
 
+set(staged_config ${PROJECT_BINARY_DIR}/to-install/cmake)
 set(config_folder ${CMAKE_INSTALL_LIBDIR}/cmake/Tensorgauge)
-configure_package_config_file(cmake/TensorgaugeConfig.cmake.in package/TensorgaugeConfig.cmake
+configure_package_config_file(cmake/TensorgaugeConfig.cmake.in ${staged_config}/TensorgaugeConfig.cmake
                               INSTALL_DESTINATION ${config_folder}
                               PATH_VARS archive_folder CMAKE_INSTALL_INCLUDEDIR)
-write_basic_package_version_file(package/TensorgaugeConfigVersion.cmake COMPATIBILITY SameMajorVersion)
+write_basic_package_version_file(${staged_config}/TensorgaugeConfigVersion.cmake
+                                 COMPATIBILITY SameMajorVersion)
 
 # The shared libraries are those that `tgauge` itself loads. Linking them by their sonames takes no
 # development package, and leaves the other project's own find_package calls alone.
 install(CODE "set(readelf [[${CMAKE_READELF}]])
               set(program [[$<TARGET_FILE:tgauge>]])
-              set(output [[${PROJECT_BINARY_DIR}/package/TensorgaugeSonames.cmake]])")
+              set(output [[${staged_config}/TensorgaugeSonames.cmake]])")
 install(SCRIPT cmake/WriteSonames.cmake)
-install(DIRECTORY ${PROJECT_BINARY_DIR}/package/ DESTINATION ${config_folder})
+install(DIRECTORY ${staged_config}/ DESTINATION ${config_folder})

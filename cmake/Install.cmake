@@ -32,5 +32,10 @@ install(FILES cli/completion/tgauge.zsh RENAME _tgauge
         DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/\${zsh_folder})
 
 install(FILES LICENSE RENAME copyright DESTINATION ${CMAKE_INSTALL_DOCDIR})
+# These are compiled in, so their notices go along.
+foreach(package libcli11-dev libfmt-dev libsqlitecpp-dev nlohmann-json3-dev)
+  install(FILES /usr/share/doc/${package}/copyright RENAME ${package} OPTIONAL
+          DESTINATION ${CMAKE_INSTALL_DOCDIR}/third-party)
+endforeach()
 install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(DIRECTORY docs examples DESTINATION ${CMAKE_INSTALL_DOCDIR} PATTERN build EXCLUDE)

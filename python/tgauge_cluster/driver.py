@@ -100,7 +100,7 @@ class Driver:
         self.is_full = False
 
     def run(self, stop: threading.Event) -> Result:
-        log.info("fuzzing with seed %d, in %d shards", self.split.seed, self.split.shards)
+        log.info("fuzzing with seed %d; shards: %d", self.split.seed, self.split.shards)
         self.merge_saved_shards()
         try:
             for index in range(self.split.shards):
@@ -180,7 +180,7 @@ class Driver:
         self.go_on(shard, outcome["summary"], is_news=outcome["status"] == Exit.FINDING)
         merged = self.merge([outcome["folder"]])
         self.announce(merged["findings"])
-        log.info("%d cases, %d findings", merged["cases"], len(merged["findings"]))
+        log.info("cases: %d, findings: %d", merged["cases"], len(merged["findings"]))
 
     def retry(self, shard: Shard, reason: str) -> None:
         if self.client.status != "running":

@@ -27,7 +27,7 @@ def last_line(result):
 def prefix(tmp_path_factory):
     """Moved once it is installed, so that nothing can rely on where it was."""
     folder = tmp_path_factory.mktemp("install")
-    call("cmake", "--install", BUILD, "--prefix", folder / "first")
+    assert call("cmake", "--install", BUILD, "--prefix", folder / "first").stderr == ""
     return (folder / "first").rename(folder / "the prefix")
 
 
@@ -102,13 +102,14 @@ def test_the_debian_package_finds_a_planted_fault(tmp_path):
 
 
 def test_a_linked_target_is_fuzzed_within_what_it_supports(toygauge, tmp_path):
-    flags = "--target toy --seed 1 --runs 100 --json"
+    flags = "--target toy --ops Add,Sub,Neg,Exp --seed 1 --runs 100 --json"
     summary = last_line(call(toygauge, "fuzz", *flags.split(), cwd=tmp_path))
-    assert summary["verdicts"]["pass"] > 60
+    assert summary["lacking"] == ["Exp"]
+    assert summary["verdicts"]["pass"] > 20
 
 
 def test_a_linked_targets_miscompile_is_reduced_and_blamed(toygauge, tmp_path):
-    flags = "--target toy:miscompile --seed 1 --runs 200 --stop-on-finding --json"
+    flags = "--target toy:miscompile --ops Add,Sub --seed 1 --runs 200 --stop-on-finding --json"
     summary = last_line(call(toygauge, "fuzz", *flags.split(), cwd=tmp_path, status=1))
     finding = summary["findings"][0]
     assert (finding["verdict"], finding["nodes"]) == ("mismatch", 1)
