@@ -4,11 +4,11 @@
 #include <sstream>
 
 #include "fuzz/generator/inputs.h"
+#include "fuzz/guided/choice_file.h"
 #include "ir/base/error.h"
 #include "ir/json/case_json.h"
 #include "ir/onnx/import.h"
 #include "ir/onnx/npz.h"
-#include "reference/reference.h"
 
 namespace tgauge::cli {
 namespace {
@@ -33,14 +33,6 @@ std::vector<NamedTensor> read_arrays(std::string_view flag, const std::string& p
   return at_place(fmt::format("{} {}", flag, printable(path)), [&] { return read_npz(path); });
 }
 
-std::vector<Tensor> fold(const Graph& graph) {
-  try {
-    return exact_outputs(graph);
-  } catch (const Undefined& undefined) {
-    reject("a shape can't be worked out: {}", undefined.what());
-  }
-}
-
 /// A model with opaque nodes needs its inputs before it can be read, so each try reads it again.
 Imported import_with_defined_inputs(const fs::path& path, ImportOptions options) {
   for (int recipe = 0;; ++recipe) {
@@ -60,7 +52,7 @@ Imported import_with_defined_inputs(const fs::path& path, ImportOptions options)
 }
 
 Case load_onnx(const fs::path& path, const CaseFlags& flags, const Observer& observe) {
-  ImportOptions options{.evaluate = fold, .observe = observe};
+  ImportOptions options{.evaluate = shape_values, .observe = observe};
   if (!flags.inputs.empty()) options.inputs = read_arrays("--inputs", flags.inputs);
   if (!flags.outputs.empty()) options.outputs = read_arrays("--outputs", flags.outputs);
   for (const std::string& shape : flags.shapes) options.shapes.insert(parse_shape(shape));
@@ -69,6 +61,12 @@ Case load_onnx(const fs::path& path, const CaseFlags& flags, const Observer& obs
           "outputs are given, but not all inputs; add --inputs FILE.npz");
   subject.graph = with_legal_inputs(subject.graph, unbound, contract_named("portable"));
   return std::move(subject);
+}
+
+Case load_choices(const fs::path& path) {
+  constexpr int64_t kMostBytes = int64_t{1} << 20;
+  const std::string bytes = read_file(path, kMostBytes);
+  return guided::case_from(ChoiceBytes(bytes.begin(), bytes.end())).subject;
 }
 
 }  // namespace
@@ -115,6 +113,7 @@ Case CaseFlags::load(const std::string& path, const Observer& observe) const {
     require(
         replay_flags().empty(),
         "--inputs, --outputs and --shape are for ONNX models; a case file holds its own values");
+    if (!is_folder && path.ends_with(guided::kChoiceFileExtension)) return load_choices(place);
     return read_case_file(is_folder ? place / "case.json" : place);
   });
 }

@@ -10,7 +10,7 @@
 namespace tgauge::cli {
 
 inline constexpr const char* kCaseHelp =
-    "A case file, an .onnx file, an ONNX test folder or a finding's folder";
+    "A case file, an .onnx or .choices file, an ONNX test folder or a finding's folder";
 
 /// The flags that say how to read a CASE.
 struct CaseFlags {

@@ -3,15 +3,20 @@
 #include "cli/commands/commands.h"
 #include "fuzz/generator/generator.h"
 #include "fuzz/generator/steps.h"
+#include "fuzz/guided/choice_file.h"
 #include "ir/json/case_json.h"
+#include "ir/json/profile_json.h"
 #include "reports/json_lines.h"
 
 namespace tgauge::cli {
 namespace {
 
+constexpr std::string_view kIndexMark = "{}";
+
 struct Gen {
   std::optional<uint64_t> seed;
   std::optional<uint64_t> index;
+  std::optional<uint64_t> count;
   std::string output;
   PolicyFlags generator;
   ContractFlag contract;
@@ -22,7 +27,11 @@ struct Gen {
   void define(Parser& parser) {
     parser.add({"--seed", "N", "The same seed gives the same case", true}, seed);
     parser.add({"--index", "N", "Which case of that seed's campaign (default: 0)"}, index);
-    parser.add({"-o,--output", "OUT.json", "Where to write the case (default: standard output)"},
+    parser.add({"--count", "N", "Write N cases from that one on; {} in -o stands for the index"},
+               count);
+    parser.add({"-o,--output", "OUT.json",
+                "Where to write the case, or as OUT.choices its bytes for libFuzzer (default: "
+                "standard output)"},
                output);
     parser.add_switch("--steps", "Add the schedule steps that a campaign on cpu would", steps);
     parser.add_switch("--gpu-steps", "Add those that one on cuda would", gpu_steps);
@@ -31,26 +40,57 @@ struct Gen {
     define_json(parser, json);
   }
 
-  Exit run() const {
-    require(!json || !output.empty(), "--json reports on a file; add -o OUT.json");
+  Processor processor() const { return gpu_steps ? Processor::Gpu : Processor::Cpu; }
+
+  Case make_case(uint64_t number) const {
     Policy policy = generator.policy();
     const std::optional<Contract> given = contract.given();
     if (given) policy.contract = *given;
-    Case subject = generate(policy, seed.value_or(0), index.value_or(0)).subject;
+    Case subject = generate(policy, seed.value_or(0), number).subject;
     subject.contract = given;
-    require(!steps || !gpu_steps, "--steps and --gpu-steps don't go together; drop one");
-    if (steps || gpu_steps) propose_steps(subject, policy, steps ? Processor::Cpu : Processor::Gpu);
-    if (output.empty()) {
-      print(case_text(subject));
-      return Exit::Clean;
-    }
-    write_case_file(subject, output);
+    if (steps || gpu_steps) propose_steps(subject, policy, processor());
+    return subject;
+  }
+
+  /// Gives the case that the choices stand for.
+  Case write_choices(uint64_t number, const std::string& path) const {
+    const Policy policy = generator.policy();
+    require(!policy.nodes && !policy.mode && profile_json(policy.profile) == profile_json({}),
+            "choices can't hold --nodes, --mode or limits; drop those, or write a .json file");
+    const guided::Setting setting =
+        guided::setting_for(processor(), contract.given().value_or(policy.contract));
+    const ChoiceBytes bytes =
+        guided::choices_of(setting, seed.value_or(0), number, steps || gpu_steps);
+    write_file(path, std::string(bytes.begin(), bytes.end()));
+    return guided::case_from(bytes).subject;
+  }
+
+  void write(uint64_t number) const {
+    std::string path = output;
+    if (const size_t place = path.rfind(kIndexMark); count && place != std::string::npos)
+      path.replace(place, kIndexMark.size(), std::to_string(number));
+    const bool as_choices = path.ends_with(guided::kChoiceFileExtension);
+    const Case subject = as_choices ? write_choices(number, path) : make_case(number);
+    if (!as_choices) write_case_file(subject, path);
     const int64_t nodes = std::ssize(subject.graph.nodes());
-    print(json ? report_line("gen", {{"case", output},
+    print(json ? report_line("gen", {{"case", path},
                                      {"seed", seed.value_or(0)},
-                                     {"index", index.value_or(0)},
+                                     {"index", number},
                                      {"nodes", nodes}})
-               : fmt::format("wrote {} to {}\n", counted(nodes, "node"), printable(output)));
+               : fmt::format("wrote {} to {}\n", counted(nodes, "node"), printable(path)));
+  }
+
+  Exit run() const {
+    require(!json || !output.empty(), "--json reports on a file; add -o OUT.json");
+    require(!steps || !gpu_steps, "--steps and --gpu-steps don't go together; drop one");
+    require(!count || output.find(kIndexMark) != std::string::npos,
+            "--count needs a place for each case's index; write it like -o 'cases/{}.json'",
+            kIndexMark);
+    if (output.empty()) {
+      print(case_text(make_case(index.value_or(0))));
+    } else {
+      for (uint64_t done = 0; done < count.value_or(1); ++done) write(index.value_or(0) + done);
+    }
     return Exit::Clean;
   }
 };

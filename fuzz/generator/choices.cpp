@@ -1,5 +1,6 @@
 #include "fuzz/generator/choices.h"
 
+#include <bit>
 #include <numeric>
 
 #include "ir/base/error.h"
@@ -12,9 +13,19 @@ constexpr int64_t kSteps = 1 << 16;
 
 }  // namespace
 
+void append_choice(ChoiceBytes& bytes, int64_t value, int64_t count) {
+  const int width = (static_cast<int>(std::bit_width(static_cast<uint64_t>(count - 1))) + 7) / 8;
+  for (int byte = width - 1; byte >= 0; --byte) bytes.push_back(value >> (8 * byte));
+}
+
 int64_t Choices::below(int64_t count) {
   invariant(count > 0, "the generator had nothing to choose from");
-  if (!from_bytes_) return random_.below(count);
+  const int64_t value = from_bytes_ ? read_below(count) : random_.below(count);
+  if (record_ != nullptr) append_choice(*record_, value, count);
+  return value;
+}
+
+int64_t Choices::read_below(int64_t count) {
   uint64_t value = 0;
   for (auto range = static_cast<uint64_t>(count - 1); range > 0 && !bytes_.empty(); range >>= 8U) {
     value = (value << 8U) | bytes_.front();

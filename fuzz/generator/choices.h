@@ -5,6 +5,7 @@
 #include <iterator>
 #include <span>
 #include <utility>
+#include <vector>
 
 namespace tgauge {
 
@@ -29,6 +30,11 @@ class Random {
   uint64_t state_;
 };
 
+using ChoiceBytes = std::vector<uint8_t>;
+
+/// Adds the bytes from which `Choices::below(count)` reads `value`.
+void append_choice(ChoiceBytes& bytes, int64_t value, int64_t count);
+
 /// The generator's only source of decisions: a seed, or a fuzzer's bytes. Choice 0 is always the
 /// simplest, and is what exhausted bytes give.
 class Choices {
@@ -36,6 +42,9 @@ class Choices {
   /// The stream of case number `index` in the campaign of `seed`.
   Choices(uint64_t seed, uint64_t index) : random_(Random(Random(seed).next() + index).next()) {}
   explicit Choices(std::span<const uint8_t> bytes) : random_(0), bytes_(bytes), from_bytes_(true) {}
+
+  /// From now on, adds to `record` the bytes that give the same choices.
+  void record_in(ChoiceBytes& record) { record_ = &record; }
 
   int64_t below(int64_t count);
   /// Both ends included.
@@ -64,9 +73,12 @@ class Choices {
   Random spawn() { return Random(static_cast<uint64_t>(below(int64_t{1} << 32U))); }
 
  private:
+  int64_t read_below(int64_t count);
+
   Random random_;
   std::span<const uint8_t> bytes_;
   bool from_bytes_ = false;
+  ChoiceBytes* record_ = nullptr;
 };
 
 }  // namespace tgauge

@@ -4,7 +4,6 @@
 #include <set>
 
 #include "fuzz/generator/draft.h"
-#include "fuzz/generator/tour.h"
 #include "fuzz/patterns/patterns.h"
 #include "fuzz/patterns/variation.h"
 #include "fuzz/rules/rules.h"
@@ -264,13 +263,13 @@ class Generator {
 
 }  // namespace
 
-Generated generate(const Policy& policy, Choices& choices) {
-  return Generator(policy, choices, std::nullopt).run();
+Generated generate(const Policy& policy, Choices& choices, const std::optional<Goal>& goal) {
+  return Generator(policy, choices, goal).run();
 }
 
 Generated generate(const Policy& policy, uint64_t seed, uint64_t index) {
   Choices choices(seed, index);
-  Generated generated = Generator(policy, choices, goal_of(policy, seed, index)).run();
+  Generated generated = generate(policy, choices, goal_of(policy, seed, index));
   generated.subject.origin = {seed, index, std::string(product_version())};
   return generated;
 }

@@ -2,6 +2,7 @@
 
 #include "fuzz/generator/choices.h"
 #include "fuzz/generator/policy.h"
+#include "fuzz/generator/tour.h"
 #include "ir/case/case.h"
 #include "reference/reference.h"
 
@@ -18,7 +19,7 @@ struct Generated {
 
 /// A legal, well-defined case that depends on nothing but its arguments. Rejects a profile under
 /// which no node can be made.
-Generated generate(const Policy& policy, Choices& choices);
+Generated generate(const Policy& policy, Choices& choices, const std::optional<Goal>& goal = {});
 
 /// Case number `index` of the campaign of `seed`.
 Generated generate(const Policy& policy, uint64_t seed, uint64_t index);

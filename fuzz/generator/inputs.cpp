@@ -93,6 +93,14 @@ bool is_finite(const Graph& graph, const Contract& contract) {
 
 }  // namespace
 
+std::vector<Tensor> shape_values(const Graph& graph) {
+  try {
+    return exact_outputs(graph);
+  } catch (const Undefined& undefined) {
+    reject("a shape can't be worked out: {}", undefined.what());
+  }
+}
+
 Tensor harmless_values(const TensorType& type, int recipe) {
   constexpr std::array<Recipe, kHarmlessRecipes> kHarmless = {
       {{-1, 1, 0, 1}, {0.125, 1, 1, 1}, {0.125, 1, 0, 0}}};

@@ -126,9 +126,15 @@ auto draw_weights(const Policy& policy, Processor processor, Choices& choose) {
 
 }  // namespace
 
+Choices step_choices(uint64_t seed, uint64_t index) { return {~seed, index}; }
+
 void propose_steps(Case& generated, const Policy& policy, Processor processor) {
   const Origin origin = generated.origin.value_or(Origin());
-  Choices choose(~origin.seed, origin.index);
+  Choices choose = step_choices(origin.seed, origin.index);
+  propose_steps(generated, policy, processor, choose);
+}
+
+void propose_steps(Case& generated, const Policy& policy, Processor processor, Choices& choose) {
   double chance = choose.one_of(policy.scheduling_chances);
   if (chance == 0) return;
 

@@ -1,0 +1,99 @@
+#include "fuzz/guided/case_readers.h"
+
+#include <new>
+
+#include "fuzz/generator/inputs.h"
+#include "fuzz/guided/differential.h"
+#include "fuzz/guided/in_process.h"
+#include "ir/base/error.h"
+#include "ir/graph/verifier.h"
+#include "ir/json/case_json.h"
+#include "ir/onnx/export.h"
+#include "ir/onnx/import.h"
+
+namespace tgauge::guided {
+namespace {
+
+/// Data files are looked for here, and there are none.
+const fs::path& scratch_folder() {
+  static const ScratchFolder folder;
+  return folder.path();
+}
+
+/// Nothing, if the input is refused in a way that a user would understand.
+std::optional<Case> accepted(const std::function<Case()>& read) {
+  try {
+    return read();
+  } catch (const InputError&) {
+    return std::nullopt;
+  } catch (const UnsupportedError&) {
+    return std::nullopt;
+  }
+}
+
+bool is_small(const Graph& graph) {
+  constexpr int64_t kMostElements = 20'000;
+  constexpr double kMostWork = 20'000;
+  int64_t elements = 0;
+  for (const Value& value : graph.values()) elements += value.type.size();
+  return elements <= kMostElements && estimated_work(graph) <= kMostWork;
+}
+
+Case read_model(std::string_view model) {
+  const fs::path path = scratch_folder() / "model.onnx";
+  write_file(path, model);
+  auto [subject, unbound] = import_model(path, {.evaluate = shape_values});
+  if (is_small(subject.graph))
+    subject.graph = with_legal_inputs(subject.graph, unbound, contract_named("portable"));
+  return std::move(subject);
+}
+
+void check_json_round_trip(const Case& subject) {
+  const std::string text = case_text(subject);
+  const Case again = at_place("the case that we wrote", [&] { return parse_case(text); });
+  invariant(case_text(again) == text, "a case changes when it is written and read again");
+}
+
+void check_onnx_round_trip(const Graph& graph) {
+  const fs::path path = scratch_folder() / "model.onnx";
+  write_file(path, model_bytes({graph}));
+  const Imported again = at_place("the model that we wrote",
+                                  [&] { return import_model(path, {.evaluate = shape_values}); });
+  const Graph& read = again.subject.graph;
+  invariant(read.types(read.outputs()) == graph.types(graph.outputs()),
+            "a model's outputs change when it is written and read again");
+}
+
+/// A case's own contract may ask for more than the pipeline promises.
+void check_on_loops(const Case& subject) {
+  static Checker checker(make_in_process_target("loops"), contract_named("cpu"));
+  expect_no_finding(checker.check(subject));
+}
+
+Admission check_reader(const std::function<Case()>& read) {
+  try {
+    const std::optional<Case> subject = accepted(read);
+    if (!subject) return Admission::Allowed;
+    verify(subject->graph);
+    if (!is_small(subject->graph)) return Admission::Refused;
+    check_json_round_trip(*subject);
+    if (has_opaque_nodes(subject->graph)) return Admission::Allowed;
+    check_onnx_round_trip(subject->graph);
+    check_on_loops(*subject);
+    return Admission::Allowed;
+  } catch (const std::bad_alloc&) {
+    return Admission::Refused;
+  }
+}
+
+}  // namespace
+
+Admission check_json_reader(std::string_view text) {
+  return check_reader([&] { return parse_case(text, scratch_folder()); });
+}
+
+Admission check_onnx_reader(std::string_view model) {
+  return check_reader([&] { return read_model(model); });
+}
+
+}  // namespace tgauge::guided

@@ -1,0 +1,65 @@
+#include "fuzz/guided/differential.h"
+
+#include <algorithm>
+
+#include "fuzz/guided/in_process.h"
+#include "ir/base/error.h"
+#include "ir/base/text.h"
+#include "lowering/faults.h"
+
+namespace tgauge::guided {
+namespace {
+
+/// libFuzzer keeps an input for running a loop more often, so the corpus would drift to the largest
+/// cases. LLVM's higher levels take ten times as long for a GPU, and reach no more of the lowering.
+bool is_affordable(const Case& subject, Processor processor) {
+  constexpr double kMostWork = 50'000;
+  constexpr size_t kMostNodes = 30;
+  return estimated_work(subject.graph) <= kMostWork && subject.graph.nodes().size() <= kMostNodes &&
+         (processor == Processor::Cpu || subject.schedule.opt_level <= 1);
+}
+
+const FaultInfo* info_of(std::string_view fault) {
+  const auto found = std::ranges::find(all_faults(), parse_fault(fault), &FaultInfo::fault);
+  return found == all_faults().end() ? nullptr : &*found;
+}
+
+bool shows(const FaultInfo& fault, const Setting& setting) {
+  return setting.contract == fault.contract &&
+         setting.target == (fault.stage == Stage::Gpu ? "cuda-sim" : "loops");
+}
+
+}  // namespace
+
+Differential::Differential(const DifferentialOptions& options) {
+  const FaultInfo* fault = info_of(options.fault);
+  std::vector<std::string> offered;
+  for (const Setting& setting : all_settings()) {
+    if (fault != nullptr && !shows(*fault, setting)) continue;
+    offered.push_back(fmt::format("{} under {}", setting.target, setting.contract));
+    if (!options.target.empty() && setting.target != options.target) continue;
+    if (!options.contract.empty() && setting.contract != options.contract) continue;
+    checkers_.try_emplace(
+        {setting.target, setting.contract},
+        make_in_process_target(fault != nullptr ? fault->target() : setting.target, options.fault));
+  }
+  require(!checkers_.empty(), "no case has that --target and --contract; choose from {}",
+          join(offered));
+}
+
+Admission Differential::check(std::span<const uint8_t> bytes) {
+  const Setting setting = setting_in(bytes);
+  const auto checker = checkers_.find({setting.target, setting.contract});
+  if (checker == checkers_.end()) return Admission::Refused;
+  const Generated generated = case_from(bytes);
+  if (!is_affordable(generated.subject, setting.processor())) return Admission::Refused;
+  expect_no_finding(checker->second.check(generated.subject, {.expected = &generated.expected}));
+  return Admission::Allowed;
+}
+
+void expect_no_finding(const Outcome& outcome) {
+  if (is_finding(outcome.verdict))
+    broken(fmt::format("{}: {}", to_string(outcome.verdict), outcome.message));
+}
+
+}  // namespace tgauge::guided

@@ -1,0 +1,34 @@
+#include "fuzz/guided/differential.h"
+
+#include <cstdlib>
+
+#include "ir/base/error.h"
+
+namespace {
+
+std::optional<tgauge::guided::Differential> differential;
+
+}  // namespace
+
+/// libFuzzer leaves alone the flags that start with two dashes.
+int LLVMFuzzerInitialize(int* argc, char*** argv) {  // NOLINT(readability-non-const-parameter)
+  const auto flag = [&](std::string_view prefix) {
+    std::string_view value;
+    for (const std::string_view word : std::span(*argv, *argc)) {
+      if (word.starts_with(prefix)) value = word.substr(prefix.size());
+    }
+    return value;
+  };
+  try {
+    differential.emplace(tgauge::guided::DifferentialOptions{flag("--target="), flag("--contract="),
+                                                             flag("--fault=")});
+    return 0;
+  } catch (const tgauge::InputError& error) {
+    fmt::print(stderr, "{}\n", error.what());
+    std::exit(2);
+  }
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  return tgauge::guided::abort_on_exception([&] { return differential->check({data, size}); });
+}
