@@ -19,6 +19,7 @@ tgauge_tests(ir)
 tgauge_tests(lowering)
 tgauge_tests(check)
 tgauge_tests(corpus)
+tgauge_tests(reports)
 tgauge_tests(fuzz)
 
 tgauge_tests(backends tgauge_lowering)

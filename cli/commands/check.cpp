@@ -1,4 +1,5 @@
 #include "cli/commands/checking.h"
+#include "cli/commands/commands.h"
 #include "reports/json_lines.h"
 
 namespace tgauge::cli {

@@ -3,11 +3,21 @@
 #include <optional>
 #include <string>
 
-#include "cli/commands/commands.h"
+#include "cli/flags.h"
+#include "cli/loading.h"
 #include "reports/terminal.h"
 
 /// What `check` and the `corpus` commands share.
 namespace tgauge::cli {
+
+struct CaseChecks {
+  TargetFlags target;
+  CaseFlags reading;
+  double min_decided = kDefaultMinDecided;
+  bool explain = false;
+  bool stages = false;
+  bool json = false;
+};
 
 /// Checks one case after another on one target, and goes on past a bad one.
 class CaseChecker {

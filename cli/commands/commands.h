@@ -18,19 +18,7 @@ void add_export(Parser& parser);
 void add_tune(Parser& parser);
 void add_corpus(Parser& parser);
 void add_merge(Parser& parser);
+void add_report(Parser& parser);
 void add_list(Parser& parser);
-
-/// What `check` and `corpus run` share.
-struct CaseChecks {
-  TargetFlags target;
-  CaseFlags reading;
-  double min_decided = kDefaultMinDecided;
-  bool explain = false;
-  bool stages = false;
-  bool json = false;
-
-  /// Reports on each case, and goes on past a bad one.
-  Exit check_all(const std::vector<std::string>& paths) const;
-};
 
 }  // namespace tgauge::cli

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/commands/checking.h"
+#include "cli/commands/commands.h"
 #include "corpus/regressions.h"
 #include "fuzz/findings/investigation.h"
 #include "ir/json/case_json.h"
