@@ -1,102 +1,72 @@
-"""A campaign from scratch against an outside compiler, with a second opinion on each finding.
+"""Cases a CPU-second on each installed target, where the time goes, and what a second job gains.
 
-usage: campaign.py FOLDER [TARGET [TIME [SEED]]]
+usage: campaign.py FOLDER [TARGET...]
 
-With an empty TIME, it only looks at the findings that FOLDER has.
+It needs two idle cores.
 """
 
-import json
 import os
 import shutil
 import subprocess
 import sys
-import warnings
-from collections import Counter
 from pathlib import Path
-from typing import Any
 
-import numpy as np
-import onnx.version_converter
-from onnx.reference import ReferenceEvaluator
-from running import tgauge
+from running import PROGRAM, Run, tgauge
 
-# The evaluator has no quantisation before this.
-OLDEST_OPSET = 19
-# Far looser than any contract, and enough to tell which of two answers the evaluator gives.
-CLOSE = {"rtol": 2e-3, "atol": 1e-6, "equal_nan": True}
+BUILT_IN = ["loops", "cpu", "cuda-sim", "cuda"]
+OUTSIDE = ["onnxruntime", "openvino", "tvm", "iree", "xla", "inductor", "mlir"]
+PHASES = ["generating", "targets", "comparing", "reducing"]
+# With one job and with two. The built-in `cpu` finds nothing, and ONNX Runtime a lot.
+SCALED = {"cpu": 2000, "onnxruntime": 16_000}
 
 
-def tensors(folder: Path, kind: str) -> list[Any]:
-    count = len(list(folder.glob(f"{kind}_*.pb")))
-    return [onnx.load_tensor(folder / f"{kind}_{position}.pb") for position in range(count)]
+def campaign(folder: Path, target: str, *flags: object) -> Run:
+    shutil.rmtree(folder / "out", ignore_errors=True)
+    words = ["fuzz", "--target", target, "--seed", 1, "--nodes", 10, "--out", folder / "out"]
+    return tgauge(*words, *flags, log=folder / "log.jsonl")
 
 
-def agree(ours: np.ndarray, theirs: np.ndarray) -> bool:
-    if ours.shape != theirs.shape:
-        return False
-    if ours.dtype.kind in "biu":
-        return np.array_equal(ours, theirs)
-    return bool(np.allclose(ours.astype("f8"), theirs.astype("f8"), **CLOSE))  # type: ignore[arg-type]
+def is_installed(folder: Path, target: str) -> bool:
+    """It also learns what the target supports, so that the timed campaigns needn't."""
+    # A campaign of many cases learns everything, and this shard has just one of them.
+    words = ["fuzz", "--target", target, "--runs=1000000", "--shard=0/1000000", "--seed=1"]
+    return subprocess.run([str(PROGRAM), *words], cwd=folder, capture_output=True).returncode != 2
 
 
-def second_opinion(test: Path) -> str:
-    """What onnx.checker makes of the model, and onnx.reference of our expected outputs."""
-    model, data = onnx.load(test / "model.onnx"), test / "test_data_set_0"
-    inputs = {x.name: onnx.numpy_helper.to_array(x) for x in tensors(data, "input")}
-    try:
-        onnx.checker.check_model(model, full_check=True)
-        if model.opset_import[0].version < OLDEST_OPSET:
-            model = onnx.version_converter.convert_version(model, OLDEST_OPSET)
-        with warnings.catch_warnings(action="ignore"):
-            theirs = map(np.asarray, ReferenceEvaluator(model).run(None, inputs))
-    except Exception as error:
-        return f"no opinion ({type(error).__name__})"
-    ours = map(onnx.numpy_helper.to_array, tensors(data, "output"))
-    return "agrees" if all(map(agree, ours, theirs)) else "differs"
-
-
-def reproduces(finding: Path) -> bool:
-    """Runs a copy of the reproducer in a folder that holds nothing else."""
-    alone = finding.parents[1] / "alone"
-    alone.mkdir(exist_ok=True)
-    shutil.copy(finding / "repro.py", alone)
-    python = os.environ.get("TGAUGE_PYTHON", sys.executable)
-    result = subprocess.run([python, "repro.py"], cwd=alone, capture_output=True, text=True)
-    shutil.rmtree(alone)
-    is_own_slip = any(kind in result.stderr for kind in ["NameError", "SyntaxError", "ImportError"])
-    return result.returncode != 0 and not is_own_slip
-
-
-def run_campaign(folder: Path, target: str, time: str, seed: str) -> None:
-    shutil.rmtree(folder / "findings", ignore_errors=True)
-    (folder / "campaign.json").unlink(missing_ok=True)
-    folder.mkdir(parents=True, exist_ok=True)
-    flags = ["--target", target, "--time", time, "--seed", seed, "--out", folder]
-    run = tgauge("fuzz", *flags, log=folder / "log.jsonl")
+def print_throughput(target: str, run: Run) -> None:
     summary = run.last_line
-    cases, reducing = summary["cases"], summary["reducing_seconds"]
-    # One job keeps one core busy, so reduction has the same share of CPU time as of all time.
-    checking = run.cpu_seconds * (1 - reducing / summary["seconds"])
-    print(f"{target} {summary['version']}: {cases} cases, {summary['verdicts']}")
-    print(f"{sum(summary['ops'].values()) / cases:.1f} nodes a case")
-    print(f"{run.cpu_seconds:.0f} CPU-seconds in {run.seconds:.0f} s, {reducing:.0f} s reducing")
-    print(f"{cases / checking:.1f} cases a CPU-second, without reduction")
-    print(f"{100 * summary['verdicts'].get('unsupported', 0) / cases:.1f}% unsupported")
+    time = summary["time"]
+    # One job keeps one core busy, so a phase has the same share of CPU time as of all time.
+    cpu_per_second = run.cpu_seconds / summary["seconds"]
+    working = sum(time[phase] for phase in PHASES)
+    checking = summary["cases"] / (
+        cpu_per_second * (summary["seconds"] - time["reducing"] - time["starting"])
+    )
+    in_all = summary["cases"] / run.cpu_seconds
+    shares = "".join(f"{time[phase] / working:>12.0%}" for phase in PHASES)
+    print(f"{target:<13}{checking:>10.1f}{in_all:>8.1f}{shares}  {summary['version']}", flush=True)
 
 
-def main(folder: str, target: str = "onnxruntime", time: str = "10m", seed: str = "1") -> None:
-    if time:
-        run_campaign(Path(folder), target, time, seed)
-    totals: Counter[str] = Counter()
-    for record in sorted(Path(folder).glob("findings/*/finding.json")):
-        finding, home = json.loads(record.read_text()), record.parent
-        notes = [
-            f"onnx.reference: {second_opinion(home / 'onnx')}",
-            "reproducer fails" if reproduces(home) else "REPRODUCER PASSES",
-        ]
-        totals.update([finding["verdict"], *notes])
-        print(f"{finding['id']} x{finding['count']}: {finding['cause'][:200]}; {'; '.join(notes)}")
-    print(dict(totals))
+def main(folder_name: str, *chosen: str) -> None:
+    folder = Path(folder_name).resolve()
+    folder.mkdir(parents=True, exist_ok=True)
+    os.environ["XDG_CACHE_HOME"] = str(folder / "cache")
+    targets = [target for target in chosen or BUILT_IN + OUTSIDE if is_installed(folder, target)]
+
+    print("ten-node cases a CPU-second: checking alone, and with starting and reducing")
+    print(
+        f"{'target':<13}{'checking':>10}{'in all':>8}" + "".join(f"{phase:>12}" for phase in PHASES)
+    )
+    single = {}
+    for target in targets:
+        length = ("--runs", SCALED[target]) if target in SCALED else ("--time", "20s")
+        single[target] = campaign(folder, target, *length)
+        print_throughput(target, single[target])
+    for target in filter(SCALED.__contains__, targets):
+        double = campaign(folder, target, "--runs", SCALED[target], "--jobs", 2)
+        print(
+            f"{target}: 2 jobs are {single[target].seconds / double.seconds:.2f} times as fast as 1"
+        )
 
 
 if __name__ == "__main__":

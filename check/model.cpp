@@ -149,7 +149,9 @@ std::vector<Tensor> observe_on_onnxruntime(const std::string& model,
   try {
     runtime = make_target({.name = "onnxruntime:none"});
   } catch (const InputError&) {
-    unsupported("no compiler gave values to go on from; `./dev peers onnxruntime` installs one");
+    unsupported(
+        "no compiler gave values to go on from; `./dev peers onnxruntime` or `pip install "
+        "onnxruntime` installs one");
   }
   return observed(run_model(*runtime, model, inputs, outputs));
 }

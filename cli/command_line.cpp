@@ -1,6 +1,7 @@
 #include "cli/command_line.h"
 
 #include <fmt/core.h>
+#include <malloc.h>
 
 #include <new>
 
@@ -18,11 +19,19 @@ Exit complain(Exit status, const char* prefix, const char* message) {
   return status;
 }
 
+/// The reference makes and drops large lists all the time. By default glibc hands each back to the
+/// kernel, and faulting them in again takes a tenth of a campaign's own time.
+void keep_freed_memory() {
+  mallopt(M_MMAP_THRESHOLD, 4 << 20);
+  mallopt(M_TRIM_THRESHOLD, 16 << 20);
+}
+
 Exit run(int argc, char** argv, const std::vector<LinkedTarget>& targets) {
   try {
     for (const LinkedTarget& target : targets) link_target(target);
     if (argc >= 2 && std::string_view(argv[1]) == "worker")
       return static_cast<Exit>(serve_worker(argc > 2 ? argv[2] : ""));
+    keep_freed_memory();
     return parse_and_run(argc, argv, define_commands);
   } catch (const InputError& error) {
     return complain(Exit::BadInput, "", error.what());

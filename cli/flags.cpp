@@ -95,7 +95,8 @@ CheckerOptions TargetFlags::options() const {
 }
 
 Subject TargetFlags::subject() const {
-  Subject subject{target, fault, baseline};
+  Subject subject{
+      .target = target, .fault = fault, .baseline = baseline, .program = program_name()};
   if (!timeout.empty()) subject.limit_flags.push_back("--timeout=" + timeout);
   if (!memory.empty()) subject.limit_flags.push_back("--memory=" + memory);
   return subject;

@@ -89,9 +89,13 @@ void Parser::add_switch(const std::string& names, const std::string& help, bool&
   app_.add_flag(names, value, help);
 }
 
+std::string program_name() {
+  return linked_targets().empty() ? "tgauge" : program_invocation_short_name;
+}
+
 Exit parse_and_run(int argc, char** argv, const std::function<void(Parser&)>& define) {
   CLI::App app("Tensorgauge: a differential fuzzer and reducer for tensor compilers",
-               linked_targets().empty() ? "tgauge" : program_invocation_short_name);
+               program_name());
   app.set_version_flag("--version", "tgauge " + std::string(product_version()));
   app.get_formatter()->column_width(28);
   app.require_subcommand(0, 1);

@@ -56,6 +56,9 @@ class Parser {
   std::function<Exit()>& chosen_;
 };
 
+/// "tgauge", or the name of a project's own program.
+std::string program_name();
+
 /// Parses the command line against what `define` declares, and runs the chosen command.
 Exit parse_and_run(int argc, char** argv, const std::function<void(Parser&)>& define);
 

@@ -20,6 +20,8 @@ struct Subject {
   std::string baseline;
   /// The limits, as given, where they aren't the defaults.
   std::vector<std::string> limit_flags;
+  /// A project that links its compiler to our libraries has a program of its own.
+  std::string program = "tgauge";
 
   bool is_same_compiler(const Subject& other) const {
     return target == other.target && fault == other.fault;

@@ -35,10 +35,9 @@ Float<double> as_answer(const Float<Real>& x, const FloatFormat& format) {
 template <class Real>
 Expectation expectation_of(const Enclosed<Real>& x) {
   Expectation expectation{.type = x.type, .ints = x.ints, .involves_specials = x.has_specials()};
-  expectation.floats.reserve(x.floats.size());
-  const FloatFormat& format = float_format(x.type.dtype);
-  for (const Float<Real>& element : x.floats)
-    expectation.floats.push_back(as_answer(element, format));
+  const FloatFormat format = float_format(x.type.dtype);
+  reference::fill_with(expectation.floats, std::ssize(x.floats),
+                       [&](int64_t i) { return as_answer(x.floats[i], format); });
   return expectation;
 }
 

@@ -112,9 +112,10 @@ std::string failure_text(const CheckReport& report) {
   const std::string path = (report.path.starts_with('-') ? "./" : "") + report.path;
   const std::string arguments =
       fmt::format("{} {}{}", shell_word(path), subject_flags(report.subject), report.replay_flags);
-  text += row("replay", "tgauge check " + arguments);
+  const std::string program = shell_word(report.subject.program);
+  text += row("replay", program + " check " + arguments);
   if (report.graph->nodes().size() > kMostNodesShown)
-    text += row("shrink", "tgauge reduce " + arguments + " -o reduced.json");
+    text += row("shrink", program + " reduce " + arguments + " -o reduced.json");
   return text;
 }
 

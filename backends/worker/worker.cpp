@@ -24,6 +24,10 @@ constexpr milliseconds kLeastTimeToStart = 120s;
 /// How often to ask if the worker is alive, since a child of its own may hold the socket open.
 constexpr milliseconds kLivenessInterval = 100ms;
 constexpr milliseconds kTimeToExit = 2s;
+/// Compilers leak, and a worker that met its memory limit would look like a crash. So each is
+/// replaced once it has lived this many times as long as it took to start.
+constexpr int kLifeInStarts = 200;
+constexpr milliseconds kShortestLife = 60s;
 
 bool should_retry() { return errno == EAGAIN || errno == EINTR; }
 
@@ -83,7 +87,7 @@ Frame exchange(Process& process, std::string_view unsent, milliseconds timeout) 
 
 RunResult Worker::ask(const Frame& request, milliseconds timeout) {
   // A worker that died while idle is not this case's doing.
-  if (!process_ || process_->ending()) start();
+  if (!process_ || process_->ending() || Clock::now() > retirement_) start();
   process_->take_output();
   decisions_.clear();
   try {
@@ -100,6 +104,7 @@ RunResult Worker::ask(const Frame& request, milliseconds timeout) {
 }
 
 Frame Worker::start() {
+  const Clock::time_point birth = Clock::now();
   Frame ready;
   try {
     process_.emplace(command_);
@@ -108,6 +113,8 @@ Frame Worker::start() {
     reject("can't start {}; check the program and the memory limit: {}",
            in_quotes(join(command_.words, " ")), give_up(error.what()));
   }
+  retirement_ =
+      birth + std::max<Clock::duration>(kShortestLife, kLifeInStarts * (Clock::now() - birth));
   if (ready.size() != 2 || ready.front() != kCannotStart) return ready;
   stop();
   reject("{}", printable(ready.back()));

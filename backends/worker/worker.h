@@ -10,7 +10,7 @@
 namespace tgauge {
 
 /// A long-lived process that answers requests one at a time. It starts when first asked, and again
-/// after it has died or been stopped. It knows nothing of the compiler inside.
+/// after it has died, been stopped or grown old. It knows nothing of the compiler inside.
 class Worker {
  public:
   /// `timeout` is for sending one request and receiving its reply.
@@ -37,6 +37,7 @@ class Worker {
   Command command_;
   std::chrono::milliseconds timeout_;
   std::optional<Process> process_;
+  std::chrono::steady_clock::time_point retirement_;
   Decisions decisions_;
 };
 

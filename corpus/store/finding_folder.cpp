@@ -97,6 +97,7 @@ Finding read_finding(const fs::path& home) {
     finding.subject = {root["target"].text(), root["fault"].text(), root["baseline"].text()};
     for (const JsonView& flag : root.items("limits"))
       finding.subject.limit_flags.push_back(flag.text());
+    finding.subject.program = root["program"].text();
     finding.version = root["version"].text();
     finding.flaky = root["flaky"].boolean();
     finding.original_nodes = root["original_nodes"].integer(0);
@@ -136,6 +137,7 @@ void write_finding(const fs::path& home, const Finding& finding, const Case& ori
                  {"fault", finding.subject.fault},
                  {"baseline", finding.subject.baseline},
                  {"limits", finding.subject.limit_flags},
+                 {"program", finding.subject.program},
                  {"verdict", to_string(finding.outcome.verdict)},
                  {"symptom", finding.cause.symptom},
                  {"blame", finding.cause.culprit},
@@ -146,7 +148,8 @@ void write_finding(const fs::path& home, const Finding& finding, const Case& ori
                  {"nodes", finding.reduced.graph.nodes().size()},
                  {"original_nodes", finding.original_nodes},
                  {"count", finding.count},
-                 {"replay", "tgauge check case.json " + subject_flags(finding.subject)}};
+                 {"replay", shell_word(finding.subject.program) + " check case.json " +
+                                subject_flags(finding.subject)}};
   if (finding.outcome.wrong) record["wrong"] = wrong_json(*finding.outcome.wrong);
   if (finding.elements) record["elements"] = map_json(*finding.elements);
   write_file(home / kFindingRecord, record_text(record));

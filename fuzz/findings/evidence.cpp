@@ -1,5 +1,7 @@
 #include "fuzz/findings/evidence.h"
 
+#include <fmt/core.h>
+
 #include "check/comparison.h"
 #include "corpus/store/finding_folder.h"
 #include "ir/onnx/export.h"
@@ -23,8 +25,10 @@ std::vector<Tensor> legal_answer(const Graph& graph, const Contract& contract) {
 
 /// Where Tensorgauge is the compiler, or the failure is one against another target.
 std::string replay_script(const Subject& subject) {
-  return "#!/bin/sh\nexec \"${TGAUGE:-tgauge}\" check \"$(dirname \"$0\")/case.json\" " +
-         subject_flags(subject) + "\n";
+  return fmt::format(
+      "#!/bin/sh\nprogram={}\nexec \"${{TGAUGE:-$program}}\" check \"$(dirname \"$0\")/case.json\" "
+      "{}\n",
+      shell_word(subject.program), subject_flags(subject));
 }
 
 ElementValue value_at(const Expectation& expected, const Tensor& answer, int64_t position) {

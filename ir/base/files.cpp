@@ -1,5 +1,8 @@
 #include "ir/base/files.h"
 
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -39,6 +42,63 @@ void write_stream(const fs::path& destination, std::string_view content, const f
   file << content << std::flush;
   if (!file) reject("can't write {}: {}", in_quotes(path.string()), last_error());
 }
+
+fs::path make_temporary_folder(const fs::path& prefix) {
+  std::string pattern = prefix.string() + "XXXXXX";
+  if (mkdtemp(pattern.data()) == nullptr) {
+    reject("can't make a temporary folder: {}; set TMPDIR to a writable one", last_error());
+  }
+  return pattern;
+}
+
+/// Holds all of a process's scratch folders. It stays locked while the process lives, which tells
+/// later processes, and the system's cleaner, a live one from what a killed process left.
+class ScratchRoot {
+ public:
+  ScratchRoot()
+      : path_(make_temporary_folder(fs::temp_directory_path() / kPrefix)), lock_(lock(path_)) {
+    std::error_code ignored;
+    for (const fs::directory_entry& entry : fs::directory_iterator(path_.parent_path(), ignored)) {
+      if (entry.path().filename().string().starts_with(kPrefix)) remove_if_abandoned(entry);
+    }
+  }
+  ~ScratchRoot() {
+    std::error_code ignored;
+    fs::remove_all(path_, ignored);
+    close(lock_);
+  }
+  ScratchRoot(const ScratchRoot&) = delete;
+  ScratchRoot& operator=(const ScratchRoot&) = delete;
+
+  const fs::path& path() const { return path_; }
+
+ private:
+  static constexpr std::string_view kPrefix = "tgauge-scratch.";
+
+  /// A descriptor, or -1.
+  static int lock(const fs::path& folder) {
+    const int descriptor = open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    if (descriptor < 0 || flock(descriptor, LOCK_EX | LOCK_NB) == 0) return descriptor;
+    close(descriptor);
+    return -1;
+  }
+
+  static void remove_if_abandoned(const fs::path& folder) {
+    struct stat status{};
+    std::error_code ignored;
+    // An empty one may be so new that its process hasn't locked it yet.
+    if (lstat(folder.c_str(), &status) != 0 || status.st_uid != getuid() ||
+        fs::is_empty(folder, ignored))
+      return;
+    const int descriptor = lock(folder);
+    if (descriptor < 0) return;
+    fs::remove_all(folder, ignored);
+    close(descriptor);
+  }
+
+  fs::path path_;
+  int lock_;
+};
 
 }  // namespace
 
@@ -88,11 +148,8 @@ void write_file(const fs::path& path, std::string_view content) {
 }
 
 ScratchFolder::ScratchFolder() {
-  std::string pattern = fs::temp_directory_path() / "tgauge-XXXXXX";
-  if (mkdtemp(pattern.data()) == nullptr) {
-    reject("can't make a temporary folder: {}; set TMPDIR to a writable one", last_error());
-  }
-  path_ = pattern;
+  static const ScratchRoot kRoot;
+  path_ = make_temporary_folder(kRoot.path() / "");
 }
 
 ScratchFolder::~ScratchFolder() {

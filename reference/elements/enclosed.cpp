@@ -9,8 +9,7 @@ template <class Element>
 std::vector<Element> elements_at(const std::vector<Element>& source, const Ints& positions) {
   std::vector<Element> chosen;
   if (source.empty()) return chosen;
-  chosen.reserve(positions.size());
-  for (const int64_t position : positions) chosen.push_back(source[position]);
+  fill_with(chosen, std::ssize(positions), [&](int64_t i) { return source[positions[i]]; });
   return chosen;
 }
 
@@ -22,13 +21,10 @@ Enclosed<Real> Enclosed<Real>::of(const Tensor& tensor, const Contract& contract
   const int64_t size = tensor.size();
   if (result.holds_floats()) {
     const Rounding rounding(contract, tensor.dtype());
-    result.floats.reserve(size);
-    for (int64_t i = 0; i < size; ++i) {
-      result.floats.push_back(rounding.confined(Float<Real>::of(tensor.real(i))));
-    }
+    fill_with(result.floats, size,
+              [&](int64_t i) { return rounding.confined(Float<Real>::of(tensor.real(i))); });
   } else {
-    result.ints.reserve(size);
-    for (int64_t i = 0; i < size; ++i) result.ints.push_back(Int::of(tensor.integer(i)));
+    fill_with(result.ints, size, [&](int64_t i) { return Int::of(tensor.integer(i)); });
   }
   return result;
 }

@@ -10,6 +10,19 @@
 
 namespace tgauge::reference {
 
+/// Makes an empty list hold `make(i)` at each position below `size`.
+template <class Element, class Make>
+void fill_with(std::vector<Element>& elements, int64_t size, const Make& make) {
+  if constexpr (std::is_trivially_copyable_v<Element>) {
+    // `push_back` would take each element's address, and so keep it out of registers.
+    elements.resize(size);
+    for (int64_t i = 0; i < size; ++i) elements[i] = make(i);
+  } else {
+    elements.reserve(size);
+    for (int64_t i = 0; i < size; ++i) elements.push_back(make(i));
+  }
+}
+
 /// A tensor as the reference knows it. The dtype says which of the two lists is in use.
 template <class Real>
 struct Enclosed {
@@ -27,7 +40,7 @@ struct Enclosed {
   int64_t size() const { return holds_floats() ? std::ssize(floats) : std::ssize(ints); }
   bool has_specials() const;
 
-  Part<Real> part(int64_t position) const {
+  [[gnu::always_inline]] Part<Real> part(int64_t position) const {
     return region.parts.empty() ? Part<Real>::leaf(floats[position].finite)
                                 : region.parts[position];
   }

@@ -89,12 +89,12 @@ Specials specials_of_product(const Float<Real>& a, const Float<Real>& b) {
 }
 
 template <class Real>
-Float<Real> operator+(const Float<Real>& a, const Float<Real>& b) {
+[[gnu::always_inline]] inline Float<Real> operator+(const Float<Real>& a, const Float<Real>& b) {
   return {a.exact + b.exact, a.finite + b.finite, specials_of_sum(a, b)};
 }
 
 template <class Real>
-Float<Real> operator*(const Float<Real>& a, const Float<Real>& b) {
+[[gnu::always_inline]] inline Float<Real> operator*(const Float<Real>& a, const Float<Real>& b) {
   return {a.exact * b.exact, a.finite * b.finite, specials_of_product(a, b)};
 }
 

@@ -54,7 +54,7 @@ struct Part {
   /// Every monomial is a known multiple of 2^grain.
   int grain;
 
-  static Part leaf(const Interval<Real>& values) {
+  [[gnu::always_inline]] static Part leaf(const Interval<Real>& values) {
     if (values.empty()) return {Interval<Real>::point(0), 0, 1, kZero};
     const double size = values.size();
     if (!values.is_point()) return {values, size, std::max(size, 1.0), kInexact};
@@ -74,11 +74,11 @@ struct Part {
   }
 
   Part operator-() const { return {-core, mass, reach, grain}; }
-  Part operator+(const Part& other) const {
+  [[gnu::always_inline]] Part operator+(const Part& other) const {
     return {core + other.core, mass + other.mass, reach + other.reach,
             std::min(grain, other.grain)};
   }
-  Part operator*(const Part& other) const {
+  [[gnu::always_inline]] Part operator*(const Part& other) const {
     return {core * other.core, mass * other.mass, reach * other.reach,
             bounded_grain(grain + other.grain)};
   }
@@ -108,7 +108,8 @@ class Settler {
 
   /// `specials` are those that the operands bring. This also updates the part for later nodes.
   template <class Real>
-  Float<Real> operator()(Part<Real>& part, Real exact, Specials specials) const {
+  [[gnu::always_inline]] Float<Real> operator()(Part<Real>& part, Real exact,
+                                                Specials specials) const {
     Float<Real> result{std::move(exact), part.core, specials};
     const bool inexact = !is_exact(part);
     if (inexact) part.grain = Part<Real>::kInexact;
@@ -136,7 +137,8 @@ class Settler {
 
   /// For an element of which some operand is never finite.
   template <class Real>
-  Float<Real> not_finite(const Part<Real>& part, Real exact, Specials specials) const {
+  [[gnu::always_inline]] Float<Real> not_finite(const Part<Real>& part, Real exact,
+                                                Specials specials) const {
     Float<Real> result{std::move(exact), Interval<Real>::none(), specials};
     if (counts_.roundings() <= 1 || part.reach <= limit_) return result;
     // The finite terms may overflow to the other infinity first. Without excess precision, the
@@ -149,7 +151,7 @@ class Settler {
  private:
   /// Whether every order gives the same bits.
   template <class Real>
-  bool is_exact(const Part<Real>& part) const {
+  [[gnu::always_inline]] bool is_exact(const Part<Real>& part) const {
     if (part.grain == Part<Real>::kZero) return true;
     if (part.grain == Part<Real>::kInexact || !part.core.is_point()) return false;
     if (!part.fits(rounding_.format().precision)) return false;
@@ -160,7 +162,8 @@ class Settler {
 
   /// The terms of one sign may be summed first.
   template <class Real>
-  static Specials with_overflows(Specials brought, const Part<Real>& part, double limit) {
+  [[gnu::always_inline]] static Specials with_overflows(Specials brought, const Part<Real>& part,
+                                                        double limit) {
     const bool plus =
         brought.plus || (part.mass / 2) + (to_double(part.core.hi, Toward::Up) / 2) > limit;
     const bool minus =

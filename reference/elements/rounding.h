@@ -22,7 +22,7 @@ class Rounding {
   /// One rounding. With excess precision the ends go outward, so that the unrounded value and its
   /// rounding to any wider format stay inside.
   template <class Real>
-  Float<Real> operator()(Float<Real> x) const {
+  [[gnu::always_inline]] Float<Real> operator()(Float<Real> x) const {
     if (!x.finite.empty()) {
       x.finite.lo =
           round_to(x.finite.lo, format_, excess_precision_ ? Toward::Down : Toward::Nearest);
@@ -34,7 +34,7 @@ class Rounding {
 
   /// Adds overflow and flushing to a result whose rounding error is already counted.
   template <class Real>
-  Float<Real> confined(Float<Real> x) const {
+  [[gnu::always_inline]] Float<Real> confined(Float<Real> x) const {
     if (x.finite.empty()) return x;
     if (x.finite.hi > format_.max_finite) x.specials.plus = true;
     if (x.finite.lo < -format_.max_finite) x.specials.minus = true;

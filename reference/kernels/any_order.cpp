@@ -67,11 +67,9 @@ class AnyOrderFold {
 
   std::vector<Factor<Real>> factors_of(const Enclosed<Real>& x) const {
     std::vector<Factor<Real>> factors;
-    factors.reserve(x.size());
-    for (int64_t i = 0; i < x.size(); ++i) {
-      factors.push_back(
-          {x.floats[i].exact, widened_ ? Part<Real>::leaf(x.floats[i].finite) : x.part(i)});
-    }
+    fill_with(factors, x.size(), [&](int64_t i) -> Factor<Real> {
+      return {x.floats[i].exact, widened_ ? Part<Real>::leaf(x.floats[i].finite) : x.part(i)};
+    });
     return factors;
   }
 

@@ -40,21 +40,27 @@ Enclosed<Real> extend_region(const Enclosed<Real>& a, const Enclosed<Real>& b,
   };
   Region<Real> region{
       {}, kIsProduct ? a.region.counts * b.region.counts : a.region.counts + b.region.counts};
-  region.parts.reserve(element_count(broadcast(a.type.shape, b.type.shape)));
+  region.parts.resize(element_count(broadcast(a.type.shape, b.type.shape)));
+  auto next_part = region.parts.begin();
   const Settler settle(Rounding(setting.contract, a.type.dtype), region.counts,
                        setting.guards_range(), 1);
 
   Enclosed<Real> result = paired(a.type.dtype, a, b, [&](int64_t i, int64_t j) {
     const Float<Real>& x = a.floats[i];
     const Float<Real>& y = b.floats[j];
-    Part<Real>& part = region.parts.emplace_back(combined(a.part(i), b.part(j)));
+    Part<Real> part = combined(a.part(i), b.part(j));
+    Specials specials;
+    bool is_finite = true;
+    if (x.specials.any() || y.specials.any()) {
+      specials =
+          reordered(combined(x, y).specials, x.specials | y.specials, region.counts, kIsProduct);
+      is_finite = !x.finite.empty() && !y.finite.empty();
+    }
     Real exact = combined(x.exact, y.exact);
-    if (!x.specials.any() && !y.specials.any()) return settle(part, std::move(exact), {});
-    const Specials specials =
-        reordered(combined(x, y).specials, x.specials | y.specials, region.counts, kIsProduct);
-    return x.finite.empty() || y.finite.empty()
-               ? settle.not_finite(part, std::move(exact), specials)
-               : settle(part, std::move(exact), specials);
+    Float<Real> element = is_finite ? settle(part, std::move(exact), specials)
+                                    : settle.not_finite(part, std::move(exact), specials);
+    *next_part++ = std::move(part);
+    return element;
   });
   result.region = std::move(region);
   return result;
@@ -65,10 +71,10 @@ Enclosed<Real> extend_region(const Enclosed<Real>& a, const Enclosed<Real>& b,
 template <class Real>
 Enclosed<Real> reciprocals(const Enclosed<Real>& x, const Rounding& round) {
   Region<Real> region{{}, {.within_term = 1, .degree = 2}};
-  region.parts.reserve(x.size());
+  region.parts.resize(x.size());
   Enclosed<Real> result = generated<Real>(x.type, [&](int64_t i) {
     const Float<Real> inverse = reciprocal(x.floats[i]);
-    region.parts.push_back(Part<Real>::leaf(inverse.finite));
+    region.parts[i] = Part<Real>::leaf(inverse.finite);
     return round(inverse);
   });
   result.region = std::move(region);

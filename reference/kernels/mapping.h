@@ -13,10 +13,7 @@ template <class Real, class Make>
 Enclosed<Real> generated(TensorType type, const Make& make) {
   Enclosed<Real> result{std::move(type)};
   const int64_t size = result.type.size();
-  const auto fill = [&](auto& elements) {
-    elements.reserve(size);
-    for (int64_t i = 0; i < size; ++i) elements.push_back(make(i));
-  };
+  const auto fill = [&](auto& elements) { fill_with(elements, size, make); };
   if constexpr (std::is_same_v<decltype(make(0)), Int>) {
     fill(result.ints);
   } else {

@@ -33,11 +33,11 @@ struct Interval {
     const Interval cut{std::max(lo, least), std::min(hi, most)};
     return cut.empty() ? none() : cut;
   }
-  Interval widened(double below, double above) const {
+  [[gnu::always_inline]] Interval widened(double below, double above) const {
     if (empty()) return *this;
     return {add(lo, Real(-below), Toward::Down), add(hi, Real(above), Toward::Up)};
   }
-  Interval widened(double slack) const { return widened(slack, slack); }
+  [[gnu::always_inline]] Interval widened(double slack) const { return widened(slack, slack); }
 };
 
 template <class Real>
@@ -46,7 +46,8 @@ Interval<Real> hull(const Interval<Real>& a, const Interval<Real>& b) {
 }
 
 template <class Real>
-Interval<Real> operator+(const Interval<Real>& a, const Interval<Real>& b) {
+[[gnu::always_inline]] inline Interval<Real> operator+(const Interval<Real>& a,
+                                                       const Interval<Real>& b) {
   if (a.empty() || b.empty()) return Interval<Real>::none();
   return {add(a.lo, b.lo, Toward::Down), add(a.hi, b.hi, Toward::Up)};
 }
@@ -62,7 +63,8 @@ const Real& end_of(const Interval<Real>& x, bool upper) {
 
 /// For a `b` on one side of zero.
 template <class Real>
-Interval<Real> product(const Interval<Real>& a, const Interval<Real>& b) {
+[[gnu::always_inline]] inline Interval<Real> product(const Interval<Real>& a,
+                                                     const Interval<Real>& b) {
   const bool flips = b.lo < 0;
   const Real& low = end_of(a, flips);
   const Real& high = end_of(a, !flips);
@@ -83,7 +85,8 @@ Interval<Real> quotient(const Interval<Real>& a, const Interval<Real>& b) {
 }  // namespace detail
 
 template <class Real>
-Interval<Real> operator*(const Interval<Real>& a, const Interval<Real>& b) {
+[[gnu::always_inline]] inline Interval<Real> operator*(const Interval<Real>& a,
+                                                       const Interval<Real>& b) {
   if (a.empty() || b.empty()) return Interval<Real>::none();
   if (!b.straddles(0)) return detail::product(a, b);
   return hull(detail::product(a, {0, b.hi}), detail::product(a, {b.lo, 0}));

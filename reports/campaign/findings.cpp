@@ -121,7 +121,7 @@ Markup facts_of(const Finding& finding, const std::vector<Stream>& streams) {
        {"Contract", reduced.contract ? reduced.contract->name : ""},
        {"Case", history_of(finding, streams)},
        {"Note", notes_on(finding)},
-       {"Replay", html::command(fmt::format("tgauge check {} {}",
+       {"Replay", html::command(fmt::format("{} check {} {}", shell_word(finding.subject.program),
                                             shell_word(path.starts_with('-') ? "./" + path : path),
                                             subject_flags(finding.subject)))}});
 }

@@ -82,7 +82,9 @@ def counts(summary):
     return {finding["id"]: finding["count"] for finding in summary["findings"]}
 
 
-def test_kills_lose_no_finding_and_count_no_case_twice(tgauge, adapter, tmp_path):
+def test_kills_lose_no_finding_and_count_no_case_twice(tgauge, adapter, tmp_path, monkeypatch):
+    (tmp_path / "scratch").mkdir()
+    monkeypatch.setenv("TMPDIR", str(tmp_path / "scratch"))
     target = ("--target", adapter(MANY_BUGS))
     campaign = ("fuzz", *target, *BUGGY_OPS, "--nodes", 3, "--seed", 1, "--jobs", 2, "--out", "out")
     moments, announced = random.Random(1), {}
@@ -99,6 +101,7 @@ def test_kills_lose_no_finding_and_count_no_case_twice(tgauge, adapter, tmp_path
 
     summary = tgauge(*campaign, "--runs", 10, "--json", status=1).lines[-1]
     assert announced
+    assert list(tmp_path.glob("scratch/*/*")) == []
     assert set(announced) <= set(counts(summary))
     for finding in announced.values():
         [replayed] = tgauge("check", finding["case"], *target, "--json", status=1).lines

@@ -9,7 +9,19 @@ from cases import CANCELLATION, DIVISION_BY_ZERO, FAULTY, NEGATION, case, node, 
 from onnx import numpy_helper
 from program import ROOT, read
 
-COMMANDS = ["fuzz", "check", "reduce", "gen", "eval", "show", "export", "list"]
+COMMANDS = [
+    "merge",
+    "report",
+    "corpus minimise",
+    "fuzz",
+    "check",
+    "reduce",
+    "gen",
+    "eval",
+    "show",
+    "export",
+    "list",
+]
 COMMANDS += ["corpus add", "corpus run"]
 
 
