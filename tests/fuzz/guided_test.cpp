@@ -2,7 +2,7 @@
 
 #include "fuzz/generator/steps.h"
 #include "fuzz/guided/differential.h"
-#include "fuzz/guided/protobuf_mutation.h"
+#include "fuzz/guided/mutation/mutation.h"
 #include "ir/base/error.h"
 #include "ir/json/case_json.h"
 #include "tests/support/catch.h"
@@ -77,6 +77,15 @@ TEST_CASE("a nested field grows, and the lengths around it follow") {
   CHECK(mutants.contains("\x3a\x06\x12\x04www!"));
   CHECK(mutants.contains("\x3a\x0a\x12\x03www\x12\x03www"));
   CHECK(mutants.contains(std::string("\x3a\x00", 2)));
+}
+
+TEST_CASE("text changes by whole numbers, words and items") {
+  std::set<std::string> mutants;
+  Random random(1);
+  for (int round = 0; round < 2000; ++round)
+    mutants.insert(mutated_text("ab: [70, 80]", random, [](const std::string&) { return "new"; }));
+  for (const char* mutant : {"new: [70, 80]", "ab: [-1, 80]", "ab: [70]", "ab: [70, 80, 80]"})
+    CHECK(mutants.contains(mutant));
 }
 
 }  // namespace

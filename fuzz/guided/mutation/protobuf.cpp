@@ -1,7 +1,6 @@
-#include "fuzz/guided/protobuf_mutation.h"
-
-#include <array>
 #include <optional>
+
+#include "fuzz/guided/mutation/mutation.h"
 
 namespace tgauge::guided {
 namespace {
@@ -16,10 +15,6 @@ struct Field {
 };
 
 using Fields = std::vector<Field>;
-
-constexpr auto kEdges =
-    std::to_array<int64_t>({0, 1, -1, 65'536, INT32_MAX, INT32_MIN, int64_t{1} << 32,
-                            int64_t{1} << 62, INT64_MAX, INT64_MIN});
 
 std::string varint(uint64_t value) {
   std::string bytes;
@@ -89,8 +84,7 @@ Fields::iterator some_field(Fields& fields, Random& random) {
 
 void change_payload(Field& field, Random& random, const MutateBytes& mutate) {
   if (field.type == WireType::Varint) {
-    const bool is_edge = random.below(4) == 0;
-    field.payload = varint(is_edge ? kEdges[random.below(kEdges.size())] : random.below(32) - 3);
+    field.payload = varint(telling_number(random));
   } else if (field.type == WireType::Delimited) {
     field.payload = mutated_message(field.payload, random, mutate);
   } else {
@@ -104,6 +98,8 @@ void change_payload(Field& field, Random& random, const MutateBytes& mutate) {
 
 std::string mutated_message(std::string_view message, Random& random, const MutateBytes& mutate) {
   Fields fields = fields_of(message);
+  // Nothing mostly grows into a word of the dictionary.
+  if (fields.empty() && random.below(2) == 0) return mutate("");
   // A name may parse as a message by chance.
   if (fields.empty() || random.below(32) == 0) return mutate(std::string(message));
   const auto field = some_field(fields, random);
