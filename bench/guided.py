@@ -23,8 +23,8 @@ from running import PROGRAM
 SEEDED = PROGRAM.with_name("measured-seeded")
 GUIDED = PROGRAM.with_name("measured-guided")
 METHODS = ("seeded", "guided", "guided from seeds")
-COVERAGE_SECONDS = 30
-HUNT_SECONDS = 8
+COVERAGE_SECONDS = 20
+HUNT_SECONDS = 5
 SEED_CASES = 300
 
 
