@@ -157,7 +157,7 @@ def compare_hunts(seed: int, budget: float, only: str | None) -> None:
     columns = list(zip(*rows, strict=True))
     print_row(f"found, of {len(rows)}", [str(sum(h.found for h in hunts)) for hunts in columns])
     medians = [statistics.median(hunt.cpu_seconds for hunt in hunts) for hunts in columns]
-    print_row("median", [f"{median:.2f}" for median in medians])
+    print_row("median", [f"{median:.2f}" if median < budget else "-" for median in medians])
 
 
 def main() -> None:
