@@ -15,7 +15,7 @@ constexpr Part kOptimiser{Stage::LlvmOpt};
 
 /// A worker for a GPU opens its device before it is ready, so that a missing one is no finding.
 Command worker_for(const TargetOptions& options, Processor processor) {
-  Command command{{options.worker_program, "worker"}, options.memory_bytes};
+  Command command = Command::under(options, {options.worker_program, "worker"});
   if (processor == Processor::Gpu) command.words.push_back(options.name);
   return command;
 }
@@ -36,6 +36,14 @@ class BuiltinTarget final : public Target {
 
   RunResult run(const Case& subject, const Contract& contract) override {
     return ask(request_for(subject, contract));
+  }
+
+  std::optional<RunResult> compile(const Case& subject, const Contract& contract) override {
+    return ask(request_for(subject, contract), kCompileVerb);
+  }
+
+  RunResult run_compiled(const Case& subject, const Contract& contract) override {
+    return ask(request_for(subject, contract), kAgainVerb);
   }
 
   const Contract& default_contract() const override {
@@ -105,8 +113,10 @@ class BuiltinTarget final : public Target {
     return request;
   }
 
-  RunResult ask(const Request& request) {
-    RunResult result = worker_.ask(encode_request(request), time_limit(worker_.timeout()));
+  RunResult ask(const Request& request, const char* verb = nullptr) {
+    Frame frame = encode_request(request);
+    if (verb != nullptr) frame.emplace(frame.begin(), verb);
+    RunResult result = worker_.ask(frame, time_limit(worker_.timeout()));
     // LLVM can't go on after a fatal error, nor a GPU's driver after a kernel's fault.
     const auto* failure = std::get_if<RunFailure>(&result);
     const bool is_hardware = gpu_ && !gpu_->is_simulated;

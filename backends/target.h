@@ -39,6 +39,18 @@ struct StageParts {
 /// Text files, by name.
 using Files = std::map<std::string, std::string>;
 
+/// What holds a process and its children together, beside a timeout and a memory limit.
+struct Confinement {
+  /// For one case.
+  std::chrono::milliseconds cpu_time;
+  /// Threads count too.
+  int64_t processes;
+  /// For what it prints on one case, and for any one file.
+  int64_t output_bytes;
+  /// All of its environment, as NAME=VALUE.
+  std::vector<std::string> environment;
+};
+
 /// A compiler under test. One object serves one thread.
 class Target {
  public:
@@ -50,6 +62,16 @@ class Target {
   /// Compiles the case and runs it on its inputs. The built-in pipeline takes only the freedoms
   /// that `contract` grants.
   virtual RunResult run(const Case& subject, const Contract& contract) = 0;
+
+  /// Compiles the case for `run_compiled`, and gives no tensors. Nothing, if the compiler can't
+  /// do that apart from running.
+  virtual std::optional<RunResult> compile(const Case& /*subject*/, const Contract& /*contract*/) {
+    return std::nullopt;
+  }
+  /// Like `run`, for the case that was compiled last, on these inputs.
+  virtual RunResult run_compiled(const Case& subject, const Contract& contract) {
+    return run(subject, contract);
+  }
 
   /// What a case is judged by when neither it nor the user names a contract.
   virtual const Contract& default_contract() const = 0;
@@ -123,6 +145,8 @@ struct TargetOptions {
   int64_t memory_bytes = int64_t{8} << 30;
   /// The `tgauge` program, which serves as the worker process.
   fs::path worker_program = "/proc/self/exe";
+  /// Without it, workers inherit the environment.
+  std::optional<Confinement> confinement;
 
   /// What follows the first colon of the name, if anything does.
   std::string argument() const {

@@ -44,8 +44,11 @@ Outcome Checker::judge(const Case& subject, const Expectations& expected,
   const Contract& contract = contract_for(subject);
   const bool is_partial = request.only != nullptr;
   const auto start = std::chrono::steady_clock::now();
-  RunResult result = is_partial ? target_->run_only(subject, contract, *request.only)
-                                : target_->run(subject, contract);
+  RunResult result = [&] {
+    if (is_partial) return target_->run_only(subject, contract, *request.only);
+    return request.is_compiled ? target_->run_compiled(subject, contract)
+                               : target_->run(subject, contract);
+  }();
   const auto* failure = std::get_if<RunFailure>(&result);
   const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
   time_in_target_ += taken;

@@ -26,6 +26,8 @@ struct CheckRequest {
   /// only one that is reported needs it.
   bool confirm = true;
   bool ask_baseline = true;
+  /// The target has just compiled the case, perhaps with other inputs.
+  bool is_compiled = false;
   /// Run with just these of the target's optional parts.
   const Parts* only = nullptr;
 };

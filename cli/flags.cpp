@@ -1,40 +1,15 @@
 #include "cli/flags.h"
 
 #include <algorithm>
-#include <cmath>
 #include <csignal>
-#include <cstdlib>
 #include <ctime>
 #include <fstream>
-#include <map>
 
 #include "ir/json/contract_json.h"
 #include "ir/json/profile_json.h"
 
 namespace tgauge::cli {
 namespace {
-
-/// A positive number times the unit that follows it.
-double with_unit(std::string_view flag, const std::string& text,
-                 const std::map<std::string, double>& units, std::string_view examples) {
-  char* end = nullptr;
-  const double number = std::strtod(text.c_str(), &end);
-  const auto unit = units.find(lowercase(end));
-  const double amount = unit == units.end() ? 0 : number * unit->second;
-  require(amount >= 1 && amount < 1e15, "{}: can't use {}; write it like {}", flag, in_quotes(text),
-          examples);
-  return amount;
-}
-
-int64_t parse_bytes(std::string_view flag, const std::string& text) {
-  std::map<std::string, double> units{{"", 0x1p20}, {"b", 1}};
-  double size = 1;
-  for (const std::string prefix : {"k", "m", "g", "t"}) {
-    size *= 1024;
-    for (const char* suffix : {"", "b", "ib"}) units[prefix + suffix] = size;
-  }
-  return static_cast<int64_t>(with_unit(flag, text, units, "512M or 4G"));
-}
 
 Profile::OpNames op_names(std::string_view flag, const std::vector<std::string>& typed) {
   Profile::OpNames names;
@@ -46,15 +21,6 @@ Profile::OpNames op_names(std::string_view flag, const std::vector<std::string>&
 std::atomic<bool> interrupted;
 
 }  // namespace
-
-std::chrono::milliseconds parse_duration(std::string_view flag, const std::string& text) {
-  const double milliseconds = with_unit(
-      flag, text,
-      {{"", 1e3}, {"ms", 1}, {"s", 1e3}, {"m", 6e4}, {"min", 6e4}, {"h", 3.6e6}, {"d", 8.64e7}},
-      "90s, 10m or 2h");
-  constexpr double kCentury = 3e12;  // The clock's nanoseconds overflow not far beyond.
-  return std::chrono::milliseconds(std::llround(std::min(milliseconds, kCentury)));
-}
 
 void ContractFlag::define(Parser& parser, const std::string& fallback) {
   parser.add({"--contract", "NAME|FILE", "Which results are legal (default: " + fallback + ")"},
@@ -100,6 +66,18 @@ Subject TargetFlags::subject() const {
   if (!timeout.empty()) subject.limit_flags.push_back("--timeout=" + timeout);
   if (!memory.empty()) subject.limit_flags.push_back("--memory=" + memory);
   return subject;
+}
+
+std::vector<Subject> TargetFlags::subjects(const std::vector<std::string>& names) const {
+  std::vector<Subject> all;
+  for (const std::string& name : names) {
+    require(name != "recorded",
+            "generated cases have no recorded outputs; choose another --target");
+    require(std::ranges::count(names, name) == 1, "--target {} is given twice; drop one",
+            in_quotes(name));
+    all.emplace_back(subject()).target = name;
+  }
+  return all;
 }
 
 void ProfileFlags::define(Parser& parser) {

@@ -9,12 +9,10 @@
 #include "cli/parser.h"
 #include "corpus/finding.h"
 #include "fuzz/generator/policy.h"
+#include "ir/base/units.h"
 
 /// The groups of flags that several commands share.
 namespace tgauge::cli {
-
-/// "90s", "10m", "2h", "500ms", or a number of seconds.
-std::chrono::milliseconds parse_duration(std::string_view flag, const std::string& text);
 
 struct ContractFlag {
   std::string name;
@@ -38,6 +36,8 @@ struct TargetFlags {
   void define_all_but_target(Parser& parser);
   CheckerOptions options() const;
   Subject subject() const;
+  /// These flags with each of `names` as the target, for cases that are generated or changed.
+  std::vector<Subject> subjects(const std::vector<std::string>& names) const;
 };
 
 struct ProfileFlags {

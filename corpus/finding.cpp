@@ -4,6 +4,8 @@
 
 #include <set>
 
+#include "ir/json/case_json.h"
+
 namespace tgauge {
 namespace {
 
@@ -32,6 +34,11 @@ std::string id_of(const Finding& finding) {
   const std::string key = finding.subject.target + finding.subject.fault + finding.cause.text();
   return fmt::format("{}-{}-{}", to_string(finding.cause.verdict), slug_of(finding.reduced.graph),
                      fingerprint(key).substr(8));
+}
+
+std::string case_key(const Finding& finding) {
+  return fingerprint(finding.subject.target + finding.subject.fault +
+                     case_text(finding.reduced, Reader::Program));
 }
 
 std::string subject_flags(const Subject& subject) {

@@ -51,6 +51,10 @@ struct Finding {
   bool known = false;
   /// It was in the campaign's folder before this invocation.
   bool earlier = false;
+  /// Its reduction was cut short.
+  bool partial = false;
+  /// Its case passed when it was last run.
+  bool fixed = false;
 };
 
 /// A finding that the user had seen, and whose case no longer fails.
@@ -61,6 +65,9 @@ struct FixedFinding {
 
 /// A folder's name, such as "mismatch-sub-3f9a01c2".
 std::string id_of(const Finding& finding);
+
+/// Stands for its case on its compiler, in whatever folder and under whatever id.
+std::string case_key(const Finding& finding);
 
 /// The flags of `tgauge check` and `tgauge reduce` that name the subject, ready for a shell.
 std::string subject_flags(const Subject& subject);

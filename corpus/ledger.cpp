@@ -7,7 +7,8 @@ namespace tgauge {
 bool has_better_case(const Finding& one, const Finding& other) {
   const auto rank = [](const Finding& finding) {
     const Origin origin = finding.reduced.origin.value_or(Origin());
-    return std::tuple(finding.nodes, finding.cause.traits.size(), origin.index, origin.seed);
+    return std::tuple(finding.fixed, finding.partial, finding.nodes, finding.cause.traits.size(),
+                      origin.index, origin.seed);
   };
   return rank(one) < rank(other);
 }
@@ -17,7 +18,14 @@ Ledger::Ledger(Store& store) : store_(store) {
     stored.earlier = true;
     findings_.try_emplace(stored.id, stored);
   }
+  note({});
   recount();
+}
+
+void Ledger::note(const Retests& retests) {
+  if (!retests.empty()) store_.database().save(retests);
+  const Retests all = store_.database().retests();
+  for (auto& [id, stored] : findings_) stored.fixed = passed_last(stored, all);
 }
 
 std::string Ledger::id_for(const Finding& failure) const {
@@ -31,9 +39,8 @@ std::string Ledger::id_for(const Finding& failure) const {
   const std::string* id =
       first_where([&](const Finding& stored) { return stored.cause.explains(cause); });
   if (id == nullptr) {
-    id = first_where([&](const Finding& stored) {
-      return !fixed_.contains(stored.id) && stored.cause.leads_to(cause);
-    });
+    id = first_where(
+        [&](const Finding& stored) { return !stored.fixed && stored.cause.leads_to(cause); });
   }
   // An earlier case may have kept a trait that this one shows to be needless.
   if (id == nullptr)
@@ -48,15 +55,15 @@ const Finding& Ledger::file(Finding failure,
     const Finding& stored = found->second;
     const bool follows_from_it =
         !stored.cause.explains(failure.cause) && stored.cause.leads_to(failure.cause);
-    const bool stands = !fixed_.contains(stored.id) && fs::exists(stored.path);
-    if (stands && (follows_from_it || !has_better_case(failure, stored))) return stored;
+    const bool stands = (follows_from_it && !stored.fixed) || !has_better_case(failure, stored);
+    if (stands && fs::exists(stored.path)) return stored;
     failure.path = stored.path;
     failure.count = stored.count;
     failure.earlier = stored.earlier;
   }
   store_.put_finding(failure.path.parent_path(),
                      [&](const fs::path& home) { write(failure, home); });
-  fixed_.erase(failure.id);
+
   return findings_[failure.id] = failure;
 }
 

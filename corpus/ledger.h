@@ -1,7 +1,6 @@
 #pragma once
 
 #include <map>
-#include <set>
 
 #include "corpus/store/store.h"
 
@@ -15,9 +14,9 @@ class Ledger {
   /// By id.
   const std::map<std::string, Finding>& findings() const { return findings_; }
 
-  /// The finding's case no longer fails. So it accounts for no other failure, and the next case of
-  /// its cause takes its place.
-  void mark_fixed(const std::string& id) { fixed_.insert(id); }
+  /// Stores these, and marks the findings whose cases passed. Such a one accounts for no other
+  /// failure, and the next case of its cause takes its place.
+  void note(const Retests& retests);
 
   /// The id under which this failure belongs: a stored finding's, or else its own.
   std::string id_for(const Finding& failure) const;
@@ -32,10 +31,10 @@ class Ledger {
  private:
   Store& store_;
   std::map<std::string, Finding> findings_;
-  std::set<std::string> fixed_;
 };
 
-/// Ties go to the earlier case, so that the result doesn't depend on which job came first.
+/// One that still fails, and then the smaller. Ties go to the earlier case, so that the result
+/// doesn't depend on which job came first.
 bool has_better_case(const Finding& one, const Finding& other);
 
 }  // namespace tgauge

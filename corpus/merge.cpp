@@ -88,11 +88,15 @@ CampaignRecord merge_campaigns(const std::vector<fs::path>& sources, const fs::p
     CampaignRecord record = read_campaign(source);
     std::ranges::move(record.streams, std::back_inserter(arrivals.streams));
     std::ranges::move(record.findings, std::back_inserter(arrivals.findings));
+    add_retests(arrivals.retests, record.retests);
   }
 
   Store store(out);
   Database& database = store.database();
   Ledger ledger(store);
+  ledger.note(arrivals.retests);
+  const Retests retests = database.retests();
+  for (Finding& arrival : arrivals.findings) arrival.fixed = passed_last(arrival, retests);
   const Aliases aliases = merge_findings(std::move(arrivals.findings), ledger, database.aliases());
   std::vector<Stream> streams = furthest(std::move(arrivals.streams), database.streams());
   for (Stream& stream : streams) rename_sightings(stream, aliases);

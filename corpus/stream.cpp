@@ -1,8 +1,28 @@
 #include "corpus/stream.h"
 
 #include <algorithm>
+#include <chrono>
 
 namespace tgauge {
+
+double unix_time() {
+  return std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count();
+}
+
+Tally Stream::tally_of(const Subject& target) const {
+  Tally tally;
+  for (const TargetRecord& record : targets) {
+    if (record.subject.is_same_compiler(target)) tally += record.tally;
+  }
+  return tally;
+}
+
+int64_t Stream::cases() const {
+  int64_t count = 0;
+  for (const TargetRecord& record : targets)
+    count += record.subject.is_same_compiler(targets.front().subject) ? record.tally.cases : 0;
+  return count;
+}
 
 std::optional<uint64_t> Stream::next_of_shard(uint64_t end) const {
   const uint64_t gap = (shard.index + shard.count - next_index % shard.count) % shard.count;
@@ -28,6 +48,18 @@ std::map<std::string, int64_t> counts_in(const std::vector<Stream>& streams) {
     for (const auto& [id, sighting] : stream.sightings) counts[id] += sighting.count;
   }
   return counts;
+}
+
+void add_retests(Retests& retests, const Retests& more) {
+  for (const auto& [key, retest] : more) {
+    Retest& held = retests.try_emplace(key, retest).first->second;
+    if (retest.time > held.time) held = retest;
+  }
+}
+
+bool passed_last(const Finding& finding, const Retests& retests) {
+  const auto found = retests.empty() ? retests.end() : retests.find(case_key(finding));
+  return found != retests.end() && found->second.passes;
 }
 
 }  // namespace tgauge

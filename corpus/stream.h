@@ -12,6 +12,9 @@
 
 namespace tgauge {
 
+/// In seconds since 1970.
+double unix_time();
+
 /// Takes the cases whose index leaves `index` when divided by `count`.
 struct Shard {
   uint64_t index = 0;
@@ -20,10 +23,10 @@ struct Shard {
   bool operator==(const Shard&) const = default;
 };
 
-/// How a stream's cases fared on one of its targets.
+/// How a stream's cases fared on one version of one of its targets.
 struct TargetRecord {
   Subject subject;
-  /// The target's latest, if it gives one.
+  /// The target's, if it gives one.
   std::string version;
   std::string contract;
   Tally tally;
@@ -65,7 +68,9 @@ struct Stream {
   /// Oldest first. Each invocation adds one as it starts and one as it ends.
   std::vector<Sample> timeline;
 
-  int64_t cases() const { return targets.empty() ? 0 : targets.front().tally.cases; }
+  /// Over all its versions.
+  Tally tally_of(const Subject& target) const;
+  int64_t cases() const;
   double seconds() const { return timeline.empty() ? 0 : timeline.back().seconds; }
   uint64_t first_unfinished() const {
     return unfinished.empty() ? next_index : *unfinished.begin();
@@ -83,11 +88,25 @@ struct Stream {
 /// For each finding's id, the sum of its sightings.
 std::map<std::string, int64_t> counts_in(const std::vector<Stream>& streams);
 
+/// What came of running a finding's case again.
+struct Retest {
+  bool passes = false;
+  double time = unix_time();
+};
+/// The latest of each, by `case_key`.
+using Retests = std::map<std::string, Retest>;
+
+/// Keeps the later of two.
+void add_retests(Retests& retests, const Retests& more);
+bool passed_last(const Finding& finding, const Retests& retests);
+
 /// All that a campaign's folder holds.
 struct CampaignRecord {
   std::vector<Stream> streams;
   /// By id. Each count is the sum of its sightings, or its own where it has none.
   std::vector<Finding> findings;
+  /// Of its own findings, and of those that it was told are known.
+  Retests retests;
 };
 
 }  // namespace tgauge

@@ -50,6 +50,8 @@ struct CampaignSummary : Totals {
   uint64_t first_index = 0;
   /// Those of earlier invocations included.
   int64_t total_cases = 0;
+  /// For a new stream: those in the folder that have another seed or shard, or other flags.
+  int64_t other_streams = 0;
   /// The least share of the work that was judged on any target.
   double judged_share = 0;
   int64_t reference_runs = 0;

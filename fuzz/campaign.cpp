@@ -27,6 +27,9 @@ constexpr auto kTick = 250ms;
 constexpr int kTicksPerCheckpoint = 8;
 constexpr int kTicksPerRecount = 240;
 
+/// Leaves a case unfinished, for the next invocation.
+struct Abandoned : std::exception {};
+
 class Stopwatch {
  public:
   /// The seconds since the last lap.
@@ -130,12 +133,22 @@ class Campaign {
     Stream wanted{settings_of(options_, jobs_.front()),
                   options_.seed.value_or(std::random_device()()), options_.shard};
     if (!is_open_) return wanted;
-    for (Stream& stored : store_->database().streams()) {
+    std::vector<Stream> streams = store_->database().streams();
+    other_streams_ = std::ssize(streams);
+    for (Stream& stored : streams) {
       if (!options_.seed && stored.settings == wanted.settings && stored.shard == wanted.shard)
         wanted.seed = stored.seed;
       if (stored.has_cases_of(wanted)) wanted = std::move(stored);
     }
     return wanted;
+  }
+
+  /// The cases that a killed invocation left unfinished count among this one's.
+  uint64_t end_for(const Stream& stream) const {
+    const uint64_t runs = options_.runs.value_or(UINT64_MAX);
+    const uint64_t new_cases = runs - std::min(runs, stream.unfinished.size() * stream.shard.count);
+    return std::min(stream.next_index + std::min(new_cases, UINT64_MAX - stream.next_index),
+                    options_.until.value_or(UINT64_MAX));
   }
 
   void start(Stream stream) {
@@ -147,10 +160,8 @@ class Campaign {
     for (size_t i = 0; i < policies.size(); ++i) prepare_target(i, policies[i], summary);
     lineup_.emplace(std::move(policies));
     summary.time.starting = seconds();
-    const uint64_t most_runs =
-        std::min(options_.runs.value_or(UINT64_MAX), UINT64_MAX - summary.first_index);
-    const uint64_t end =
-        std::min(summary.first_index + most_runs, options_.until.value_or(UINT64_MAX));
+    summary.other_streams = stream.timeline.empty() ? other_streams_ : 0;
+    const uint64_t end = end_for(stream);
     progress_.emplace(std::move(stream), std::move(summary), end);
     checkpoint(false);  // A drawn seed is kept before anything is found with it.
     stopping_ = is_full();
@@ -161,12 +172,18 @@ class Campaign {
     const Subject& subject = options_.targets[position].subject;
     policy.contract = checker.contract_for({});
     KnownFindings known;
-    if (!options_.known.empty()) known = replay_known(checker, subject, options_.known);
+    const auto has_time = [&] { return !has_spent(0.25); };
+    if (!options_.known.empty()) {
+      std::vector<std::string> names(options_.targets.size());
+      std::ranges::transform(options_.targets, names.begin(),
+                             [](const Contender& one) { return one.subject.target; });
+      known = replay_known(checker, subject, {options_.known, names, has_time});
+    }
     known_.push_back(std::move(known.causes));
     if (is_open_) {
       const Defendant target{checker, subject, policy.profile, known_.back()};
-      for (FixedFinding& fixed :
-           triage_->recall(target, policy.contract, [&] { return !has_spent(0.25); })) {
+      triage_->note(known.retests);
+      for (FixedFinding& fixed : triage_->recall(target, policy.contract, has_time)) {
         if (std::ranges::count(known.fixed, fixed.id, &FixedFinding::id) == 0)
           known.fixed.push_back(std::move(fixed));
       }
@@ -197,9 +214,7 @@ class Campaign {
 
   void checkpoint(bool recounts) {
     if (!is_open_) return;
-    const Stream stream = progress_->stream_at(seconds());
-    store_->database().save({&stream, 1});
-    if (recounts) triage_->recount();
+    triage_->checkpoint(progress_->stream_at(seconds()), recounts);
   }
 
   /// Keeps the first error for later, and stops all jobs.
@@ -235,7 +250,11 @@ class Campaign {
       while (!stopping_ && !has_spent(1)) {
         const std::optional<uint64_t> index = progress_->claim();
         if (!index) return;
-        progress_->finish(run_case(checkers, *index));
+        try {
+          progress_->finish(run_case(checkers, *index));
+        } catch (const Abandoned&) {
+          return;
+        }
       }
     });
     const std::scoped_lock lock(mutex_);
@@ -265,6 +284,14 @@ class Campaign {
     }
   }
 
+  /// A batch system ends a job by signalling all its processes, in any order.
+  bool is_stopped_with_us(const Outcome& outcome) const {
+    if (outcome.verdict != Verdict::Crash) return false;
+    if (!interrupted() && outcome.message.find("by SIGTERM") != std::string::npos)
+      std::this_thread::sleep_for(1s);
+    return interrupted();
+  }
+
   void save_case(const Case& subject, size_t target) const {
     const std::string suffix = options_.targets.size() == 1 ? "" : fmt::format("-{}", target);
     write_case_file(
@@ -289,6 +316,7 @@ class Campaign {
     time.comparing += watch.lap() - in_target;
     if (!is_finding(attempt.outcome.verdict)) return attempt;
 
+    if (is_stopped_with_us(attempt.outcome)) throw Abandoned();
     open_on_demand();
     attempt.finding = triage_->handle(target, subject, attempt.outcome, *expected);
     if (is_full() || (options_.stop_on_finding && triage_->has_news())) stopping_ = true;
@@ -304,6 +332,7 @@ class Campaign {
 
   // These are set before the jobs start.
   uint64_t seed_ = 0;
+  int64_t other_streams_ = 0;
   std::vector<std::vector<Cause>> known_;
   std::optional<Lineup> lineup_;
   std::optional<Progress> progress_;

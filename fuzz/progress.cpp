@@ -3,13 +3,6 @@
 #include <algorithm>
 
 namespace tgauge {
-namespace {
-
-double unix_time() {
-  return std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count();
-}
-
-}  // namespace
 
 Progress::Progress(Stream stream, CampaignSummary summary, uint64_t end)
     : stream_(std::move(stream)),
@@ -17,10 +10,12 @@ Progress::Progress(Stream stream, CampaignSummary summary, uint64_t end)
       end_(end),
       left_over_(stream_.unfinished),
       earlier_seconds_(stream_.seconds()) {
-  stream_.targets.resize(summary_.targets.size());
-  for (size_t i = 0; i < stream_.targets.size(); ++i) {
-    const TargetRecord& now = summary_.targets[i];
-    stream_.targets[i] = {now.subject, now.version, now.contract, stream_.targets[i].tally};
+  for (const TargetRecord& now : summary_.targets) {
+    const auto same = std::ranges::find_if(stream_.targets, [&](const TargetRecord& record) {
+      return record.subject.is_same_compiler(now.subject) && record.version == now.version;
+    });
+    records_.push_back(same - stream_.targets.begin());
+    if (same == stream_.targets.end()) stream_.targets.push_back(now);
   }
   stream_.add_sample({unix_time() - summary_.time.starting, earlier_seconds_, stream_.cases()});
 }
@@ -40,7 +35,7 @@ void Progress::finish(const CaseResult& result) {
   const std::scoped_lock lock(mutex_);
   for (size_t i = 0; i < result.attempts.size(); ++i) {
     const auto& [graph, outcome, finding] = result.attempts[i];
-    stream_.targets[i].tally.add(graph, outcome);
+    stream_.targets[records_[i]].tally.add(graph, outcome);
     summary_.targets[i].tally.add(graph, outcome);
     if (!finding.empty())
       ++stream_.sightings.try_emplace(finding, 0, unix_time()).first->second.count;
@@ -63,10 +58,11 @@ CampaignSummary Progress::summary_at(double seconds) const {
   summary.seconds = seconds;
   summary.total_cases = stream_.cases();
   summary.judged_share = 1;
-  for (size_t i = 0; i < summary.targets.size(); ++i) {
+  for (const TargetRecord& target : summary.targets) {
     // An invocation that had nothing left to do answers for the earlier ones.
-    const Tally& tally = summary.cases > 0 ? summary.targets[i].tally : stream_.targets[i].tally;
-    summary.judged_share = std::min(summary.judged_share, tally.judged_share());
+    const double share = summary.cases > 0 ? target.tally.judged_share()
+                                           : stream_.tally_of(target.subject).judged_share();
+    summary.judged_share = std::min(summary.judged_share, share);
   }
   return summary;
 }

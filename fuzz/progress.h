@@ -43,6 +43,8 @@ class Progress {
   mutable std::mutex mutex_;
   Stream stream_;
   CampaignSummary summary_;
+  /// For each target, its record among the stream's.
+  std::vector<size_t> records_;
   uint64_t end_;
   std::set<uint64_t> left_over_;
   double earlier_seconds_;

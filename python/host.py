@@ -134,8 +134,17 @@ def verbs_of(adapter: ModuleType) -> dict[bytes, Compile]:
         adapter.probe(model)
         return lambda inputs: []
 
+    kept: dict[bytes, Callable[[Inputs], Any]] = {}
+
+    def keep(model: bytes) -> Callable[[Inputs], Any]:
+        kept.clear()
+        kept[model] = compiler(model)
+        return lambda inputs: []
+
     return {
         b"run": compiler,
+        b"compile": keep,
+        b"again": lambda model: kept[model] if model in kept else compiler(model),
         b"probe": probe if hasattr(adapter, "probe") else compiler,
         b"control": lambda model: adapter.eager(model),
     }

@@ -28,6 +28,8 @@ Json finding_json(const Finding& finding) {
                {"count", finding.count},
                {"known", finding.known},
                {"earlier", finding.earlier},
+               {"partial", finding.partial},
+               {"fixed", finding.fixed},
                {"cause", finding.cause.text()},
                {"blame", finding.cause.culprit},
                {"flaky", finding.flaky}};

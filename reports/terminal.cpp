@@ -178,7 +178,8 @@ std::string results_text(const Totals& totals, const Style& style) {
   }
   if (has_headings && !totals.findings.empty()) text += style.bold("findings") + "\n";
   for (const Finding& finding : totals.findings) {
-    text += row(finding.known ? "known" : "finding",
+    const char* const label = finding.known ? "known" : "finding";
+    text += row(finding.fixed ? "fixed" : label,
                 fmt::format("{} ({}{}{})", finding.path.string(), counted(finding.count, "case"),
                             has_headings ? " on " + finding.subject.target : "",
                             finding.earlier ? ", first found in an earlier run" : ""));

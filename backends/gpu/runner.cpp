@@ -43,20 +43,22 @@ Runner::Runner(const Engine& engine)
   libdevice();
 }
 
-std::vector<Tensor> Runner::run(const Case& subject, const LoweringOptions& options,
-                                bool is_timed) {
-  const Module module = lower_for_gpu(subject.graph, options);
-  const std::string ptx = ptx_text(module, subject.schedule.opt_level.value_or(kDefaultOptLevel));
-  const std::vector<Tensor> inputs = subject.graph.input_data();
-  try {
-    Execution execution(*device_, module, ptx);
-    std::vector<Tensor> outputs = execution.run(inputs);
-    if (!is_timed) return outputs;
-    const std::vector<double> seconds = execution.time_kernels();
-    return {Tensor::from_reals({DType::F64, {std::ssize(seconds)}}, seconds)};
-  } catch (const DeviceError& error) {
-    throw RunError(verdict_for(error.kind), error.what());
-  }
+Runner::Compiled Runner::compile(const Case& subject, const LoweringOptions& options,
+                                 bool is_timed) {
+  Module module = lower_for_gpu(subject.graph, options);
+  std::string ptx = ptx_text(module, subject.schedule.opt_level.value_or(kDefaultOptLevel));
+  return [this, is_timed, module = std::move(module),
+          ptx = std::move(ptx)](const std::vector<Tensor>& inputs) -> std::vector<Tensor> {
+    try {
+      Execution execution(*device_, module, ptx);
+      std::vector<Tensor> outputs = execution.run(inputs);
+      if (!is_timed) return outputs;
+      const std::vector<double> seconds = execution.time_kernels();
+      return {Tensor::from_reals({DType::F64, {std::ssize(seconds)}}, seconds)};
+    } catch (const DeviceError& error) {
+      throw RunError(verdict_for(error.kind), error.what());
+    }
+  };
 }
 
 }  // namespace tgauge::gpu

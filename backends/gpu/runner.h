@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "backends/gpu/device.h"
@@ -17,8 +18,14 @@ class Runner {
 
   int architecture() const { return architecture_; }
 
-  /// The outputs, or else one tensor with the seconds of several runs. Throws a `RunError`.
-  std::vector<Tensor> run(const Case& subject, const LoweringOptions& options, bool is_timed);
+  /// Gives the outputs for some inputs, or else one tensor with the seconds of several runs.
+  using Compiled = std::function<std::vector<Tensor>(const std::vector<Tensor>& inputs)>;
+
+  /// Both of these throw a `RunError`, and so does what is compiled.
+  Compiled compile(const Case& subject, const LoweringOptions& options, bool is_timed);
+  std::vector<Tensor> run(const Case& subject, const LoweringOptions& options, bool is_timed) {
+    return compile(subject, options, is_timed)(subject.graph.input_data());
+  }
 
  private:
   std::unique_ptr<Device> device_;

@@ -12,7 +12,7 @@ using linked::Member;
 class LinkedProxy final : public Target {
  public:
   LinkedProxy(const LinkedTarget& linked, const TargetOptions& options)
-      : worker_({{options.worker_program, "worker", options.name}, options.memory_bytes},
+      : worker_(Command::under(options, {options.worker_program, "worker", options.name}),
                 options.timeout),
         built_(fs::last_write_time(options.worker_program)) {
     // The worker goes first, so that a constructor that fails or crashes does so there.

@@ -175,8 +175,9 @@ class MlirTarget final : public Target {
                    const TimeLimit& limit) const {
     // Symbolising a crash takes seconds, and the libraries' exported names serve as well.
     words.emplace_back("--disable-symbolication");
-    Ending ending = run_to_end(
-        {std::move(words), options_.memory_bytes, expected_bytes + kMostComplaintBytes}, limit);
+    Command command = Command::under(options_, std::move(words));
+    command.kept_output_bytes = expected_bytes + kMostComplaintBytes;
+    Ending ending = run_to_end(command, limit);
     if (ending.status != 0) throw failure_of(tool, ending);
     return std::move(ending.printed);
   }

@@ -34,9 +34,8 @@ PythonTarget::PythonTarget(const TargetOptions& options, const fs::path& adapter
     : adapter_(adapter),
       adapter_options_(adapter_options),
       contract_(contract_named(contract)),
-      worker_({{interpreter(), "-B", scripts_.path() / "host.py", scripts_.path() / adapter,
-                adapter_options},
-               options.memory_bytes},
+      worker_(Command::under(options, {interpreter(), "-B", scripts_.path() / "host.py",
+                                       scripts_.path() / adapter, adapter_options}),
               options.timeout) {
   for (const auto& [path, text] : python_files()) write_file(scripts_.path() / path, text);
   adapter_text_ = adapter.is_absolute() ? read_file(adapter, limits::kJsonBytes)
@@ -49,6 +48,14 @@ PythonTarget::PythonTarget(const TargetOptions& options, const fs::path& adapter
 
 RunResult PythonTarget::run(const Case& subject, const Contract& /*contract*/) {
   return ask("run", subject);
+}
+
+std::optional<RunResult> PythonTarget::compile(const Case& subject, const Contract& /*contract*/) {
+  return ask(kCompileVerb, subject);
+}
+
+RunResult PythonTarget::run_compiled(const Case& subject, const Contract& /*contract*/) {
+  return ask(kAgainVerb, subject);
 }
 
 bool PythonTarget::supports(const Case& subject) {

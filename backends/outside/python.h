@@ -13,6 +13,8 @@ class PythonTarget : public Target {
                const std::string& adapter_options, std::string_view contract);
 
   RunResult run(const Case& subject, const Contract& contract) override;
+  std::optional<RunResult> compile(const Case& subject, const Contract& contract) override;
+  RunResult run_compiled(const Case& subject, const Contract& contract) override;
   const Contract& default_contract() const override { return contract_; }
   std::string version() const override { return version_; }
   std::string revision() const override { return adapter_text_; }

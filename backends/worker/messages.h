@@ -11,6 +11,11 @@ inline constexpr const char* kCodeEngine = "code";
 /// Compiles as "code" does, and replies with the times of its runs.
 inline constexpr const char* kTimerEngine = "timer";
 
+/// In front of a request: only compile it, and keep the result.
+inline constexpr const char* kCompileVerb = "compile";
+/// In front of a request: run what was kept, if anything was, on its inputs.
+inline constexpr const char* kAgainVerb = "again";
+
 /// A worker sends this and the reason, in the place of being ready.
 inline constexpr const char* kCannotStart = "cannot start";
 

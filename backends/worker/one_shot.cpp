@@ -13,8 +13,8 @@
 namespace tgauge {
 namespace {
 
-/// How often to ask if the program is alive, since a child of its own may hold its output open.
-constexpr int kLivenessMilliseconds = 20;
+/// How often to look at a program that prints nothing.
+constexpr std::chrono::milliseconds kLiveness(20);
 
 bool is_executable(const fs::path& path) {
   std::error_code ignored;
@@ -25,17 +25,32 @@ bool is_executable(const fs::path& path) {
 
 Ending run_to_end(const Command& command, const TimeLimit& limit) {
   Process process(command);
-  while (true) {
-    if (std::optional<std::string> ending = process.ending())
-      return {process.exit_status(), false, std::move(*ending), process.take_output()};
+  return wait_for_end(process, limit);
+}
+
+Ending wait_for_end(Process& process, const TimeLimit& limit,
+                    const std::function<std::optional<std::string>()>& objection) {
+  const Descriptor exit_event = process.exit_event();
+  const auto stopped = [&](const Excess& excess) {
+    return Ending{std::nullopt, excess.is_time, excess.description, process.take_output()};
+  };
+  for (TimeLimit next_question{kLiveness};;) {
+    std::optional<Ending> ending;
+    if (std::optional<std::string> description = process.ending())
+      ending = {process.exit_status(), false, std::move(*description), process.take_output()};
+    if (const auto excess = ending ? process.excess_output() : process.excess())
+      return stopped(*excess);
+    if (objection && (ending || next_question.has_passed())) {
+      if (const std::optional<std::string> misdeed = objection()) return stopped({false, *misdeed});
+      next_question = {kLiveness};
+    }
+    if (ending) return std::move(*ending);
     if (limit.has_passed()) {
       const double seconds = std::chrono::duration<double>(limit.length).count();
-      return {std::nullopt, true, fmt::format("didn't finish within {:g} s", seconds),
-              process.take_output()};
+      return stopped({true, fmt::format("didn't finish within {:g} s", seconds)});
     }
-    // A program that has closed its output is usually about to exit.
-    pollfd watched{process.output(), POLLIN, 0};
-    poll(&watched, 1, process.output() < 0 ? 1 : kLivenessMilliseconds);
+    std::array<pollfd, 2> watched{{{process.output(), POLLIN, 0}, {exit_event.get(), POLLIN, 0}}};
+    poll(watched.data(), watched.size(), kLiveness.count());
     process.collect_output();
   }
 }

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include <algorithm>
@@ -22,6 +23,7 @@ namespace tgauge {
 namespace {
 
 constexpr int kLifeline = kWorkerSocket + 1;
+constexpr std::chrono::milliseconds kLookInterval(20);
 
 // AddressSanitizer reserves terabytes, which any limit would refuse.
 constexpr bool kLimitsMemory = __has_feature(address_sanitizer) == 0;
@@ -85,17 +87,19 @@ struct Ends {
 
 /// Runs between `fork` and `exec`, so it must take no lock. The limits are set here, since a script
 /// could start children of its own before the parent had set them.
-[[noreturn]] void become(char* const* arguments, int64_t memory_bytes, Ends ends) {
+[[noreturn]] void become(const Command& command, char* const* arguments, char* const* environment,
+                         Ends ends) {
   setpgid(0, 0);
   // Our own copy of the writer lasts until `exec`, so a parent that is dead already counts too.
   die_on_hangup(ends.lifeline);
-  dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+  dup2(open(command.input.c_str(), O_RDONLY | O_CLOEXEC), STDIN_FILENO);
   dup2(ends.output, STDOUT_FILENO);
   dup2(ends.output, STDERR_FILENO);
   dup2(ends.socket, kWorkerSocket);
   dup2(ends.lifeline, kLifeline);
   lower_limit(RLIMIT_CORE, 0);
-  if (kLimitsMemory) lower_limit(RLIMIT_DATA, memory_bytes);
+  if (kLimitsMemory) lower_limit(RLIMIT_DATA, command.memory_bytes);
+  if (command.confinement) lower_limit(RLIMIT_FSIZE, command.confinement->output_bytes + 1);
 
   // The child must not inherit signals that we block or ignore.
   for (int number = 1; number < NSIG; ++number) std::ignore = std::signal(number, SIG_DFL);
@@ -103,20 +107,26 @@ struct Ends {
   sigemptyset(&none);
   sigprocmask(SIG_SETMASK, &none, nullptr);
 
-  execvp(arguments[0], arguments);
+  execvpe(arguments[0], arguments, environment);
   const int error = errno;
   std::ignore = write(ends.complaint, &error, sizeof error);
   _exit(EXIT_FAILURE);
 }
 
+std::vector<char*> c_strings(std::vector<std::string>& words) {
+  std::vector<char*> pointers(words.size() + 1, nullptr);
+  std::ranges::transform(words, pointers.begin(), [](std::string& word) { return word.data(); });
+  return pointers;
+}
+
 pid_t spawn(Command command, int socket, int output, int lifeline) {
-  std::vector<char*> arguments(command.words.size() + 1, nullptr);
-  std::ranges::transform(command.words, arguments.begin(),
-                         [](std::string& word) { return word.data(); });
+  const std::vector<char*> arguments = c_strings(command.words);
+  std::vector<char*> own_environment;
+  if (command.confinement) own_environment = c_strings(command.confinement->environment);
   Link complaint = make_pipe(We::Read);
   const pid_t pid = checked(fork());
   if (pid == 0) {
-    become(arguments.data(), command.memory_bytes,
+    become(command, arguments.data(), command.confinement ? own_environment.data() : environ,
            {socket, output, lifeline, complaint.theirs.get()});
   }
   complaint.theirs = Descriptor();
@@ -128,7 +138,7 @@ pid_t spawn(Command command, int socket, int output, int lifeline) {
 
 }  // namespace
 
-Process::Process(const Command& command) : kept_output_bytes_(command.kept_output_bytes) {
+Process::Process(const Command& command) : command_(command) {
   Link socket = make_socket();
   Link output = make_pipe(We::Read);
   Link lifeline = make_pipe(We::Write);
@@ -142,6 +152,7 @@ Process::Process(const Command& command) : kept_output_bytes_(command.kept_outpu
 }
 
 Process::~Process() {
+  if (command_.confinement) kill_descendants(pid_);
   // The child hasn't been reaped, so its number can't have gone to another process.
   kill(-pid_, SIGKILL);
   kill(pid_, SIGKILL);
@@ -149,13 +160,50 @@ Process::~Process() {
   }
 }
 
+Descriptor Process::exit_event() const {
+  return Descriptor(static_cast<int>(syscall(SYS_pidfd_open, pid_, 0)));
+}
+
 void Process::collect_output() {
   if (output() < 0) return;
   std::array<char, 1 << 16> chunk;  // As much as a pipe holds.
   const ssize_t count = read(output(), chunk.data(), chunk.size());
   if (count == 0) output_ = Descriptor();
-  if (count > 0) printed_.append(chunk.data(), count);
-  if (printed_.size() > kept_output_bytes_) printed_.erase(0, printed_.size() - kept_output_bytes_);
+  if (count <= 0) return;
+  output_bytes_ += count;
+  printed_.append(chunk.data(), count);
+  printed_.erase(0, printed_.size() - std::min(printed_.size(), command_.kept_output_bytes));
+}
+
+void Process::start_counting(int64_t helpers) {
+  if (!command_.confinement) return;
+  output_bytes_ = 0;
+  earlier_cpu_seconds_ = usage_of(pid_).cpu_seconds;
+  helpers_ = helpers;
+  last_look_ = std::chrono::steady_clock::now();
+}
+
+std::optional<Excess> Process::excess_output() const {
+  if (!command_.confinement || output_bytes_ <= command_.confinement->output_bytes)
+    return std::nullopt;
+  return Excess{false, "printed more than " + bytes_text(command_.confinement->output_bytes)};
+}
+
+std::optional<Excess> Process::excess() {
+  const auto now = std::chrono::steady_clock::now();
+  if (!command_.confinement || now - last_look_ < kLookInterval) return excess_output();
+  last_look_ = now;
+  const Confinement& caps = *command_.confinement;
+  const double cpu_seconds = std::chrono::duration<double>(caps.cpu_time).count();
+  const Usage usage = usage_of(pid_);
+  if (usage.threads - helpers_ > caps.processes)
+    return Excess{false, fmt::format("had more than {} processes and threads", caps.processes)};
+  if (usage.resident_bytes > command_.memory_bytes)
+    return Excess{false,
+                  fmt::format("used more than {} of memory", bytes_text(command_.memory_bytes))};
+  if (usage.cpu_seconds - earlier_cpu_seconds_ > cpu_seconds)
+    return Excess{true, fmt::format("used more than {:g} s of CPU time", cpu_seconds)};
+  return excess_output();
 }
 
 std::string Process::take_output() {

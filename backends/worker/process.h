@@ -7,7 +7,9 @@
 #include <string>
 #include <vector>
 
+#include "backends/target.h"
 #include "backends/worker/descriptor.h"
+#include "backends/worker/usage.h"
 
 namespace tgauge {
 
@@ -17,6 +19,22 @@ struct Command {
   int64_t memory_bytes;
   /// How much of the end of its output is kept.
   size_t kept_output_bytes = 2000;
+  std::optional<Confinement> confinement;
+  /// Its standard input.
+  std::string input = "/dev/null";
+
+  static Command under(const TargetOptions& limits, std::vector<std::string> words) {
+    return {.words = std::move(words),
+            .memory_bytes = limits.memory_bytes,
+            .confinement = limits.confinement};
+  }
+};
+
+/// A cap that a confined process went past.
+struct Excess {
+  bool is_time = false;
+  /// "used more than 2 s of CPU time"
+  std::string description;
 };
 
 /// A child with a socket on `kWorkerSocket`, a memory limit and no core dumps. It leads a process
@@ -35,6 +53,9 @@ class Process {
   /// Becomes readable when the child has printed something.
   int output() const { return output_.get(); }
 
+  /// Becomes readable when the child has ended. It is invalid before Linux 5.3.
+  Descriptor exit_event() const;
+
   /// Reads what the child has printed on either stream, and keeps the end of it.
   void collect_output();
   /// The last lines collected since the previous call, safe to print.
@@ -45,13 +66,24 @@ class Process {
   /// Once it has exited, unless a signal killed it.
   std::optional<int> exit_status() const;
 
+  /// CPU time and output count towards the caps from here on. `helpers` of the processes are ours.
+  void start_counting(int64_t helpers = 0);
+  /// Nothing, unless it is confined. It is cheap to ask often, since it only looks now and then.
+  std::optional<Excess> excess();
+  std::optional<Excess> excess_output() const;
+
  private:
   pid_t pid_ = 0;
   Descriptor socket_;
   Descriptor output_;
   Descriptor lifeline_;
-  size_t kept_output_bytes_;
+  Command command_;
   std::string printed_;
+
+  int64_t output_bytes_ = 0;
+  double earlier_cpu_seconds_ = 0;
+  int64_t helpers_ = 0;
+  std::chrono::steady_clock::time_point last_look_ = std::chrono::steady_clock::now();
 };
 
 }  // namespace tgauge

@@ -7,19 +7,12 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "backends/builtin.h"
 #include "backends/codegen/compilation.h"
-#include "backends/cpu/jit.h"
-#include "backends/cpu/launch.h"
-#include "backends/gpu/runner.h"
-#include "backends/interpreter/interpreter.h"
 #include "backends/linked/host.h"
 #include "backends/linked/registry.h"
-#include "backends/run_error.h"
-#include "backends/stages.h"
+#include "backends/pipeline_host.h"
 #include "backends/worker/messages.h"
 #include "ir/base/error.h"
-#include "lowering/pipeline.h"
 
 namespace tgauge {
 namespace {
@@ -46,63 +39,23 @@ std::optional<Frame> receive_frame() {
   }
 }
 
-std::vector<Tensor> compile_and_run(const Request& request, gpu::Runner* gpu,
-                                    Decisions& decisions) {
-  const Case& subject = request.subject;
-  LoweringOptions options = lowering_options(subject, *subject.contract, request.fault);
-  options.parts = request.parts;
-  options.log = &decisions;
-  if (gpu != nullptr) {
-    options.architecture = gpu->architecture();
-    if (request.engine != kLoopsEngine)
-      return gpu->run(subject, options, request.engine == kTimerEngine);
-  }
-  const loops::Program program = lower(subject.graph, options);
-  const std::vector<Tensor> inputs = subject.graph.input_data();
-  if (request.engine == kLoopsEngine) return loops::interpret(program, inputs);
-
-  const cpu::Executable executable(program, subject.schedule.opt_level.value_or(kDefaultOptLevel),
-                                   options.fault);
-  if (request.engine == kCodeEngine) return cpu::launch(program, executable.entry(), inputs);
-  invariant(request.engine == kTimerEngine, "a request names an unknown engine");
-  const std::vector<double> seconds = cpu::time_runs(program, executable.entry(), inputs);
-  return {Tensor::from_reals({DType::F64, {std::ssize(seconds)}}, seconds)};
-}
-
-RunResult answer(const Frame& request, gpu::Runner* gpu, Decisions& decisions) {
-  try {
-    return compile_and_run(decode_request(request), gpu, decisions);
-  } catch (const RunError& error) {
-    return error.failure();
-  } catch (const UnsupportedError& error) {
-    return RunFailure{Verdict::Unsupported, error.what()};
-  } catch (const std::bad_alloc&) {
-    return RunFailure{Verdict::Unsupported,
-                      "the case needs more memory than the worker may use; raise --memory"};
-  } catch (const std::exception& error) {
-    return RunFailure{Verdict::CompileError, error.what()};
-  }
-}
-
 [[noreturn]] void report_fatal_error(const char* reason) {
   send_frame(encode_reply(RunFailure{Verdict::CompileError, fmt::format("LLVM: {}", reason)}));
   std::_Exit(EXIT_FAILURE);
 }
 
-Responder host_pipeline(std::string_view target) {
-  codegen::on_fatal_llvm_error(report_fatal_error);
-  std::shared_ptr<gpu::Runner> gpu;
-  if (const auto engine = gpu::parse_engine(target)) gpu = std::make_shared<gpu::Runner>(*engine);
-  return [gpu](const Frame& request) {
-    Decisions decisions;
-    const RunResult result = answer(request, gpu.get(), decisions);
-    return with_decisions(decisions, encode_reply(result));
-  };
-}
-
 }  // namespace
 
 int serve_worker(std::string_view target) {
+  return serve_requests([&] {
+    if (const LinkedTarget* linked = find_linked_target(target))
+      return host_linked_target(*linked, std::string(target));
+    codegen::on_fatal_llvm_error(report_fatal_error);
+    return host_pipeline(target);
+  });
+}
+
+int serve_requests(const std::function<Responder()>& start) {
   // Asked first, so that a user who runs this by hand has nothing written to their descriptor.
   int type = 0;
   socklen_t size = sizeof type;
@@ -112,9 +65,7 @@ int serve_worker(std::string_view target) {
   }
   Responder respond;
   try {
-    const LinkedTarget* linked = find_linked_target(target);
-    respond = linked != nullptr ? host_linked_target(*linked, std::string(target))
-                                : host_pipeline(target);
+    respond = start();
   } catch (const InputError& error) {
     send_frame({kCannotStart, error.what()});
     return 2;

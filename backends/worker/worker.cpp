@@ -57,6 +57,7 @@ void receive_some(Process& process, std::string& received) {
 /// Sends `unsent`, and waits for one frame. Throws `RunError` or `ProtocolError` if none comes.
 Frame exchange(Process& process, std::string_view unsent, milliseconds timeout) {
   const Clock::time_point start = Clock::now();
+  const bool is_request = !unsent.empty();
   std::string received;
   while (true) {
     const auto left = timeout - std::chrono::floor<milliseconds>(Clock::now() - start);
@@ -76,6 +77,10 @@ Frame exchange(Process& process, std::string_view unsent, milliseconds timeout) 
     } else if (events != 0) {
       send_some(process, unsent);
     }
+    // Starting, which sends nothing, is no case's doing.
+    if (const auto excess = is_request ? process.excess() : std::nullopt)
+      throw RunError(excess->is_time ? Verdict::Timeout : Verdict::Crash,
+                     "the worker " + excess->description);
     if (left <= 0ms) {
       throw RunError(Verdict::Timeout, fmt::format("the worker gave no answer within {:g} s",
                                                    std::chrono::duration<double>(timeout).count()));
@@ -85,22 +90,37 @@ Frame exchange(Process& process, std::string_view unsent, milliseconds timeout) 
 
 }  // namespace
 
-RunResult Worker::ask(const Frame& request, milliseconds timeout) {
+std::variant<Frame, RunFailure> Worker::converse(const Frame& request, milliseconds timeout) {
   // A worker that died while idle is not this case's doing.
   if (!process_ || process_->ending() || Clock::now() > retirement_) start();
   process_->take_output();
-  decisions_.clear();
+  process_->start_counting();
   try {
     Frame reply = exchange(*process_, encode_frame(request), timeout);
-    decisions_ = take_decisions(reply);
-    if (reply.size() != 2 || reply.front() != "died") return decode_reply(std::move(reply));
+    if (reply.size() != 2 || reply.front() != "died") return reply;
     return RunFailure{Verdict::Crash, with_last_words("the worker " + reply.back())};
   } catch (const RunError& error) {
     return RunFailure{error.verdict, give_up(error.what())};
   } catch (const ProtocolError& error) {
-    return RunFailure{Verdict::Crash,
-                      give_up(fmt::format("the worker's reply is malformed: {}", error.what()))};
+    return malformed(error);
   }
+}
+
+RunResult Worker::ask(const Frame& request, milliseconds timeout) {
+  decisions_.clear();
+  std::variant<Frame, RunFailure> reply = converse(request, timeout);
+  if (auto* failure = std::get_if<RunFailure>(&reply)) return std::move(*failure);
+  try {
+    decisions_ = take_decisions(std::get<Frame>(reply));
+    return decode_reply(std::move(std::get<Frame>(reply)));
+  } catch (const ProtocolError& error) {
+    return malformed(error);
+  }
+}
+
+RunFailure Worker::malformed(const ProtocolError& error) {
+  return {Verdict::Crash,
+          give_up(fmt::format("the worker's reply is malformed: {}", error.what()))};
 }
 
 Frame Worker::start() {

@@ -20,6 +20,8 @@ class Worker {
   /// The worker's reply, else a `Crash` or a `Timeout`. Throws `InputError` if it can't start.
   RunResult ask(const Frame& request) { return ask(request, timeout_); }
   RunResult ask(const Frame& request, std::chrono::milliseconds timeout);
+  /// The same, for a worker whose replies aren't tensors.
+  std::variant<Frame, RunFailure> converse(const Frame& request, std::chrono::milliseconds timeout);
   std::chrono::milliseconds timeout() const { return timeout_; }
   /// Those that came with the last reply.
   const Decisions& decisions() const { return decisions_; }
@@ -30,6 +32,7 @@ class Worker {
   void stop() { process_.reset(); }
 
  private:
+  RunFailure malformed(const ProtocolError& error);
   /// Stops the worker, and adds what it last printed to `message`.
   std::string give_up(const std::string& message);
   std::string with_last_words(const std::string& message);

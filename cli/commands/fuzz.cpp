@@ -69,14 +69,9 @@ struct Fuzz {
 
   std::vector<Contender> contenders() const {
     std::vector<Contender> all;
-    for (const std::string& name : targets) {
-      require(name != "recorded",
-              "generated cases have no recorded outputs; choose another --target");
-      require(std::ranges::count(targets, name) == 1, "--target {} is given twice; drop one",
-              in_quotes(name));
-      TargetFlags own = target;
-      own.target = name;
-      all.push_back({own.options(), own.subject()});
+    for (const Subject& subject : target.subjects(targets)) {
+      all.push_back({target.options(), subject});
+      all.back().checker.target.name = subject.target;
     }
     return all;
   }
@@ -116,6 +111,11 @@ struct Fuzz {
                status.clear();
                fmt::print(stderr, "fuzzing {} with seed {}, from case {}\n",
                           printable(join(targets)), start.seed, start.first_index);
+               if (start.other_streams > 0) {
+                 fmt::print(stderr,
+                            "this starts anew, since what the folder holds has another seed, "
+                            "shard, target or limit\n");
+               }
              },
          .progressed = [&](const CampaignSummary& so_far) { status.show(status_text(so_far)); },
          .found =
@@ -128,11 +128,12 @@ struct Fuzz {
 
     if (!std::ranges::all_of(summary.findings, &Finding::known)) return Exit::Finding;
     if (summary.judged_share >= min_decided && !summary.is_full) return Exit::Clean;
-    const std::string why =
-        summary.is_full
-            ? "it stopped at --max-findings"
-            : fmt::format("only {:.0f}% of the work was judged{}", 100 * summary.judged_share,
-                          targets.size() > 1 ? " on one target" : "");
+    std::string why =
+        fmt::format("only {:.0f}% of the work was judged{}", 100 * summary.judged_share,
+                    targets.size() > 1 ? " on one target" : "");
+    if (summary.total_cases == 0)
+      why = fmt::format("no case ran, and starting took {:.0f} s", summary.time.starting);
+    if (summary.is_full) why = "it stopped at --max-findings";
     fmt::print(stderr, "tgauge: inconclusive: {}\n", why);
     return Exit::Inconclusive;
   }

@@ -49,6 +49,7 @@ CREATE TABLE samples (
   seconds REAL NOT NULL,
   cases INTEGER NOT NULL,
   PRIMARY KEY (stream, position)) WITHOUT ROWID;
+CREATE TABLE retests (key TEXT PRIMARY KEY, passes INTEGER NOT NULL, time REAL NOT NULL) WITHOUT ROWID;
 CREATE TABLE aliases (alias TEXT PRIMARY KEY, finding TEXT NOT NULL) WITHOUT ROWID;
 )";
 
@@ -207,6 +208,29 @@ Aliases Database::aliases() const {
     SQLite::Statement row(*sql_, "SELECT alias, finding FROM aliases");
     while (row.executeStep()) aliases[row.getColumn(0).getString()] = row.getColumn(1).getString();
     return aliases;
+  });
+}
+
+Retests Database::retests() const {
+  return guarded([&] {
+    Retests retests;
+    if (!has_tables_) return retests;
+    SQLite::Statement row(*sql_, "SELECT key, passes, time FROM retests");
+    while (row.executeStep())
+      retests[row.getColumn(0).getString()] = {row.getColumn(1).getInt() != 0,
+                                               row.getColumn(2).getDouble()};
+    return retests;
+  });
+}
+
+void Database::save(const Retests& retests) {
+  guarded([&] {
+    SQLite::Transaction transaction(*sql_);
+    Change add(*sql_,
+               "INSERT INTO retests VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET passes = ?2, "
+               "time = ?3 WHERE time < ?3");
+    for (const auto& [key, retest] : retests) add(key, retest.passes ? 1 : 0, retest.time);
+    transaction.commit();
   });
 }
 

@@ -27,9 +27,12 @@ class Database {
   /// The one that was saved last comes last.
   std::vector<Stream> streams() const;
   Aliases aliases() const;
+  Retests retests() const;
 
   /// Each stream replaces the one with its cases, and any `aliases` replace all.
   void save(std::span<const Stream> streams, const Aliases* aliases = nullptr);
+  /// Each replaces an earlier one of its case.
+  void save(const Retests& retests);
 
  private:
   template <class Work>

@@ -100,6 +100,7 @@ Finding read_finding(const fs::path& home) {
     finding.subject.program = root["program"].text();
     finding.version = root["version"].text();
     finding.flaky = root["flaky"].boolean();
+    finding.partial = root["partial"].boolean();
     finding.original_nodes = root["original_nodes"].integer(0);
     finding.count = root["count"].integer(1);
     finding.outcome = {.verdict = parse_verdict(root["verdict"].text()),
@@ -115,13 +116,9 @@ Finding read_finding(const fs::path& home) {
   return finding;
 }
 
-bool is_our_file(const std::string& name) {
-  constexpr std::array kStems = {"case.json", "original.json", "finding.json"};
-  constexpr std::array kEvidence = {"onnx", "report.md", "repro.py", "repro.sh"};
-  return std::ranges::count(kEvidence, name) > 0 ||
-         std::ranges::any_of(kStems, [&](const std::string& stem) {
-           return name == stem || name == stem + ".data";
-         });
+/// A new case may have no data file, or another kind of reproducer.
+bool belongs_to_old_case(const std::string& name) {
+  return name.starts_with("repro.") || name == "case.json.data" || name == "original.json.data";
 }
 
 }  // namespace
@@ -145,6 +142,7 @@ void write_finding(const fs::path& home, const Finding& finding, const Case& ori
                  {"message", finding.outcome.message},
                  {"special_values", finding.outcome.special_values},
                  {"flaky", finding.flaky},
+                 {"partial", finding.partial},
                  {"nodes", finding.reduced.graph.nodes().size()},
                  {"original_nodes", finding.original_nodes},
                  {"count", finding.count},
@@ -165,14 +163,19 @@ std::string relabelled_record(const fs::path& home, const std::string& id, int64
 void carry_over_additions(const fs::path& old_home, const fs::path& new_home) {
   for (const fs::directory_entry& entry : fs::directory_iterator(old_home)) {
     const fs::path name = entry.path().filename();
-    if (is_our_file(name)) continue;
-    fs::remove_all(new_home / name);
+    if (belongs_to_old_case(name) || fs::exists(fs::symlink_status(new_home / name))) continue;
     fs::copy(entry, new_home / name, fs::copy_options::recursive | fs::copy_options::copy_symlinks);
   }
 }
 
 std::vector<Finding> read_findings(const fs::path& folder) {
-  if (fs::exists(folder / kFindingRecord)) return {read_finding(folder)};
+  if (fs::exists(folder / kFindingRecord)) {
+    try {
+      return {read_finding(folder)};
+    } catch (const InputError& error) {
+      reject("{}\nRepair that finding's folder, or remove it.", error.what());
+    }
+  }
   std::vector<Finding> findings;
   if (!fs::is_directory(folder)) return findings;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {

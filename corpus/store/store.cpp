@@ -70,7 +70,11 @@ CampaignRecord read_campaign(const fs::path& folder) {
   const bool has_database = fs::exists(folder / kDatabase);
   if (!has_database) refuse_nested_campaigns(folder);
   // First, so that each finding that it counts has its folder.
-  if (has_database) record.streams = Database(folder / kDatabase, Database::Access::Read).streams();
+  if (has_database) {
+    const Database database(folder / kDatabase, Database::Access::Read);
+    record.streams = database.streams();
+    record.retests = database.retests();
+  }
   record.findings = read_findings(has_database ? folder / "findings" : folder);
   require(has_database || !record.findings.empty(),
           "{} holds no campaign and no findings; give a folder that `tgauge fuzz --out` made",
@@ -79,9 +83,14 @@ CampaignRecord read_campaign(const fs::path& folder) {
   const std::map<std::string, int64_t> counts = counts_in(record.streams);
   for (Finding& finding : record.findings) {
     if (counts.contains(finding.id)) finding.count = counts.at(finding.id);
+    finding.fixed = passed_last(finding, record.retests);
   }
   std::ranges::sort(record.findings, {},
                     [](const Finding& finding) { return std::tie(finding.id, finding.path); });
+  // A user may have copied a finding's folder to work on it.
+  if (has_database)
+    record.findings.erase(std::ranges::unique(record.findings, {}, &Finding::id).begin(),
+                          record.findings.end());
   return record;
 }
 

@@ -12,8 +12,8 @@
 namespace tgauge {
 namespace {
 
-constexpr std::string_view kStaging = ".staging";
-constexpr std::string_view kDisplaced = ".displaced";
+constexpr std::string_view kStaging = ".tgauge-staging";
+constexpr std::string_view kDisplaced = ".tgauge-displaced";
 
 std::string last_error() { return std::generic_category().message(errno); }
 
@@ -52,7 +52,7 @@ Workspace::Workspace(fs::path folder) : folder_(std::move(folder)) {
   std::error_code ignored;
   fs::create_directories(folder_, ignored);
   // Over a network, only a file that is open for writing can be locked.
-  lock_ = open((folder_ / ".lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+  lock_ = open((folder_ / ".tgauge-lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
   require(lock_ >= 0, "can't use {} as a folder: {}; give --out another path",
           in_quotes(folder_.string()), last_error());
   try {

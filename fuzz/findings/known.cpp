@@ -1,5 +1,7 @@
 #include "fuzz/findings/known.h"
 
+#include <algorithm>
+
 #include "corpus/store/finding_folder.h"
 #include "fuzz/findings/investigation.h"
 #include "ir/base/error.h"
@@ -13,24 +15,48 @@ std::string_view compiler_of(std::string_view target) {
   return kind == "python" || kind == "exec" ? kind : target;
 }
 
+/// Whether `target` is what the finding was made on, and no other of `targets` might be.
+bool is_own(const Finding& stored, const std::string& target,
+            const std::vector<std::string>& targets) {
+  const std::string_view compiler = compiler_of(stored.subject.target);
+  return stored.subject.target == target ||
+         (compiler == compiler_of(target) &&
+          std::ranges::count(targets, compiler, compiler_of) == 1);
+}
+
 }  // namespace
 
-KnownFindings replay_known(Checker& checker, const Subject& subject, const fs::path& folder) {
-  require(fs::is_directory(folder), "--known: there is no folder {}", in_quotes(folder.string()));
+bool is_worth_replaying(const Finding& stored, const Subject& subject) {
+  return !stored.flaky && stored.cause.verdict != Verdict::Timeout &&
+         (stored.cause.verdict != Verdict::Divergent || !subject.baseline.empty());
+}
+
+KnownFindings replay_known(Checker& checker, const Subject& subject, const KnownOptions& options) {
+  require(fs::is_directory(options.folder), "--known: there is no folder {}",
+          in_quotes(options.folder.string()));
   KnownFindings known;
-  for (Finding& stored : read_findings(folder)) {
-    stored.reduced.contract = checker.contract_for(stored.reduced);
-    Outcome outcome = checker.check(stored.reduced);
-    const bool is_own = compiler_of(stored.subject.target) == compiler_of(subject.target);
-    if (stored.flaky && is_own) {
-      known.causes.push_back(stored.cause);
-    } else if (outcome.verdict == stored.cause.verdict) {
-      const Investigation again({&checker, 1}, stored.reduced, std::move(outcome));
-      known.causes.push_back(again.finding(subject).cause);
-    } else if (is_own && outcome.verdict == Verdict::Pass &&
-               (stored.cause.verdict != Verdict::Divergent || !subject.baseline.empty())) {
-      known.fixed.push_back({stored.id, stored.path});
+  for (Finding& stored : read_findings(options.folder)) {
+    const bool is_ours = is_own(stored, subject.target, options.targets);
+    const bool is_hang = stored.cause.verdict == Verdict::Timeout;
+    if (!options.has_time() ||
+        !(is_worth_replaying(stored, subject) || (is_hang && is_ours && !stored.flaky))) {
+      if (is_ours) known.causes.push_back(stored.cause);
+      continue;
     }
+    const std::string key = case_key(stored);
+    stored.reduced.contract = checker.contract_for(stored.reduced);
+    if (is_hang) checker.target().hurry(checker.patience());
+    Outcome outcome = checker.check(stored.reduced);
+    checker.target().hurry(std::nullopt);
+    if (is_ours) known.retests[key] = {outcome.verdict == Verdict::Pass};
+    if (is_ours && outcome.verdict == Verdict::Pass)
+      known.fixed.push_back({stored.id, stored.path});
+    if (outcome.verdict != stored.cause.verdict) continue;
+    known.causes.push_back(is_hang
+                               ? stored.cause
+                               : Investigation({&checker, 1}, stored.reduced, std::move(outcome))
+                                     .finding(subject)
+                                     .cause);
   }
   return known;
 }

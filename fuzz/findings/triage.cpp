@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "fuzz/findings/known.h"
 #include "fuzz/generator/choices.h"
 
 namespace tgauge {
@@ -17,42 +18,50 @@ bool is_muted(const Cause& cause, const std::vector<Cause>& known) {
       known, [&](const Cause& seen) { return seen.explains(cause) || seen.leads_to(cause); });
 }
 
-/// A pass says nothing of a flaky failure, and waiting for a hang takes too long.
-bool is_worth_replaying(const Finding& stored, const Subject& subject) {
-  return !stored.flaky && stored.cause.verdict != Verdict::Timeout &&
-         (stored.cause.verdict != Verdict::Divergent ||
-          stored.subject.baseline == subject.baseline);
-}
-
 }  // namespace
+
+void Triage::note(const Retests& retests) {
+  const std::scoped_lock lock(mutex_);
+  ledger_.note(retests);
+}
 
 std::vector<FixedFinding> Triage::recall(const Defendant& on, const Contract& contract,
                                          const std::function<bool()>& has_time) {
   const std::scoped_lock lock(mutex_);
+  const auto is_ours = [&](const Finding& stored) {
+    return stored.subject.is_same_compiler(on.subject) && stored.reduced.contract == contract;
+  };
+  Retests retests;
+  for (const auto& [id, stored] : ledger_.findings()) {
+    if (!is_ours(stored) || !is_worth_replaying(stored, on.subject) || !has_time()) continue;
+    const Outcome outcome = on.checker.check(stored.reduced, {.confirm = false});
+    retests[case_key(stored)] = {outcome.verdict == Verdict::Pass};
+    if (!stored.partial || !options_.reduce || outcome.verdict != stored.cause.verdict) continue;
+    Investigation investigation({&on.checker, 1}, stored.reduced, outcome);
+    const Case original = reduce(investigation, on.profile);
+    Finding finished = conclude(investigation, on);
+    finished.id = id;
+    store(on, std::move(finished), original);
+  }
+  ledger_.note(retests);
+
   std::vector<FixedFinding> fixed;
   for (const auto& [id, stored] : ledger_.findings()) {
-    if (!stored.subject.is_same_compiler(on.subject) || stored.reduced.contract != contract)
-      continue;
-    if (is_worth_replaying(stored, on.subject) && has_time() &&
-        on.checker.check(stored.reduced, {.confirm = false}).verdict == Verdict::Pass) {
-      ledger_.mark_fixed(id);
-      fixed.push_back({id, stored.path});
-    } else {
-      standing_[id].known = is_muted(stored.cause, on.known);
-    }
+    if (is_ours(stored) && stored.fixed) fixed.push_back({id, stored.path});
+    if (is_ours(stored) && !stored.fixed) standing_[id].known = is_muted(stored.cause, on.known);
   }
   return fixed;
 }
 
-/// A cause that has come up often, if an experiment bears out that this failure has it.
-std::optional<std::string> Triage::usual_cause(Investigation& investigation,
-                                               const Subject& subject) {
-  if (Random(investigation.subject().origin->index).below(kReducedOneIn) == 0) return std::nullopt;
+/// A cause that this invocation has met, if an experiment bears out that this failure has it.
+std::optional<std::string> Triage::standing_cause(Investigation& investigation,
+                                                  const Subject& subject,
+                                                  int64_t least_reductions) {
   const Cause unreduced = investigation.cause();
   std::unique_lock lock(mutex_);
   for (const auto& [id, status] : standing_) {
     const Finding& suspect = ledger_.findings().at(id);
-    if (status.reductions < kReductionsUntilUsual || !suspect.subject.is_same_compiler(subject) ||
+    if (status.reductions < least_reductions || !suspect.subject.is_same_compiler(subject) ||
         !suspect.cause.is_within(unreduced)) {
       continue;
     }
@@ -63,43 +72,69 @@ std::optional<std::string> Triage::usual_cause(Investigation& investigation,
   return std::nullopt;
 }
 
-std::string Triage::handle(const Defendant& on, const Case& failing, const Outcome& outcome,
-                           const Expectations& expected) {
-  Investigation investigation({&on.checker, 1}, failing, outcome, &expected);
-  if (options_.reduce) {
-    if (std::optional<std::string> id = usual_cause(investigation, on.subject)) return *id;
-  }
-  store_.hold(failing);
-  Case original = failing;
-  if (options_.reduce) {
-    const InvestigationOptions limits{on.profile, options_.cancelled};
+Case Triage::reduce(Investigation& investigation, const Profile& profile) const {
+  Case original = investigation.subject();
+  if (!options_.reduce) return original;
+  const InvestigationOptions limits{profile, options_.cancelled};
+  investigation.shrink(limits);
+  if (std::optional<Investigation> deeper = investigation.deeper_failure(limits)) {
+    investigation = std::move(*deeper);
+    original = investigation.subject();
     investigation.shrink(limits);
-    if (std::optional<Investigation> deeper = investigation.deeper_failure(limits)) {
-      investigation = std::move(*deeper);
-      original = investigation.subject();
-      investigation.shrink(limits);
-    }
   }
+  return original;
+}
 
+Finding Triage::conclude(Investigation& investigation, const Defendant& on) const {
   Finding made = investigation.finding(on.subject);
+  made.partial = options_.reduce && options_.cancelled();
   const auto is_behind_it = [&](const Cause& cause) {
     return cause.is_within(made.cause) && investigation.depends_on(cause.ops);
   };
+  const bool is_reduced = options_.reduce && !made.partial;
   made.known = is_muted(made.cause, on.known) ||
-               (!options_.reduce && std::ranges::any_of(on.known, is_behind_it));
+               (!is_reduced && std::ranges::any_of(on.known, is_behind_it));
   made.elements = map_elements(made, on.checker.target());
-  std::string id = file(on, std::move(made), original);
+  return made;
+}
+
+std::string Triage::handle(const Defendant& on, const Case& failing, const Outcome& outcome,
+                           const Expectations& expected) {
+  Investigation investigation({&on.checker, 1}, failing, outcome, &expected);
+  std::optional<std::string> id;
+  if (options_.reduce && Random(failing.origin->index).below(kReducedOneIn) != 0)
+    id = standing_cause(investigation, on.subject, kReductionsUntilUsual);
+  if (id) return *id;
+
+  store_.hold(failing);
+  const Case original = reduce(investigation, on.profile);
+  Finding made = conclude(investigation, on);
+  if (made.partial) id = standing_cause(investigation, on.subject, 0);
+  if (!id) id = file(on, std::move(made), original);
   store_.release(failing);
-  return id;
+  return *id;
+}
+
+const Finding& Triage::store(const Defendant& on, Finding made, const Case& original) {
+  return ledger_.file(std::move(made), [&](const Finding& finding, const fs::path& home) {
+    write_evidence(home, finding, original, on.checker.target(), options_.report);
+  });
 }
 
 std::string Triage::file(const Defendant& on, Finding made, const Case& original) {
   const std::scoped_lock lock(mutex_);
+  // What is announced must fail, and an earlier run's case may not have been tried since.
+  if (const auto earlier = ledger_.findings().find(ledger_.id_for(made));
+      earlier != ledger_.findings().end()) {
+    const auto& [id, stored] = *earlier;
+    if (!standing_.contains(id) && is_worth_replaying(stored, on.subject))
+      ledger_.note(
+          {{case_key(stored),
+            {on.checker.check(stored.reduced, {.confirm = false}).verdict == Verdict::Pass}}});
+  }
   const bool is_known = made.known;
   made.id = ledger_.id_for(made);
-  Finding stored = ledger_.file(std::move(made), [&](const Finding& finding, const fs::path& home) {
-    write_evidence(home, finding, original, on.checker.target(), options_.report);
-  });
+  Finding stored = store(on, std::move(made), original);
   Status& status = standing_[stored.id];
   ++status.reductions;
   // A wider form of a known bug is news.
@@ -108,9 +143,17 @@ std::string Triage::file(const Defendant& on, Finding made, const Case& original
   return stored.id;
 }
 
-void Triage::recount() {
+void Triage::checkpoint(const Stream& stream, bool recounts) {
   const std::scoped_lock lock(mutex_);
-  ledger_.recount();
+  Database& database = store_.database();
+  if (!stored_cases_) {
+    stored_cases_ = 0;
+    for (const Stream& stored : database.streams()) {
+      if (stored.has_cases_of(stream)) stored_cases_ = stored.cases();
+    }
+  }
+  if (stream.cases() >= *stored_cases_) database.save({&stream, 1});
+  if (recounts) ledger_.recount();
 }
 
 std::vector<Finding> Triage::standing() const {

@@ -32,17 +32,19 @@ class Triage {
   Triage(Store& store, TriageOptions options)
       : store_(store), ledger_(store), options_(std::move(options)) {}
 
-  /// Runs the cases of this target's stored findings again, for as long as `has_time`. Gives those
-  /// that now pass. The others stand.
+  /// Runs the cases of this target's stored findings again, and finishes their reductions, for as
+  /// long as `has_time`. Gives those that now pass. The others stand.
   std::vector<FixedFinding> recall(const Defendant& on, const Contract& contract,
                                    const std::function<bool()>& has_time);
+  void note(const Retests& retests);
 
   /// Gives the id of the finding that the failure came down to.
   std::string handle(const Defendant& on, const Case& failing, const Outcome& outcome,
                      const Expectations& expected);
 
-  /// Brings the findings' counts up to the database's.
-  void recount();
+  /// Saves a stream, unless the folder has a copy that got further. With `recounts`, the findings'
+  /// counts follow.
+  void checkpoint(const Stream& stream, bool recounts);
 
   /// Those that this invocation has met or recalled, by id.
   std::vector<Finding> standing() const;
@@ -57,14 +59,20 @@ class Triage {
     int64_t reductions = 0;
   };
 
-  std::optional<std::string> usual_cause(Investigation& investigation, const Subject& subject);
+  std::optional<std::string> standing_cause(Investigation& investigation, const Subject& subject,
+                                            int64_t least_reductions);
+  /// Gives the case that it started from last.
+  Case reduce(Investigation& investigation, const Profile& profile) const;
+  Finding conclude(Investigation& investigation, const Defendant& on) const;
   std::string file(const Defendant& on, Finding made, const Case& original);
+  const Finding& store(const Defendant& on, Finding made, const Case& original);
 
   Store& store_;
   mutable std::mutex mutex_;
   Ledger ledger_;
   TriageOptions options_;
   std::map<std::string, Status> standing_;
+  std::optional<int64_t> stored_cases_;
 };
 
 }  // namespace tgauge

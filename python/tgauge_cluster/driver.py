@@ -1,5 +1,6 @@
 """Keeps one slice of each shard under way, and merges each as it ends."""
 
+import contextlib
 import logging
 import math
 import queue
@@ -27,6 +28,8 @@ log = logging.getLogger(__package__)
 SECONDS_BETWEEN_LOOKS = 0.2
 #: A slice that still waits for a worker when the campaign stops may never get one.
 SECONDS_TO_WIND_DOWN = 30
+#: Slices end by themselves when the time is up, once they have finished a reduction.
+SECONDS_OF_OVERTIME = 30
 
 
 def run_campaign(
@@ -90,12 +93,14 @@ class Driver:
         self.stop_event = Event(client=client)
         self.running: dict[Future, Shard] = {}
         self.ended: queue.SimpleQueue[Future] = queue.SimpleQueue()
-        self.deadline = time.monotonic() + (campaign.time or math.inf)
+        self.deadline = time.time() + (campaign.time or math.inf)
         self.stopped_at: float | None = None
 
         self.summary: Json | None = None
         self.announced: set[str] = set()
         self.known: set[str] = set()
+        self.fixed: set[str] = set()
+        self.error: ClusterError | None = None
         self.has_news = False
         self.is_full = False
 
@@ -106,17 +111,25 @@ class Driver:
             for index in range(self.split.shards):
                 self.submit(Shard(index, self.campaign.slice))
             while self.running and not self.has_waited_enough():
-                if stop.is_set() or time.monotonic() >= self.deadline:
+                if stop.is_set() or time.time() >= self.deadline + SECONDS_OF_OVERTIME:
                     self.wind_down()
                 try:
                     future = self.ended.get(timeout=SECONDS_BETWEEN_LOOKS)
                 except queue.Empty:
                     continue
-                self.collect(future, self.running.pop(future))
+                try:
+                    self.collect(future, self.running.pop(future))
+                except ClusterError as error:  # The other shards' findings still come in.
+                    self.error = self.error or error
+                    if self.client.status != "running":
+                        break
+                    self.wind_down()
         finally:
             if self.running and self.client.status == "running":
                 self.wind_down()
                 self.client.cancel(list(self.running))
+        if self.error:
+            raise self.error
         return Result(self.status(), self.summary)
 
     def merge_saved_shards(self) -> None:
@@ -136,20 +149,27 @@ class Driver:
         return time.monotonic() > self.stopped_at + SECONDS_TO_WIND_DOWN
 
     def submit(self, shard: Shard) -> None:
-        seconds = min(shard.slice_seconds, self.deadline - time.monotonic())
-        if self.stopped_at is not None or seconds <= 0:
+        if self.stopped_at is not None or time.time() >= self.deadline:
             return
         flags = [
             *self.campaign.flags,
             f"--seed={self.split.seed}",
             f"--shard={shard.index}/{self.split.shards}",
-            f"--time={math.ceil(1000 * seconds)}ms",
             "--min-decided=0",  # That is judged over the whole campaign.
             *([f"--until={self.campaign.runs}"] if self.campaign.runs else []),
         ]
         folder = self.out.load(self.split, shard.index)
         cwd = str(Path.cwd())
-        work = Slice(self.out.tgauge, flags, folder, self.sent, cwd, self.stop_event.name)
+        work = Slice(
+            self.out.tgauge,
+            flags,
+            shard.slice_seconds,
+            self.deadline,
+            folder,
+            self.sent,
+            cwd,
+            self.stop_event.name,
+        )
         # Dask turns to cloudpickle only for what pickle can't take, such as a lambda.
         future = self.client.submit(
             lambda: run_slice(work), key=f"tgauge-{uuid.uuid4().hex}-{shard.index}"
@@ -168,18 +188,21 @@ class Driver:
             return
         if outcome["status"] < 0:
             return self.retry(shard, f"tgauge was killed by signal {-outcome['status']}")
-        if outcome["status"] == Exit.BAD_INPUT:
-            raise ClusterError(f"shard {shard.index}: {outcome['errors']}")
-
-        if outcome["folder"] is not None:
-            self.out.save(self.split, shard.index, outcome["folder"])
-        if outcome["summary"] is None or outcome["folder"] is None:
+        summary, folder = outcome["summary"], outcome["folder"]
+        if folder is not None:
+            self.out.save(self.split, shard.index, folder)
+        if summary is None or folder is None:
+            if folder is not None:
+                with contextlib.suppress(ClusterError):  # It may be what the shard choked on.
+                    self.merge([folder])
+            if outcome["status"] == Exit.BAD_INPUT:
+                raise ClusterError(f"shard {shard.index}: {outcome['errors']}")
             archive = self.out.archive_of(self.split, shard.index)
             message = f"shard {shard.index}, kept as {archive}: {outcome['errors']}"
             raise ClusterError(message, Exit.TOOL_FAILURE)
-        self.go_on(shard, outcome["summary"], is_news=outcome["status"] == Exit.FINDING)
-        merged = self.merge([outcome["folder"]])
-        self.announce(merged["findings"])
+        self.go_on(shard, summary, is_news=outcome["status"] == Exit.FINDING)
+        merged = self.merge([folder])
+        self.announce(merged["findings"], {finding["target"] for finding in summary["findings"]})
         log.info("cases: %d, findings: %d", merged["cases"], len(merged["findings"]))
 
     def retry(self, shard: Shard, reason: str) -> None:
@@ -196,6 +219,7 @@ class Driver:
 
     def go_on(self, shard: Shard, summary: Json, is_news: bool) -> None:
         self.known |= {finding["id"] for finding in summary["findings"] if finding["known"]}
+        self.fixed |= {fixed["id"] for fixed in summary["fixed"]}
         self.has_news |= is_news
         self.is_full |= summary["full"]
         if self.is_full or (is_news and "--stop-on-finding" in self.campaign.flags):
@@ -211,11 +235,14 @@ class Driver:
         self.summary = self.out.merge(packed_folders) | {"seed": self.split.seed}
         for finding in self.summary["findings"]:
             finding["known"] = finding["id"] in self.known
+        self.summary["fixed"] = [{"id": name} for name in sorted(self.fixed)]
         return self.summary
 
-    def announce(self, findings: list[Json]) -> None:
+    def announce(self, findings: list[Json], failing_targets: set[str]) -> None:
+        """The folder may also have the findings of other campaigns."""
         for finding in findings:
-            if finding["id"] not in self.announced and not finding["known"]:
+            stands = finding["target"] in failing_targets and not finding["fixed"]
+            if stands and finding["id"] not in self.announced and not finding["known"]:
                 self.announced.add(finding["id"])
                 self.on_finding(finding)
 

@@ -1,12 +1,14 @@
 """What runs on a Dask worker: one shard, for a limited time."""
 
 import json
+import math
 import os
 import shutil
 import signal
 import subprocess
 import sys
 import tempfile
+import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypedDict
@@ -33,6 +35,9 @@ if os.getppid() == int(sys.argv[1]):
 class Slice:
     program: str
     flags: list[str]
+    seconds: float
+    #: When the campaign's time is up, in seconds since 1970. A slice may have to wait its turn.
+    deadline: float
     #: The shard's folder as its last slice left it, packed.
     folder: bytes | None
     #: The files that the flags name, packed.
@@ -53,9 +58,10 @@ class Outcome(TypedDict):
 
 
 def run_slice(work: Slice) -> Outcome | None:
-    """Gives nothing if the driver stopped before the slice's turn came."""
+    """Gives nothing if the campaign ended before the slice's turn came."""
     stop = Event(work.stop)
-    if stop.is_set():
+    seconds = min(work.seconds, work.deadline - time.time())
+    if stop.is_set() or seconds <= 0:
         return None
     worker = get_worker()
     program = shutil.which(work.program) or shutil.which(Path(work.program).name)
@@ -70,6 +76,7 @@ def run_slice(work: Slice) -> Outcome | None:
         if work.folder is not None:
             unpack(work.folder, folder)
         command = [str(Path(program).absolute()), "fuzz", *work.flags, "--json", f"--out={folder}"]
+        command.append(f"--time={math.ceil(1000 * seconds)}ms")
         status, output, errors = run_until(stop, command, working_folder(work, scratch), scratch)
         return Outcome(
             status=status,

@@ -93,6 +93,8 @@ Markup evidence_of(const Finding& finding) {
 
 std::string notes_on(const Finding& finding) {
   Names notes;
+  if (finding.fixed) notes.emplace_back("Fixed: its case passed when it was last run.");
+  if (finding.partial) notes.emplace_back("Its reduction was cut short.");
   if (finding.flaky) notes.emplace_back("It doesn't show in every run.");
   if (finding.outcome.special_values) notes.emplace_back("It involves a NaN or an infinity.");
   if (finding.outcome.verdict == Verdict::Divergent)

@@ -116,13 +116,13 @@ TEST_CASE("a step that fails leaves what was there") {
 
 TEST_CASE("a folder that was being replaced in two steps is put back") {
   const ScratchFolder scratch;
-  write_file(scratch.path() / ".displaced/old/case.json", "");
-  write_file(scratch.path() / ".displaced/place", "lost");
-  write_file(scratch.path() / ".staging/1/half", "");
+  write_file(scratch.path() / ".tgauge-displaced/old/case.json", "");
+  write_file(scratch.path() / ".tgauge-displaced/place", "lost");
+  write_file(scratch.path() / ".tgauge-staging/1/half", "");
   const Workspace workspace(scratch.path());
   CHECK(fs::exists(scratch.path() / "lost/case.json"));
-  CHECK_FALSE(fs::exists(scratch.path() / ".displaced"));
-  CHECK_FALSE(fs::exists(scratch.path() / ".staging"));
+  CHECK_FALSE(fs::exists(scratch.path() / ".tgauge-displaced"));
+  CHECK_FALSE(fs::exists(scratch.path() / ".tgauge-staging"));
 }
 
 TEST_CASE("a failing case is held until it is released") {
@@ -155,7 +155,7 @@ TEST_CASE("a cause keeps its smallest case, of those the earliest, and the user'
   CHECK(read_file(path.parent_path() / "notes/upstream.txt", 100) == "reported");
   CHECK_FALSE(fs::exists(path.parent_path() / "repro.py"));
 
-  ledger.mark_fixed("one");
+  ledger.note({{case_key(ledger.findings().at("one")), {.passes = true}}});
   file({"Neg", "Neg"}, 9);
   CHECK(index_in(path) == 9);
 }
@@ -169,7 +169,7 @@ TEST_CASE("findings are read back whole, from any depth") {
   failure.subject.limit_flags = {"--timeout=1s"};
   failure.elements = ElementMap{{2}, 1, ".x", {{1, "2", "-2", "-2", "-2", "-2"}}};
   const Finding filed = file_in(ledger, failure);
-  write_finding(store.folder() / ".staging/1/half", failure, failure.reduced);
+  write_finding(store.folder() / ".tgauge-staging/1/half", failure, failure.reduced);
 
   const std::vector<Finding> read = read_findings(scratch.path());
   REQUIRE(read.size() == 1);

@@ -5,6 +5,7 @@ import os
 import random
 import resource
 import shutil
+import signal
 import sqlite3
 import subprocess
 import time
@@ -258,3 +259,104 @@ def test_merge_refuses_what_is_no_campaign(tgauge, tmp_path):
     record.write_text(json.dumps(read(record) | {"id": "../../away"}))
     assert "small letters" in tgauge("merge", "all/one", "--out", "out", status=2).stderr
     assert not (tmp_path / "out").exists()
+
+
+ONE_SINE = ("--ops", "Sin", "--dtypes", "f32", "--mode", "ordinary", "--nodes", 1)
+# The bug is mended for the smallest tensors only.
+HALF_MENDED = MANY_BUGS.replace(
+    "    for node in model.graph.node:",
+    "    for node in model.graph.node if max(x.size for x in inputs.values()) > 3 else []:",
+)
+
+
+def test_a_case_that_passes_by_now_gives_way_in_a_merge(tgauge, adapter):
+    campaign = ("fuzz", "--target", adapter(MANY_BUGS), *ONE_SINE, "--runs", 4)
+    tgauge(*campaign, "--seed", 1, "--out", "known", status=1)
+    adapter(HALF_MENDED)
+    tgauge(*campaign, "--seed", 2, "--known", "known", "--out", "tonight", status=1)
+    [finding] = totals(tgauge, "tonight", out="known")["findings"]
+    tgauge("check", finding["case"], *campaign[1:3], status=1)
+    tgauge(*campaign, "--seed", 3, "--known", "known", status=0)
+
+
+def test_an_announced_case_fails_though_an_earlier_run_left_a_smaller_one(tgauge, adapter):
+    campaign = ("fuzz", "--target", adapter(MANY_BUGS), *ONE_SINE, "--seed", 1, "--json")
+    tgauge(*campaign, "--runs", 6, status=1)
+    adapter(HALF_MENDED)
+    finding = tgauge(*campaign, "--runs", 3, status=1).lines[0]
+    tgauge("check", finding["case"], *campaign[1:3], status=1)
+    assert totals(tgauge, "tgauge-out/seed-1")["cases"] == 6
+
+
+def test_each_version_of_a_target_is_counted_apart(tgauge, adapter):
+    campaign = ("fuzz", "--target", "python:adapter.py", *ONE_SINE, "--seed", 1, "--out", "out")
+    adapter(MANY_BUGS + "VERSION = '1'")
+    tgauge(*campaign, "--runs", 2, status=1)
+    adapter(MANY_BUGS.replace('"Cos"', '"Sin"') + "VERSION = '2'")
+    tgauge(*campaign, "--runs", 3, status=0)
+    whole = totals(tgauge, "out")
+    assert whole["cases"] == 5
+    assert [(one["version"], one["verdicts"]) for one in whole["targets"]] == [
+        ("1", {"mismatch": 2}),
+        ("2", {"pass": 3}),
+    ]
+    assert [finding["fixed"] for finding in whole["findings"]] == [True]
+
+
+def test_runs_count_from_where_the_other_jobs_had_got_to(tgauge, tmp_path):
+    campaign = ("fuzz", "--target", "loops", "--seed", 1, "--out", "out", "--json")
+    tgauge(*campaign, "--runs", 30, status=0)
+    with closing(sqlite3.connect(tmp_path / "out" / "campaign.db")) as database, database:
+        database.execute("UPDATE streams SET unfinished = '[2]'")
+    [summary] = tgauge(*campaign, "--runs", 5, "--save-cases", "all", status=0).lines
+    assert summary["first_index"] == 2
+    assert sorted(int(path.stem) for path in tmp_path.glob("all/*")) == [2, 30, 31, 32, 33]
+
+
+def stalling(bugs):
+    """While there is a file "slow", it is slow on large cases, and makes a file "busy"."""
+    return bugs.replace(
+        "    ops = ",
+        "    if len(model.graph.node) > 5 and os.path.exists('slow'):\n"
+        "        open('busy', 'w').close()\n"
+        "        __import__('time').sleep(0.5)\n"
+        "    ops = ",
+    )
+
+
+def signal_when(condition, running, pids):
+    while not condition():
+        assert running.poll() is None
+        time.sleep(0.01)
+    for pid in pids():
+        os.kill(int(pid), signal.SIGTERM)
+    return json.loads(running.stdout.readlines()[-1])
+
+
+def test_a_signal_to_all_processes_is_no_crash(adapter, tmp_path):
+    (tmp_path / "slow").touch()
+    campaign = ("fuzz", "--target", adapter(stalling(MANY_BUGS)), "--ops", "Neg", "--nodes", 8)
+    with start(*campaign, "--dtypes", "f32", cwd=tmp_path) as running:
+        summary = signal_when(
+            (tmp_path / "busy").exists,
+            running,
+            lambda: sorted(processes_in(tmp_path), key=int, reverse=True),
+        )
+    assert summary["findings"] == []
+
+
+def test_a_reduction_that_was_cut_short_is_no_news_and_is_finished_later(tgauge, adapter, tmp_path):
+    target = ("--target", adapter(stalling(MANY_BUGS)), "--dtypes", "f32", "--mode", "ordinary")
+    campaign = ("fuzz", *target, "--ops", "Sin,Add,Neg", "--nodes", 30, "--seed", 1, "--until", 1)
+    tgauge(*campaign, "--out", "known", status=1)
+    (tmp_path / "slow").touch()
+    with start(*campaign, "--known", "known", "--out", "out", cwd=tmp_path) as running:
+        summary = signal_when(
+            lambda: list(tmp_path.glob("out/unreduced/*")), running, lambda: [running.pid]
+        )
+    [partial] = summary["findings"]
+    assert (partial["partial"], partial["known"], running.returncode) == (True, True, 0)
+
+    (tmp_path / "slow").unlink()
+    [finished] = tgauge(*campaign, "--out", "out", "--json", status=1).lines[-1]["findings"]
+    assert (finished["id"], finished["partial"], finished["nodes"]) == (partial["id"], False, 1)
