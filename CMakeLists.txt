@@ -45,6 +45,7 @@ add_subdirectory(reduce)
 add_subdirectory(reports)
 add_subdirectory(fuzz)
 add_subdirectory(tune)
+add_subdirectory(judge)
 add_subdirectory(cli)
 
 include(cmake/Install.cmake)

@@ -1,4 +1,4 @@
-tgauge_library(cli PRIVATE tgauge_fuzz tgauge_tune tgauge_reports CLI11::CLI11 nlohmann_json::nlohmann_json)
+tgauge_library(cli PRIVATE tgauge_fuzz tgauge_tune tgauge_judge tgauge_reports CLI11::CLI11 nlohmann_json::nlohmann_json)
 
 add_executable(tgauge main.cpp)
 target_link_libraries(tgauge PRIVATE tgauge_cli)

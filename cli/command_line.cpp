@@ -9,6 +9,7 @@
 #include "backends/worker/serve.h"
 #include "cli/commands/commands.h"
 #include "ir/base/error.h"
+#include "judge/admission/referee.h"
 
 namespace tgauge::cli {
 namespace {
@@ -32,6 +33,8 @@ Exit run(int argc, char** argv, const std::vector<LinkedTarget>& targets) {
     if (argc >= 2 && std::string_view(argv[1]) == "worker")
       return static_cast<Exit>(serve_worker(argc > 2 ? argv[2] : ""));
     keep_freed_memory();
+    if (argc == 2 && argv[1] == judge::Referee::kCommand)
+      return static_cast<Exit>(judge::Referee::serve());
     return parse_and_run(argc, argv, define_commands);
   } catch (const InputError& error) {
     return complain(Exit::BadInput, "", error.what());

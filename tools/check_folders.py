@@ -18,6 +18,7 @@ USES: dict[str, set[str]] = {
     "tune": {"ir", "lowering", "backends", "check"},
     "fuzz": {"ir", "reference", "lowering", "backends", "check", "corpus", "reduce"},
 }
+USES["judge"] = set(USES) - {"reports"}
 USES["cli"] = set(USES)
 
 

@@ -10,6 +10,7 @@ from onnx import numpy_helper
 from program import ROOT, read
 
 COMMANDS = [
+    "judge",
     "merge",
     "report",
     "corpus minimise",

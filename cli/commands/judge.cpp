@@ -1,0 +1,138 @@
+#include <algorithm>
+#include <thread>
+
+#include "cli/commands/commands.h"
+#include "judge/contest.h"
+#include "reports/contest/json.h"
+#include "reports/contest/publish.h"
+#include "reports/contest/text.h"
+
+namespace tgauge::cli {
+namespace {
+
+using contest::Entry;
+using contest::Leaderboard;
+
+struct Judge {
+  std::string submissions;
+  std::vector<std::string> targets;
+  TargetFlags limits;
+  std::string rules_file;
+  std::string out;
+  std::optional<uint64_t> seed;
+  std::optional<uint64_t> hidden_cases;
+  std::optional<uint64_t> jobs;
+  bool admit_only = false;
+  bool no_sandbox = false;
+  bool json = false;
+
+  void define(Parser& parser) {
+    parser.add({"SUBMISSIONS", "", "A folder for each author, or one author's own folder", true},
+               submissions);
+    parser.add({"--target", "T", "The organiser's own compilers; see `tgauge list targets`"},
+               targets);
+    parser.add({"--rules", "FILE", "The contract, the allowed ops, the caps and the scoring"},
+               rules_file);
+    parser.add({"--out", "DIR", "Publish here, and resume from here"}, out);
+    parser.add({"--generate", "N", "Add this many hidden cases"}, hidden_cases, 0, 1'000'000);
+    parser.add({"--seed", "N", "Of the hidden cases and the fresh inputs (default: drawn)"}, seed);
+    parser.add({"--jobs", "N", "Cases to judge at once (default: one for each core)"}, jobs, 1,
+               1024);
+    parser.add_switch("--admit-only", "Only say which entries count, and why the others don't",
+                      admit_only);
+    parser.add_switch("--no-sandbox",
+                      "Run entered compilers without bubblewrap; they can then do all that you can",
+                      no_sandbox);
+    limits.contract.define(parser, "the rules'");
+    parser.add(
+        {"--fault", "NAME", "Plant a fault in the built-in targets; see `tgauge list faults`"},
+        limits.fault);
+    parser.add(
+        {"--timeout", "TIME", "For one run, by the clock and in CPU time (default: the rules')"},
+        limits.timeout);
+    parser.add({"--memory", "SIZE", "For one run (default: the rules')"}, limits.memory);
+    define_json(parser, json);
+  }
+
+  judge::Rules rules() const {
+    judge::Rules rules = rules_file.empty() ? judge::Rules() : judge::load_rules(rules_file);
+    const CheckerOptions given = limits.options();
+    if (given.contract) rules.admission.contract = *given.contract;
+    if (!limits.timeout.empty()) rules.runs.time = rules.runs.cpu_time = given.target.timeout;
+    if (!limits.memory.empty()) rules.runs.memory_bytes = given.target.memory_bytes;
+    return rules;
+  }
+
+  judge::ContestOptions options() const {
+    require(admit_only || !out.empty(), "give --out DIR for the leaderboard, or --admit-only");
+    return {
+        .submissions = submissions,
+        .targets = admit_only ? std::vector<Subject>() : limits.subjects(targets),
+        .rules = rules(),
+        .out = admit_only ? "" : out,
+        .seed = seed,
+        .hidden_cases = admit_only ? 0 : hidden_cases.value_or(0),
+        .jobs = static_cast<int>(jobs.value_or(std::max(std::thread::hardware_concurrency(), 1U))),
+        .wants_sandbox = !no_sandbox,
+        .interrupted = &catch_interrupts()};
+  }
+
+  Exit status_of(const Leaderboard& board) const {
+    if (admit_only) {
+      const bool is_all_admitted =
+          std::ranges::all_of(board.entries, &Entry::admitted) &&
+          std::ranges::all_of(board.compilers, [](const contest::Compiler& compiler) {
+            return compiler.problem.empty();
+          });
+      return is_all_admitted ? Exit::Clean : Exit::BadInput;
+    }
+    if (std::ranges::any_of(board.compiler_scores, &contest::CompilerScore::failed))
+      return Exit::Finding;
+    if (std::ranges::any_of(board.compiler_scores, &contest::CompilerScore::passed))
+      return Exit::Clean;
+    fmt::print(stderr,
+               "tgauge: inconclusive: no admitted case ran on a compiler of another author's\n");
+    return Exit::Inconclusive;
+  }
+
+  Exit run() const {
+    const Style style(stdout);
+    StatusLine status;
+    int64_t judged = 0;
+    const auto on_start = [&](const Leaderboard& board) {
+      if (admit_only) return;
+      fmt::print(stderr, "judging {} on {} with seed {}\n",
+                 counted(std::ssize(board.entries), "case"),
+                 counted(std::ssize(board.compilers), "compiler"), board.seed);
+    };
+    const auto on_entry = [&](const Leaderboard& board, const Entry& entry) {
+      status.clear();
+      print(json ? contest::entry_line(board, entry) : contest::entry_text(board, entry, style));
+      status.show(
+          fmt::format("{} of {} judged", ++judged, counted(std::ssize(board.entries), "case")));
+    };
+    const auto board = judge::run_contest(
+        options(),
+        {on_start, on_entry, [&](const Leaderboard& scored) { contest::publish(scored, out); }});
+    status.clear();
+    if (!board) {
+      fmt::print(stderr, "tgauge: interrupted; the same command goes on from here\n");
+      return Exit::Inconclusive;
+    }
+    if (admit_only) {
+      print(json ? contest::admission_line(*board) : contest::admission_text(*board));
+    } else {
+      print(json ? contest::scores_line(*board) : contest::scores_text(*board, out, style));
+    }
+    return status_of(*board);
+  }
+};
+
+}  // namespace
+
+void add_judge(Parser& parser) {
+  add_command<Judge>(parser, "judge", "Score a contest's cases and compilers",
+                     "tgauge judge submissions --target cpu --generate 100 --out results");
+}
+
+}  // namespace tgauge::cli

@@ -1,0 +1,198 @@
+#include "judge/admission/admission.h"
+
+#include <algorithm>
+
+#include "backends/mlir/passes.h"
+#include "check/comparison.h"
+#include "fuzz/generator/generator.h"
+#include "fuzz/generator/inputs.h"
+#include "ir/graph/printer.h"
+#include "ir/graph/rewriter.h"
+#include "ir/json/case_json.h"
+#include "ir/onnx/export.h"
+#include "ir/onnx/import.h"
+#include "judge/admission/fresh_inputs.h"
+#include "judge/admission/plain_names.h"
+#include "judge/digest.h"
+
+namespace tgauge::judge {
+namespace {
+
+/// Shorter than this, a schedule can't pass for a hang by its length alone.
+constexpr int64_t kChoicesPerNode = 20;
+
+void check_caps(const Graph& graph, const Admission& rules) {
+  require(std::ssize(graph.nodes()) <= rules.nodes,
+          "it has {}, and the rules allow {}; `tgauge reduce` shrinks a failing case",
+          counted(std::ssize(graph.nodes()), "node"), rules.nodes);
+  int64_t elements = 0;
+  // Even an empty tensor takes a file.
+  for (const Value& value : graph.values()) elements += std::max<int64_t>(value.type.size(), 1);
+  require(elements <= rules.elements,
+          "its tensors have {} elements together, and the rules allow {}; use smaller shapes",
+          elements, rules.elements);
+  const double work = estimated_work(graph);
+  require(work <= static_cast<double>(rules.work),
+          "it takes about {:.3g} operations, and the rules allow {}; use smaller shapes", work,
+          rules.work);
+}
+
+std::string what_is_not_allowed(const Graph& graph, const Node& node, const Profile& allowed) {
+  const OpDef& op = node.op.def();
+  const auto passes_with = [&](const auto& loosen) {
+    Profile looser = allowed;
+    loosen(looser);
+    return looser.admits(graph, node);
+  };
+  if (!allowed.allows(op))
+    return allowed.ops.empty() ? "the rules don't allow this op"
+                               : "the rules allow only " + join(allowed.ops);
+  if (passes_with([](Profile& looser) { looser.dtypes = kAnyDType; }))
+    return "the rules allow only the dtypes " + to_string(allowed.dtypes);
+  if (passes_with([](Profile& looser) { looser.max_rank = limits::kRank; }))
+    return fmt::format("the rules allow ranks up to {}", allowed.max_rank);
+  if (passes_with([](Profile& looser) { looser.opset.reset(); }))
+    return fmt::format("opset {} of the rules lacks this form of it", *allowed.opset);
+  return R"(its attributes, dtypes or ranks are outside "allowed" in the rules)";
+}
+
+void check_program(const Graph& graph, const Admission& rules) {
+  require(!graph.nodes().empty(), "it has no node; add one");
+  for (size_t position = 0; const Node& node : graph.nodes()) {
+    if (!rules.allowed.admits(graph, node))
+      reject("{}: {}", describe_node(position, node.op.name(), node.name),
+             what_is_not_allowed(graph, node, rules.allowed));
+    ++position;
+  }
+  // Compilers differ on these for reasons that have nothing to do with compiling.
+  const std::vector<int> uses = use_counts(graph);
+  const std::vector<std::string> names = value_names(graph);
+  for (const ValueId id : graph.leaves())
+    require(uses[index_of(id)] > 0, "nothing uses {}; remove it", in_quotes(names[index_of(id)]));
+  for (const ValueId id : graph.outputs()) {
+    require(graph.producer(id) != nullptr && std::ranges::count(graph.outputs(), id) == 1,
+            "each output must be a node's result, and be listed once; change {}",
+            in_quotes(names[index_of(id)]));
+  }
+}
+
+/// Rejects inputs on which the program is undefined, or says too little.
+Expectations enclose(const Graph& graph, const Admission& rules) {
+  Expectations expected;
+  try {
+    expected = expectations_for(graph, rules.contract);
+  } catch (const Undefined& undefined) {
+    reject("{}; change the inputs or the program", undefined.what());
+  }
+  const auto [decided, elements] = count_decided(expected);
+  require(elements > 0, "its outputs have no elements; give them some");
+  require(
+      decided > 0 &&
+          static_cast<double>(decided) >= rules.min_decided * static_cast<double>(elements),
+      "under the contract {}, rounding leaves only {} of its {} decided, and the rules want {:g}%; "
+      "avoid cancellation, and `tgauge eval` shows the permitted ranges",
+      rules.contract.name, decided, counted(elements, "output element"), 100 * rules.min_decided);
+  require(
+      rules.special_values || std::ranges::none_of(expected, &Expectation::involves_specials),
+      "a NaN or an infinity may occur in it, which the rules don't allow; keep all values finite");
+  return expected;
+}
+
+void check_claim(const Case& submitted, const Expectations& expected) {
+  if (!submitted.recorded) return;
+  const Outcome claim = compare(submitted.graph, expected, *submitted.recorded);
+  require(!is_finding(claim.verdict),
+          "its expected outputs are wrong: {}; correct them, or leave them out", claim.message);
+}
+
+Case as_compilers_get_it(const Case& submitted, const Admission& rules) {
+  Case subject = with_plain_names(submitted);
+  if (!rules.schedules) subject.schedule = {};
+  const int64_t most_choices = kChoicesPerNode * std::ssize(subject.graph.nodes());
+  require(std::ssize(subject.schedule.steps) + std::ssize(subject.schedule.passes) <= most_choices,
+          "its schedule has more than {} steps and passes for each node; shorten it",
+          kChoicesPerNode);
+  at_place("schedule.passes", [&] { return mlir::pipeline_text(subject.schedule.passes); });
+  subject.contract = rules.contract;
+  subject.opset = rules.allowed.opset ? rules.allowed.opset : submitted.opset;
+  model_bytes(subject);  // What can't be exported is no compiler's fault.
+  return subject;
+}
+
+std::string note_on(const Case& submitted, const Admission& rules) {
+  std::vector<std::string> notes;
+  if (submitted.contract && *submitted.contract != rules.contract)
+    notes.push_back(
+        fmt::format("its own contract is ignored, and {} applies", rules.contract.name));
+  if (!rules.schedules && submitted.schedule != Schedule())
+    notes.emplace_back("its schedule is ignored");
+  return join(notes, "; ");
+}
+
+Admitted admit(const Case& submitted, const Admission& rules, uint64_t seed) {
+  check_caps(submitted.graph, rules);
+  check_program(submitted.graph, rules);
+  Expectations expected = enclose(submitted.graph, rules);
+  check_claim(submitted, expected);
+
+  const Case core = with_plain_names({.graph = pruned(submitted.graph, UnusedInputs::Drop)});
+  Admitted admitted{.identity = digest({case_text(core, Reader::Program)}),
+                    .note = note_on(submitted, rules)};
+  admitted.sets.push_back({as_compilers_get_it(submitted, rules), std::move(expected)});
+  admitted.can_be_timed = add_fresh_inputs(
+      admitted.sets, rules.fresh_inputs, seed_from({std::to_string(seed), admitted.identity}),
+      [&](const Graph& graph) { return enclose(graph, rules); });
+  std::vector<std::string> texts;
+  texts.reserve(admitted.sets.size());
+  for (const InputSet& set : admitted.sets)
+    texts.push_back(case_text(set.subject, Reader::Program));
+  admitted.key = digest(texts);
+  return admitted;
+}
+
+Case read_submitted(const fs::path& path, const Admission& rules) {
+  const bool is_folder = fs::is_directory(path);
+  if (!is_folder && lowercase(path.extension().string()) != ".onnx") return read_case_file(path);
+  const ImportOptions options{.evaluate = shape_values};
+  auto [subject, unbound] =
+      is_folder ? import_test_folder(path, options) : import_model(path, options);
+  require(unbound.empty() || !subject.recorded,
+          "it has outputs, but not all inputs; add them to test_data_set_0");
+  check_caps(subject.graph, rules);
+  subject.graph = with_legal_inputs(subject.graph, unbound, rules.contract);
+  return std::move(subject);
+}
+
+}  // namespace
+
+Admitted admit_file(const fs::path& path, const Admission& rules, uint64_t seed) {
+  const Case submitted = read_submitted(path, rules);
+  try {
+    return admit(submitted, rules, seed);
+  } catch (const InputError& error) {
+    const std::string note = note_on(submitted, rules);
+    if (note.empty()) throw;
+    reject("{} ({})", error.what(), note);
+  }
+}
+
+Admitted admit_generated(uint64_t index, const Admission& rules, uint64_t seed) {
+  constexpr uint64_t kTries = 64;
+  Policy policy{.profile = rules.allowed, .contract = rules.contract};
+  // The generator is public, so its seed must not be one that can be guessed from a case.
+  const uint64_t own_seed = seed_from({std::to_string(seed), "hidden", std::to_string(index)});
+  for (uint64_t tries = 0;; ++tries) {
+    if (tries == kTries / 4) policy.nodes = std::min<int64_t>(rules.nodes, 3);
+    Case subject = generate(policy, own_seed, tries).subject;
+    subject.graph = pruned(subject.graph, UnusedInputs::Drop);
+    subject.schedule = {};
+    try {
+      return admit(subject, rules, seed);
+    } catch (const InputError& error) {
+      require(tries < kTries, "no generated case is admitted; loosen the rules (the last: {})",
+              error.what());
+    }
+  }
+}
+
+}  // namespace tgauge::judge

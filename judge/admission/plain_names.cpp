@@ -1,0 +1,50 @@
+#include "judge/admission/plain_names.h"
+
+#include <map>
+
+#include "ir/graph/rewriter.h"
+
+namespace tgauge::judge {
+namespace {
+
+using NewNames = std::map<std::string, std::string>;
+
+/// A step may also name "y.2", a value on the way to the composite's result `y`.
+bool rename(std::string& name, const NewNames& new_names) {
+  const size_t dot =
+      new_names.contains(name) ? name.size() : std::min(name.rfind('.'), name.size());
+  const auto found = new_names.find(name.substr(0, dot));
+  if (found == new_names.end() || name.find_first_not_of(".0123456789", dot) != std::string::npos)
+    return false;
+  name = found->second + name.substr(dot);
+  return true;
+}
+
+}  // namespace
+
+Case with_plain_names(const Case& subject) {
+  const Graph& graph = subject.graph;
+  Rewriter rewriter(graph);
+  Builder& builder = rewriter.builder();
+  for (const ValueId id : graph.leaves()) builder.rename(rewriter[id], "");
+  for (const Node& node : graph.nodes()) {
+    const Naming unnamed{std::vector<std::string>(node.results.size())};
+    rewriter.replace(node.results, builder.add(node.op, rewriter[node.operands], unnamed));
+  }
+
+  const std::vector<std::string> before = value_names(graph);
+  const std::vector<std::string> after = value_names(builder.graph());
+  NewNames new_names;
+  for (size_t id = 0; id < before.size(); ++id)
+    new_names[before[id]] = after[index_of(rewriter[static_cast<ValueId>(id)])];
+
+  Case plain{std::move(rewriter).finish(), {subject.schedule.opt_level, subject.schedule.passes}};
+  // A step that names no value would be refused anyway.
+  for (Step step : subject.schedule.steps) {
+    if (rename(step.at, new_names) && (step.value.empty() || rename(step.value, new_names)))
+      plain.schedule.steps.push_back(std::move(step));
+  }
+  return plain;
+}
+
+}  // namespace tgauge::judge

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "ir/case/case.h"
+
+namespace tgauge::judge {
+
+/// Just the graph and the schedule, with our names for the author's. So no name can break a
+/// compiler, or carry a message to one.
+Case with_plain_names(const Case& subject);
+
+}  // namespace tgauge::judge

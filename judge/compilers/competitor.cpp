@@ -1,0 +1,103 @@
+#include "judge/compilers/competitor.h"
+
+#include <algorithm>
+
+#include "fuzz/findings/investigation.h"
+#include "judge/digest.h"
+#include "judge/median.h"
+
+namespace tgauge::judge {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+constexpr size_t kLongestMessage = 1000;
+
+/// A translation's or a compiler's "unsupported" is no answer either.
+bool has_failed(const Outcome& outcome) { return outcome.verdict != Verdict::Pass; }
+
+}  // namespace
+
+Competitor::Competitor(const Package& package, const Sandbox& sandbox, const Rules& rules)
+    : checker_(std::make_unique<EnteredCompiler>(package, sandbox, rules.runs)),
+      entered_(static_cast<EnteredCompiler*>(&checker_.target())) {}
+
+std::string Competitor::identity() { return digest({version(), checker_.target().revision()}); }
+
+Competitor::Step Competitor::compile(const InputSet& set) {
+  const Clock::time_point start = Clock::now();
+  const std::optional<RunResult> result =
+      checker_.target().compile(set.subject, *set.subject.contract);
+  if (!result) return {};
+  if (const auto* failure = std::get_if<RunFailure>(&*result))
+    return {{failure->verdict, failure->message}};
+  return {{},
+          entered_ != nullptr ? entered_->seconds()
+                              : std::chrono::duration<double>(Clock::now() - start).count()};
+}
+
+Competitor::Step Competitor::run(const InputSet& set) {
+  const auto before = checker_.time_in_target();
+  // Confirming would only check the reference, which has no place in this process.
+  Outcome outcome = checker_.check(
+      set.subject, {.expected = &set.expected, .confirm = false, .is_compiled = true});
+  return {std::move(outcome),
+          entered_ != nullptr ? entered_->seconds() : (checker_.time_in_target() - before).count()};
+}
+
+contest::Result Competitor::attempt(const Admitted& admitted, int64_t timed_runs) {
+  const auto failure = [](const Outcome& outcome, int64_t inputs) {
+    return contest::Result{.verdict = outcome.verdict,
+                           .message = outcome.message.substr(0, kLongestMessage),
+                           .inputs = inputs};
+  };
+  const Step compiled = compile(admitted.sets.front());
+  if (has_failed(compiled.outcome)) return failure(compiled.outcome, 0);
+
+  const int64_t fresh_sets = std::ssize(admitted.sets) - 1;
+  std::vector<double> seconds;
+  for (int64_t i = 0; i <= (admitted.can_be_timed ? timed_runs : fresh_sets); ++i) {
+    const int64_t inputs = i == 0 ? 0 : 1 + ((i - 1) % fresh_sets);
+    const Step ran = run(admitted.sets[inputs]);
+    if (has_failed(ran.outcome)) return failure(ran.outcome, inputs);
+    if (i > 0) seconds.push_back(*ran.seconds);
+  }
+  if (!admitted.can_be_timed) return {};
+  return {.timing = contest::Timing{compiled.seconds, median(seconds), std::ranges::min(seconds),
+                                    std::ranges::max(seconds)}};
+}
+
+contest::Result Competitor::try_case(const Admitted& admitted, int64_t timed_runs) {
+  contest::Result result = attempt(admitted, timed_runs);
+  // From the start, since a failure may need the runs before it.
+  const int repeats = result.verdict == Verdict::Timeout ? 1 : 2;
+  for (int i = 0; i < repeats && result.failed() && !result.flaky; ++i)
+    result.flaky = !attempt(admitted, timed_runs).failed();
+  if (entered_ != nullptr) entered_->forget();
+  return result;
+}
+
+std::pair<Cause, Case> Competitor::investigate(const InputSet& set, const contest::Result& failure,
+                                               const Profile& allowed) {
+  // Counted and not timed, so that a busy machine gives the same causes.
+  constexpr int kMostSteps = 2000;
+  const std::pair<Cause, Case> unexplained{
+      {failure.verdict, std::string(to_string(failure.verdict))}, set.subject};
+  if (failure.flaky || failure.verdict == Verdict::Timeout || !is_finding(failure.verdict))
+    return unexplained;
+  const Outcome outcome =
+      checker_.check(set.subject, {.expected = &set.expected, .confirm = false});
+  if (outcome.verdict != failure.verdict) return unexplained;
+
+  Investigation investigation({&checker_, 1}, set.subject, outcome, &set.expected);
+  int steps = 0;
+  const InvestigationOptions options{allowed, [&] { return ++steps > kMostSteps; }};
+  investigation.shrink(options);
+  if (std::optional<Investigation> deeper = investigation.deeper_failure(options)) {
+    investigation = std::move(*deeper);
+    investigation.shrink(options);
+  }
+  return {investigation.finding({}).cause, investigation.subject()};
+}
+
+}  // namespace tgauge::judge

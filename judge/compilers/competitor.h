@@ -1,0 +1,44 @@
+#pragma once
+
+#include "check/checker.h"
+#include "corpus/leaderboard.h"
+#include "judge/admission/admitted.h"
+#include "judge/compilers/entered.h"
+
+namespace tgauge::judge {
+
+/// One compiler, as one job has it.
+class Competitor {
+ public:
+  /// One of the organiser's.
+  explicit Competitor(const CheckerOptions& options) : checker_(options) {}
+  Competitor(const Package& package, const Sandbox& sandbox, const Rules& rules);
+
+  /// Changes whenever the compiler does, as far as it tells.
+  std::string identity();
+  std::string version() { return checker_.target().version(); }
+
+  /// Compiles the case and checks a run on each set of inputs, until one fails. `timed_runs` of
+  /// them are on fresh inputs.
+  contest::Result try_case(const Admitted& admitted, int64_t timed_runs);
+
+  /// Reduces a failure, within a fixed number of checks.
+  std::pair<Cause, Case> investigate(const InputSet& set, const contest::Result& failure,
+                                     const Profile& allowed);
+
+ private:
+  struct Step {
+    Outcome outcome;
+    /// Nothing, if there was no such step.
+    std::optional<double> seconds;
+  };
+  Step compile(const InputSet& set);
+  Step run(const InputSet& set);
+  contest::Result attempt(const Admitted& admitted, int64_t timed_runs);
+
+  Checker checker_;
+  /// The checker's target, if that is one.
+  EnteredCompiler* entered_ = nullptr;
+};
+
+}  // namespace tgauge::judge

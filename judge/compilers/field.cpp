@@ -1,0 +1,102 @@
+#include "judge/compilers/field.h"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "judge/digest.h"
+
+namespace tgauge::judge {
+
+namespace {
+
+/// A mended kit may change any entered compiler's results.
+std::string kit_identity(const fs::path& kit) {
+  if (!fs::is_directory(kit)) return kit;
+  std::vector<std::string> files;
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(kit)) {
+    if (entry.is_regular_file())
+      files.push_back(
+          digest({entry.path().lexically_relative(kit), read_file(entry, limits::kStoredBytes)}));
+  }
+  std::ranges::sort(files);
+  return digest(files);
+}
+
+}  // namespace
+
+Environment worker_environment(const Rules& rules) {
+  Environment environment = rules.surroundings.environment;
+  for (const char* name : {"PATH", "HOME", "LANG", "TMPDIR", "LD_LIBRARY_PATH", "VIRTUAL_ENV",
+                           "CUDA_HOME", "CUDA_PATH", "CUDA_VISIBLE_DEVICES"}) {
+    if (const char* value = std::getenv(name)) environment.emplace(name, value);
+  }
+  return environment;
+}
+
+Field::Field(std::vector<Subject> targets, const std::vector<Submission>& submissions,
+             const Rules& rules)
+    : targets_(std::move(targets)), rules_(rules) {
+  for (const Subject& target : targets_)
+    members_.push_back(
+        {{.name = target.target,
+          .replay = shell_word(target.program) + " check " + subject_flags(target)}});
+  for (const Submission& submission : submissions) {
+    if (!submission.enters_compiler) continue;
+    const bool is_taken = std::ranges::count(targets_, submission.author, &Subject::target) > 0;
+    Member member{{submission.author + (is_taken ? "/compiler" : ""), submission.author}};
+    try {
+      member.package = std::make_unique<Package>(submission);
+    } catch (const InputError& error) {
+      member.about.problem = error.what();
+    }
+    members_.push_back(std::move(member));
+  }
+}
+
+std::vector<contest::Compiler> Field::compilers() const {
+  std::vector<contest::Compiler> all;
+  for (const Member& member : members_) {
+    all.push_back(member.about);
+    if (member.package != nullptr) all.back().problem = member.package->build_failure();
+  }
+  return all;
+}
+
+void Field::prepare(int jobs, const std::vector<fs::path>& secrets, bool wants_sandbox) {
+  const bool has_entered =
+      std::ranges::any_of(members_, [](const Member& member) { return member.package != nullptr; });
+  sandbox_.emplace(rules_.surroundings, secrets, wants_sandbox && has_entered);
+  const Surroundings& around = rules_.surroundings;
+  const std::string conditions =
+      json_line({product_version(), caps_json(rules_.runs), caps_json(rules_.builds),
+                 rules_.admission.fresh_inputs, wants_sandbox, around.mounts, around.environment,
+                 kit_identity(around.kit)});
+
+  for (size_t i = 0; i < members_.size(); ++i) {
+    Member& member = members_[i];
+    if (!member.about.problem.empty()) continue;
+    const Subject subject = member.about.is_entered() ? Subject{member.about.author} : targets_[i];
+    TargetOptions options = rules_.runs.as_options(worker_environment(rules_));
+    options.name = subject.target;
+    options.fault = subject.fault;
+    for (int job = 0; job < jobs; ++job) {
+      member.competitors.push_back(
+          member.about.is_entered()
+              ? std::make_unique<Competitor>(*member.package, *sandbox_, rules_)
+              : std::make_unique<Competitor>(CheckerOptions{options}));
+    }
+    if (!member.about.is_entered()) member.about.version = member.competitors.front()->version();
+    member.key =
+        digest({conditions, subject.target, subject.fault, member.competitors.front()->identity()});
+  }
+}
+
+Competitor* Field::competitor(int job, size_t compiler) {
+  Member& member = members_[compiler];
+  if (!member.about.problem.empty()) return nullptr;
+  if (member.package != nullptr && !member.package->build(*sandbox_, rules_.builds).empty())
+    return nullptr;
+  return member.competitors[job].get();
+}
+
+}  // namespace tgauge::judge

@@ -1,0 +1,131 @@
+#include "judge/journal.h"
+
+#include <fcntl.h>
+
+#include <fstream>
+#include <nlohmann/json.hpp>
+#include <random>
+
+#include "ir/json/document.h"
+
+namespace tgauge::judge {
+namespace {
+
+using contest::Result;
+
+constexpr int kJournalFormat = 1;
+
+Json result_json(const std::string& key, const Result& result) {
+  Json json = {{"key", key}, {"verdict", to_string(result.verdict)}};
+  if (result.failed()) {
+    json.update({{"message", result.message},
+                 {"flaky", result.flaky},
+                 {"inputs", result.inputs},
+                 {"evidence", result.evidence},
+                 {"reduced", result.reduced}});
+  }
+  if (const auto& cause = result.cause) {
+    json["cause"] = {{"verdict", to_string(cause->verdict)},
+                     {"symptom", cause->symptom},
+                     {"blame", cause->culprit},
+                     {"blames_optimisation", cause->is_optimisation},
+                     {"ops", cause->ops},
+                     {"traits", cause->traits}};
+  }
+  if (const auto& timing = result.timing) {
+    json["timing"] = {{"run", timing->run}, {"least", timing->least}, {"most", timing->most}};
+    if (timing->compile) json["timing"]["compile"] = *timing->compile;
+  }
+  return json;
+}
+
+Cause read_cause(const JsonView& json) {
+  Cause cause{parse_verdict(json["verdict"].text()), json["symptom"].text(), json["blame"].text(),
+              json["blames_optimisation"].boolean()};
+  for (const JsonView& op : json.items("ops")) cause.ops.insert(op.text());
+  for (const JsonView& trait : json.items("traits")) cause.traits.insert(trait.text());
+  return cause;
+}
+
+Result read_result(const JsonView& json) {
+  Result result{parse_verdict(json["verdict"].text())};
+  if (result.failed()) {
+    result = {result.verdict,          json["message"].text(),
+              json["flaky"].boolean(), json["inputs"].integer(0),
+              json["evidence"].text(), json["reduced"].text()};
+  }
+  if (const auto cause = json.find("cause")) result.cause = read_cause(*cause);
+  if (const auto timing = json.find("timing")) {
+    result.timing = {std::nullopt, (*timing)["run"].number(), (*timing)["least"].number(),
+                     (*timing)["most"].number()};
+    if (const auto compile = timing->find("compile")) result.timing->compile = compile->number();
+  }
+  return result;
+}
+
+uint64_t drawn_seed() {
+  // Few enough bits for any reader of JSON, and too many to guess.
+  std::random_device device;
+  return ((uint64_t{device()} << 32U) | device()) >> 11U;
+}
+
+}  // namespace
+
+Journal::Journal(fs::path file, std::optional<uint64_t> seed) : file_(std::move(file)) {
+  const auto [length, stored_seed] = read();
+  descriptor_ = Descriptor(open(file_.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
+  require(descriptor_.get() >= 0 && ftruncate(descriptor_.get(), length) == 0, "can't write {}: {}",
+          in_quotes(file_.string()), std::generic_category().message(errno));
+  seed_ = seed.value_or(stored_seed.value_or(drawn_seed()));
+  if (seed_ != stored_seed) append(json_line({{"format", kJournalFormat}, {"seed", seed_}}));
+}
+
+std::pair<int64_t, std::optional<uint64_t>> Journal::read() {
+  std::ifstream lines(file_);
+  int64_t length = 0;
+  std::optional<uint64_t> seed;
+  int64_t number = 0;
+  // A last line without its end was cut short.
+  for (std::string line; std::getline(lines, line) && !lines.eof();
+       length += std::ssize(line) + 1) {
+    at_place(fmt::format("{}, line {} (without the file, all is judged again)",
+                         printable(file_.string()), ++number),
+             [&] {
+               const Json json = parse_json(line);
+               const JsonView root(json);
+               root.expect_format(kJournalFormat);
+               if (const auto stored = root.find("seed")) {
+                 seed = stored->unsigned_integer();
+               } else {
+                 results_[root["key"].text()] = read_result(root);
+               }
+             });
+  }
+  return {length, seed};
+}
+
+void Journal::append(const std::string& line) {
+  const std::string whole = line + "\n";
+  const bool is_written = write(descriptor_.get(), whole.data(), whole.size()) == std::ssize(whole);
+  // Another line after half of one would spoil both.
+  if (!is_written) descriptor_ = Descriptor();
+  require(is_written, "can't write {}; make room on the disk, and run the same command again",
+          in_quotes(file_.string()));
+}
+
+std::optional<Result> Journal::find(const std::string& key) const {
+  const std::scoped_lock lock(mutex_);
+  const auto found = results_.find(key);
+  return found != results_.end() ? std::optional(found->second) : std::nullopt;
+}
+
+Result Journal::add(const std::string& key, const Result& result) {
+  const std::scoped_lock lock(mutex_);
+  if (const auto found = results_.find(key);
+      found != results_.end() && (found->second.cause || !result.cause))
+    return found->second;
+  append(json_line(result_json(key, result)));
+  return results_[key] = result;
+}
+
+}  // namespace tgauge::judge

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "backends/worker/one_shot.h"
+#include "judge/sandbox/bubblewrap.h"
+
+namespace tgauge::judge {
+
+struct ConfinedRun {
+  Ending ending;
+  /// From when the sandbox was ready.
+  double seconds = 0;
+};
+
+/// Runs strangers' programs under caps. All threads share one.
+class Sandbox {
+ public:
+  /// Rejects a machine on which bubblewrap doesn't work, unless `is_wanted` is false. Programs then
+  /// have the caps and the clean environment, but see and may change all that we can.
+  Sandbox(const Surroundings& surroundings, const std::vector<fs::path>& secrets, bool is_wanted);
+
+  ConfinedRun run(const std::vector<std::string>& words, View view, const Caps& caps,
+                  Environment environment = {}) const;
+
+ private:
+  /// Nothing, if it works.
+  std::optional<std::string> try_bubblewrap(Bubblewrap::User user,
+                                            const std::vector<fs::path>& secrets);
+
+  Surroundings surroundings_;
+  ScratchFolder folder_;
+  std::optional<Bubblewrap> bubblewrap_;
+};
+
+}  // namespace tgauge::judge

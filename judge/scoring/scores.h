@@ -1,0 +1,12 @@
+#pragma once
+
+#include "corpus/leaderboard.h"
+#include "judge/rules.h"
+
+namespace tgauge::judge {
+
+/// Fills in the scores, from the board's compilers and entries.
+void score(contest::Leaderboard& board, const std::vector<std::string>& authors,
+           const Scoring& rules);
+
+}  // namespace tgauge::judge
