@@ -94,7 +94,7 @@ struct AuthorScore {
 
 struct CompilerScore {
   size_t compiler = 0;
-  /// Among the entered compilers, and 0 for the others.
+  /// Among the entered compilers that qualify, and 0 for the others.
   int64_t rank = 0;
   int64_t speed_rank = 0;
   /// From 0 to 1, with each author's cases weighing the same together.

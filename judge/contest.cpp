@@ -17,13 +17,16 @@ namespace {
 using contest::Entry;
 using contest::Result;
 
+/// A compiler that is slow and wrong must not hold up the contest for days.
+constexpr int kRunsPerReduction = 10;
+
 class Contest {
  public:
   Contest(const ContestOptions& options, const ContestEvents& events)
       : options_(options),
         rules_(options.rules),
         events_(events),
-        submissions_(find_submissions(options.submissions, rules_.admission)),
+        submissions_(find_submissions(options.submissions, rules_.admission, !runs_compilers())),
         field_(options.targets, submissions_, rules_) {}
 
   std::optional<contest::Leaderboard> run() && {
@@ -38,7 +41,7 @@ class Contest {
       for (int job = 0; job < options_.jobs; ++job) jobs.emplace_back([this, job] { work(job); });
     }
     if (error_) std::rethrow_exception(error_);
-    if (announced_ < board_.entries.size()) return std::nullopt;
+    if (announced_ < board_.entries.size() || must_stop()) return std::nullopt;
     if (!runs_compilers()) return std::move(board_);
 
     board_.compilers = field_.compilers();
@@ -101,7 +104,8 @@ class Contest {
     require(!lies_within(options_.out, options_.submissions),
             "--out is among the submissions; choose a folder outside them");
     workspace_.emplace(options_.out);
-    field_.prepare(options_.jobs, {options_.submissions, options_.out}, options_.wants_sandbox);
+    field_.prepare(options_.jobs, {options_.submissions, options_.out}, options_.wants_sandbox,
+                   [this] { return must_stop(); });
     board_.seed = journal_.emplace(options_.out / "journal.jsonl", options_.seed).seed();
   }
 
@@ -124,6 +128,7 @@ class Contest {
     const Ruling ruling = entry.is_hidden() ? referee.on_hidden(position - first_hidden_)
                                             : referee.on_file(entry.path);
     if (const auto* refusal = std::get_if<Refusal>(&ruling)) {
+      if (is_cut_short(refusal->reason)) return false;
       require(!entry.is_hidden(), "--generate: {}", refusal->reason);
       entry.reason = refusal->reason;
       return true;
@@ -144,7 +149,15 @@ class Contest {
       const size_t compiler = (position + turn) % field_.size();
       entry.results[compiler] = result_of(admitted, job, compiler);
     }
-    return true;
+    return !must_stop();
+  }
+
+  /// A failure says nothing once we are stopping. A batch system ends a job by signalling all its
+  /// processes, in any order.
+  bool is_cut_short(const std::string& failure) const {
+    if (!must_stop() && failure.find("by SIGTERM") != std::string::npos)
+      std::this_thread::sleep_for(std::chrono::seconds(1));
+    return must_stop();
   }
 
   Result result_of(const Admitted& admitted, int job, size_t compiler) {
@@ -159,12 +172,17 @@ class Contest {
       return {Verdict::CompileError, "the compiler was refused, or couldn't be built"};
 
     if (!result) result = competitor->try_case(admitted, rules_.admission.fresh_inputs);
+    if (result->failed() && is_cut_short(result->message)) return *result;
     const InputSet& set = admitted.sets[result->inputs];
     if (result->failed())
       result->evidence =
           keep(set.subject, fmt::format("{}-{}", admitted.key.substr(0, 16), result->inputs));
     if (lacks_cause()) {
-      auto [cause, reduced] = competitor->investigate(set, *result, rules_.admission.allowed);
+      const TimeLimit limit{kRunsPerReduction * rules_.runs.time};
+      auto [cause, reduced] = competitor->investigate(set, *result, rules_.admission.allowed, [&] {
+        return must_stop() || limit.has_passed();
+      });
+      if (must_stop()) return *result;
       result->cause = std::move(cause);
       result->reduced = keep(reduced, key.substr(0, 16) + "-reduced");
     }

@@ -44,7 +44,7 @@ class Section {
   void share(std::string_view key, double& value) const {
     const auto given = find(key);
     if (given) value = given->number();
-    if (given && !(value >= 0 && value <= 1)) given->fail("it must be from 0 to 1");
+    if (given && (value < 0 || value > 1)) given->fail("it must be from 0 to 1");
   }
   /// The position of the chosen word. The first is the default.
   size_t choice(std::string_view key, const Names& words) const {
@@ -76,11 +76,13 @@ void read_admission(const JsonView& json, Admission& admission) {
   if (const auto allowed = json.find("allowed")) admission.allowed = read_profile(*allowed);
   if (const auto sets = json.find("fresh_inputs"))
     admission.fresh_inputs = sets->integer(1, kMostFreshInputs);
-  const Section entries(json, "entries",
-                        {"file_size", "nodes", "elements", "work", "cases_per_author",
-                         "compiler_size", "min_decided", "special_values", "schedules"});
+  const Section entries(
+      json, "entries",
+      {"file_size", "nodes", "inputs_and_outputs", "elements", "work", "cases_per_author",
+       "compiler_size", "min_decided", "special_values", "schedules"});
   entries.bytes("file_size", admission.file_bytes);
   entries.count("nodes", admission.nodes);
+  entries.count("inputs_and_outputs", admission.inputs_and_outputs);
   entries.count("elements", admission.elements);
   entries.count("work", admission.work);
   entries.count("cases_per_author", admission.cases_per_author);
@@ -125,12 +127,15 @@ Surroundings read_surroundings(const JsonView& json, const fs::path& folder) {
 }
 
 Scoring read_scoring(const JsonView& json) {
-  const Section section(json, "scoring", {"by", "copies", "flaky", "hidden_share", "groups"});
+  const Section section(
+      json, "scoring",
+      {"by", "copies", "flaky", "hidden_share", "correctness_for_speed", "groups"});
   Scoring scoring{
       .by_cause = section.choice("by", {"compiler", "cause"}) == 1,
       .copies = static_cast<Copies>(section.choice("copies", {"count", "share", "void"})),
       .flaky_counts = section.choice("flaky", {"count", "ignore"}) == 0};
   section.share("hidden_share", scoring.hidden_share);
+  section.share("correctness_for_speed", scoring.correctness_for_speed);
   for (const JsonView& group : section.items("groups")) {
     if (!scoring.by_cause)
       group.fail(R"(groups only matter with "by": "cause"; add that, or drop them)");
@@ -178,6 +183,7 @@ Json admission_json(const Admission& admission) {
           {"entries",
            {{"file_size", fmt::format("{}B", admission.file_bytes)},
             {"nodes", admission.nodes},
+            {"inputs_and_outputs", admission.inputs_and_outputs},
             {"elements", admission.elements},
             {"work", admission.work},
             {"cases_per_author", admission.cases_per_author},

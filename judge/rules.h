@@ -31,6 +31,7 @@ struct Admission {
   Profile allowed;
   int64_t file_bytes = 8 << 20;
   int64_t nodes = 200;
+  int64_t inputs_and_outputs = 100;
   /// Of all its tensors together.
   int64_t elements = 1'000'000;
   int64_t work = 10'000'000;
@@ -69,6 +70,8 @@ struct Scoring {
   bool flaky_counts = true;
   /// Of a compiler's correctness.
   double hidden_share = 0.5;
+  /// The least that gets a rank for speed. Else it would pay to answer only what one is fast at.
+  double correctness_for_speed = 0.5;
   std::vector<Group> groups;
 };
 

@@ -1,8 +1,11 @@
 #include "judge/submissions.h"
 
 #include <algorithm>
+#include <fstream>
+#include <nlohmann/json.hpp>
 
 #include "backends/worker/usage.h"
+#include "corpus/store/finding_folder.h"
 #include "corpus/store/workspace.h"
 
 namespace tgauge::judge {
@@ -25,6 +28,38 @@ bool is_real_folder(const fs::path& path) {
 bool is_test_folder(const fs::path& path) {
   return is_real_folder(path) && is_present(path / "test_data_set_0") &&
          is_present(path / "model.onnx");
+}
+
+bool is_finding_folder(const fs::path& path) {
+  return is_real_folder(path) && is_present(path / kFindingRecord) &&
+         is_present(path / "case.json");
+}
+
+bool has_extension(const fs::path& path, std::string_view extension) {
+  return lowercase(path.extension().string()) == extension;
+}
+
+/// Tells a case file, even a broken one, from a compiler's or an organiser's own JSON.
+bool is_like_a_case(const fs::path& path) {
+  constexpr size_t kEnoughBytes = 1 << 20;
+  std::error_code ignored;
+  if (!has_extension(path, ".json") || !fs::is_regular_file(fs::symlink_status(path, ignored)))
+    return false;
+  std::string start(kEnoughBytes, '\0');
+  std::ifstream(path).read(start.data(), std::ssize(start));
+  const auto has = [&](std::string_view key) { return start.find(key) != std::string::npos; };
+  return has(R"("op")") || (has(R"("dtype")") && has(R"("shape")"));
+}
+
+/// In JSON, two names that aren't UTF-8 could become one.
+std::string name_of(const fs::path& path) {
+  std::string name = path.string();
+  if (json_line(name).find("\uFFFD") == std::string::npos) return name;
+  std::string escaped;
+  for (const unsigned char byte : name)
+    escaped +=
+        byte < 0x80 ? std::string(1, static_cast<char>(byte)) : fmt::format("\\x{:02x}", byte);
+  return escaped;
 }
 
 /// Version control and archivers leave hidden entries, which are nobody's submission.
@@ -103,7 +138,7 @@ class Search {
           counted(rules_.cases_per_author, "case"));
     }
     submission_.cases.push_back(
-        {path, submission_.author + "/" + relative(path).string(), refusal});
+        {path, submission_.author + "/" + name_of(relative(path)), refusal});
   }
 
   void add_compiler_file(const fs::path& path, int depth) {
@@ -115,17 +150,20 @@ class Search {
       submission_.compiler_refusal = examine(path, compiler_bytes_, depth);
   }
 
-  bool is_case(const fs::path& path) const {
-    const std::string extension = lowercase(path.extension().string());
+  bool is_case(const fs::path& path, bool is_beside_compiler) const {
     if (is_real_folder(path)) return is_test_folder(path);
-    return (extension == ".json" || extension == ".onnx") && relative(path) != kCompilerFile;
+    if (!has_extension(path, ".json")) return has_extension(path, ".onnx");
+    return relative(path) != kCompilerFile && (!is_beside_compiler || is_like_a_case(path));
   }
 
   void visit(const fs::path& folder, int depth, bool holds_cases) {
     const bool is_case_folder = *relative(folder).begin() == kCaseFolder;
     for (const fs::path& entry : counted_entries(folder, depth)) {
       const bool is_data = entry.extension() == ".data" && is_present(folder / entry.stem());
-      if (holds_cases && !is_data && is_case(entry)) {
+      if (holds_cases && is_finding_folder(entry)) {
+        add_case(entry / "case.json", depth + 1);
+      } else if (holds_cases && !is_data &&
+                 is_case(entry, submission_.enters_compiler && !is_case_folder)) {
         add_case(entry, depth + 1);
       } else if (relative(entry) == kCaseFolder && is_real_folder(entry)) {
         visit(entry, depth + 1, true);
@@ -145,9 +183,9 @@ class Search {
   int64_t compiler_bytes_ = 0;
 };
 
-Submission submission_in(const fs::path& folder, std::string author, const Admission& rules,
+Submission submission_in(const fs::path& folder, const fs::path& author, const Admission& rules,
                          bool may_be_link) {
-  Submission submission{std::move(author), folder};
+  Submission submission{name_of(author), folder};
   std::string problem;
   try {
     require(may_be_link || is_real_folder(folder),
@@ -180,11 +218,16 @@ bool lies_within(const fs::path& path, const fs::path& folder) {
   return !below.empty() && *below.begin() != "..";
 }
 
-std::vector<Submission> find_submissions(const fs::path& folder, const Admission& rules) {
+std::vector<Submission> find_submissions(const fs::path& folder, const Admission& rules,
+                                         bool is_likely_own) {
   require(fs::is_directory(folder),
           "there is no folder {}; give one that holds a folder for each author",
           in_quotes(folder.string()));
   std::vector<fs::path> authors = entries_of(folder);
+  const auto first_stray = std::ranges::find_if(authors, [](const fs::path& entry) {
+    return is_like_a_case(entry) || has_extension(entry, ".onnx") || is_test_folder(entry);
+  });
+  const fs::path stray = first_stray != authors.end() ? *first_stray : fs::path();
   std::erase_if(authors, [](const fs::path& entry) {
     std::error_code ignored;
     return !fs::is_directory(entry, ignored);
@@ -192,8 +235,12 @@ std::vector<Submission> find_submissions(const fs::path& folder, const Admission
   const auto holds_only_cases = [](const fs::path& entry) {
     return is_test_folder(entry) || entry.filename() == kCaseFolder;
   };
-  if (is_present(folder / kCompilerFile) || std::ranges::all_of(authors, holds_only_cases))
+  const bool could_be_own = !stray.empty() || is_real_folder(folder / kCaseFolder);
+  if (is_present(folder / kCompilerFile) || std::ranges::all_of(authors, holds_only_cases) ||
+      (could_be_own && is_likely_own))
     return {submission_in(folder, fs::canonical(folder).filename(), rules, true)};
+  require(stray.empty(), "{} lies outside all the authors' folders; move it into one",
+          in_quotes(stray.string()));
 
   std::vector<Submission> submissions;
   submissions.reserve(authors.size());

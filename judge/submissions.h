@@ -29,8 +29,10 @@ struct Submission {
   std::string compiler_refusal;
 };
 
-/// By author. `folder` has a folder for each, or is one author's own.
-std::vector<Submission> find_submissions(const fs::path& folder, const Admission& rules);
+/// By author. `folder` has a folder for each, or is one author's own. Where it could be either,
+/// `is_likely_own` decides.
+std::vector<Submission> find_submissions(const fs::path& folder, const Admission& rules,
+                                         bool is_likely_own);
 
 /// Whether `path` is `folder` or lies below it, once all links are followed.
 bool lies_within(const fs::path& path, const fs::path& folder);

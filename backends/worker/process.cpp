@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -99,7 +100,10 @@ struct Ends {
   dup2(ends.lifeline, kLifeline);
   lower_limit(RLIMIT_CORE, 0);
   if (kLimitsMemory) lower_limit(RLIMIT_DATA, command.memory_bytes);
-  if (command.confinement) lower_limit(RLIMIT_FSIZE, command.confinement->output_bytes + 1);
+  if (command.confinement) {
+    lower_limit(RLIMIT_FSIZE, command.confinement->output_bytes + 1);
+    prctl(PR_SET_CHILD_SUBREAPER, 1);  // Orphans stay in the family, and so under the caps.
+  }
 
   // The child must not inherit signals that we block or ignore.
   for (int number = 1; number < NSIG; ++number) std::ignore = std::signal(number, SIG_DFL);
@@ -152,7 +156,9 @@ Process::Process(const Command& command) : command_(command) {
 }
 
 Process::~Process() {
-  if (command_.confinement) kill_descendants(pid_);
+  // Some may have left its group.
+  for (const pid_t member : command_.confinement ? family_of(pid_) : std::vector<pid_t>())
+    kill(member, SIGKILL);
   // The child hasn't been reaped, so its number can't have gone to another process.
   kill(-pid_, SIGKILL);
   kill(pid_, SIGKILL);
@@ -178,7 +184,7 @@ void Process::collect_output() {
 void Process::start_counting(int64_t helpers) {
   if (!command_.confinement) return;
   output_bytes_ = 0;
-  earlier_cpu_seconds_ = usage_of(pid_).cpu_seconds;
+  earlier_cpu_seconds_ = meter_.look(pid_).cpu_seconds;
   helpers_ = helpers;
   last_look_ = std::chrono::steady_clock::now();
 }
@@ -195,10 +201,10 @@ std::optional<Excess> Process::excess() {
   last_look_ = now;
   const Confinement& caps = *command_.confinement;
   const double cpu_seconds = std::chrono::duration<double>(caps.cpu_time).count();
-  const Usage usage = usage_of(pid_);
+  const Usage usage = meter_.look(pid_, command_.memory_bytes);
   if (usage.threads - helpers_ > caps.processes)
     return Excess{false, fmt::format("had more than {} processes and threads", caps.processes)};
-  if (usage.resident_bytes > command_.memory_bytes)
+  if (usage.memory_bytes > command_.memory_bytes)
     return Excess{false,
                   fmt::format("used more than {} of memory", bytes_text(command_.memory_bytes))};
   if (usage.cpu_seconds - earlier_cpu_seconds_ > cpu_seconds)

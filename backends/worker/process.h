@@ -48,6 +48,7 @@ class Process {
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
 
+  pid_t pid() const { return pid_; }
   /// Our end of the socket. It doesn't block.
   int socket() const { return socket_.get(); }
   /// Becomes readable when the child has printed something.
@@ -80,6 +81,7 @@ class Process {
   Command command_;
   std::string printed_;
 
+  Meter meter_;
   int64_t output_bytes_ = 0;
   double earlier_cpu_seconds_ = 0;
   int64_t helpers_ = 0;

@@ -3,23 +3,34 @@
 #include <sys/types.h>
 
 #include <cstdint>
+#include <map>
+#include <optional>
 #include <string>
+#include <vector>
 
 /// A process and its descendants, as /proc shows them.
 namespace tgauge {
 
+/// Parents come before their children.
+std::vector<pid_t> family_of(pid_t root);
+
 struct Usage {
   int64_t threads = 0;
-  /// A page that several of them share counts for each.
-  int64_t resident_bytes = 0;
-  /// That of children which they have waited for included.
+  int64_t memory_bytes = 0;
   double cpu_seconds = 0;
 };
 
-Usage usage_of(pid_t root);
+/// Follows one family over time.
+class Meter {
+ public:
+  /// Memory is measured only against a `memory_cap`. Below that, a page that several processes
+  /// share may count for each, which is quicker.
+  Usage look(pid_t root, std::optional<int64_t> memory_cap = std::nullopt);
 
-/// Reaches those that have left the root's process group too.
-void kill_descendants(pid_t root);
+ private:
+  /// Each process's own time when it was last seen. A parent that doesn't wait never inherits it.
+  std::map<pid_t, int64_t> ticks_;
+};
 
 /// "512 MiB"
 std::string bytes_text(int64_t bytes);

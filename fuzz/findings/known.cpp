@@ -38,8 +38,9 @@ KnownFindings replay_known(Checker& checker, const Subject& subject, const Known
   for (Finding& stored : read_findings(options.folder)) {
     const bool is_ours = is_own(stored, subject.target, options.targets);
     const bool is_hang = stored.cause.verdict == Verdict::Timeout;
-    if (!options.has_time() ||
-        !(is_worth_replaying(stored, subject) || (is_hang && is_ours && !stored.flaky))) {
+    const bool is_retested =
+        is_hang ? is_ours && !stored.flaky : is_worth_replaying(stored, subject);
+    if (!is_retested || !options.has_time()) {
       if (is_ours) known.causes.push_back(stored.cause);
       continue;
     }

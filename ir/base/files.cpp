@@ -51,6 +51,18 @@ fs::path make_temporary_folder(const fs::path& prefix) {
   return pattern;
 }
 
+/// Also what a program under test has closed to us.
+void remove_tree(const fs::path& path) {
+  std::error_code error;
+  fs::remove_all(path, error);
+  if (!error || !fs::is_directory(fs::symlink_status(path, error))) return;
+  fs::permissions(path, fs::perms::owner_all, fs::perm_options::add, error);
+  for (fs::directory_iterator entry(path, error); !error && entry != fs::directory_iterator();
+       entry.increment(error))
+    remove_tree(entry->path());
+  fs::remove(path, error);
+}
+
 /// Holds all of a process's scratch folders. It stays locked while the process lives, which tells
 /// later processes, and the system's cleaner, a live one from what a killed process left.
 class ScratchRoot {
@@ -63,8 +75,7 @@ class ScratchRoot {
     }
   }
   ~ScratchRoot() {
-    std::error_code ignored;
-    fs::remove_all(path_, ignored);
+    remove_tree(path_);
     close(lock_);
   }
   ScratchRoot(const ScratchRoot&) = delete;
@@ -92,7 +103,7 @@ class ScratchRoot {
       return;
     const int descriptor = lock(folder);
     if (descriptor < 0) return;
-    fs::remove_all(folder, ignored);
+    remove_tree(folder);
     close(descriptor);
   }
 
@@ -148,13 +159,10 @@ void write_file(const fs::path& path, std::string_view content) {
 }
 
 ScratchFolder::ScratchFolder() {
-  static const ScratchRoot kRoot;
-  path_ = make_temporary_folder(kRoot.path() / "");
+  static const ScratchRoot root;
+  path_ = make_temporary_folder(root.path() / "");
 }
 
-ScratchFolder::~ScratchFolder() {
-  std::error_code ignored;
-  fs::remove_all(path_, ignored);
-}
+ScratchFolder::~ScratchFolder() { remove_tree(path_); }
 
 }  // namespace tgauge

@@ -25,6 +25,10 @@ void check_caps(const Graph& graph, const Admission& rules) {
   require(std::ssize(graph.nodes()) <= rules.nodes,
           "it has {}, and the rules allow {}; `tgauge reduce` shrinks a failing case",
           counted(std::ssize(graph.nodes()), "node"), rules.nodes);
+  require(
+      std::cmp_less_equal(graph.inputs().size() + graph.outputs().size(), rules.inputs_and_outputs),
+      "it has {} inputs and outputs, and the rules allow {}; join some",
+      graph.inputs().size() + graph.outputs().size(), rules.inputs_and_outputs);
   int64_t elements = 0;
   // Even an empty tensor takes a file.
   for (const Value& value : graph.values()) elements += std::max<int64_t>(value.type.size(), 1);
@@ -65,10 +69,7 @@ void check_program(const Graph& graph, const Admission& rules) {
     ++position;
   }
   // Compilers differ on these for reasons that have nothing to do with compiling.
-  const std::vector<int> uses = use_counts(graph);
   const std::vector<std::string> names = value_names(graph);
-  for (const ValueId id : graph.leaves())
-    require(uses[index_of(id)] > 0, "nothing uses {}; remove it", in_quotes(names[index_of(id)]));
   for (const ValueId id : graph.outputs()) {
     require(graph.producer(id) != nullptr && std::ranges::count(graph.outputs(), id) == 1,
             "each output must be a node's result, and be listed once; change {}",
@@ -184,7 +185,6 @@ Admitted admit_generated(uint64_t index, const Admission& rules, uint64_t seed) 
   for (uint64_t tries = 0;; ++tries) {
     if (tries == kTries / 4) policy.nodes = std::min<int64_t>(rules.nodes, 3);
     Case subject = generate(policy, own_seed, tries).subject;
-    subject.graph = pruned(subject.graph, UnusedInputs::Drop);
     subject.schedule = {};
     try {
       return admit(subject, rules, seed);

@@ -26,7 +26,13 @@ Case with_plain_names(const Case& subject) {
   const Graph& graph = subject.graph;
   Rewriter rewriter(graph);
   Builder& builder = rewriter.builder();
-  for (const ValueId id : graph.leaves()) builder.rename(rewriter[id], "");
+  const std::vector<int> uses = use_counts(graph);
+  const auto is_kept = [&](ValueId id) {
+    return uses[index_of(id)] > 0 || graph.producer(id) != nullptr;
+  };
+  for (const ValueId id : graph.leaves()) {
+    if (is_kept(id)) builder.rename(rewriter[id], "");
+  }
   for (const Node& node : graph.nodes()) {
     const Naming unnamed{std::vector<std::string>(node.results.size())};
     rewriter.replace(node.results, builder.add(node.op, rewriter[node.operands], unnamed));
@@ -35,8 +41,10 @@ Case with_plain_names(const Case& subject) {
   const std::vector<std::string> before = value_names(graph);
   const std::vector<std::string> after = value_names(builder.graph());
   NewNames new_names;
-  for (size_t id = 0; id < before.size(); ++id)
-    new_names[before[id]] = after[index_of(rewriter[static_cast<ValueId>(id)])];
+  for (size_t position = 0; position < before.size(); ++position) {
+    const auto id = static_cast<ValueId>(position);
+    if (is_kept(id)) new_names[before[position]] = after[index_of(rewriter[id])];
+  }
 
   Case plain{std::move(rewriter).finish(), {subject.schedule.opt_level, subject.schedule.passes}};
   // A step that names no value would be refused anyway.

@@ -78,11 +78,12 @@ contest::Result Competitor::try_case(const Admitted& admitted, int64_t timed_run
 }
 
 std::pair<Cause, Case> Competitor::investigate(const InputSet& set, const contest::Result& failure,
-                                               const Profile& allowed) {
+                                               const Profile& allowed,
+                                               const std::function<bool()>& must_stop) {
   // Counted and not timed, so that a busy machine gives the same causes.
   constexpr int kMostSteps = 2000;
-  const std::pair<Cause, Case> unexplained{
-      {failure.verdict, std::string(to_string(failure.verdict))}, set.subject};
+  std::pair<Cause, Case> unexplained{{failure.verdict, std::string(to_string(failure.verdict))},
+                                     set.subject};
   if (failure.flaky || failure.verdict == Verdict::Timeout || !is_finding(failure.verdict))
     return unexplained;
   const Outcome outcome =
@@ -91,7 +92,7 @@ std::pair<Cause, Case> Competitor::investigate(const InputSet& set, const contes
 
   Investigation investigation({&checker_, 1}, set.subject, outcome, &set.expected);
   int steps = 0;
-  const InvestigationOptions options{allowed, [&] { return ++steps > kMostSteps; }};
+  const InvestigationOptions options{allowed, [&] { return ++steps > kMostSteps || must_stop(); }};
   investigation.shrink(options);
   if (std::optional<Investigation> deeper = investigation.deeper_failure(options)) {
     investigation = std::move(*deeper);

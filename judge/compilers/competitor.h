@@ -22,9 +22,10 @@ class Competitor {
   /// them are on fresh inputs.
   contest::Result try_case(const Admitted& admitted, int64_t timed_runs);
 
-  /// Reduces a failure, within a fixed number of checks.
+  /// Reduces a failure, within a fixed number of checks or until `must_stop`.
   std::pair<Cause, Case> investigate(const InputSet& set, const contest::Result& failure,
-                                     const Profile& allowed);
+                                     const Profile& allowed,
+                                     const std::function<bool()>& must_stop);
 
  private:
   struct Step {

@@ -7,6 +7,20 @@
 
 namespace tgauge::judge {
 
+namespace {
+
+/// No less than the files of a case's inputs and outputs take. A TensorProto may spend 10 bytes on
+/// an element.
+int64_t room_for_tensors(const Graph& graph) {
+  int64_t bytes = 2 * kBytesPerFile;
+  for (const ValueIds* ids : {&graph.inputs(), &graph.outputs()}) {
+    for (const ValueId id : *ids) bytes += kBytesPerFile + (10 * graph.type(id).size());
+  }
+  return bytes;
+}
+
+}  // namespace
+
 std::optional<RunFailure> EnteredCompiler::step(Words command, const Words& arguments, View view,
                                                 const fs::path& exchange) {
   command.insert(command.end(), arguments.begin(), arguments.end());
@@ -16,13 +30,15 @@ std::optional<RunFailure> EnteredCompiler::step(Words command, const Words& argu
   if (artifacts_) environment["TGAUGE_ARTIFACTS"] = artifacts_->path();
   Caps caps = caps_;
   caps.time = time_limit(caps.time);
+  // The cap holds each file too, and must not forbid the answer.
+  caps.output_bytes = std::max(caps.output_bytes, view.uncounted_bytes);
 
   const auto [ending, seconds] = sandbox_.run(command, std::move(view), caps, environment);
   seconds_ = seconds;
   if (ending.status == 0) return std::nullopt;
   std::string printed = without_folder(without_folder(ending.printed, exchange), package_.folder());
-  return failure_of_program(
-      ending, artifacts_ ? without_folder(std::move(printed), artifacts_->path()) : printed);
+  if (artifacts_) printed = without_folder(std::move(printed), artifacts_->path());
+  return failure_of_program(ending, printed);
 }
 
 std::optional<RunResult> EnteredCompiler::compile(const Case& subject,
@@ -36,7 +52,10 @@ std::optional<RunResult> EnteredCompiler::compile(const Case& subject,
   open_up(artifacts);
   std::optional<RunFailure> failure =
       step(package_.compile_command(), {model, artifacts},
-           {.readable = {model}, .writable = {artifacts}}, given.path());
+           {.readable = {model},
+            .writable = {artifacts},
+            .uncounted_bytes = static_cast<int64_t>(fs::file_size(model))},
+           given.path());
   if (!failure) return std::vector<Tensor>();
   if (failure->verdict == Verdict::Crash) failure->verdict = Verdict::CompileError;
   return std::move(*failure);
@@ -46,7 +65,9 @@ RunResult EnteredCompiler::run_compiled(const Case& subject, const Contract& /*c
   const Exchange files(subject);
   open_up(files.folder());
   // The inputs can be written, so that a compiler that would spoil its caller's is caught.
-  View view{.readable = {files.model()}, .writable = {files.inputs(), files.outputs()}};
+  View view{.readable = {files.model()},
+            .writable = {files.inputs(), files.outputs()},
+            .uncounted_bytes = room_for_tensors(subject.graph)};
   if (artifacts_) view.readable.push_back(artifacts_->path());
   if (auto failure = step(package_.run_command(), {files.model(), files.inputs(), files.outputs()},
                           std::move(view), files.folder()))

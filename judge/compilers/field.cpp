@@ -9,17 +9,33 @@ namespace tgauge::judge {
 
 namespace {
 
-/// A mended kit may change any entered compiler's results.
-std::string kit_identity(const fs::path& kit) {
-  if (!fs::is_directory(kit)) return kit;
-  std::vector<std::string> files;
-  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(kit)) {
-    if (entry.is_regular_file())
-      files.push_back(
-          digest({entry.path().lexically_relative(kit), read_file(entry, limits::kStoredBytes)}));
-  }
-  std::ranges::sort(files);
-  return digest(files);
+/// A mended kit or mount may change any entered compiler's results.
+void describe_files(const fs::path& path, const std::vector<fs::path>& secrets,
+                    std::vector<std::string>& lines) {
+  std::error_code error;
+  const fs::file_status status = fs::symlink_status(path, error);
+  const bool is_file = fs::is_regular_file(status);
+  const auto is_here = [&](const fs::path& secret) { return fs::equivalent(path, secret, error); };
+  if (path.filename() == "__pycache__" ||
+      (fs::is_directory(status) && std::ranges::any_of(secrets, is_here)))
+    return;
+  lines.push_back(
+      fmt::format("{} {} {} {}", path.string(), static_cast<int>(status.permissions()),
+                  is_file ? fs::file_size(path, error) : 0,
+                  is_file ? fs::last_write_time(path, error).time_since_epoch().count() : 0));
+  if (!fs::is_directory(status)) return;
+  for (fs::directory_iterator entry(path, error); !error && entry != fs::directory_iterator();
+       entry.increment(error))
+    describe_files(entry->path(), secrets, lines);
+}
+
+std::string identity_of(const Surroundings& surroundings, const std::vector<fs::path>& secrets) {
+  std::vector<std::string> lines;
+  for (const fs::path& mount : surroundings.mounts)
+    describe_files(fs::canonical(mount), secrets, lines);
+  if (!surroundings.kit.empty()) describe_files(fs::canonical(surroundings.kit), secrets, lines);
+  std::ranges::sort(lines);
+  return digest(lines);
 }
 
 }  // namespace
@@ -48,6 +64,8 @@ Field::Field(std::vector<Subject> targets, const std::vector<Submission>& submis
       member.package = std::make_unique<Package>(submission);
     } catch (const InputError& error) {
       member.about.problem = error.what();
+    } catch (const fs::filesystem_error& error) {
+      member.about.problem = "its files can't be copied: " + error.code().message();
     }
     members_.push_back(std::move(member));
   }
@@ -62,15 +80,15 @@ std::vector<contest::Compiler> Field::compilers() const {
   return all;
 }
 
-void Field::prepare(int jobs, const std::vector<fs::path>& secrets, bool wants_sandbox) {
+void Field::prepare(int jobs, const std::vector<fs::path>& secrets, bool wants_sandbox,
+                    const std::function<bool()>& must_stop) {
   const bool has_entered =
       std::ranges::any_of(members_, [](const Member& member) { return member.package != nullptr; });
-  sandbox_.emplace(rules_.surroundings, secrets, wants_sandbox && has_entered);
-  const Surroundings& around = rules_.surroundings;
+  sandbox_.emplace(rules_.surroundings, secrets, wants_sandbox && has_entered, must_stop);
+  const std::string files = has_entered ? identity_of(rules_.surroundings, secrets) : "";
   const std::string conditions =
       json_line({product_version(), caps_json(rules_.runs), caps_json(rules_.builds),
-                 rules_.admission.fresh_inputs, wants_sandbox, around.mounts, around.environment,
-                 kit_identity(around.kit)});
+                 rules_.admission.fresh_inputs, wants_sandbox, rules_.surroundings.environment});
 
   for (size_t i = 0; i < members_.size(); ++i) {
     Member& member = members_[i];
@@ -86,8 +104,8 @@ void Field::prepare(int jobs, const std::vector<fs::path>& secrets, bool wants_s
               : std::make_unique<Competitor>(CheckerOptions{options}));
     }
     if (!member.about.is_entered()) member.about.version = member.competitors.front()->version();
-    member.key =
-        digest({conditions, subject.target, subject.fault, member.competitors.front()->identity()});
+    member.key = digest({conditions, member.about.is_entered() ? files : "", subject.target,
+                         subject.fault, member.competitors.front()->identity()});
   }
 }
 

@@ -17,7 +17,8 @@ class Field {
 
   /// Call it before all that follows. It starts the organiser's compilers and tries the sandbox, so
   /// that what is wrong with them shows before any case is run.
-  void prepare(int jobs, const std::vector<fs::path>& secrets, bool wants_sandbox);
+  void prepare(int jobs, const std::vector<fs::path>& secrets, bool wants_sandbox,
+               const std::function<bool()>& must_stop);
 
   size_t size() const { return members_.size(); }
   /// Of the compiler, and of all the rules that it runs under.

@@ -9,6 +9,8 @@ struct View {
   fs::path working_folder;
   std::vector<fs::path> readable;
   std::vector<fs::path> writable;
+  /// What the writable folders hold already, and what the program is asked to add.
+  int64_t uncounted_bytes = 0;
 };
 
 /// Makes command lines for bubblewrap.

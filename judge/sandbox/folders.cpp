@@ -1,19 +1,16 @@
 #include "judge/sandbox/folders.h"
 
 #include <fcntl.h>
-#include <fmt/core.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 
 #include <algorithm>
-
-#include "backends/worker/usage.h"
+#include <utility>
 
 namespace tgauge::judge {
 namespace {
 
 constexpr int kMostDepth = 64;
-/// Even an empty file takes room.
-constexpr int64_t kBytesPerEntry = 4096;
 
 class Measure {
  public:
@@ -24,7 +21,7 @@ class Measure {
     struct stat status{};
     // It may have gone since it was listed. A path that is too long may hide anything.
     if (lstat(path.c_str(), &status) != 0) return errno != ENAMETOOLONG;
-    left_ -= std::max<int64_t>(status.st_size, kBytesPerEntry);
+    left_ -= std::max<int64_t>(status.st_size, kBytesPerFile);
     if (left_ < 0 || depth > kMostDepth) return false;
     if (!S_ISDIR(status.st_mode)) return true;
     if ((status.st_mode & S_IRWXU) != S_IRWXU)
@@ -53,12 +50,18 @@ void open_up(const fs::path& folder) {
   }
 }
 
-std::optional<std::string> excess_in(const std::vector<fs::path>& folders, int64_t most_bytes) {
+bool hold_more_than(const std::vector<fs::path>& folders, int64_t most_bytes) {
   Measure measure(most_bytes);
-  if (std::ranges::all_of(folders, [&](const fs::path& folder) { return measure.add(folder, 0); }))
-    return std::nullopt;
-  return fmt::format("wrote more than {} of files, or more than {} levels of folders",
-                     bytes_text(most_bytes), kMostDepth);
+  return !std::ranges::all_of(folders,
+                              [&](const fs::path& folder) { return measure.add(folder, 0); });
+}
+
+bool has_more_files_than(const fs::path& mount, int64_t most_bytes) {
+  constexpr int64_t kMountPoints = 100;
+  struct statvfs status{};
+  return statvfs(mount.c_str(), &status) == 0 &&
+         std::cmp_greater(status.f_files - status.f_ffree,
+                          kMountPoints + (most_bytes / kBytesPerFile));
 }
 
 bool holds_link(const fs::path& folder) {

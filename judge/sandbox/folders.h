@@ -1,7 +1,6 @@
 #pragma once
 
-#include <optional>
-#include <string>
+#include <cstdint>
 #include <vector>
 
 #include "ir/base/files.h"
@@ -12,9 +11,15 @@ namespace tgauge::judge {
 /// Lets the sandbox's user, who may not be us, change all in `folder`. No one else gets that far.
 void open_up(const fs::path& folder);
 
-/// What is wrong with the amount in `folders`, such as "wrote more than 64 MiB". It follows no
-/// link, and takes back folders that have been closed to us.
-std::optional<std::string> excess_in(const std::vector<fs::path>& folders, int64_t most_bytes);
+/// Even an empty file takes this much room.
+inline constexpr int64_t kBytesPerFile = 4096;
+
+/// Whether `folders` hold more than this, or nest very deep. It follows no link, and takes back
+/// folders that have been closed to us.
+bool hold_more_than(const std::vector<fs::path>& folders, int64_t most_bytes);
+
+/// The same for the number of files on a tmpfs, whose size limits only what is in them.
+bool has_more_files_than(const fs::path& mount, int64_t most_bytes);
 
 /// Whether `folder` itself holds a link, which we would follow to where the program can't look.
 bool holds_link(const fs::path& folder);

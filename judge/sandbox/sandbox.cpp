@@ -14,10 +14,13 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-/// It says when the sandbox is ready, and waits for the clock to start. It then stays as process 1,
-/// so that all that the program leaves behind ends with it.
+/// It says when the sandbox is ready, and waits for the clock to start.
 constexpr std::string_view kLauncher =
-    R"(echo >&3; read -r go <&3; exec 3>&-; "$@" </dev/null; exit $?)";
+    R"(echo >&3; read -r go <&3; exec 3>&-; "$@" </dev/null; status=$?; )";
+/// In a sandbox the launcher is process 1, and all that the program leaves behind ends with it.
+/// Outside one, the orphans are its children.
+constexpr std::string_view kSweep =
+    R"(while read -r left </proc/$$/task/$$/children; [ -n "$left" ]; do kill -9 $left; /bin/sleep 0.01; done 2>/dev/null; )";
 /// A shell gives this plus its number for a signal.
 constexpr int kSignalStatus = 128;
 
@@ -50,9 +53,9 @@ void name_signal(Ending& ending) {
 
 }  // namespace
 
-Sandbox::Sandbox(const Surroundings& surroundings, const std::vector<fs::path>& secrets,
-                 bool is_wanted)
-    : surroundings_(surroundings) {
+Sandbox::Sandbox(Surroundings surroundings, const std::vector<fs::path>& secrets, bool is_wanted,
+                 std::function<bool()> must_stop)
+    : surroundings_(std::move(surroundings)), must_stop_(std::move(must_stop)) {
   if (!is_wanted) return;
   write_file(folder_.path() / "filter", system_call_filter());
   const std::optional<std::string> problem =
@@ -72,7 +75,7 @@ std::optional<std::string> Sandbox::try_bubblewrap(Bubblewrap::User user,
   try {
     bubblewrap_.emplace(user, shared, secrets);
     const Ending ending = run({"true"}, {"/"}, Rules().runs).ending;
-    if (ending.status == 0) return std::nullopt;
+    if (ending.status == 0 || must_stop_()) return std::nullopt;
     return fmt::format("a trial {}: {}", ending.description, ending.printed);
   } catch (const std::runtime_error& error) {
     return error.what();
@@ -90,8 +93,9 @@ ConfinedRun Sandbox::run(const std::vector<std::string>& words, View view, const
   } else {
     view.writable.push_back(scratch.emplace().path());
     launcher.insert(0, fmt::format("cd {} || exit; ", shell_word(view.working_folder.string())));
+    launcher += kSweep;
   }
-  line.insert(line.end(), {"/bin/sh", "-c", launcher, "sh"});
+  line.insert(line.end(), {"/bin/sh", "-c", launcher + "exit $status", "sh"});
   line.insert(line.end(), words.begin(), words.end());
 
   const std::string home = scratch ? scratch->path() : "/tmp";
@@ -107,10 +111,27 @@ ConfinedRun Sandbox::run(const std::vector<std::string>& words, View view, const
   Process process(command);
   wait_until_ready(process);
   process.start_counting(1 + (bubblewrap_ ? bubblewrap_->processes() : 0));
+  std::vector<fs::path> private_folders;
+  if (bubblewrap_) {
+    const fs::path root = fmt::format("/proc/{}/root", family_of(process.pid()).back());
+    private_folders = {root / "tmp", root / "dev/shm"};
+  }
+  const auto objection = [&]() -> std::optional<std::string> {
+    if (must_stop_()) return "was interrupted";
+    const auto is_crowded = [&](const fs::path& mount) {
+      return has_more_files_than(mount, caps.output_bytes);
+    };
+    if (!hold_more_than(view.writable, caps.output_bytes + view.uncounted_bytes) &&
+        std::ranges::none_of(private_folders, is_crowded))
+      return std::nullopt;
+    return fmt::format(
+        "wrote more than {} of files, with each counting at least {}, or nested them very deep",
+        bytes_text(caps.output_bytes), bytes_text(kBytesPerFile));
+  };
+
   const TimeLimit limit{caps.time};
   send(process.socket(), "\n", 1, MSG_NOSIGNAL);
-  Ending ending =
-      wait_for_end(process, limit, [&] { return excess_in(view.writable, caps.output_bytes); });
+  Ending ending = wait_for_end(process, limit, objection);
   name_signal(ending);
   const double seconds = std::chrono::duration<double>(ending.time - limit.start).count();
   return {std::move(ending), seconds};

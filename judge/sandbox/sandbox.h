@@ -16,7 +16,8 @@ class Sandbox {
  public:
   /// Rejects a machine on which bubblewrap doesn't work, unless `is_wanted` is false. Programs then
   /// have the caps and the clean environment, but see and may change all that we can.
-  Sandbox(const Surroundings& surroundings, const std::vector<fs::path>& secrets, bool is_wanted);
+  Sandbox(Surroundings surroundings, const std::vector<fs::path>& secrets, bool is_wanted,
+          std::function<bool()> must_stop);
 
   ConfinedRun run(const std::vector<std::string>& words, View view, const Caps& caps,
                   Environment environment = {}) const;
@@ -27,6 +28,8 @@ class Sandbox {
                                             const std::vector<fs::path>& secrets);
 
   Surroundings surroundings_;
+  /// Ends a run early.
+  std::function<bool()> must_stop_;
   ScratchFolder folder_;
   std::optional<Bubblewrap> bubblewrap_;
 };

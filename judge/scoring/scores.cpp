@@ -87,6 +87,7 @@ void score_authors(Leaderboard& board, const std::vector<std::string>& authors,
   }
 
   std::vector<AuthorScore*> all;
+  all.reserve(scores.size());
   for (auto& [author, score] : scores) all.push_back(&score);
   for (AuthorScore* score : all) score->score = rounded(score->score);
   rank_by(all, &AuthorScore::rank, &AuthorScore::score);
@@ -184,10 +185,12 @@ void score_compilers(Leaderboard& board, const Scoring& rules) {
     scores[i].compiler = i;
     score_correctness(board, rules, scores[i]);
     score_speed(board, best[is_entered ? 1 : 0], scores[i]);
-    if (is_entered) entered.push_back(&scores[i]);
+    if (is_entered && board.compilers[i].problem.empty()) entered.push_back(&scores[i]);
   }
   rank_by(entered, &CompilerScore::rank, &CompilerScore::correctness);
-  std::erase_if(entered, [](const CompilerScore* score) { return score->timed == 0; });
+  std::erase_if(entered, [&](const CompilerScore* score) {
+    return score->timed == 0 || score->correctness < rules.correctness_for_speed;
+  });
   rank_by(entered, &CompilerScore::speed_rank, &CompilerScore::speed);
   std::ranges::sort(scores, {}, [](const CompilerScore& score) {
     return std::tuple(score.rank == 0, -score.correctness, score.compiler);

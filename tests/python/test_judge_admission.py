@@ -5,7 +5,7 @@ import json
 import os
 
 import pytest
-from cases import case, node, tensor
+from cases import FAILING, case, node, tensor
 from contests import NEGATION, enter
 
 ADMIT = ("judge", "entries", "--admit-only", "--json")
@@ -35,6 +35,7 @@ SQUARE = {"name": "x", "dtype": "f32", "shape": [60, 60], "fill": 1}
     ("rules", "subject", "reason"),
     [
         ({"entries": {"nodes": 2}}, chain(3), "it has 3 nodes, and the rules allow 2"),
+        ({"entries": {"inputs_and_outputs": 1}}, chain(1), "2 inputs and outputs"),
         ({"entries": {"elements": 19}}, chain(1, 10), "20 elements"),
         ({"entries": {"file_size": "1K"}}, chain(1, 1000), "the rules allow 1 KiB"),
         (
@@ -59,7 +60,6 @@ def test_each_cap_refuses_what_the_defaults_admit(tgauge, write, rules, subject,
 
 
 def test_what_would_trip_compilers_for_no_good_reason_is_refused(tgauge, write, tmp_path):
-    write("entries/a/unused.json", NEGATION | {"constants": [tensor("spare", [1])]})
     write("entries/a/twice.json", NEGATION | {"outputs": ["y", "y"]})
     write("entries/a/empty.json", chain(1, 0))
     write("entries/a/pass.json", NEGATION | {"schedule": {"passes": ["rm -r"]}})
@@ -67,11 +67,29 @@ def test_what_would_trip_compilers_for_no_good_reason_is_refused(tgauge, write, 
     (tmp_path / "entries/a/junk.onnx").write_bytes(b"\xff" * 50)
     refused = reasons(tgauge, write)
     assert all(refused.values())
-    assert len(refused) == 6
-    assert 'nothing uses "spare"' in refused["a/unused.json"]
+    assert len(refused) == 5
     assert "listed once" in refused["a/twice.json"]
     assert "no elements" in refused["a/empty.json"]
     assert "schedule.passes" in refused["a/pass.json"]
+
+
+def test_our_own_cases_and_findings_are_admitted(tgauge, write):
+    write("entries/a/unused.json", NEGATION | {"constants": [tensor("spare", [1])]})
+    [finding] = tgauge(*FAILING, "--stop-on-finding", "--out", "entries/b", "--json").lines[-1][
+        "findings"
+    ]
+    assert list(reasons(tgauge, write, status=0)) == [
+        "a/unused.json",
+        f"b/findings/{finding['id']}/case.json",
+    ]
+
+
+def test_an_authors_own_folder_is_not_taken_for_a_contest(tgauge, write):
+    write("entries/one.json", NEGATION)
+    write("entries/more/two.json", NEGATION)
+    assert list(reasons(tgauge, write, status=0)) == ["more/two.json", "one.json"]
+    contest = ("judge", "entries", "--target", "loops", "--out", "out")
+    assert "outside all the authors' folders" in tgauge(*contest, status=2).stderr
 
 
 def test_only_an_authors_first_cases_count(tgauge, write):

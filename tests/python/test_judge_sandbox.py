@@ -94,6 +94,12 @@ def test_without_bubblewrap_it_refuses(tgauge, write, tmp_path, monkeypatch):
             "wrote more than 1 MiB",
         ),
         ("x = bytes(400 << 20)", "crash", "MemoryError"),
+        ("import mmap; x = mmap.mmap(-1, 400 << 20); time.sleep(20)", "crash", "of memory"),
+        (
+            "for i in range(999): open(f'{os.environ[\"TMPDIR\"]}/{i}', 'w')\ntime.sleep(20)",
+            "crash",
+            "wrote more",
+        ),
         ("os.abort()", "crash", "killed by SIGABRT"),
         (
             "os.symlink(sys.argv[2] + '/input_0.pb', sys.argv[3] + '/output_0.pb')",
@@ -112,12 +118,48 @@ def test_misbehaviour_is_a_verdict(result_of, tmp_path, source, verdict, message
     assert message in result["message"]
 
 
-@needs_sandbox
-def test_what_a_compiler_leaves_running_ends_with_it(result_of, tmp_path):
+def test_the_caps_leave_room_for_shared_pages_and_for_the_cases_own_files(result_of, tmp_path):
+    enter(
+        tmp_path, "a", "x = b'x' * (120 << 20)\nos.fork() or time.sleep(9)\ntime.sleep(0.2); main()"
+    )
+    rules = KIT | {"fresh_inputs": 1, "runs": {"memory": "200M"}}
+    assert result_of("a", rules=rules)["verdict"] == "pass"
+    (tmp_path / "entries/a/table.json").write_text("{}")
+    enter(tmp_path, "a", "open('table.json'); main()")
+    assert result_of("a", rules=KIT | {"runs": {"output": "1K"}})["verdict"] == "pass"
+
+
+def test_cpu_time_counts_though_nothing_waits_for_the_children(result_of, tmp_path):
+    source = """
+import signal
+signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+for _ in range(20):
+    reader, writer = os.pipe()
+    if os.fork() == 0:
+        while time.process_time() < 0.2: pass
+        os._exit(0)
+    os.close(writer); os.read(reader, 1)
+main()
+"""
+    enter(tmp_path, "a", source)
+    assert "of CPU time" in result_of("a", rules=KIT | {"runs": {"cpu_time": "700ms"}})["message"]
+
+
+def test_a_mended_mount_is_tried_again(result_of, tmp_path):
+    (tmp_path / "tools").mkdir()
+    enter(tmp_path, "a", f"open({str(tmp_path / 'tools/table')!r}); main()")
+    rules = {"sandbox": KIT["sandbox"] | {"mounts": ["tools"]}}
+    assert result_of("a", rules=rules)["verdict"] == "crash"
+    (tmp_path / "tools/table").touch()
+    assert result_of("a", rules=rules)["verdict"] == "pass"
+
+
+@pytest.mark.parametrize("flags", [SANDBOX, ("--no-sandbox",)])
+def test_what_a_compiler_leaves_running_ends_with_it(result_of, tmp_path, flags):
     marker = str(tmp_path / "marker")
     sleeper = ["python3", "-c", "import time; time.sleep(30)", marker]
     enter(tmp_path, "a", f"os.fork() or (os.setsid(), os.execvp('python3', {sleeper}))\nmain()")
-    assert result_of("a")["verdict"] == "pass"
+    assert result_of("a", *flags)["verdict"] == "pass"
 
     def command_of(process):
         try:

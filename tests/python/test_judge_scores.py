@@ -4,6 +4,7 @@ import csv
 import json
 import shutil
 import subprocess
+import time
 
 import pytest
 from browser import CHROMIUM, chromium
@@ -164,6 +165,31 @@ def test_an_interrupted_contest_resumes_to_the_same_scores(judge, write, tmp_pat
 
     assert correctness("out") == correctness("whole", "--seed", json.loads(first)["seed"])
     assert earlier and journal.read_text().splitlines()[1 : 1 + len(earlier)] == earlier
+
+
+def test_a_run_that_an_interruption_ends_is_no_failure(judge, write, tmp_path):
+    write("entries/a/1.json", NEGATION)
+    write("rules.json", KIT)
+    enter(tmp_path, "b", "time.sleep(1); main()")
+    words = ["judge", "entries", "--rules", "rules.json", "--out", "out", *SANDBOX]
+    with subprocess.Popen([PROGRAM, *words], cwd=tmp_path, stderr=subprocess.PIPE) as running:
+        running.stderr.readline()
+        time.sleep(0.5)
+        running.terminate()
+        running.communicate()
+    assert running.returncode == 4
+    assert not (tmp_path / "out/leaderboard.html").exists()
+    assert points(judge(status=0)) == {"a": 0}
+
+
+def test_answering_only_some_cases_gets_no_rank_for_speed(judge, write, tmp_path):
+    for name, subject in {"a/1": NEGATION, "a/2": ZERO_MINUS, "a/3": LONGER}.items():
+        write(f"entries/{name}.json", subject)
+    enter(tmp_path, "picky", "sys.exit(77) if b'Sub' in open(sys.argv[1], 'rb').read() else main()")
+    enter(tmp_path, "unbuilt", build="false")
+    compilers = by_name(judge()["compilers"], "compiler")
+    assert [compilers["picky"][key] for key in ("rank", "timed", "speed_rank")] == [1, 1, None]
+    assert compilers["unbuilt"]["rank"] is None
 
 
 def test_names_stay_text(judge, write, tmp_path):
