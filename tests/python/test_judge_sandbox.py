@@ -91,7 +91,7 @@ def test_without_bubblewrap_it_refuses(tgauge, write, tmp_path, monkeypatch):
         (
             "open(sys.argv[3] + '/big', 'wb').write(bytes(4 << 20))",
             "crash",
-            "wrote more than 1 MiB",
+            "File too large",
         ),
         ("x = bytes(400 << 20)", "crash", "MemoryError"),
         ("import mmap; x = mmap.mmap(-1, 400 << 20); time.sleep(20)", "crash", "of memory"),
