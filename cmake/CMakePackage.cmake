@@ -57,7 +57,7 @@ configure_package_config_file(cmake/TensorgaugeConfig.cmake.in ${staged_config}/
                               INSTALL_DESTINATION ${config_folder}
                               PATH_VARS archive_folder CMAKE_INSTALL_INCLUDEDIR)
 write_basic_package_version_file(${staged_config}/TensorgaugeConfigVersion.cmake
-                                 COMPATIBILITY SameMajorVersion)
+                                 COMPATIBILITY AnyNewerVersion)
 
 # The shared libraries are those that `tgauge` itself loads. Linking them by their sonames takes no
 # development package, and leaves the other project's own find_package calls alone.

@@ -24,6 +24,8 @@ using namespace std::chrono_literals;
 using Checkers = std::vector<Checker>;
 
 constexpr auto kTick = 250ms;
+constexpr auto kBatchTime = 100ms;
+constexpr size_t kLargestBatch = 32;
 constexpr int kTicksPerCheckpoint = 8;
 constexpr int kTicksPerRecount = 240;
 
@@ -247,14 +249,10 @@ class Campaign {
 
   void work(Checkers& checkers) {
     guard([&] {
-      while (!stopping_ && !has_spent(1)) {
-        const std::optional<uint64_t> index = progress_->claim();
-        if (!index) return;
-        try {
-          progress_->finish(run_case(checkers, *index));
-        } catch (const Abandoned&) {
-          return;
-        }
+      try {
+        for (size_t size = 1; size > 0;) size = run_batch(checkers, size);
+      } catch (const Abandoned&) {
+        return;
       }
     });
     const std::scoped_lock lock(mutex_);
@@ -262,12 +260,47 @@ class Campaign {
     finished_.notify_one();
   }
 
-  CaseResult run_case(Checkers& checkers, uint64_t index) {
-    CaseResult result{index};
-    std::optional<Case> subject;
+  bool must_stop() const { return stopping_ || has_spent(1); }
+
+  /// Generates several cases and then runs them, which keeps the caches warm for each in turn.
+  /// Gives the size of the next batch, or 0 at the end.
+  size_t run_batch(Checkers& checkers, size_t size) {
+    Stopwatch watch;
+    const Clock::time_point start = Clock::now();
+    std::vector<std::pair<CaseResult, Round>> batch;
+    for (std::optional<uint64_t> index;
+         batch.size() < size && !must_stop() && (index = progress_->claim());) {
+      Round round = blaming(*index, std::nullopt, [&] { return Round(*lineup_, seed_, *index); });
+      batch.emplace_back(CaseResult{.index = *index, .time = {.generating = watch.lap()}},
+                         std::move(round));
+    }
+    for (auto& [result, round] : batch) {
+      if (must_stop()) return 0;
+      run_case(checkers, round, result);
+      progress_->finish(result);
+    }
+    if (batch.size() < size) return 0;
+    return Clock::now() - start < kBatchTime ? std::min(2 * size, kLargestBatch)
+                                             : std::max<size_t>(size / 2, 1);
+  }
+
+  /// Says on which case Tensorgauge itself failed, and saves it.
+  template <class Work>
+  std::invoke_result_t<Work> blaming(uint64_t index, const std::optional<Case>& subject,
+                                     const Work& work) {
     try {
+      return work();
+    } catch (const std::logic_error& error) {
+      if (subject) open_on_demand();
+      const std::string saved = subject ? ", saved as " + store_->hold(*subject).string() : "";
+      broken(fmt::format("{} (case {} of seed {}{})", error.what(), index, seed_, saved));
+    }
+  }
+
+  void run_case(Checkers& checkers, Round& round, CaseResult& result) {
+    std::optional<Case> subject;
+    blaming(result.index, subject, [&] {
       Stopwatch watch;
-      Round round(*lineup_, seed_, index);
       for (size_t i = 0; i < checkers.size(); ++i) {
         const Policy& policy = lineup_->policy_of(i);
         const Defendant target{checkers[i], options_.targets[i].subject, policy.profile, known_[i]};
@@ -276,12 +309,7 @@ class Campaign {
         result.attempts.push_back(attempt(target, *subject, round, watch, result.time));
       }
       result.reference_runs = round.reference_runs();
-      return result;
-    } catch (const std::logic_error& error) {
-      if (subject) open_on_demand();
-      const std::string saved = subject ? ", saved as " + store_->hold(*subject).string() : "";
-      broken(fmt::format("{} (case {} of seed {}{})", error.what(), index, seed_, saved));
-    }
+    });
   }
 
   /// A batch system ends a job by signalling all its processes, in any order.

@@ -14,6 +14,7 @@ import struct
 import sys
 import traceback
 from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from types import ModuleType
 from typing import Any, BinaryIO, cast
@@ -51,6 +52,7 @@ def encode_frame(fields: Frame) -> bytes:
     return MAGIC + LENGTH.pack(len(body)) + body
 
 
+@cache
 def numpy_dtype(name: str) -> np.dtype:
     if name != "bf16":
         return np.dtype(name if name == "bool" else f"{name[0]}{int(name[1:]) // 8}")
@@ -73,6 +75,12 @@ def failure(verdict: str, message: str) -> Frame:
     return [verdict.encode(), message.strip().encode(errors="replace")]
 
 
+@cache
+def name_of(dtype: np.dtype) -> str:
+    """numpy works a name out anew each time, and that is slow."""
+    return dtype.name
+
+
 def encode_outputs(outputs: object) -> Frame:
     if isinstance(outputs, Mapping | str | bytes) or not isinstance(outputs, Sequence):
         return failure("crash", f"the adapter returned a {type(outputs).__name__}, not a list")
@@ -80,10 +88,14 @@ def encode_outputs(outputs: object) -> Frame:
     for position, output in enumerate(outputs):
         array = np.asarray(output)
         dtype = array.dtype.newbyteorder("=")
-        if dtype.name != "bfloat16" and (dtype.kind not in "biuf" or dtype.itemsize > 8):
+        if name_of(dtype) != "bfloat16" and (dtype.kind not in "biuf" or dtype.itemsize > 8):
             return failure("mismatch", f"output {position} has the dtype {dtype.name}")
         shape = np.array(array.shape, "<i8")
-        fields += [dtype.name.encode(), shape.tobytes(), array.astype(dtype).tobytes()]
+        fields += [
+            name_of(dtype).encode(),
+            shape.tobytes(),
+            array.astype(dtype, copy=False).tobytes(),
+        ]
     return fields
 
 
