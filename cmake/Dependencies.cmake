@@ -13,3 +13,12 @@ find_library(GMP_LIBRARY gmp REQUIRED)
 find_library(ONNX_PROTO_LIBRARY onnx_proto REQUIRED)
 find_library(ISL_LIBRARY isl REQUIRED)
 find_library(ZIP_LIBRARY zip REQUIRED)
+
+# Debian's llvm-22-dev holds only a link to the library. Through that link, the program would get a
+# search path into the development package, and dpkg-shlibdeps would at times miss libllvm22.
+get_target_property(llvm_configurations LLVM IMPORTED_CONFIGURATIONS)
+foreach(configuration ${llvm_configurations})
+  get_target_property(llvm_library LLVM IMPORTED_LOCATION_${configuration})
+  file(REAL_PATH ${llvm_library} llvm_library)
+  set_target_properties(LLVM PROPERTIES IMPORTED_LOCATION_${configuration} ${llvm_library})
+endforeach()

@@ -92,6 +92,7 @@ def test_the_debian_package_finds_a_planted_fault(tmp_path):
 
     call("dpkg-deb", "--extract", package, tmp_path / "root")
     usr = tmp_path / "root/usr"
+    assert b"/usr/lib/llvm-22/lib\0" not in (usr / "bin/tgauge").read_bytes()  # That is in a -dev.
     assert (usr / "share/bash-completion/completions/tgauge").is_file()
     assert (usr / "share/zsh/vendor-completions/_tgauge").is_file()
     assert (usr / "share/fish/vendor_completions.d/tgauge.fish").is_file()
