@@ -5,6 +5,7 @@
 #include <map>
 #include <random>
 
+#include "ir/base/finite_range.h"
 #include "reduce/steps/steps.h"
 #include "reference/undefined.h"
 
@@ -21,13 +22,7 @@ double coarse(double value) {
 /// Numbers in about the range of the old ones. NaN and infinities stay where they are.
 Tensor redrawn(const Tensor& data, std::mt19937_64& random) {
   std::vector<double> values = data.reals();
-  double least = INFINITY;
-  double most = -INFINITY;
-  for (const double value : values) {
-    if (!std::isfinite(value)) continue;
-    least = std::min(least, value);
-    most = std::max(most, value);
-  }
+  auto [least, most] = finite_range(values);
   const bool is_real = is_float(data.dtype());
   if (is_real) {
     const double largest = float_format(data.dtype()).max_finite;

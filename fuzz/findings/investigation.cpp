@@ -102,6 +102,17 @@ void Investigation::shrink(const InvestigationOptions& options) {
   }
 }
 
+Case Investigation::shrink_to_root(const InvestigationOptions& options) {
+  Case original = subject_;
+  shrink(options);
+  if (std::optional<Investigation> deeper = deeper_failure(options)) {
+    *this = std::move(*deeper);
+    original = subject_;
+    shrink(options);
+  }
+  return original;
+}
+
 std::optional<Investigation> Investigation::deeper_failure(const InvestigationOptions& options) {
   if (subject_.graph.nodes().size() <= 1 || failure_.flaky) return std::nullopt;
   Case part = reduced(options, Likeness::AnyFinding);

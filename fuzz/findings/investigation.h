@@ -32,9 +32,9 @@ class Investigation {
   /// Shrinks the case while it fails in the same way.
   void shrink(const InvestigationOptions& options);
 
-  /// A part of the case whose own failure accounts for this one: a node that gives the wrong shape
-  /// makes the next one crash, and one optimisation has many ways to go wrong.
-  std::optional<Investigation> deeper_failure(const InvestigationOptions& options);
+  /// Shrinks the case, and then goes on with any deeper failure in it. Gives the case that the last
+  /// reduction started from.
+  Case shrink_to_root(const InvestigationOptions& options);
 
   /// Whether the failure goes when the reference stands in for the nodes of these ops.
   bool depends_on(const std::set<std::string>& ops);
@@ -45,6 +45,9 @@ class Investigation {
 
  private:
   Checker& checker() const { return checkers_.front(); }
+  /// A part of the case whose own failure accounts for this one: a node that gives the wrong shape
+  /// makes the next one crash, and one optimisation has many ways to go wrong.
+  std::optional<Investigation> deeper_failure(const InvestigationOptions& options);
   Case reduced(const InvestigationOptions& options, Likeness likeness);
 
   std::span<Checker> checkers_;

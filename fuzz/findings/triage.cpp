@@ -73,16 +73,8 @@ std::optional<std::string> Triage::standing_cause(Investigation& investigation,
 }
 
 Case Triage::reduce(Investigation& investigation, const Profile& profile) const {
-  Case original = investigation.subject();
-  if (!options_.reduce) return original;
-  const InvestigationOptions limits{profile, options_.cancelled};
-  investigation.shrink(limits);
-  if (std::optional<Investigation> deeper = investigation.deeper_failure(limits)) {
-    investigation = std::move(*deeper);
-    original = investigation.subject();
-    investigation.shrink(limits);
-  }
-  return original;
+  return options_.reduce ? investigation.shrink_to_root({profile, options_.cancelled})
+                         : investigation.subject();
 }
 
 Finding Triage::conclude(Investigation& investigation, const Defendant& on) const {

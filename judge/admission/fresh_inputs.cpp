@@ -6,6 +6,7 @@
 #include "check/comparison.h"
 #include "fuzz/generator/choices.h"
 #include "ir/base/error.h"
+#include "ir/base/finite_range.h"
 #include "ir/graph/rewriter.h"
 
 namespace tgauge::judge {
@@ -36,13 +37,7 @@ Tensor nudged(const Tensor& old, Random& random) {
 Tensor in_range(const Tensor& old, Random& random) {
   if (!is_float(old.dtype())) return integers_in_range(old, random, 0);
   std::vector<double> values = old.reals();
-  double least = INFINITY;
-  double most = -INFINITY;
-  for (const double value : values) {
-    if (!std::isfinite(value)) continue;
-    least = std::min(least, value);
-    most = std::max(most, value);
-  }
+  const auto [least, most] = finite_range(values);
   if (least >= most) return nudged(old, random);
   for (double& value : values)
     value = std::isfinite(value) ? std::lerp(least, most, random.unit()) : value;

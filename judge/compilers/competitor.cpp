@@ -92,12 +92,7 @@ std::pair<Cause, Case> Competitor::investigate(const InputSet& set, const contes
 
   Investigation investigation({&checker_, 1}, set.subject, outcome, &set.expected);
   int steps = 0;
-  const InvestigationOptions options{allowed, [&] { return ++steps > kMostSteps || must_stop(); }};
-  investigation.shrink(options);
-  if (std::optional<Investigation> deeper = investigation.deeper_failure(options)) {
-    investigation = std::move(*deeper);
-    investigation.shrink(options);
-  }
+  investigation.shrink_to_root({allowed, [&] { return ++steps > kMostSteps || must_stop(); }});
   return {investigation.finding({}).cause, investigation.subject()};
 }
 
