@@ -5,7 +5,9 @@
 #include <optional>
 #include <string>
 
+#include "fuzz/generator/policy.h"
 #include "ir/base/files.h"
+#include "lowering/faults.h"
 
 namespace tgauge::bench {
 
@@ -40,6 +42,13 @@ void gpu_kernels(const Options& options);
 void faults(const Options& options);
 void shrinking(const Options& options);
 void functions(const Options& options);
+
+/// One that makes the cases in which the fault can show.
+inline Policy policy_for(const FaultInfo& fault) {
+  return {.contract = contract_named(fault.contract),
+          .loops = fault.flags.find("--loops") != std::string_view::npos,
+          .gradients = fault.flags.find("--grad") != std::string_view::npos};
+}
 
 inline fs::path tgauge_program() {
   return fs::read_symlink("/proc/self/exe").replace_filename("tgauge");

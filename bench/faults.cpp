@@ -19,6 +19,7 @@ CampaignSummary hunt(const FaultInfo& fault, const std::string& target, uint64_t
       .target = {.name = target, .fault = subject.fault, .worker_program = tgauge_program()},
       .contract = contract_named(fault.contract)};
   return run_campaign({.targets = {{checker, subject}},
+                       .policy = policy_for(fault),
                        .seed = seed,
                        .time = kTimeAllowed,
                        .out = folder.path(),

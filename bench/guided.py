@@ -139,7 +139,8 @@ def compare_coverage(seed: int, budget: float) -> None:
 
 def compare_hunts(seed: int, budget: float, only: str | None) -> None:
     listing = subprocess.check_output([PROGRAM, "list", "faults", "--json"]).splitlines()
-    faults = [row for row in map(json.loads, listing) if only in (None, row["name"])]
+    rows = [row for row in map(json.loads, listing) if not row["flags"]]
+    faults = [row for row in rows if only in (None, row["name"])]
     if not faults:
         raise SystemExit(f"unknown fault {only}; `tgauge list faults` names them")
     print(f"CPU-seconds to each planted fault (inputs), within {budget:g}")

@@ -97,14 +97,15 @@ std::vector<Result> collect(const Options& options,
   return results;
 }
 
-/// The CPU's faults take turns. Each is found on its quickest target, and reduced on `cpu`.
+/// The CPU's faults in plain graphs take turns. Each is found on its quickest target, and reduced
+/// on `cpu`.
 std::vector<Result> planted_failures(const Options& options) {
   Checker sound = checker_for("cpu");
   size_t turn = 0;
   uint64_t index = 0;
   return collect(options, [&](int64_t nodes) -> std::optional<Result> {
     const FaultInfo& fault = all_faults()[turn++ % all_faults().size()];
-    if (fault.stage == Stage::Gpu) return std::nullopt;
+    if (fault.stage == Stage::Gpu || !fault.flags.empty()) return std::nullopt;
     Checker finder = checker_for(std::string(fault.target()), std::string(fault.name));
     Checker checker = checker_for("cpu", std::string(fault.name));
     Policy policy{.nodes = nodes};

@@ -8,6 +8,7 @@
 #include "check/windows.h"
 #include "ir/base/error.h"
 #include "ir/graph/builder.h"
+#include "ir/graph/gradient.h"
 #include "ir/graph/printer.h"
 #include "reference/undefined.h"
 
@@ -19,6 +20,7 @@ constexpr size_t kMostNodesInOnePiece = 12;
 constexpr double kDecidedEnough = 0.9;
 
 bool may_need_windows(const Graph& graph) {
+  if (gradient_node(graph) != nullptr) return false;  // It depends on the whole.
   return graph.nodes().size() > kMostNodesInOnePiece || has_opaque_nodes(graph) || is_costly(graph);
 }
 

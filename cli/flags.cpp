@@ -110,11 +110,14 @@ void PolicyFlags::define(Parser& parser) {
              10'000);
   parser.add({"--mode", "MODE", "The input values: ordinary, exact or special (default: drawn)"},
              mode);
+  parser.add_switch("--loops", "Put loop programs among the nodes", loops);
+  parser.add_switch("--grad", "End each case in the gradients of its outputs", gradients);
   limits.define(parser);
 }
 
 Policy PolicyFlags::policy() const {
-  Policy policy{.profile = limits.profile(), .nodes = nodes};
+  Policy policy{
+      .profile = limits.profile(), .nodes = nodes, .loops = loops, .gradients = gradients};
   if (mode.empty()) return policy;
   const auto* const found = std::ranges::find(kInputModeNames, mode);
   require(found != kInputModeNames.end(), "--mode: {} is unknown; choose from {}", in_quotes(mode),

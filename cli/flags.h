@@ -57,6 +57,8 @@ struct PolicyFlags {
   ProfileFlags limits;
   std::optional<uint64_t> nodes;
   std::string mode;
+  bool loops = false;
+  bool gradients = false;
 
   void define(Parser& parser);
   Policy policy() const;

@@ -6,6 +6,7 @@
 #include "fuzz/generator/inputs.h"
 #include "fuzz/guided/choice_file.h"
 #include "ir/base/error.h"
+#include "ir/graph/gradient.h"
 #include "ir/json/case_json.h"
 #include "ir/onnx/import.h"
 #include "ir/onnx/npz.h"
@@ -69,9 +70,26 @@ Case load_choices(const fs::path& path) {
   return guided::case_from(ChoiceBytes(bytes.begin(), bytes.end())).subject;
 }
 
+Case load_as_it_is(const fs::path& place, const CaseFlags& flags, const Observer& observe) {
+  std::error_code ignored;
+  const bool is_folder = fs::is_directory(place, ignored);
+  const bool is_onnx = is_folder ? fs::exists(place / "model.onnx", ignored)
+                                 : lowercase(place.extension().string()) == ".onnx";
+  if (is_onnx) return load_onnx(place, flags, observe);
+  require(!is_folder || fs::exists(place / "case.json", ignored),
+          "the folder holds neither model.onnx nor case.json");
+  require(flags.inputs.empty() && flags.outputs.empty() && flags.shapes.empty(),
+          "--inputs, --outputs and --shape are for ONNX models; a case file holds its own values");
+  if (!is_folder && place.string().ends_with(guided::kChoiceFileExtension))
+    return load_choices(place);
+  return read_case_file(is_folder ? place / "case.json" : place);
+}
+
 }  // namespace
 
 void CaseFlags::define(Parser& parser) {
+  parser.add_switch("--grad", "Add the gradients of the float outputs by the float inputs",
+                    gradients);
   parser.add({"--inputs", "FILE.npz", "The inputs of an ONNX model (default: generated)"}, inputs);
   parser.add({"--outputs", "FILE.npz", "A compiler's outputs for it, for the target `recorded`"},
              outputs);
@@ -84,7 +102,7 @@ std::string CaseFlags::replay_flags() const {
   if (!inputs.empty()) text += " --inputs " + shell_word(inputs);
   if (!outputs.empty()) text += " --outputs " + shell_word(outputs);
   for (const std::string& shape : shapes) text += " --shape " + shell_word(shape);
-  return text;
+  return gradients ? text + " --grad" : text;
 }
 
 void CaseFlags::refuse_overwriting(const fs::path& path, std::string_view flag,
@@ -102,19 +120,9 @@ void CaseFlags::refuse_overwriting(const fs::path& path, std::string_view flag,
 
 Case CaseFlags::load(const std::string& path, const Observer& observe) const {
   return at_place(printable(path), [&] {
-    std::error_code ignored;
-    const fs::path place(path);
-    const bool is_folder = fs::is_directory(place, ignored);
-    const bool is_onnx = is_folder ? fs::exists(place / "model.onnx", ignored)
-                                   : lowercase(place.extension().string()) == ".onnx";
-    if (is_onnx) return load_onnx(place, *this, observe);
-    require(!is_folder || fs::exists(place / "case.json", ignored),
-            "the folder holds neither model.onnx nor case.json");
-    require(
-        replay_flags().empty(),
-        "--inputs, --outputs and --shape are for ONNX models; a case file holds its own values");
-    if (!is_folder && path.ends_with(guided::kChoiceFileExtension)) return load_choices(place);
-    return read_case_file(is_folder ? place / "case.json" : place);
+    Case subject = load_as_it_is(path, *this, observe);
+    if (!gradients || gradient_node(subject.graph) != nullptr) return subject;
+    return subject.with_graph(with_gradient(subject.graph));
   });
 }
 

@@ -17,6 +17,7 @@ struct CaseFlags {
   std::string inputs;
   std::string outputs;
   std::vector<std::string> shapes;
+  bool gradients = false;
 
   void define(Parser& parser);
   /// These flags as they were given, ready for a shell.

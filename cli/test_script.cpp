@@ -16,9 +16,10 @@ TestScript::TestScript(const std::string& name, TargetOptions options, Contract 
 std::optional<std::string> TestScript::objection_to(const Case& candidate,
                                                     const Expectations* expected) const {
   const ScratchFolder folder;
-  if (expected == nullptr) {
+  const bool as_onnx = has_onnx_form(candidate.graph);
+  if (as_onnx && expected == nullptr) {
     write_onnx_test(candidate, contract_, folder.path());
-  } else {
+  } else if (as_onnx) {
     std::vector<Tensor> answer;
     for (const Expectation& output : *expected) answer.push_back(output.rounded());
     write_test_folder(candidate, answer, folder.path());

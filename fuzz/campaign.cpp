@@ -9,6 +9,7 @@
 #include "fuzz/findings/known.h"
 #include "fuzz/findings/triage.h"
 #include "fuzz/progress.h"
+#include "fuzz/support/features.h"
 #include "fuzz/support/support.h"
 #include "ir/json/case_json.h"
 #include "ir/json/contract_json.h"
@@ -49,6 +50,7 @@ std::string settings_of(const CampaignOptions& options, Checkers& checkers) {
   const Policy& policy = options.policy;
   Json settings = {profile_json(policy.profile), policy.nodes.value_or(0),
                    policy.mode ? static_cast<int>(*policy.mode) : -1};
+  if (policy.loops || policy.gradients) settings.push_back({policy.loops, policy.gradients});
   for (size_t i = 0; i < checkers.size(); ++i) {
     const Subject& subject = options.targets[i].subject;
     settings.push_back({subject.target, subject.fault, subject.baseline,
@@ -173,6 +175,7 @@ class Campaign {
     Checker& checker = jobs_.front()[position];
     const Subject& subject = options_.targets[position].subject;
     policy.contract = checker.contract_for({});
+    check_features(checker.target(), subject.target, policy);
     KnownFindings known;
     const auto has_time = [&] { return !has_spent(0.25); };
     if (!options_.known.empty()) {

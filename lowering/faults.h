@@ -25,6 +25,9 @@ enum class Fault : uint8_t {
   CseIgnoresAttributes,
   CastSkipsNarrowing,
 
+  UnsummedBroadcast,
+  RecomputeOverwritten,
+  OverwrittenKeepsGradient,
   MaxFromZero,
   ConcatOverrun,
   NegativeIndexUnwrapped,
@@ -41,6 +44,9 @@ enum class Fault : uint8_t {
   ReorderUnderStrict,
   ParallelReduction,
   InlineForgetsViews,
+  InterchangeAgainstDependence,
+  FuseAcrossBackwardDependence,
+  ParallelScatter,
 
   UnmaskedVectorTail,
   PeelSkipsOne,
@@ -78,6 +84,9 @@ struct FaultInfo {
   std::string_view summary;
   /// One under which it shows.
   std::string_view contract = "cpu";
+
+  /// The flags of `tgauge fuzz` that make the cases which it needs, if any.
+  std::string_view flags;
 
   /// The quickest target on which it shows.
   std::string_view target() const {

@@ -1,14 +1,19 @@
 #include "lowering/pipeline.h"
 
+#include <algorithm>
 #include "ir/base/error.h"
+#include "ir/graph/gradient.h"
 #include "ir/graph/naming.h"
 #include "ir/graph/verifier.h"
 #include "lowering/bufferise/bufferise.h"
 #include "lowering/gpu/accuracy.h"
 #include "lowering/gpu/outline.h"
 #include "lowering/gpu/verifier.h"
+#include "lowering/gradients/backward.h"
 #include "lowering/layout/to_loops.h"
+#include "lowering/loops/conditions.h"
 #include "lowering/loops/verifier.h"
+#include "lowering/routines/copies.h"
 #include "lowering/schedule/apply.h"
 #include "lowering/simplify/simplify.h"
 
@@ -29,7 +34,12 @@ Graph lower_graph(const Graph& graph, const LoweringOptions& options) {
   // After the expansions, which leave chains of views and trivial arithmetic behind.
   Graph simplified = simplify(primitives, options);
   verify(simplified);
-  return simplified;
+  if (options.last < Stage::Gradients || gradient_node(simplified) == nullptr) return simplified;
+
+  // After the merging, which would store all that is meant to be computed again.
+  Graph with_backward = simplify(differentiated(simplified, options), options, EqualNodes::Keep);
+  verify(with_backward);
+  return with_backward;
 }
 
 loops::Program lower(const Graph& graph, const LoweringOptions& options) {
@@ -50,11 +60,16 @@ loops::Program lower(const Graph& graph, const LoweringOptions& options) {
   // A loop becomes a vector only once it has its last place in the nest. Promotion comes after
   // that, so that its copies can be vectors too.
   for (const Stage stage : {Stage::Scheduled, Stage::Vectorised, Stage::Promoted}) {
+    if (stage == Stage::Promoted && options.last >= stage) loops::fold_copies(program, options);
     if (loops::apply_steps(program, stage, options)) loops::verify(program);
   }
 
   // Last, since all the others rely on each storage holding one value.
   program = loops::bufferised(std::move(program), options);
+  // A GPU's mapping still needs to see every loop.
+  if (options.last >= Stage::Bufferised && !options.is_for_gpu() &&
+      std::ranges::any_of(primitives.nodes(), is_loops))
+    loops::hoist_conditions(program);
   loops::verify(program);
   return program;
 }
@@ -78,7 +93,7 @@ std::vector<Part> optional_parts(Fault fault, Processor processor) {
         parts.push_back(part);
     }
   };
-  parts.push_back(kViews);
+  parts.insert(parts.end(), {kDifferentiation, kViews});
   add_steps(false);
   parts.insert(parts.end(), {loops::kInPlace, loops::kReuse});
   if (processor == Processor::Gpu) parts.push_back(gpu::kOutlining);

@@ -13,6 +13,7 @@ enum class Stage : uint8_t {
   Quantised,
   Primitives,
   Simplified,
+  Gradients,
   Loops,
   Layouts,
   Scheduled,
@@ -25,9 +26,10 @@ enum class Stage : uint8_t {
   Ptx,
 };
 
-inline constexpr std::array<std::string_view, 14> kStageNames = {
-    "graph",      "quantised", "primitives", "simplified", "loops", "layouts",  "scheduled",
-    "vectorised", "promoted",  "bufferised", "gpu",        "llvm",  "llvm-opt", "ptx"};
+inline constexpr std::array<std::string_view, 15> kStageNames = {
+    "graph",      "quantised", "primitives", "simplified", "gradients",
+    "loops",      "layouts",   "scheduled",  "vectorised", "promoted",
+    "bufferised", "gpu",       "llvm",       "llvm-opt",   "ptx"};
 
 constexpr std::string_view to_string(Stage stage) {
   return kStageNames[static_cast<size_t>(stage)];

@@ -6,6 +6,7 @@
 #include <random>
 
 #include "ir/base/finite_range.h"
+#include "ir/routine/routine.h"
 #include "reduce/steps/steps.h"
 #include "reference/undefined.h"
 
@@ -46,10 +47,24 @@ std::vector<bool> structural_constants(const Graph& graph) {
     structural[index_of(id)] = data.size() == 0 || data.all_equal(data.real(0));
   }
   for (const Node& node : graph.nodes()) {
+    // A loop program's integers are indices and bounds.
+    for (const ValueId id : is_loops(node) ? node.operands : ValueIds()) {
+      if (!is_float(graph.type(id).dtype)) structural[index_of(id)] = true;
+    }
+    if (node.op.def().internal && !is_opaque(node)) continue;
     if (node.op.def().family != Family::Irregular || !node.has_operand(1)) continue;
     if (graph.constant(node.operands[1]) != nullptr) structural[index_of(node.operands[1])] = true;
   }
   return structural;
+}
+
+/// Without its comments and the names of its tensors. Steps need those of the counters.
+Operation unnamed(const Node& node) {
+  if (!is_loops(node)) return node.op;
+  routine::Routine program = node.op.program();
+  for (const auto& [name, type, kind] : std::exchange(program.tensors, {}))
+    program.add_tensor("t" + std::to_string(program.tensors.size()), type, kind);
+  return Operation(std::move(program));
 }
 
 Graph unnamed(const Graph& graph, std::mt19937_64& random) {
@@ -62,7 +77,7 @@ Graph unnamed(const Graph& graph, std::mt19937_64& random) {
                                                        : builder.input(std::move(data)));
   }
   for (const Node& node : graph.nodes()) {
-    rewriter.replace(node.results, builder.add(node.op, rewriter[node.operands],
+    rewriter.replace(node.results, builder.add(unnamed(node), rewriter[node.operands],
                                                {std::vector<std::string>(node.results.size())}));
   }
   return std::move(rewriter).finish();

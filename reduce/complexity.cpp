@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "ir/routine/walk.h"
 #include "reduce/search.h"
 
 namespace tgauge::reduction {
@@ -31,6 +32,31 @@ double awkwardness(const OpDef& op) {
   return op.primitive ? 3 : 4;
 }
 
+/// Of a loop program.
+struct Weight {
+  double parts = 0;
+  double elements = 0;
+  double numbers = 0;
+};
+
+void add_weight(const routine::Routine& program, Weight& weight) {
+  for_each_stmt(program.body, [&](const routine::Stmt& stmt) {
+    const auto* loop = stmt.as<routine::Loop>();
+    const auto* assign = stmt.as<routine::Assign>();
+    weight.parts += assign != nullptr && assign->adds ? 2 : 1;
+    if (loop != nullptr) weight.parts += (loop->step != 1 ? 3 : 2) + (loop->limit ? 1 : 0);
+    if (const auto* local = stmt.as<routine::Declare>())
+      weight.elements += static_cast<double>(program.tensors[local->tensor].type.size());
+  });
+  for_each_expr(program.body, [&](const routine::Expr& part) {
+    const bool is_number = part.form == routine::Form::Number;
+    weight.parts += is_number ? 1 : 2;
+    if (!is_number) return;
+    const double value = value_of(part).real(0);
+    weight.numbers += is_float(part.dtype) ? awkwardness(value) : std::abs(value);
+  });
+}
+
 double awkwardness(DType dtype) {
   if (dtype == DType::F32) return 0;
   return dtype == DType::I32 ? 1 : 2;
@@ -45,7 +71,9 @@ Complexity complexity_of(const Case& subject) {
   double attrs = 0;
   double attr_values = 0;
   double leaves_first = 0;
+  Weight programs;
   for (const Node& node : graph.nodes()) {
+    if (is_loops(node)) add_weight(node.op.program(), programs);
     ops += awkwardness(node.op.def());
     links += static_cast<double>(node.operands.size() + node.results.size());
     for (const auto& [name, value] : node.op.attrs()) {
@@ -69,13 +97,13 @@ Complexity complexity_of(const Case& subject) {
   return {static_cast<double>(graph.nodes().size()),
           static_cast<double>(graph.outputs().size()),
           static_cast<double>(subject.schedule.passes.size() + subject.schedule.steps.size()),
-          ops,
+          ops + programs.parts,
           links,
           static_cast<double>(graph.constants().size()),
           attrs,
-          elements,
+          elements + programs.elements,
           ranks,
-          attr_values,
+          attr_values + programs.numbers,
           dtypes,
           leaves_first,
           values,

@@ -21,6 +21,7 @@ constexpr auto kSteps = std::to_array<Step>({
     {cut_nodes, true},
     {drop_outputs, true},
     {bypass_nodes},
+    {shrink_loop_programs},
     {drop_operands},
     {free_constants},
     {swap_ops},
@@ -51,6 +52,7 @@ void run_to_fixed_point(Search& search) {
 Reduction reduce(Case failing, const ReduceOptions& options) {
   reduction::Search search(std::move(failing), options);
   try {
+    reduction::shrink_forward_part(search);
     do {
       reduction::run_to_fixed_point(search);
     } while (!options.nodes_only && reduction::expand_composites(search));

@@ -117,6 +117,30 @@ bool Search::detour(Graph larger, void (*shrink)(Search&)) {
   return true;
 }
 
+void Search::shrink_part(Graph part, void (*shrink)(Search&),
+                         const std::function<Graph(const Graph&)>& complete) {
+  const auto whole = [&](const Case& own) { return own.with_graph(complete(own.graph)); };
+  ReduceOptions partial = options_;
+  partial.wrong_output.reset();
+  partial.test = [&](const Case& candidate, const Expectations*, int job) {
+    try {
+      return Trial{trial_of({whole(candidate), Values::Changed}, job).value_or(Trial()).fails};
+    } catch (const InputError&) {
+      return Trial();
+    }
+  };
+  partial.on_progress = [&](const Case& smaller) {
+    Case candidate = whole(smaller);
+    if (complexity_of(candidate) < complexity_) adopt(std::move(candidate), std::nullopt);
+  };
+  const Case start = best_.with_graph(std::move(part));
+  ++checks_;
+  if (!partial.test(start, nullptr, 0).fails) return;
+  Search inner(start, partial);
+  shrink(inner);
+  checks_ += inner.checks_;
+}
+
 const Tensor& Search::value_of(ValueId id) {
   if (values_.empty()) values_ = values_node_by_node(graph(), options_.contract);
   return values_[index_of(id)];

@@ -48,6 +48,10 @@ class Search {
   /// it, and the result is kept if it is smaller than the best.
   bool detour(Graph larger, void (*shrink)(Search&));
 
+  /// Lets `shrink` work on a part of the case, from which `complete` makes each candidate.
+  void shrink_part(Graph part, void (*shrink)(Search&),
+                   const std::function<Graph(const Graph&)>& complete);
+
   /// What the reference computes for a value of the best graph.
   const Tensor& value_of(ValueId id);
 

@@ -1,6 +1,9 @@
 #include "reference/interpreter.h"
 
+#include "ir/graph/gradient.h"
 #include "reference/composite_rules.h"
+#include "reference/gradients/backward.h"
+#include "reference/routines/execution.h"
 
 namespace tgauge::reference {
 namespace {
@@ -38,6 +41,14 @@ auto Interpreter<Real>::value(ValueId id) -> const Shared& {
 }
 
 template <class Real>
+Task<Real> Interpreter<Real>::task_for(const Node& node, const Call& call) {
+  Task<Real> task{call, {}, graph_.type(node.results[0]), setting_};
+  for (const ValueId id : node.operands)
+    task.operands.push_back(id == kOmitted ? nullptr : value(id).get());
+  return task;
+}
+
+template <class Real>
 void Interpreter<Real>::run(const Node& node, const std::vector<Form>& forms) {
   if (const ValueId source = round_trip_source(graph_, node); source != kOmitted) {
     slot(node.results[0]) = value(source);
@@ -51,12 +62,14 @@ void Interpreter<Real>::run(const Node& node, const std::vector<Form>& forms) {
     return;
   }
   const Call call = graph_.call(node);
-  Task<Real> task{call, {}, graph_.type(node.results[0]), setting_};
-  for (const ValueId id : node.operands)
-    task.operands.push_back(id == kOmitted ? nullptr : value(id).get());
-
+  const Task<Real> task = task_for(node, call);
   if (node.op.def().primitive) {
     slot(node.results[0]) = share(run_primitive(task));
+  } else if (is_basic(node)) {
+    std::vector<Enclosed<Real>> results =
+        is_loops(node) ? run_routine(task) : gradients(*this, node);
+    for (size_t i = 0; i < results.size(); ++i)
+      slot(node.results[i]) = share(std::move(results[i]));
   } else {
     const std::vector<Shared> results = run_composite(node, task);
     for (size_t i = 0; i < results.size(); ++i) slot(node.results[i]) = results[i];
@@ -102,7 +115,7 @@ auto Interpreter<Real>::run_part(const Graph& part, const ValueIds& operands,
   Interpreter inner(part, setting);
   auto input = part.inputs().begin();
   for (const ValueId id : operands) {
-    if (id != kOmitted) inner.slot(*input++) = value(id);
+    if (id != kOmitted) inner.bind(*input++, value(id));
   }
   inner.run_all();
   std::vector<Shared> results;
@@ -123,6 +136,8 @@ void Interpreter<Real>::run_all(const std::function<void(const Node&)>& after) {
       }
     };
     note(node.operands);
+    // A backward pass looks at all that came before it.
+    if (is_gradient(node)) std::ranges::fill(last_use, nodes.size());
     note({round_trip_source(graph_, node)});
     for (const Form& form : forms.emplace_back(other_forms(graph_, node, setting_.contract)))
       note(form.operands);

@@ -17,6 +17,15 @@ class Interpreter {
 
   Interpreter(const Graph& graph, Setting setting) : graph_(graph), setting_(setting) {}
 
+  const Graph& graph() const { return graph_; }
+  const Setting& setting() const { return setting_; }
+
+  /// Gives an input other elements than the graph has for it.
+  void bind(ValueId id, Shared elements) { slot(id) = std::move(elements); }
+
+  /// It borrows `call`, and the values of the node's operands.
+  Task<Real> task_for(const Node& node, const Call& call);
+
   /// An input or a constant, or the result of a node that has run.
   const Shared& value(ValueId id);
   void run(const Node& node) { run(node, other_forms(graph_, node, setting_.contract)); }

@@ -6,6 +6,7 @@
 
 #include "ir/graph/builder.h"
 #include "ir/graph/printer.h"
+#include "ir/graph/rewriter.h"
 #include "reference/interpreter.h"
 
 namespace tgauge {
@@ -118,6 +119,12 @@ std::vector<Tensor> values_node_by_node(const Graph& graph, const Contract& cont
     }
     const Node& node = graph.nodes()[index_of(value.producer)];
     if (&value != &graph.value(node.results.front())) continue;
+    if (is_gradient(node)) {
+      const Graph cone = cone_of(graph, node.results, UnusedInputs::Drop);
+      for (const Expectation& gradient : fast_expectations(cone, contract))
+        values.push_back(gradient.rounded());
+      continue;
+    }
     Builder alone;
     ValueIds operands;
     for (const ValueId id : node.operands)

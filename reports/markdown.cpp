@@ -96,14 +96,16 @@ std::string markdown_report(const Finding& finding, std::string_view reproducer)
   text += "## Graph\n\n";
   text += graph.nodes().size() <= kMostNodesShown
               ? code_block(to_string(graph))
-              : fmt::format("It has {} nodes; see `onnx/model.onnx`.\n\n", graph.nodes().size());
+              : fmt::format("It has {} nodes; see `{}`.\n\n", graph.nodes().size(),
+                            has_onnx_form(graph) ? "onnx/model.onnx" : "case.json");
   text += "## Result\n\n" + result(finding.outcome);
   text += "## Why this is illegal\n\n" + reasoning(finding);
-  return text +
-         fmt::format(
-             "## To reproduce\n\nRun `{} {}`, which exits with 0 once the failure is gone. "
-             "The folder `onnx` holds the same case as an ONNX test, with correct outputs.\n",
-             reproducer.ends_with(".py") ? "python" : "sh", reproducer);
+  text +=
+      fmt::format("## To reproduce\n\nRun `{} {}`, which exits with 0 once the failure is gone.",
+                  reproducer.ends_with(".py") ? "python" : "sh", reproducer);
+  if (has_onnx_form(graph))
+    text += " The folder `onnx` holds the same case as an ONNX test, with correct outputs.";
+  return text + "\n";
 }
 
 }  // namespace tgauge

@@ -9,6 +9,7 @@
 #include "backends/codegen/control.h"
 #include "backends/codegen/gpu/atomics.h"
 #include "lowering/faults.h"
+#include "lowering/loops/conditions.h"
 #include "lowering/loops/merging.h"
 #include "lowering/loops/traversal.h"
 
@@ -44,8 +45,26 @@ class StmtEmitter {
     add_locals(loop);
     // The innermost counter runs on through a merged nest, while the others stay at 0.
     const MergedLoops merged = merged_loops(program_, loop);
-    count(*merged.innermost, 0, merged.extent, [&] { emit(merged.innermost->body); });
+    const Expr* trips =
+        loop.is_unrolled || scope_.vector != nullptr ? nullptr : trip_count(program_, loop);
+    if (trips != nullptr) {
+      count_up_to(*trips, loop);
+    } else {
+      count(*merged.innermost, 0, merged.extent, [&] { emit(merged.innermost->body); });
+    }
     for (const BufferId id : loop.locals) scope_.pointers.erase(program_.buffer(id).storage);
+  }
+
+  /// Leaves out the iterations in which the loop's one condition would fail.
+  void count_up_to(const Expr& trips, const For& loop) {
+    Value* end = expressions().value(compute(Opcode::Min, {trips, index(loop.extent)}));
+    emit_branch(ir_, ir_.CreateICmpSGT(end, ir_.getInt64(0)), [&] {
+      emit_loop(ir_, ir_.getInt64(0), end, 1, loop.id.name, [&](Value* counter) {
+        scope_.counters[loop.id] = counter;
+        emit(loop.body.front().as<If>()->body);
+      });
+    });
+    scope_.counters.erase(loop.id);
   }
 
   /// Runs `body` with the loop's counter going from `first` to `end`, a vector at a time.

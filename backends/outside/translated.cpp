@@ -76,7 +76,8 @@ Json graph_json(const Graph& graph) {
                      {"in", id_list(node.operands)},
                      {"out", id_list(node.results)},
                      {"attrs", resolved_attrs(graph.call(node))}});
-    if (!node.op.def().primitive) nodes.back()["expansion"] = graph_json(expansion_of(graph, node));
+    if (!node.op.def().primitive && !is_gradient(node))
+      nodes.back()["expansion"] = graph_json(expansion_of(graph, node));
   }
   return {{"values", std::move(values)},
           {"inputs", id_list(graph.inputs())},

@@ -55,8 +55,10 @@ struct Gen {
   /// Gives the case that the choices stand for.
   Case write_choices(uint64_t number, const std::string& path) const {
     const Policy policy = generator.policy();
-    require(!policy.nodes && !policy.mode && profile_json(policy.profile) == profile_json({}),
-            "choices can't hold --nodes, --mode or limits; drop those, or write a .json file");
+    require(!policy.nodes && !policy.mode && !policy.loops && !policy.gradients &&
+                profile_json(policy.profile) == profile_json({}),
+            "choices can't hold --nodes, --mode, --loops, --grad or limits; drop those, or write a "
+            ".json file");
     const guided::Setting setting =
         guided::setting_for(processor(), contract.given().value_or(policy.contract));
     const ChoiceBytes bytes =

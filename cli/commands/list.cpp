@@ -44,11 +44,13 @@ Entries faults() {
   Entries entries;
   for (const FaultInfo& fault : all_faults()) {
     entries.push_back({std::string(fault.name),
-                       fmt::format("{}: {} (on {}, under {})", to_string(fault.stage),
-                                   fault.summary, fault.target(), fault.contract),
+                       fmt::format("{}: {} (on {}, under {}{}{})", to_string(fault.stage),
+                                   fault.summary, fault.target(), fault.contract,
+                                   fault.flags.empty() ? "" : ", with ", fault.flags),
                        {{"stage", to_string(fault.stage)},
                         {"target", fault.target()},
-                        {"contract", fault.contract}}});
+                        {"contract", fault.contract},
+                        {"flags", fault.flags}}});
   }
   return entries;
 }

@@ -85,7 +85,7 @@ void write_evidence(const fs::path& home, const Finding& finding, const Case& or
                     const Target& target, const ReportWriter& report) {
   write_finding(home, finding, original);
   const Case& reduced = finding.reduced;
-  write_onnx_test(reduced, *reduced.contract, home / "onnx");
+  if (has_onnx_form(reduced.graph)) write_onnx_test(reduced, *reduced.contract, home / "onnx");
 
   Files files;
   if (finding.outcome.verdict != Verdict::Divergent)

@@ -56,7 +56,9 @@ class Draft {
   /// Whether one more node of `op` may come before the one that a rule is making.
   bool may_prepare_with(std::string_view op, DType dtype) const;
   /// The dtypes that `op` may have in this case.
-  DTypeSet dtypes_of(const OpDef& op) const { return plan_.profile.dtypes_of(op); }
+  DTypeSet dtypes_of(const OpDef& op) const {
+    return op.name == kLoopsOp ? plan_.profile.dtypes : plan_.profile.dtypes_of(op);
+  }
 
   /// Runs `rule`, and keeps its nodes if they are legal, defined and informative.
   bool attempt(Effort effort, const std::function<void()>& rule);

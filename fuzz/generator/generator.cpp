@@ -6,8 +6,10 @@
 #include "fuzz/generator/draft.h"
 #include "fuzz/patterns/patterns.h"
 #include "fuzz/patterns/variation.h"
+#include "fuzz/routines/routines.h"
 #include "fuzz/rules/rules.h"
 #include "ir/base/error.h"
+#include "ir/graph/gradient.h"
 
 namespace tgauge {
 namespace {
@@ -60,14 +62,24 @@ Plan draw_plan(Choices& choose, const Policy& policy, const std::optional<Goal>&
           "`tgauge list ops` shows what each takes");
   auto weights = policy.dtype_weights;
   for (const DType dtype : (kAnyDType - usable).members()) weights[static_cast<size_t>(dtype)] = 0;
+  if (policy.gradients) {
+    usable = usable & kFloats;
+    require(!usable.empty(), "only floats have gradients; allow one in --dtypes, or drop --grad");
+    for (const DType dtype : (kAnyDType - kFloats).members())
+      weights[static_cast<size_t>(dtype)] = 0;
+  }
   require(std::ranges::max(weights) > 0, "the policy gives no weight to any usable dtype");
   plan.dtype = kAllDTypes[choose.weighted(weights)];
   if (goal && usable.contains(goal->dtype)) plan.dtype = goal->dtype;
   plan.mode = policy.mode.value_or(static_cast<InputMode>(choose.weighted(policy.mode_weights)));
-  plan.nodes = policy.nodes.value_or(draw_from(choose, policy.node_counts));
+  const bool is_heavy = policy.loops || policy.gradients;
+  plan.nodes = policy.nodes.value_or(
+      draw_from(choose, is_heavy ? policy.heavy_node_counts : policy.node_counts));
   plan.tensor_size = draw_from(choose, policy.tensor_sizes);
   // The largest tensors go with small graphs, so that no case takes long.
   plan.tensor_size = std::min(plan.tensor_size, 64 + (1'500'000 / plan.nodes));
+  // Room for a stencil's margins, and little enough for nests within nests.
+  if (policy.loops) plan.tensor_size = std::clamp<int64_t>(2 * plan.tensor_size, 20, 300);
   plan.allows_empty = choose.chance(policy.empty_chance);
   plan.pattern_chance = choose.one_of(policy.pattern_chances);
   plan.constant_chance = choose.one_of(policy.constant_chances);
@@ -126,13 +138,13 @@ class Generator {
   }
 
   Generated run() && {
-    if (goal_) reach(*goal_);
+    if (goal_ && !policy_.loops) reach(*goal_);
     for (int failures = 0; draft_.nodes_left() > 0; ++failures) {
       require(failures < kLastHope,
               "no legal node fits the limits on ops, dtypes, rank and attributes; loosen them");
-      const bool added = failures < kPatience
-                             ? add_pattern() || add_twin() || repeat_last_op() || add_by_quota()
-                             : add_anything();
+      const bool added = failures < kPatience ? add_loop_program() || add_pattern() || add_twin() ||
+                                                    repeat_last_op() || add_by_quota()
+                                              : add_anything();
       if (added) failures = -1;
     }
     const Plan plan = draft_.plan();
@@ -162,6 +174,19 @@ class Generator {
       if (reached) break;
     }
     draft_.set_variant(std::nullopt);
+  }
+
+  /// Each case gets one, if the limits allow it.
+  bool add_loop_program() {
+    if (!policy_.loops) return false;
+    const bool is_due =
+        draft_.nodes_left() <= 2 && std::ranges::none_of(draft_.graph().nodes(), is_loops);
+    if (!is_due && !choose_.chance(policy_.loop_program_chance)) return false;
+    const auto add = [&](Effort effort) {
+      ++attempts_;
+      return draft_.attempt(effort, [&] { routines::add_loop_program(draft_); });
+    };
+    return std::ranges::any_of(kEfforts, add) || (is_due && add(Effort::Lenient));
   }
 
   bool add_pattern() {
@@ -197,7 +222,7 @@ class Generator {
 
   bool repeat_last_op() {
     const std::vector<Node>& nodes = draft_.graph().nodes();
-    return !nodes.empty() && choose_.chance(policy_.repeat_chance) &&
+    return !nodes.empty() && !is_loops(nodes.back()) && choose_.chance(policy_.repeat_chance) &&
            attempt(Effort::Deep, nodes.back().op.def());
   }
 
@@ -261,10 +286,44 @@ class Generator {
   size_t next_resort_ = 0;
 };
 
+/// Adds the gradients. Says which share of them is both decided and other than zero.
+double differentiate(Generated& forward, const Policy& policy, Choices& choose) {
+  Graph& graph = forward.subject.graph;
+  const size_t outputs = graph.outputs().size();
+  const auto seed = [&](const std::string&, const TensorType& type) {
+    return draw_tensor(choose, type, InputMode::Ordinary, Domain::NonZero);
+  };
+  const Names& stores = op_named(kGradientOp).attr_named("store").choices;
+  graph = with_gradient(graph, seed, {{"store", std::string(choose.one_of(stores))}});
+  forward.expected = fast_expectations(graph, policy.contract);
+  double elements = 0;
+  double telling = 0;
+  for (const Expectation& gradient : std::span(forward.expected).subspan(outputs)) {
+    for (int64_t i = 0; i < gradient.size(); ++i, ++elements)
+      telling += gradient.is_decided(i) && gradient.floats[i].exact != 0 ? 1 : 0;
+  }
+  return telling / elements;
+}
+
+Generated generate_with_gradients(const Policy& policy, Choices& choose, std::optional<Goal> goal) {
+  constexpr int kChoosyTries = 4;
+  constexpr double kLeastTelling = 0.1;
+  for (int tries = 0;; ++tries, goal.reset()) {
+    Generated generated = Generator(policy, choose, goal).run();
+    try {
+      if (differentiate(generated, policy, choose) >= kLeastTelling || tries >= kChoosyTries)
+        return generated;
+    } catch (const InputError&) {
+      require(tries < kLastHope, "no case within the limits has a gradient; loosen them");
+    }
+  }
+}
+
 }  // namespace
 
 Generated generate(const Policy& policy, Choices& choices, const std::optional<Goal>& goal) {
-  return Generator(policy, choices, goal).run();
+  return policy.gradients ? generate_with_gradients(policy, choices, goal)
+                          : Generator(policy, choices, goal).run();
 }
 
 Generated generate(const Policy& policy, uint64_t seed, uint64_t index) {

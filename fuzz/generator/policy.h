@@ -38,6 +38,10 @@ struct Policy {
   /// Drawn for each case unless they are set.
   std::optional<int64_t> nodes;
   std::optional<InputMode> mode;
+  /// Cases have loop programs among their nodes.
+  bool loops = false;
+  /// Cases end in the gradients of their outputs.
+  bool gradients = false;
 
   std::vector<Band> node_counts = {{25, 1, 5}, {62, 6, 14}, {12, 15, 30}, {1, 31, 100}};
   /// The elements of a case's fresh tensors.
@@ -104,6 +108,11 @@ struct Policy {
   /// That an op whose enclosures were too wide at every try is kept all the same, as an output.
   double wide_chance = 0.2;
   double empty_chance = 0.02;
+
+  /// With loop programs or gradients, the nodes of a case. Each brings many loops.
+  std::vector<Band> heavy_node_counts = {{45, 1, 2}, {45, 3, 6}, {10, 7, 12}};
+  /// That a node after the first loop program is another.
+  double loop_program_chance = 0.35;
 };
 
 }  // namespace tgauge

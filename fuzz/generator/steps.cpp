@@ -2,9 +2,14 @@
 
 #include <algorithm>
 
+#include "backends/stages.h"
 #include "fuzz/generator/gpu_steps.h"
+#include "ir/base/error.h"
+#include "ir/graph/gradient.h"
 #include "ir/graph/naming.h"
 #include "ir/ops/geometry.h"
+#include "ir/routine/walk.h"
+#include "lowering/pipeline.h"
 
 namespace tgauge {
 namespace {
@@ -39,6 +44,39 @@ std::vector<std::string> loops_over(std::string_view prefix, const Shape& shape)
   return loops;
 }
 
+void add_nests(const routine::Routine& program, const routine::Block& block,
+               std::vector<std::string>& open, std::vector<LikelyNest>& nests) {
+  for (const routine::Stmt& stmt : block) {
+    const auto* loop = stmt.as<routine::Loop>();
+    if (loop != nullptr) open.push_back(program.counters[loop->counter]);
+    if (stmt.as<routine::Assign>() != nullptr && !open.empty())
+      nests.push_back({{open.begin(), open.end() - 1}, {open.back()}});
+    for (const routine::Block* inner : blocks_of(stmt)) add_nests(program, *inner, open, nests);
+    if (loop != nullptr) open.pop_back();
+  }
+}
+
+/// Of a loop program, the loops around some of its statements.
+std::vector<LikelyNest> likely_nests(const Graph& graph, const Node& node, Choices& choose) {
+  constexpr size_t kMostNests = 2;
+  if (!is_loops(node)) {
+    return {{loops_over("i", graph.type(node.results.front()).shape),
+             loops_over("r", inner_shape(graph, node))}};
+  }
+  std::vector<LikelyNest> nests;
+  std::vector<std::string> open;
+  add_nests(node.op.program(), node.op.program().body, open, nests);
+  choose.shuffle(nests);
+  nests.resize(std::min(nests.size(), kMostNests));
+  return nests;
+}
+
+/// The nodes that steps can name. Those of a backward pass are the pipeline's own.
+Graph schedulable(const Case& generated, const Policy& policy) {
+  if (gradient_node(generated.graph) == nullptr) return named_primitives(generated.graph);
+  return lower_graph(generated.graph, lowering_options(generated, policy.contract, ""));
+}
+
 /// Draws the steps of one node of a graph of named primitives.
 class Proposer {
  public:
@@ -49,6 +87,15 @@ class Proposer {
       std::ranges::move(loops_over("g", {node.op.integer("group")}), std::back_inserter(loops_));
   }
 
+  /// Up to `most` of them, with their kinds drawn by `weights`.
+  void add(int64_t most, std::span<const double> weights, std::vector<Step>& steps) {
+    for (int64_t left = choose_.between(1, most); left > 0; --left) {
+      if (std::optional<Step> step = draw(static_cast<StepKind>(choose_.weighted(weights))))
+        steps.push_back(std::move(*step));
+    }
+  }
+
+ private:
   std::optional<Step> draw(StepKind kind) {
     using enum StepKind;
     Step step{kind, graph_.value(node_.results.front()).name};
@@ -59,6 +106,8 @@ class Proposer {
     shuffled.resize(kind == Reorder ? choose_.between(2, std::min<int64_t>(std::ssize(loops_), 6))
                                     : form.loops.least);
     step.loops = std::move(shuffled);
+    if (kind == Fuse && is_loops(node_) && choose_.chance(0.8))
+      step.loops = {choose_.one_of(loops_)};
     step.masked = form.has_tail && choose_.chance(0.5);
 
     if (kind < Inline) return with_layout(std::move(step));
@@ -83,7 +132,6 @@ class Proposer {
     return step;
   }
 
- private:
   /// The node's result, or an operand that has a name.
   ValueId own_value() {
     const ValueId operand = choose_.one_of(node_.operands);
@@ -140,26 +188,22 @@ void propose_steps(Case& generated, const Policy& policy, Processor processor, C
 
   const auto weights = draw_weights(policy, processor, choose);
   generated.graph = with_names(generated.graph);
-  const Graph graph = named_primitives(generated.graph);
+  const Graph graph = schedulable(generated, policy);
   chance = std::min(chance, kMostNodesScheduled / static_cast<double>(graph.nodes().size()));
   for (const Node& node : graph.nodes()) {
-    const Shape inner = inner_shape(graph, node);
-    // A GPU has most ways to run a reduction.
-    const bool is_favoured = processor == Processor::Gpu && !inner.empty();
+    const bool is_deep = is_loops(node) || !inner_shape(graph, node).empty();
+    // A GPU has most ways to run a reduction, and a loop program has most dependences.
+    const bool is_favoured = is_loops(node) || (processor == Processor::Gpu && is_deep);
     if (!choose.chance(is_favoured ? std::min(3 * chance, 1.0) : chance)) continue;
-    const LikelyNest nest{loops_over("i", graph.type(node.results.front()).shape),
-                          loops_over("r", inner)};
-    if (processor == Processor::Gpu &&
-        choose.chance(policy.recipe_chance * (is_favoured ? 2 : 1))) {
-      std::ranges::move(draw_gpu_recipe(graph, node, nest, choose),
-                        std::back_inserter(generated.schedule.steps));
-      if (choose.chance(0.7)) continue;
-    }
-    Proposer proposer(graph, node, nest, choose);
-    // A nest with more loops has more to get wrong.
-    for (int64_t left = choose.between(1, inner.empty() ? 2 : 5); left > 0; --left) {
-      if (std::optional<Step> step = proposer.draw(static_cast<StepKind>(choose.weighted(weights))))
-        generated.schedule.steps.push_back(std::move(*step));
+    const double recipe_chance = policy.recipe_chance * (is_favoured && !is_loops(node) ? 2 : 1);
+    for (const LikelyNest& nest : likely_nests(graph, node, choose)) {
+      if (processor == Processor::Gpu && choose.chance(recipe_chance)) {
+        std::ranges::move(draw_gpu_recipe(graph, node, nest, choose),
+                          std::back_inserter(generated.schedule.steps));
+        if (choose.chance(0.7)) continue;
+      }
+      // A nest with more loops has more to get wrong.
+      Proposer(graph, node, nest, choose).add(is_deep ? 5 : 2, weights, generated.schedule.steps);
     }
   }
 }

@@ -33,6 +33,10 @@ bool shows(const FaultInfo& fault, const Setting& setting) {
 
 Differential::Differential(const DifferentialOptions& options) {
   const FaultInfo* fault = info_of(options.fault);
+  if (fault != nullptr && !fault->flags.empty()) {
+    reject("choices make no cases for {}; hunt it with `tgauge fuzz {}`", fault->name,
+           fault->flags);
+  }
   std::vector<std::string> offered;
   for (const Setting& setting : all_settings()) {
     if (fault != nullptr && !shows(*fault, setting)) continue;

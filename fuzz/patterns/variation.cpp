@@ -233,7 +233,8 @@ void add_twin(Draft& draft) {
   Site site{node.op};
   for (const ValueId id : node.operands) site.operands.push_back(draft.wire(id));
   if (!draft.choose.chance(0.15)) {
-    const bool by_attribute = !node.op.def().attrs.empty() && !draft.choose.chance(0.25);
+    const bool by_attribute =
+        !node.op.def().attrs.empty() && !is_loops(node) && !draft.choose.chance(0.25);
     (by_attribute ? change_attribute : draft.choose.one_of({change_constant, swap_operands}))(draft,
                                                                                               site);
   }

@@ -29,6 +29,13 @@ inline constexpr double kShapeWork = 2e6;
 /// The steps of a schedule, and the largest size in one.
 inline constexpr int64_t kSteps = 10'000;
 inline constexpr int64_t kStepSize = 65'536;
+/// A loop program's lines, the names, numbers and signs of one, how deep its blocks and its
+/// expressions are nested, and the magnitude of a loop's bound.
+inline constexpr int64_t kLoopLines = 2'000;
+inline constexpr int64_t kLoopLineTokens = 1'000;
+inline constexpr int64_t kLoopDepth = 32;
+inline constexpr int64_t kLoopBound = int64_t{1} << 32;
+
 inline constexpr int kNewestOpset = 28;
 
 }  // namespace tgauge::limits

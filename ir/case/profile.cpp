@@ -48,11 +48,14 @@ DTypeSet Profile::dtypes_of(const OpDef& op) const {
 bool Profile::admits(const Graph& graph, const Node& node) const {
   const OpDef& def = node.op.def();
   if (is_opaque(node)) return ops.empty();
-  if (!allows(def) || (opset && first_opset(graph, node) > *opset)) return false;
+  if (is_gradient(node)) return true;
+  if (!is_loops(node) && (!allows(def) || (opset && first_opset(graph, node) > *opset)))
+    return false;
   for (int64_t i = 0; i < std::ssize(node.operands); ++i) {
     if (!node.has_operand(i)) continue;
     const TensorType& type = graph.type(node.operands[i]);
-    const bool exempt = std::ranges::count(def.auxiliary_operands, i) > 0;
+    const bool exempt = std::ranges::count(def.auxiliary_operands, i) > 0 ||
+                        (is_loops(node) && has_fixed_dtype(node, type.dtype));
     if (type.rank() > max_rank || (!exempt && !dtypes.contains(type.dtype))) return false;
   }
   for (const ValueId id : node.results) {

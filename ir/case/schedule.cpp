@@ -22,7 +22,7 @@ constexpr auto kForms = std::to_array<StepForm>({
     {.kind = ChannelsLast, .name = "channels-last"},
     {.kind = PadRows, .name = "pad-rows", .sizes = kOne},
     {.kind = Inline, .name = "inline"},
-    {.kind = Fuse, .name = "fuse", .sizes = kOptional},
+    {.kind = Fuse, .name = "fuse", .loops = kOptional, .sizes = kOptional},
     {.kind = Fission, .name = "fission", .loops = kOne},
     {.kind = Split, .name = "split", .loops = kOne, .sizes = kOne, .has_tail = true},
     {.kind = Tile, .name = "tile", .loops = kTwo, .sizes = kTwo, .has_tail = true},

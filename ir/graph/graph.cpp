@@ -72,6 +72,11 @@ std::vector<Tensor> Graph::input_data() const {
   return tensors;
 }
 
+bool has_onnx_form(const Graph& graph) {
+  return std::ranges::none_of(graph.nodes(), is_loops) &&
+         std::ranges::none_of(graph.nodes(), is_gradient);
+}
+
 bool has_opaque_nodes(const Graph& graph) { return std::ranges::any_of(graph.nodes(), is_opaque); }
 
 std::vector<bool> after_opaque(const Graph& graph) {
@@ -148,7 +153,9 @@ double estimated_work(const Graph& graph, const Node& node) {
 
 double estimated_work(const Graph& graph) {
   double work = 0;
-  for (const Node& node : graph.nodes()) work += estimated_work(graph, node);
+  // A backward pass takes about twice as much as all that comes before it.
+  for (const Node& node : graph.nodes())
+    work += estimated_work(graph, node) + (is_gradient(node) ? 2 * work : 0);
   return work;
 }
 

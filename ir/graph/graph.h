@@ -83,6 +83,15 @@ class Graph {
   ValueIds outputs_;
 };
 
+inline bool is_loops(const Node& node) { return node.op.name() == kLoopsOp; }
+inline bool is_gradient(const Node& node) { return node.op.name() == kGradientOp; }
+/// Whether a compiler's stages take the node as it is, and don't spell it out.
+inline bool is_basic(const Node& node) {
+  return node.op.def().primitive || is_loops(node) || is_gradient(node);
+}
+/// False if it has a loop program or a gradient.
+bool has_onnx_form(const Graph& graph);
+
 inline bool is_opaque(const Node& node) { return node.op.name() == kOpaqueOp; }
 bool has_opaque_nodes(const Graph& graph);
 /// For each value, by id: whether it depends on an opaque node.

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <sstream>
+#include "ir/routine/text.h"
 
 namespace tgauge {
 
@@ -40,10 +42,13 @@ std::string to_string(const Graph& graph) {
   }
   for (const Node& node : graph.nodes()) {
     std::vector<std::string> arguments = each(node.operands, name);
-    for (const auto& [key, value] : node.op.attrs())
-      arguments.push_back(key + "=" + printable(to_string(value)));
+    for (const auto& [key, value] : node.op.attrs()) {
+      if (!is_loops(node)) arguments.push_back(key + "=" + printable(to_string(value)));
+    }
     text += fmt::format("{} = {}({})\n", join(each(node.results, typed)), node.op.name(),
                         join(arguments));
+    std::istringstream program(is_loops(node) ? to_string(node.op.program()) : "");
+    for (std::string line; std::getline(program, line);) text += "  " + line + "\n";
   }
   return text + "return " + join(each(graph.outputs(), name)) + "\n";
 }

@@ -87,7 +87,7 @@ Graph without_composites(const Graph& graph) {
   Rewriter rewriter(graph);
   rewriter.keep_inputs();
   for (const Node& node : graph.nodes()) {
-    if (node.op.def().primitive) {
+    if (is_basic(node)) {
       rewriter.copy(node);
     } else {
       rewriter.expand(node, [](const OpDef&) { return true; });

@@ -60,7 +60,8 @@ Wire Wire::along(int64_t axis, int64_t rank) const {
 }
 
 Graph expansion_of(const Graph& graph, const Node& node) {
-  if (is_opaque(node)) unsupported("the op {} is not supported", in_quotes(op_name(node)));
+  if (node.op.def().expand == nullptr)
+    unsupported("the op {} is not supported", in_quotes(op_name(node)));
   Builder builder;
   Wires operands;
   for (const ValueId id : node.operands) {

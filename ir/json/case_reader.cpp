@@ -21,6 +21,13 @@ std::vector<std::string> read_names(const JsonView& list) {
   return names;
 }
 
+const OpDef& op_in_file(const std::string& name) {
+  for (const std::string_view own : {kOpaqueOp, kLoopsOp, kGradientOp}) {
+    if (lowercase(name) == lowercase(own)) return op_named(own);
+  }
+  return parse_op(name);
+}
+
 /// Reads types first and elements last, so that an oversized case is refused before it takes
 /// memory.
 class GraphReader {
@@ -93,12 +100,14 @@ class GraphReader {
 
   void read_node(const JsonView& json, const NodeLinks& links) {
     const std::string op = json["op"].text();
-    const OpDef& def =
-        *json["op"].locate([&] { return op == kOpaqueOp ? &op_named(op) : &parse_op(op); });
+    const OpDef& def = *json["op"].locate([&] { return &op_in_file(op); });
     if (links.defines.empty()) json["out"].fail("name at least one result");
     Attrs attrs;
     if (const auto given = json.find("attrs")) {
-      for (const auto& [key, value] : given->members()) attrs[key] = read_attr(value);
+      for (const auto& [key, value] : given->members()) {
+        const bool is_lines = key == "program" && value.json().is_array();
+        attrs[key] = is_lines ? join(read_names(value), "\n") : read_attr(value);
+      }
     }
     if (def.name == "Split" && !attrs.contains("split")) {
       attrs.try_emplace("num_outputs", std::ssize(links.defines));

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include <sstream>
 #include "ir/json/attr_json.h"
 #include "ir/json/case_json.h"
 #include "ir/json/contract_json.h"
@@ -14,6 +15,13 @@ using Lines = std::vector<std::string>;
 
 std::string one_a_line(const Lines& lines) {
   return lines.empty() ? "[]" : "[\n    " + join(lines, ",\n    ") + "\n  ]";
+}
+
+std::string program_json(const std::string& text) {
+  Lines lines;
+  std::istringstream program(text);
+  for (std::string line; std::getline(program, line);) lines.push_back(json_line(line));
+  return "[\n      " + join(lines, ",\n      ") + "\n    ]";
 }
 
 /// Bytes that aren't UTF-8 are replaced in JSON, which could make two names one.
@@ -86,7 +94,9 @@ class CaseWriter {
                                    name_list(node.operands), name_list(node.results));
     Lines attrs;
     for (const auto& [key, value] : node.op.attrs()) {
-      attrs.push_back(fmt::format("\"{}\": {}", key, attr_json(value)));
+      attrs.push_back(
+          fmt::format("\"{}\": {}", key,
+                      is_loops(node) ? program_json(node.op.choice(key)) : attr_json(value)));
     }
     if (!attrs.empty()) line += ", \"attrs\": {" + join(attrs) + "}";
     if (!node.name.empty()) line += ", \"name\": " + json_line(node.name);

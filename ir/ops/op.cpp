@@ -7,6 +7,8 @@
 
 #include "ir/base/error.h"
 #include "ir/base/limits.h"
+#include "ir/routine/text.h"
+#include "ir/routine/verifier.h"
 
 namespace tgauge {
 namespace {
@@ -155,6 +157,15 @@ Operation::Operation(const OpDef& def, Attrs attrs) : def_(&def), attrs_(std::mo
   for (const AttrSpec& spec : def.attrs) {
     require(!spec.required || has(spec.name), "{} needs the attribute \"{}\"", def.name, spec.name);
   }
+  if (def.name != kLoopsOp) return;
+  program_ = std::make_shared<const routine::Routine>(
+      at_place("its program", [&] { return routine::parse(choice("program")); }));
+}
+
+Operation::Operation(routine::Routine program) : def_(&op_named(kLoopsOp)) {
+  routine::verify(program);
+  attrs_["program"] = to_string(program);
+  program_ = std::make_shared<const routine::Routine>(std::move(program));
 }
 
 const Attr* Operation::find(std::string_view attr) const {

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -17,6 +18,10 @@ namespace tgauge {
 class Call;
 class Expansion;
 class Wire;
+
+namespace routine {
+struct Routine;
+}
 
 /// The ops to which the reference and the lowering each give a meaning of their own.
 enum class Primitive : uint8_t {
@@ -93,7 +98,12 @@ using Wires = std::vector<Wire>;
 /// Stands for an op of a user's model that we lack.
 inline constexpr std::string_view kOpaqueOp = "Opaque";
 
-/// One row of the op table. Every op but the opaque one has either a `primitive` or an `expand`.
+/// Holds a loop program.
+inline constexpr std::string_view kLoopsOp = "Loops";
+/// Differentiates the graph that it is in.
+inline constexpr std::string_view kGradientOp = "Gradient";
+
+/// One row of the op table. Every op but those three has either a `primitive` or an `expand`.
 struct OpDef {
   std::string_view name;
   Arity operands;
@@ -120,7 +130,7 @@ struct OpDef {
   bool optional_results = false;
   /// Integer overflow is undefined here, where elsewhere it wraps.
   bool traps_overflow = false;
-  /// Not an ONNX op: only expansions use it.
+  /// Not an ONNX op: one of the three above, or one that only expansions use.
   bool internal = false;
   Family family = Family::Elementwise;
 
@@ -148,6 +158,9 @@ class Operation {
   explicit Operation(std::string_view name, Attrs attrs = {})
       : Operation(op_named(name), std::move(attrs)) {}
 
+  /// A `Loops` op. Rejects a program that is wrong.
+  explicit Operation(routine::Routine program);
+
   const OpDef& def() const { return *def_; }
   std::string_view name() const { return def_->name; }
   const Attrs& attrs() const { return attrs_; }
@@ -167,13 +180,20 @@ class Operation {
   const Ints& ints(std::string_view attr) const;
   const Reals& reals(std::string_view attr) const;
 
-  bool operator==(const Operation&) const = default;
+  /// That of a `Loops` op.
+  const routine::Routine& program() const { return *program_; }
+
+  bool operator==(const Operation& other) const {
+    return def_ == other.def_ && attrs_ == other.attrs_;
+  }
 
  private:
   const Attr& get(std::string_view attr) const;
 
   const OpDef* def_;
   Attrs attrs_;
+  /// What the attribute "program" says.
+  std::shared_ptr<const routine::Routine> program_;
 };
 
 /// An operation applied to operands of known types. It borrows both.

@@ -20,6 +20,7 @@ struct Table {
     add(Family::Normalising, ops::normalising());
     add(Family::Quantised, ops::quantised());
     add(Family::Irregular, ops::opaque());
+    add(Family::Irregular, ops::programs());
   }
 
   void add(Family family, ops::Rows rows) {

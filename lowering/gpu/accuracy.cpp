@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ir/base/error.h"
+#include "ir/routine/walk.h"
 #include "lowering/loops/traversal.h"
 
 namespace tgauge::gpu {
@@ -23,12 +24,18 @@ bool is_too_inaccurate(std::string_view name, DType dtype, const Contract& contr
 }  // namespace
 
 void check_accuracy(const Graph& primitives, const Contract& contract) {
-  for (const Node& node : primitives.nodes()) {
-    if (primitives.type(node.results.front()).dtype == DType::F64 &&
-        is_too_inaccurate(node.op.name(), DType::F64, contract)) {
+  const auto check = [&](std::string_view name, DType dtype) {
+    if (dtype == DType::F64 && is_too_inaccurate(name, dtype, contract))
       unsupported("a GPU's {} in f64 is less accurate than the contract asks; use --contract cuda",
-                  node.op.name());
-    }
+                  name);
+  };
+  for (const Node& node : primitives.nodes()) {
+    check(node.op.name(), primitives.type(node.results.front()).dtype);
+    if (!is_loops(node)) continue;
+    for_each_expr(node.op.program().body, [&](const routine::Expr& part) {
+      if (part.form == routine::Form::Apply && !part.is(Primitive::Cast))
+        check(routine::spelling_of(part.op).text, part.dtype);
+    });
   }
 }
 

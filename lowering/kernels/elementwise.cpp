@@ -29,16 +29,25 @@ Expr folded(Opcode opcode, std::span<const Expr> operands) {
                  {folded(opcode, operands.first(half)), folded(opcode, operands.subspan(half))});
 }
 
-Expr scalar_result(const KernelBuilder& kernel, const Exprs& x) {
-  using P = Primitive;
+Expr element_of(const KernelBuilder& kernel, const Exprs& x) {
   const Operation& op = kernel.op();
-  switch (kernel.primitive()) {
+  if (op.is(Primitive::Mod) && op.flag("fmod")) return compute(Opcode::Rem, x);
+  if (op.is(Primitive::BitShift))
+    return compute(op.choice("direction") == "LEFT" ? Opcode::ShiftLeft : Opcode::ShiftRight, x);
+  return scalar_result(kernel.primitive(), x, kernel.result().dtype);
+}
+
+}  // namespace
+
+Expr scalar_result(Primitive op, const Exprs& x, DType dtype) {
+  using P = Primitive;
+  switch (op) {
     case P::Add: return compute(Opcode::Add, x);
     case P::Sub: return compute(Opcode::Sub, x);
     case P::Mul: return compute(Opcode::Mul, x);
     case P::Div: return compute(Opcode::Div, x);
     case P::Mod:
-      if (op.flag("fmod") || kUnsigned.contains(x[0].dtype())) return compute(Opcode::Rem, x);
+      if (kUnsigned.contains(x[0].dtype())) return compute(Opcode::Rem, x);
       return floored_remainder(x[0], x[1]);
     case P::Pow: return power(x[0], x[1]);
     case P::Min: return folded(Opcode::Min, x);
@@ -62,16 +71,13 @@ Expr scalar_result(const KernelBuilder& kernel, const Exprs& x) {
     case P::LessOrEqual: return compute(Opcode::LessOrEqual, x);
     case P::BitwiseAnd: return compute(Opcode::And, x);
     case P::BitwiseXor: return compute(Opcode::Xor, x);
-    case P::BitShift:
-      return compute(op.choice("direction") == "LEFT" ? Opcode::ShiftLeft : Opcode::ShiftRight, x);
+
     case P::Where: return compute(Opcode::Select, x);
-    case P::Cast: return cast(x[0], kernel.result().dtype);
+    case P::Cast: return cast(x[0], dtype);
     case P::Expand: return x[0];
-    default: broken(fmt::format("{} has no lowering", op.name()));
+    default: broken("a primitive has no lowering");
   }
 }
-
-}  // namespace
 
 void lower_elementwise(KernelBuilder& kernel) {
   const Call& call = kernel.call();
@@ -80,7 +86,7 @@ void lower_elementwise(KernelBuilder& kernel) {
     for (int64_t i = 0; i < call.count(); ++i) {
       operands.push_back(kernel.load(i, unbroadcast(point, call.shape(i))));
     }
-    return scalar_result(kernel, operands);
+    return element_of(kernel, operands);
   });
 }
 

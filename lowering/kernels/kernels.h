@@ -10,6 +10,8 @@ void write_kernel(KernelBuilder& kernel);
 
 // elementwise.cpp
 void lower_elementwise(KernelBuilder& kernel);
+/// One element of the result, which has `dtype`, with the op's attributes at their defaults.
+Expr scalar_result(Primitive op, const Exprs& x, DType dtype);
 
 // movement.cpp
 void lower_transpose(KernelBuilder& kernel);

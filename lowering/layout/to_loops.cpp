@@ -5,6 +5,7 @@
 #include "lowering/layout/layouts.h"
 #include "lowering/layout/views.h"
 #include "lowering/loops/traversal.h"
+#include "lowering/routines/kernel.h"
 
 namespace tgauge {
 namespace {
@@ -79,7 +80,17 @@ class ProgramBuilder {
     storage.data = laid_out(graph_.data(id), program_.buffers.back(), storage.size, options_.fault);
   }
 
+  void add_routine(const Node& node) {
+    std::vector<BufferId> operands;
+    std::vector<BufferId> results;
+    for (const ValueId id : node.operands) operands.push_back(buffer_of(id));
+    for (const ValueId id : node.results) results.push_back(buffer_of(id) = allocate(id));
+    program_.kernels.push_back(
+        kernel_for(node.op.program(), operands, results, program_, options_.contract));
+  }
+
   void add_node(const Node& node) {
+    if (is_loops(node)) return add_routine(node);
     invariant(node.op.def().primitive.has_value(), "a composite reached the loops");
     const ValueId result = node.results.front();
     if (graph_.type(result).size() == 0) {

@@ -43,6 +43,12 @@ BufferId Program::allocate(std::string name, TensorType type, Ints strides, Role
               std::move(strides)});
 }
 
+BufferId Program::allocate_local(std::string name, TensorType type, Ints strides) {
+  const BufferId id = allocate(std::move(name), std::move(type), std::move(strides));
+  storages.back().is_local = true;
+  return id;
+}
+
 Expr Program::load(BufferId id, Exprs indices) const {
   return {buffer(id).type.dtype, {Element{id, std::move(indices)}}};
 }

@@ -36,6 +36,10 @@ struct Buffer {
   Ints strides;
   int64_t offset = 0;
 
+  /// It is a loop program's local tensor, with one copy for each iteration around it. So many
+  /// leading axes tell the copies apart.
+  int64_t copy_axes = 0;
+
   /// Of the element whose row-major number is `element`.
   int64_t position(int64_t element) const;
   /// Its elements follow each other in row-major order.
@@ -124,6 +128,9 @@ struct Program {
   BufferId add(Buffer buffer);
   /// A buffer with a new storage, which is as long as the strides need.
   BufferId allocate(std::string name, TensorType type, Ints strides, Role role = Role::Result);
+  /// The same for one that a loop will have among its locals.
+  BufferId allocate_local(std::string name, TensorType type, Ints strides);
+
   Expr load(BufferId id, Exprs indices) const;
   /// An element's place in its storage, with all its affine indices gathered into one term.
   Expr position(const Element& element) const;

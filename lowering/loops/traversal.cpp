@@ -85,6 +85,14 @@ void for_each_element(const Block& block, const std::function<void(const Element
   }
 }
 
+bool uses_counter(const Expr& expr, const LoopId& loop) {
+  bool uses = false;
+  for_each_part(expr, [&](const Expr& part) {
+    uses = uses || (part.as<Affine>() != nullptr && part.as<Affine>()->coefficient(loop) != 0);
+  });
+  return uses;
+}
+
 bool holds_loop(std::span<const Stmt> block, const std::function<bool(const For&)>& wanted) {
   return std::ranges::any_of(block, [&](const Stmt& stmt) {
     const Block* body = body_of(stmt);

@@ -38,6 +38,7 @@ Accesses accesses_in(const For& loop, Nest outer);
 void for_each_part(const Expr& expr, const std::function<void(const Expr&)>& visit);
 /// Visits each element that is read or written.
 void for_each_element(const Block& block, const std::function<void(const Element&)>& visit);
+bool uses_counter(const Expr& expr, const LoopId& loop);
 bool holds_loop(std::span<const Stmt> block, const std::function<bool(const For&)>& wanted);
 int64_t count_statements(const Block& block);
 /// How often the body of the innermost of these loops runs.

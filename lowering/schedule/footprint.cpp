@@ -21,9 +21,15 @@ Motion motion_of(const Affine& form, const Nest& nest, size_t depth) {
 
 }  // namespace
 
-std::optional<Footprint> footprint_of(const Accesses& accesses, size_t depth) {
+Exprs Footprint::within(Exprs indices) const {
+  for (size_t axis = 0; axis < origin.size(); ++axis)
+    indices[axis] = indices[axis] - index(origin[axis]);
+  return indices;
+}
+
+std::optional<Footprint> footprint_of(const Accesses& accesses, size_t depth, size_t axes) {
   Footprint footprint;
-  for (size_t axis = 0; axis < accesses.front().element->indices.size(); ++axis) {
+  for (size_t axis = 0; axis < std::min(axes, accesses.front().element->indices.size()); ++axis) {
     std::optional<Affine> fixed;
     Range all{INT64_MAX, INT64_MIN};
     for (const Access& access : accesses) {

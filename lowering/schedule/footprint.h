@@ -10,11 +10,16 @@ struct Footprint {
   /// box may reach outside the buffer.
   std::vector<Affine> origin;
   Shape shape;
+
+  /// An element's indices, counted from the origin.
+  Exprs within(Exprs indices) const;
 };
 
 /// For accesses to one buffer, whose first `depth` loops stay fixed. Nothing, if an index isn't
 /// affine, or two accesses move apart as those loops run.
-std::optional<Footprint> footprint_of(const Accesses& accesses, size_t depth);
+/// The box may have only the first so many axes.
+std::optional<Footprint> footprint_of(const Accesses& accesses, size_t depth,
+                                      size_t axes = SIZE_MAX);
 
 /// Whether one of those accesses surely touches every element of the box.
 bool covers(const Access& access, const Footprint& footprint, size_t depth);

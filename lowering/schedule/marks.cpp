@@ -12,11 +12,6 @@ constexpr double kMostThreadStarts = 64;
 constexpr double kMostUnrolledCopies = 64;
 constexpr int64_t kMostLanes = 64;
 
-bool is_in_or_around(const Site& site, const std::function<bool(const For&)>& wanted) {
-  return wanted(site.loop) || holds_loop(site.loop.body, wanted) ||
-         std::ranges::any_of(site.outer, [&](const For* loop) { return wanted(*loop); });
-}
-
 /// A pair of accesses in different iterations of the site's loop.
 std::optional<std::string> carried_dependence(const Program& program, const Site& site,
                                               const Exemption& is_exempt) {
@@ -59,7 +54,12 @@ MaybeRefusal parallelise(Program& program, const Step& step, const LoweringOptio
     if (iterations(site.outer) > kMostThreadStarts)
       return refuse("it would start its threads {} times", iterations(site.outer));
     const auto is_exempt = [&](const Access& a, const Access& b) {
-      return options.fault == Fault::ParallelReduction && commute(a, b);
+      const auto is_indirect = [](const Expr& position) {
+        return position.as<Affine>() == nullptr;
+      };
+      return (options.fault == Fault::ParallelReduction && commute(a, b)) ||
+             (options.fault == Fault::ParallelScatter && a.store == b.store &&
+              std::ranges::any_of(a.element->indices, is_indirect));
     };
     if (const auto pair = carried_dependence(program, site, is_exempt))
       return refuse("threads would race between {}", *pair);

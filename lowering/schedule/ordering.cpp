@@ -83,6 +83,7 @@ class Reordering {
     const For& inner = std::get<For>(loop.body.front().kind);
     const Accesses accesses = accesses_in(loop, outer_);
     const auto is_exempt = [&](const Access& a, const Access& b) {
+      if (fault_ == Fault::InterchangeAgainstDependence && a.writes() != b.writes()) return true;
       return commute(a, b) || (fault_ == Fault::ReorderUnderStrict && a.writes() && a.reads() &&
                                a.store == b.store && a.store->combine == Opcode::Add);
     };

@@ -6,10 +6,6 @@
 namespace tgauge::loops {
 namespace {
 
-/// For all the local buffers of one kernel. They live on a thread's stack.
-constexpr int64_t kLocalBytes = int64_t{256} << 10;
-/// On a GPU they live in shared memory, unless they are small.
-constexpr int64_t kLocalBytesOnGpu = int64_t{40} << 10;
 /// A tile of this size may fit in registers, which it only gets if all its indices are constants.
 constexpr int64_t kMostUnrolledElements = 512;
 
@@ -27,7 +23,7 @@ class Promotion {
         site_(site),
         depth_(site.outer.size() + 1),
         fault_(options.fault),
-        budget_(options.is_for_gpu() ? kLocalBytesOnGpu : kLocalBytes) {}
+        budget_(local_budget(options)) {}
 
   /// `taken` is the local memory that the kernel has already, and grows by this buffer.
   BlockOrRefusal run(const std::string& value, int64_t& taken) && {
@@ -108,8 +104,8 @@ class Promotion {
       const int64_t stride = original.strides[axis];
       return std::pair(stride == 0 ? INT64_MAX : std::abs(stride), -axis);
     });
-    local_ = program_.allocate(original.name + ".local", type, strides_for(type.shape, order_));
-    program_.storages.back().is_local = true;
+    local_ =
+        program_.allocate_local(original.name + ".local", type, strides_for(type.shape, order_));
 
     For loop = site_.loop.around(copies_in_ ? copy(false) : Block());
     loop.locals.push_back(local_);
@@ -122,10 +118,7 @@ class Promotion {
   Expr localised(const Expr& expr) const {
     const auto* element = expr.as<Element>();
     if (element == nullptr || element->buffer != original_) return expr;
-    Exprs indices;
-    for (size_t axis = 0; axis < box_.origin.size(); ++axis)
-      indices.push_back(element->indices[axis] - index(box_.origin[axis]));
-    return program_.load(local_, std::move(indices));
+    return program_.load(local_, box_.within(element->indices));
   }
 
   Block copy_one(const Exprs& in_order, bool outwards) const {

@@ -98,6 +98,11 @@ Refusal no_kernel(const Program& program, std::string_view value) {
   return {"it has no loops, being given, empty, a view or inlined"};
 }
 
+bool is_in_or_around(const Site& site, const std::function<bool(const For&)>& wanted) {
+  return wanted(site.loop) || holds_loop(site.loop.body, wanted) ||
+         std::ranges::any_of(site.outer, [&](const For* loop) { return wanted(*loop); });
+}
+
 MaybeRefusal replace_body(Kernel& kernel, Block body) {
   const auto outgrows = [&](int64_t (*measure)(const Block&), int64_t limit) {
     const int64_t amount = measure(body);

@@ -1,27 +1,10 @@
 #include <algorithm>
 
+#include "lowering/loops/conditions.h"
 #include "lowering/schedule/steps.h"
 
 namespace tgauge::loops {
 namespace {
-
-/// The condition goes round the stores and not the loops, which can then still be reordered.
-Block guarded(Block block, const Expr& condition) {
-  Block result;
-  bool continues = false;
-  for (Stmt& stmt : block) {
-    if (auto* loop = std::get_if<For>(&stmt.kind)) {
-      loop->body = guarded(std::move(loop->body), condition);
-      result.push_back(std::move(stmt));
-      continues = false;
-    } else {
-      if (!continues) result.push_back({If{condition, {}}});
-      std::get<If>(result.back().kind).body.push_back(std::move(stmt));
-      continues = true;
-    }
-  }
-  return result;
-}
 
 /// A peeled tail gets both loops too, so that later steps find the same nest there.
 Block tiles_of(const For& loop, int64_t size, bool masked, Fault fault) {
@@ -47,6 +30,13 @@ Block tiles_of(const For& loop, int64_t size, bool masked, Fault fault) {
 
 MaybeRefusal split(Program& program, const Step& step, const LoweringOptions& options) {
   return change_loop(program, step, [&](const Site& site) -> BlockOrRefusal {
+    // A loop program's own counters may have any names.
+    const auto is_taken = [&](const For& other) {
+      const auto& [owner, name] = site.loop.id;
+      return other.id == LoopId{owner, name + "o"} || other.id == LoopId{owner, name + "i"};
+    };
+    if (is_in_or_around(site, is_taken))
+      return refuse("the nest has a loop {0}o or {0}i already", site.loop.id.name);
     return tiles_of(site.loop, step.sizes.front(), step.masked, options.fault);
   });
 }

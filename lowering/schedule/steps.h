@@ -58,6 +58,9 @@ struct Site {
   Accesses accesses() const { return accesses_in(loop, outer); }
 };
 
+/// Whether `wanted` holds for the site's loop, for one in it or for one around it.
+bool is_in_or_around(const Site& site, const std::function<bool(const For&)>& wanted);
+
 /// Puts what `change` makes of it in the place of each copy of the step's first loop. The step is
 /// refused if every copy is.
 MaybeRefusal change_loop(Program& program, const Step& step,
@@ -72,6 +75,12 @@ Accesses accesses_to(const Program& program, const Site& site, const std::string
 
 /// Of all the local buffers of the loops in the block.
 int64_t local_bytes(const Program& program, const Block& block);
+
+/// What those of one kernel may take. They live on a thread's stack, and on a GPU in shared memory
+/// unless they are small.
+inline int64_t local_budget(const LoweringOptions& options) {
+  return int64_t{options.is_for_gpu() ? 40 : 256} << 10;
+}
 
 /// Makes `body` that of the kernel, unless it has grown too large.
 MaybeRefusal replace_body(Kernel& kernel, Block body);

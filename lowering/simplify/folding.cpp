@@ -21,8 +21,8 @@ std::optional<Graph> with_constants_folded(const Graph& graph, const LoweringOpt
     const auto is_given = [&](ValueId id) { return id == kOmitted || is_known[index_of(id)]; };
     if (std::ranges::all_of(node.operands, is_given) &&
         estimated_work(graph, node) <= kMostWorkFolded) {
-      is_known[index_of(node.results.front())] = true;
-      folded.push_back(node.results.front());
+      for (const ValueId id : node.results) is_known[index_of(id)] = true;
+      std::ranges::copy(node.results, std::back_inserter(folded));
     }
   }
   if (folded.empty()) return std::nullopt;

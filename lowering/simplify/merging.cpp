@@ -37,7 +37,8 @@ ValueIds first_equals(const Graph& graph, Fault fault) {
     if (earlier == alike.end()) {
       alike.push_back(&node);
     } else {
-      first[index_of(node.results.front())] = (*earlier)->results.front();
+      for (size_t i = 0; i < node.results.size(); ++i)
+        first[index_of(node.results[i])] = (*earlier)->results[i];
     }
   }
   return first;
@@ -57,7 +58,7 @@ std::optional<Graph> with_equal_nodes_merged(const Graph& graph, const LoweringO
   rewriter.keep_inputs();
   for (const Node& node : graph.nodes()) {
     if (is_repeat(node)) {
-      rewriter.replace(node.results.front(), rewriter[first[index_of(node.results.front())]]);
+      for (const ValueId id : node.results) rewriter.replace(id, rewriter[first[index_of(id)]]);
     } else {
       rewriter.copy(node);
     }

@@ -31,7 +31,7 @@ Graph fuse_quantised_groups(const Graph& graph, const LoweringOptions& options) 
   return sweep(with_names(graph), Stage::Quantised, group_rules(), options).value_or(graph);
 }
 
-Graph simplify(const Graph& graph, const LoweringOptions& options) {
+Graph simplify(const Graph& graph, const LoweringOptions& options, EqualNodes equal_nodes) {
   if (options.last < Stage::Simplified) return graph;
   Graph current = pruned(graph, UnusedInputs::Keep);
   const auto take = [&](std::optional<Graph> next) {
@@ -41,7 +41,7 @@ Graph simplify(const Graph& graph, const LoweringOptions& options) {
   // Rules look at constants, and at whether two operands are one value. They make new ones of both.
   do {
     take(with_constants_folded(current, options));
-    take(with_equal_nodes_merged(current, options));
+    if (equal_nodes == EqualNodes::Merge) take(with_equal_nodes_merged(current, options));
   } while (take(sweep(current, Stage::Simplified, simplifier_rules(), options)));
   return current;
 }

@@ -93,6 +93,7 @@ bool try_dtype(Search& search, DType from, DType to) {
     return Tensor::from_reals({to, data.shape()}, values);
   };
   const auto retarget = [&](const Node& node, const Call&) {
+    if (is_loops(node)) return with_dtype(node.op, from, to);
     if (!node.op.is(Primitive::Cast) || node.op.dtype("to") != from) return node.op;
     return Operation("Cast", {{"to", std::string(to_string(to))}});
   };

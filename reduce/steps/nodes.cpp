@@ -9,21 +9,6 @@ namespace {
 /// In a larger case, the composite is unlikely to be what matters.
 constexpr size_t kMostNodesToExpand = 4;
 
-using Replacement = std::function<void(Rewriter&, const Node&)>;
-
-/// The graph with one node made by `replace`.
-Graph with_node(const Graph& graph, size_t position, const Replacement& replace) {
-  Rewriter rewriter(graph);
-  for (const Node& node : graph.nodes()) {
-    if (&node == &graph.nodes()[position]) {
-      replace(rewriter, node);
-    } else {
-      rewriter.copy(node);
-    }
-  }
-  return std::move(rewriter).finish();
-}
-
 /// Tries `replace` on each node, from the back.
 void for_each_node(Search& search, const Replacement& replace) {
   for (size_t position = search.graph().nodes().size(); position-- > 0;) {

@@ -2,6 +2,18 @@
 
 namespace tgauge::reduction {
 
+Graph with_node(const Graph& graph, size_t position, const Replacement& replace) {
+  Rewriter rewriter(graph);
+  for (const Node& node : graph.nodes()) {
+    if (&node == &graph.nodes()[position]) {
+      replace(rewriter, node);
+    } else {
+      rewriter.copy(node);
+    }
+  }
+  return std::move(rewriter).finish();
+}
+
 Graph rebuilt(const Graph& graph, const LeafChange& change_leaf, const NodeChange& change_node) {
   Rewriter rewriter(graph);
   Builder& builder = rewriter.builder();

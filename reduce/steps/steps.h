@@ -37,6 +37,20 @@ void simplify_dtypes(Search& search);
 void simplify_values(Search& search);
 void simplify_schedule(Search& search);
 
+// routines.cpp
+/// Their statements, their bounds and expressions, and the dims of their tensors.
+void shrink_loop_programs(Search& search);
+Operation with_dtype(const Operation& loops, DType from, DType to);
+
+// gradients.cpp
+/// Runs all steps on what is differentiated, and differentiates each candidate anew. Otherwise a
+/// cut would part the values from their inputs.
+void shrink_forward_part(Search& search);
+
+using Replacement = std::function<void(Rewriter&, const Node&)>;
+/// The graph with one node made by `replace`.
+Graph with_node(const Graph& graph, size_t position, const Replacement& replace);
+
 using LeafChange = std::function<Tensor(ValueId, const Tensor&)>;
 /// Is given a node of the old graph, and the types of its new operands.
 using NodeChange = std::function<Operation(const Node&, const Call&)>;

@@ -1,38 +1,15 @@
 #include <algorithm>
 
 #include "ir/base/error.h"
+#include "reference/elements/comparisons.h"
 #include "reference/elements/functions.h"
+#include "reference/elements/rounded.h"
 #include "reference/kernels/kernels.h"
 #include "reference/kernels/mapping.h"
 #include "reference/undefined.h"
 
 namespace tgauge::reference {
 namespace {
-
-Int less(const Int& a, const Int& b, bool or_equal) {
-  const Wide margin = or_equal ? 1 : 0;
-  return Int::truth(a.exact < b.exact + margin, a.lo < b.hi + margin, a.hi >= b.lo + margin);
-}
-
-template <class Real>
-Int less(const Float<Real>& a, const Float<Real>& b, bool or_equal) {
-  if (!a.may_be_number() || !b.may_be_number()) return Int::of(0);
-  const auto holds = [&](const Real& x, const Real& y) { return or_equal ? x <= y : x < y; };
-  return Int::truth(holds(a.exact, b.exact), holds(a.least(), b.most()),
-                    a.specials.nan || b.specials.nan || !holds(a.most(), b.least()));
-}
-
-Int equal(const Int& a, const Int& b) {
-  return Int::truth(a.exact == b.exact, a.lo <= b.hi && b.lo <= a.hi,
-                    !a.is_single() || !b.is_single() || a.lo != b.lo);
-}
-
-template <class Real>
-Int equal(const Float<Real>& a, const Float<Real>& b) {
-  const bool meet = !a.finite.within(b.finite.lo, b.finite.hi).empty() ||
-                    (a.specials.plus && b.specials.plus) || (a.specials.minus && b.specials.minus);
-  return Int::truth(a.exact == b.exact, meet, !meet || !a.is_single() || !b.is_single());
-}
 
 template <class Real>
 Enclosed<Real> extreme(const Task<Real>& task) {
@@ -70,13 +47,9 @@ Enclosed<Real> float_power(const Task<Real>& task) {
   // ONNX doesn't say whether the exponent is first converted to the base's dtype.
   Enclosed<Real> exponent = cast(task[1], dtype, task.contract());
   if (task.call.dtype(1) != dtype) exponent.include(cast(task[1], DType::F64, task.contract()));
-  const Rounding round(task.contract(), dtype);
-  const FunctionError error = task.contract().error(Function::Pow, dtype);
+  const Rounded<Real> in(task.contract(), dtype);
   return paired(dtype, task[0], exponent, [&](int64_t i, int64_t j) {
-    const Float<Real>& base = task[0].floats[i];
-    const Float<Real> y = power_of(base, exponent.floats[j]);
-    const bool is_zero = base.is_single() && base.may_be_zero() && y.finite.is_point();
-    return is_zero ? y : approximated(y, error, round);
+    return in.power(task[0].floats[i], exponent.floats[j]);
   });
 }
 
@@ -110,11 +83,7 @@ Enclosed<Real> on_floats(const Task<Real>& task) {
         return round(modulo_of(x.floats[i], task[1].floats[j], truncated));
       });
     }
-    default: {
-      const auto* const name = std::ranges::find(kFunctionNames, task.op().name());
-      invariant(name != kFunctionNames.end(), "a primitive has no meaning on floats");
-      return approximate(static_cast<Function>(name - kFunctionNames.begin()), x, task.contract());
-    }
+    default: return approximate(function_for(task.primitive()), x, task.contract());
   }
 }
 
@@ -151,18 +120,8 @@ Enclosed<Real> on_integers(const Task<Real>& task) {
 
 template <class Real>
 Enclosed<Real> approximate(Function function, const Enclosed<Real>& x, const Contract& contract) {
-  const Rounding round(contract, x.type.dtype);
-  const FunctionError error = contract.error(function, x.type.dtype);
-  return generated<Real>(x.type, [&](int64_t i) {
-    const Float<Real>& operand = x.floats[i];
-    const Float<Real> y = function_of(function, operand);
-    // Approximations of sqrt and the odd functions all take zero to zero.
-    const bool keeps_zero = operand.is_single() && operand.may_be_zero() && y.may_be_zero();
-    FunctionError here = error;
-    if (error.per_argument > 0 && !operand.finite.empty())
-      here.absolute += error.per_argument * operand.finite.size();
-    return keeps_zero ? y : approximated(y, here, round);
-  });
+  const Rounded<Real> in(contract, x.type.dtype);
+  return generated<Real>(x.type, [&](int64_t i) { return in.function(function, x.floats[i]); });
 }
 
 template <class Real>

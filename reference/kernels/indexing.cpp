@@ -174,4 +174,21 @@ Grouping window_groups(const Window& window, WindowKind kind) {
   return [=](const GroupVisitor& visit) { visit_windows(window, kind, visit); };
 }
 
+Grouping scatter_groups(int64_t size, const Ints& targets) {
+  return [size, &targets](const GroupVisitor& visit) {
+    Ints order = count_up(0, std::ssize(targets));
+    std::ranges::sort(order, {},
+                      [&](int64_t update) { return std::pair(targets[update], update); });
+    auto update = order.begin();
+    Group group;
+    for (; group.output < size; ++group.output) {
+      group.left.assign(1, group.output);
+      for (; update != order.end() && targets[*update] == group.output; ++update) {
+        group.left.push_back(size + *update);
+      }
+      visit(group);
+    }
+  };
+}
+
 }  // namespace tgauge::reference

@@ -53,6 +53,8 @@ using Grouping = std::function<void(const GroupVisitor&)>;
 Grouping reduction_groups(const Shape& shape, const Ints& axes);
 Grouping scan_groups(const Shape& shape, int64_t axis, bool exclusive, bool reverse);
 Grouping matmul_groups(const MatMulDims& dims);
+/// Each element of the data, then the updates that go to it. Updates count as lying after the data.
+Grouping scatter_groups(int64_t size, const Ints& targets);
 
 enum class WindowKind : uint8_t { Conv, ConvTranspose, Pool };
 

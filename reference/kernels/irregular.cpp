@@ -67,24 +67,6 @@ Fold fold_named(std::string_view reduction) {
   return reduction == "max" ? Fold::Max : Fold::Min;
 }
 
-/// Each element of the data, then the updates that go to it. Updates count as lying after the data.
-Grouping scatter_groups(int64_t size, const Ints& targets) {
-  return [size, &targets](const GroupVisitor& visit) {
-    Ints order = count_up(0, std::ssize(targets));
-    std::ranges::sort(order, {},
-                      [&](int64_t update) { return std::pair(targets[update], update); });
-    auto update = order.begin();
-    Group group;
-    for (; group.output < size; ++group.output) {
-      group.left.assign(1, group.output);
-      for (; update != order.end() && targets[*update] == group.output; ++update) {
-        group.left.push_back(size + *update);
-      }
-      visit(group);
-    }
-  };
-}
-
 /// For each element of the result, its position in the data followed by the updates.
 Ints overwritten(int64_t size, const Ints& targets, const std::vector<Int>& indices) {
   Ints positions = count_up(0, size);

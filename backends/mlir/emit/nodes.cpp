@@ -7,7 +7,8 @@ namespace tgauge::mlir {
 namespace {
 
 Ssas emit_node(Writer& out, const Graph& graph, const Node& node, Ssas operands) {
-  if (node.results.size() == 1) {
+  if (is_loops(node)) return emit_routine(out, node.op.program(), operands);
+  if (node.results.size() == 1 && !is_gradient(node)) {
     const Site site{out, graph, node, graph.call(node), operands, graph.type(node.results.front())};
     if (site.result.size() == 0) return {out.empty(site.result)};
     for (const auto emit : {emit_movement, emit_reducing, emit_window, emit_elementwise}) {

@@ -27,6 +27,9 @@ std::optional<Ssa> emit_movement(const Site& site);
 std::optional<Ssa> emit_reducing(const Site& site);
 std::optional<Ssa> emit_window(const Site& site);
 
+/// A loop program, on buffers. Gives its results.
+Ssas emit_routine(Writer& out, const routine::Routine& source, const Ssas& operands);
+
 /// Gives the graph's outputs. Throws `UnsupportedError` for a node that has no translation.
 Ssas emit_graph(Writer& out, const Graph& graph, const Ssas& inputs);
 

@@ -80,10 +80,12 @@ class Writer {
   Ssa fold(const Shape& shape, const Ssa& first,
            const std::function<Ssa(const Indices&, const Ssa&)>& body);
 
- private:
+  /// A name for a value that a region's header defines.
   std::string fresh() { return "%" + std::to_string(names_++); }
   void open(const std::string& header);
   void close(const std::string& trailer = "");
+
+ private:
   /// "%i = 0 to `count` step 1". Adds the variable to `point`.
   std::string loop_range(int64_t count, Indices& point);
 

@@ -23,6 +23,7 @@ Rows activations();
 Rows normalising();
 Rows quantised();
 Rows opaque();
+Rows programs();
 
 using DTypeHistory = std::vector<DTypesSince>;
 

@@ -52,14 +52,6 @@ Exprs conditions_of(const Store& store, const Block& block) {
   return conditions;
 }
 
-bool uses_counter(const Expr& expr, const LoopId& loop) {
-  bool uses = false;
-  for_each_part(expr, [&](const Expr& part) {
-    uses = uses || (part.as<Affine>() != nullptr && part.as<Affine>()->coefficient(loop) != 0);
-  });
-  return uses;
-}
-
 bool reads_memory(const Expr& expr) {
   bool reads = false;
   for_each_part(expr, [&](const Expr& part) { reads = reads || part.as<Element>() != nullptr; });

@@ -21,7 +21,6 @@ const loops::For* only_loop_in(const loops::For& loop);
 /// All that must hold for a store in the block to run, with each "and" taken apart.
 loops::Exprs conditions_of(const loops::Store& store, const loops::Block& block);
 
-bool uses_counter(const loops::Expr& expr, const loops::LoopId& loop);
 bool reads_memory(const loops::Expr& expr);
 
 /// Whether the condition says just that the element isn't past the end of one of its axes.

@@ -15,9 +15,7 @@ Expr in_32_bits(Opcode opcode, const Expr& x, int64_t divisor) {
 }
 
 BufferId add_local(Program& program, std::string name, const TensorType& type) {
-  const BufferId id = program.allocate(std::move(name), type, row_major_strides(type.shape));
-  program.storages.back().is_local = true;
-  return id;
+  return program.allocate_local(std::move(name), type, row_major_strides(type.shape));
 }
 
 }  // namespace

@@ -163,7 +163,15 @@ def clip(node: Node, x: Array, least: Array = None, most: Array = None) -> Array
     return lax.clamp(least.reshape(()), x, most.reshape(()))
 
 
+def gradient(node: Node, function: Callable[..., Array], seeds: Array, inputs: Array) -> Array:
+    if node["store"] != "all":
+        policy = jax.checkpoint_policies.dots_saveable if node["store"] == "selective" else None
+        function = jax.checkpoint(function, policy=policy)
+    return jax.vjp(function, *inputs)[1](seeds)
+
+
 HANDLERS: dict[str, Handler] = {
+    "Gradient": gradient,
     "Add": broadcasting(lax.add),
     "Sub": broadcasting(lax.sub),
     "Mul": broadcasting(lax.mul),

@@ -4,6 +4,7 @@ import json
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any, cast
 
 import ml_dtypes
@@ -104,6 +105,13 @@ class Program:
         arrays |= {v: constant(v.constant) for v in self.values if v.constant is not None}
         for node in self.nodes:
             operands = [None if value is None else arrays[value] for value in node.operands]
+            if node.op == "Gradient":
+                count = node["of"]
+                function = self.differentiated(node, inputs, handlers, constant)
+                seeds, by = operands[count : 2 * count], operands[2 * count :]
+                gradients = handlers[node.op](node, function, seeds, by)
+                arrays.update(zip(node.results, gradients, strict=True))
+                continue
             handler = handlers.get(node.op) if len(node.results) == 1 else None
             results = [handler(node, *operands) if handler else NotImplemented]
             if results[0] is NotImplemented:
@@ -113,6 +121,25 @@ class Program:
                 results = node.expansion.evaluate(given, handlers, constant)
             arrays.update(zip(node.results, results, strict=True))
         return [arrays[value] for value in self.outputs]
+
+    def differentiated(
+        self,
+        node: Node,
+        inputs: Sequence[Array],
+        handlers: Mapping[str, Handler],
+        constant: Callable[[np.ndarray], Array],
+    ) -> Callable[..., list[Array]]:
+        """The values of a Gradient node, as a function of the inputs that it names."""
+        operands = [node.operand(position) for position in range(len(node.operands))]
+        values, by = operands[: node["of"]], operands[2 * node["of"] :]
+        earlier = list(takewhile(lambda other: other is not node, self.nodes))
+        forward = Program(self.inputs, earlier, values, self.values)
+
+        def function(*varied: Array) -> list[Array]:
+            given = dict(zip(self.inputs, inputs, strict=True)) | dict(zip(by, varied, strict=True))
+            return forward.evaluate(list(given.values()), handlers, constant)
+
+        return function
 
 
 def read_program(model: bytes) -> Program:

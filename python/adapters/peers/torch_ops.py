@@ -173,7 +173,19 @@ def group_norm(node: Node, x: Array, scale: Array, bias: Array) -> Array:
     return functional.group_norm(x, node["num_groups"], scale, bias, node["epsilon"])
 
 
+def gradient(node: Node, function: Callable[..., Array], seeds: Array, inputs: Array) -> Array:
+    leaves = [x.detach().requires_grad_() for x in inputs]
+    with torch.enable_grad():
+        pairs = zip(function(*leaves), seeds, strict=True)
+    varying = [(y, seed) for y, seed in pairs if y.requires_grad]
+    if not varying:
+        return [torch.zeros_like(x) for x in inputs]
+    values, seeds = zip(*varying, strict=True)
+    return [g.detach() for g in torch.autograd.grad(values, leaves, seeds, materialize_grads=True)]
+
+
 HANDLERS: dict[str, Handler] = {
+    "Gradient": gradient,
     "Add": with_scalar(torch.add),
     "Sub": with_scalar(torch.sub),
     "Mul": with_scalar(torch.mul),

@@ -1,0 +1,37 @@
+#include "fuzz/support/features.h"
+
+#include "ir/base/error.h"
+#include "ir/base/text.h"
+#include "ir/graph/builder.h"
+#include "ir/graph/gradient.h"
+
+namespace tgauge {
+namespace {
+
+Graph of_one(const Operation& op) {
+  Builder builder;
+  const ValueIds results = builder.add(op, {builder.input(Tensor::scalar(DType::F32, 1))});
+  return std::move(builder).finish(results);
+}
+
+bool takes(Target& target, Graph graph) {
+  try {
+    return target.supports({std::move(graph)});
+  } catch (const UnsupportedError&) {
+    return false;
+  }
+}
+
+}  // namespace
+
+void check_features(Target& target, const std::string& name, const Policy& policy) {
+  const Attrs copying{{"program", "in x: f32\nout y: f32\ny = x"}};
+  require(!policy.loops || takes(target, of_one(Operation(kLoopsOp, copying))),
+          "{} takes no loop programs; drop --loops, or choose a built-in target or mlir",
+          in_quotes(name));
+  require(!policy.gradients || takes(target, with_gradient(of_one(Operation("Neg")))),
+          "{} gives no gradients; drop --grad, or choose a built-in target, xla or inductor",
+          in_quotes(name));
+}
+
+}  // namespace tgauge

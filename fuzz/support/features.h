@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "backends/target.h"
+#include "fuzz/generator/policy.h"
+
+namespace tgauge {
+
+/// Rejects a policy with loop programs or gradients for a target that takes none.
+void check_features(Target& target, const std::string& name, const Policy& policy);
+
+}  // namespace tgauge

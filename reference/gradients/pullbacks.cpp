@@ -1,0 +1,291 @@
+#include "reference/gradients/pullbacks.h"
+
+#include "ir/ops/geometry.h"
+#include "reference/gradients/slopes.h"
+#include "reference/kernels/mapping.h"
+#include "reference/numbers/precise.h"
+#include "reference/routines/execution.h"
+
+namespace tgauge::reference {
+namespace {
+
+using enum Primitive;
+
+template <class Real>
+std::vector<Float<Real>> floats_at(const Enclosed<Real>& x, const Ints& positions) {
+  std::vector<Float<Real>> chosen;
+  fill_with(chosen, std::ssize(positions), [&](int64_t i) { return x.floats[positions[i]]; });
+  return chosen;
+}
+
+template <class Real>
+class PrimitivePullback {
+ public:
+  explicit PrimitivePullback(const Pullback<Real>& node)
+      : node_(node), task_(node.task), from_(*node.from.front()) {
+    int64_t start = 0;
+    for (const Enclosed<Real>* operand : task_.operands) {
+      const bool is_data = operand != nullptr && operand->holds_floats();
+      precisions_.emplace_back(task_.contract(), task_.result.dtype,
+                               is_data ? operand->type.dtype : task_.result.dtype);
+      starts_.push_back(start);
+      start += is_data ? operand->size() : 0;
+    }
+  }
+
+  void run() {
+    const Call& call = task_.call;
+    const auto over_axes = [&] { return reduction_groups(call.shape(), reduced_axes(call)); };
+    switch (task_.primitive()) {
+      case ReduceSum:
+      case ReduceProd:
+      case ReduceMax:
+      case ReduceMin: return folds(task_.primitive(), task_[0], over_axes());
+      case MaxPool:
+        return folds(ReduceMax, task_[0],
+                     window_groups(pool_window(call.op, call.shape()), WindowKind::Pool));
+      case CumSum: return scan();
+      case MatMul: return dots(matmul_groups(matmul_dims(call.shape(0), call.shape(1))));
+      case Conv:
+      case ConvTranspose: return convolution();
+      case ScatterElements: return call.op.choice("reduction") == "none" ? moves() : scattered();
+      case Where: return selection();
+      default: return call.op.def().family == Family::Elementwise ? pointwise() : moves();
+    }
+  }
+
+ private:
+  void pass(const Adjoint<Real>& from, const Slope<Real>& slope, size_t operand, int64_t position) {
+    if (Adjoints<Real>* to = node_.to[operand])
+      node_.chain.pass(from, slope, (*to)[position], precisions_[operand]);
+  }
+
+  /// `position` counts through all the float operands.
+  void pass_joined(const Adjoint<Real>& from, const Slope<Real>& slope, int64_t position) {
+    const size_t operand = std::ranges::upper_bound(starts_, position) - starts_.begin() - 1;
+    pass(from, slope, operand, position - starts_[operand]);
+  }
+
+  /// A factor that is itself a sum may be distributed.
+  static Slope<Real> factor(const Enclosed<Real>& x, int64_t position, double roundings) {
+    const bool is_sum = !x.region.parts.empty();
+    return {x.floats[position], roundings + (is_sum ? x.region.counts.roundings() : 0),
+            is_sum ? x.part(position).mass : 0};
+  }
+
+  void pointwise() {
+    const Primitive op = task_.primitive();
+    const Rounded<Real> in(task_.contract(), task_.result.dtype);
+    std::vector<Enclosed<Real>> converted;
+    std::vector<Broadcast> sources;
+    for (const Enclosed<Real>* operand : task_.operands) {
+      converted.push_back(cast(*operand, task_.result.dtype, task_.contract()));
+      sources.emplace_back(operand->type.shape, task_.result.shape);
+    }
+    std::vector<Float<Real>> x(sources.size());
+    for (int64_t i = 0; i < std::ssize(from_); ++i) {
+      for (size_t k = 0; k < x.size(); ++k) x[k] = converted[k].floats[sources[k][i]];
+      for (size_t k = 0; k < x.size(); ++k) {
+        if (node_.to[k] == nullptr) continue;
+        Slope<Real> slope = slope_of<Real>(op, k, x, node_.result.floats[i], in);
+        if (op == Mul && !slope.value.specials.any())
+          slope = factor(task_[1 - k], sources[1 - k][i], 1);
+        pass(from_[i], slope, k, sources[k][i]);
+      }
+    }
+  }
+
+  void selection() {
+    const Broadcast conditions(task_.call.shape(0), task_.result.shape);
+    for (const size_t k : {1, 2}) {
+      const Broadcast sources(task_[k].type.shape, task_.result.shape);
+      const Wide taken = k == 1 ? 1 : 0;
+      for (int64_t i = 0; i < std::ssize(from_); ++i) {
+        const Int& c = task_[0].ints[conditions[i]];
+        pass(from_[i],
+             Slope<Real>::share(c.exact == taken, c.contains(taken), c.contains(1 - taken)), k,
+             sources[i]);
+      }
+    }
+  }
+
+  /// Runs `kernel` with the floats' positions, from 1 on, in their place. Nothing, if an index is
+  /// unsure.
+  std::optional<Ints> traced(Enclosed<Real> (*kernel)(const Task<Real>&),
+                             const Shape& shape) const {
+    const TensorType type{DType::I64, shape};
+    Task<Real> tracing{task_.call, task_.operands, type, task_.setting};
+    std::vector<Enclosed<Real>> numbered(starts_.size());
+    for (size_t k = 0; k < numbered.size(); ++k) {
+      if (task_.operands[k] == nullptr || !task_[k].holds_floats()) continue;
+      numbered[k] = generated<Real>({DType::I64, task_[k].type.shape},
+                                    [&](int64_t i) { return Int::of(1 + starts_[k] + i); });
+      tracing.operands[k] = &numbered[k];
+    }
+    Ints positions;
+    for (const Int& source : kernel(tracing).ints) {
+      if (!source.is_single()) return std::nullopt;
+      positions.push_back(static_cast<int64_t>(source.exact) - 1);
+    }
+    return positions;
+  }
+
+  void moves() {
+    auto* kernel = task_.primitive() == GatherElements ? gather<Real> : movement<Real>;
+    if (task_.primitive() == ScatterElements) kernel = scatter<Real>;
+    const std::optional<Ints> sources = traced(kernel, task_.result.shape);
+    if (!sources) return node_.give_up();
+    for (size_t i = 0; i < from_.size(); ++i) {
+      if ((*sources)[i] >= 0) pass_joined(from_[i], Slope<Real>::unit(), (*sources)[i]);
+    }
+  }
+
+  void scattered() {
+    const std::optional<Ints> targets = traced(gather<Real>, task_.call.shape(1));
+    if (!targets) return node_.give_up();
+    const std::map<std::string_view, Primitive> kinds = {
+        {"add", ReduceSum}, {"mul", ReduceProd}, {"max", ReduceMax}, {"min", ReduceMin}};
+    folds(kinds.at(task_.op().choice("reduction")),
+          Enclosed<Real>::joined(std::array{&task_[0], &task_[2]}),
+          scatter_groups(task_[0].size(), *targets));
+  }
+
+  void folds(Primitive kind, const Enclosed<Real>& x, const Grouping& groups) {
+    groups([&](const Group& group) {
+      std::vector<Slope<Real>> slopes(group.left.size(), Slope<Real>::unit());
+      if (kind == ReduceProd) slopes = slopes_of_product<Real>(floats_at(x, group.left));
+      if (kind == ReduceMax || kind == ReduceMin)
+        slopes = slopes_of_extreme<Real>(kind == ReduceMax, floats_at(x, group.left));
+      for (size_t term = 0; term < slopes.size(); ++term)
+        pass_joined(from_[group.output], slopes[term], group.left[term]);
+    });
+  }
+
+  void scan() {
+    std::vector<Group> groups;
+    scan_groups(task_.call.shape(), task_.call.axis(), task_.op().flag("exclusive"),
+                task_.op().flag("reverse"))([&](const Group& group) { groups.push_back(group); });
+    Adjoint<Real> later;
+    for (; !groups.empty(); groups.pop_back()) {
+      const Group& group = groups.back();
+      node_.chain.pass(from_[group.output], Slope<Real>::unit(), later, precisions_[0]);
+      for (const int64_t term : group.left) pass(later, Slope<Real>::unit(), 0, term);
+      if (!group.continues) later = {};
+    }
+  }
+
+  void dots(const Grouping& groups) {
+    const Contract& contract = task_.contract();
+    double roundings = 1;
+    if (task_.result.dtype == DType::F32 && contract.allows(Term::ReducedMultiply)) {
+      const bool is_tf32 = contract.multiply_format == MultiplyFormat::TF32;
+      // Each of two factors may be cut off, which is two of the format's roundings.
+      roundings +=
+          4 * (is_tf32 ? kTF32Format : kBF16Format).unit_roundoff / kF32Format.unit_roundoff;
+    }
+    groups([&](const Group& group) {
+      for (size_t term = 0; term < group.left.size(); ++term) {
+        const int64_t left = group.left[term];
+        const int64_t right = group.right[term];
+        pass(from_[group.output], factor(task_[1], right, roundings), 0, left);
+        pass(from_[group.output], factor(task_[0], left, roundings), 1, right);
+      }
+    });
+  }
+
+  void convolution() {
+    const bool transposed = task_.primitive() == ConvTranspose;
+    dots(window_groups((transposed ? conv_transpose_window : conv_window)(
+                           task_.op(), task_.call.shape(0), task_.call.shape(1)),
+                       transposed ? WindowKind::ConvTranspose : WindowKind::Conv));
+    const Shape& shape = task_.result.shape;
+    const int64_t places = element_count(shape, 2, task_.result.rank());
+    for (int64_t i = 0; task_.call.has(2) && i < std::ssize(from_); ++i)
+      pass(from_[i], Slope<Real>::unit(), 2, i / places % shape[1]);
+  }
+
+  const Pullback<Real>& node_;
+  const Task<Real>& task_;
+  const Adjoints<Real>& from_;
+  // For each operand.
+  std::vector<Precision> precisions_;
+  Ints starts_;
+};
+
+}  // namespace
+
+template <class Real>
+void pull_back_primitive(const Pullback<Real>& node) {
+  PrimitivePullback<Real>(node).run();
+}
+
+template <class Real>
+void mark_jumps(const Pullback<Real>& node) {
+  const Task<Real>& task = node.task;
+  const auto mark = [&](size_t operand, int64_t position, bool jumps) {
+    if (jumps && node.to[operand] != nullptr) (*node.to[operand])[position].is_unknown = true;
+  };
+  if (task.op().def().family == Family::Reducing) {
+    reduction_groups(task.call.shape(), reduced_axes(task.call))([&](const Group& group) {
+      const auto slopes =
+          slopes_of_extreme<Real>(task.primitive() == ArgMax, floats_at(task[0], group.left));
+      for (size_t term = 0; term < slopes.size(); ++term)
+        mark(0, group.left[term], !slopes[term].value.finite.is_point());
+    });
+  } else if (task.primitive() == Cast) {
+    for (int64_t i = 0; i < task[0].size(); ++i) {
+      const Float<Real>& x = task[0].floats[i];
+      mark(0, i, task.result.dtype == DType::Bool ? x.may_be_zero() : may_be_whole(x));
+    }
+  } else if (task.result.dtype == DType::Bool) {
+    const Broadcast left(task.call.shape(0), task.result.shape);
+    const Broadcast right(task.call.shape(1), task.result.shape);
+    for (int64_t i = 0; i < task.result.size(); ++i) {
+      const bool jumps = may_touch(task[0].floats[left[i]], task[1].floats[right[i]]);
+      mark(0, left[i], jumps);
+      mark(1, right[i], jumps);
+    }
+  } else {
+    node.give_up();  // The exponent of an integer, which must stay whole.
+  }
+}
+
+template <class Real>
+void pull_back_routine(const Pullback<Real>& node) {
+  Tape<Real> tape;
+  for (const Adjoints<Real>* operand : node.to) {
+    tape.operands.push_back(operand != nullptr ? tape.floats : Tape<Real>::kFixed);
+    tape.floats += operand != nullptr ? std::ssize(*operand) : 0;
+  }
+  const std::vector<Enclosed<Real>> results = run_routine(node.task, &tape);
+  if (tape.has_unsure_branch) return node.give_up();
+
+  Adjoints<Real> adjoints(tape.floats);
+  const auto copy = [&](const Adjoint<Real>& from, Adjoint<Real>& to, DType dtype) {
+    node.chain.pass(from, Slope<Real>::unit(), to, {node.task.contract(), dtype, dtype});
+  };
+  for (const int64_t jump : tape.jumps) adjoints[jump].is_unknown = true;
+  for (size_t k = 0; k < results.size(); ++k) {
+    for (size_t i = 0; i < node.from[k]->size(); ++i) {
+      if (const int64_t own = tape.results[k][i]; own != Tape<Real>::kFixed)
+        copy((*node.from[k])[i], adjoints[own], results[k].type.dtype);
+    }
+  }
+  for (; !tape.edges.empty(); tape.edges.pop_back()) {
+    const auto& [result, operand, slope, precision] = tape.edges.back();
+    node.chain.pass(adjoints[result], slope, adjoints[operand], precision);
+  }
+  for (size_t k = 0; k < node.to.size(); ++k) {
+    for (size_t i = 0; node.to[k] != nullptr && i < node.to[k]->size(); ++i)
+      copy(adjoints[tape.operands[k] + i], (*node.to[k])[i], node.task[k].type.dtype);
+  }
+}
+
+template void pull_back_primitive(const Pullback<double>&);
+template void pull_back_primitive(const Pullback<Precise>&);
+template void mark_jumps(const Pullback<double>&);
+template void mark_jumps(const Pullback<Precise>&);
+template void pull_back_routine(const Pullback<double>&);
+template void pull_back_routine(const Pullback<Precise>&);
+
+}  // namespace tgauge::reference
