@@ -10,7 +10,7 @@ target_include_directories(tgauge_backends SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 
 file(GLOB_RECURSE python_sources RELATIVE ${PROJECT_SOURCE_DIR}/python CONFIGURE_DEPENDS
      ${PROJECT_SOURCE_DIR}/python/*.py)
-list(FILTER python_sources EXCLUDE REGEX ^tgauge_cluster/)
+list(FILTER python_sources EXCLUDE REGEX "^tgauge_(cases|cluster)/")
 foreach(path ${python_sources})
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/python/${path})
   file(READ ${PROJECT_SOURCE_DIR}/python/${path} text)

@@ -16,7 +16,8 @@ write_launcher(tgauge-cluster ${PROJECT_BINARY_DIR} ${PROJECT_SOURCE_DIR}/python
 write_launcher(to-install/tgauge-cluster ${CMAKE_INSTALL_FULL_BINDIR}
                ${CMAKE_INSTALL_FULL_DATADIR}/tensorgauge/python)
 install(PROGRAMS ${PROJECT_BINARY_DIR}/to-install/tgauge-cluster TYPE BIN)
-install(DIRECTORY python/tgauge_cluster DESTINATION ${CMAKE_INSTALL_DATADIR}/tensorgauge/python
+install(DIRECTORY python/tgauge_cases python/tgauge_cluster
+        DESTINATION ${CMAKE_INSTALL_DATADIR}/tensorgauge/python
         FILES_MATCHING PATTERN *.py PATTERN __pycache__ EXCLUDE)
 
 install(FILES cli/completion/tgauge.bash RENAME tgauge
@@ -38,4 +39,5 @@ foreach(package libcli11-dev libfmt-dev libsqlitecpp-dev nlohmann-json3-dev)
           DESTINATION ${CMAKE_INSTALL_DOCDIR}/third-party)
 endforeach()
 install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
-install(DIRECTORY docs examples DESTINATION ${CMAKE_INSTALL_DOCDIR} PATTERN build EXCLUDE)
+install(DIRECTORY docs examples DESTINATION ${CMAKE_INSTALL_DOCDIR}
+        PATTERN build EXCLUDE PATTERN __pycache__ EXCLUDE)

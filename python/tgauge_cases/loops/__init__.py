@@ -1,0 +1,1 @@
+"""Traces Python into the loop language of docs/loops.md."""
