@@ -1,7 +1,10 @@
 #include "check/stages.h"
 
+#include <algorithm>
 #include "check/comparison.h"
 #include "ir/base/error.h"
+#include "ir/graph/gradient.h"
+#include "lowering/gradients/backward.h"
 
 namespace tgauge {
 
@@ -18,8 +21,11 @@ Outcome check_stages(Checker& checker, const Case& subject) {
   Outcome outcome;
   std::vector<StageVerdict> verdicts;
   for (const auto& [stage, parts] : stages) {
-    outcome =
-        checker.check(subject, {.expected = &expected, .ask_baseline = false, .only = &parts});
+    const bool is_forward_only = gradient_node(subject.graph) != nullptr &&
+                                 std::ranges::count(parts, kDifferentiation.text()) == 0;
+    outcome = checker.check(
+        is_forward_only ? subject.with_graph(forward_part(subject.graph)) : subject,
+        {.expected = is_forward_only ? nullptr : &expected, .ask_baseline = false, .only = &parts});
     verdicts.push_back({stage, outcome.verdict});
     if (is_finding(outcome.verdict)) break;
   }

@@ -20,7 +20,7 @@ class Interpreter {
   const Graph& graph() const { return graph_; }
   const Setting& setting() const { return setting_; }
 
-  /// Gives an input other elements than the graph has for it.
+  /// Gives a value other elements than the graph has, or makes, for it.
   void bind(ValueId id, Shared elements) { slot(id) = std::move(elements); }
 
   /// It borrows `call`, and the values of the node's operands.

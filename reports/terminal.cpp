@@ -145,12 +145,15 @@ std::string target_text(const TargetSummary& target) {
   const Tally& tally = target.tally;
   std::string text = target.version.empty() ? "" : row("version", target.version);
   text += row("contract", target.contract);
-  text +=
-      row("tried",
-          fmt::format("{}, {} of {} ops, {} of {} dtypes", counted(tally.nodes, "node"),
-                      tally.ops.size(), all_ops().size(),
-                      std::ranges::count_if(tally.dtypes, [](int64_t count) { return count > 0; }),
-                      kAllDTypes.size()));
+  text += row(
+      "tried",
+      fmt::format("{}, {} of {} ops, {} of {} dtypes", counted(tally.nodes, "node"),
+                  std::ranges::count_if(
+                      all_ops(),
+                      [&](const OpDef* op) { return tally.ops.contains(std::string(op->name)); }),
+                  all_ops().size(),
+                  std::ranges::count_if(tally.dtypes, [](int64_t count) { return count > 0; }),
+                  kAllDTypes.size()));
   text += parts_text(tally) + row("verdicts", verdict_counts(tally)) + support_text(target);
   const double undecided = static_cast<double>(tally.elements - tally.decided_elements) /
                            static_cast<double>(std::max<int64_t>(tally.elements, 1));

@@ -74,7 +74,7 @@ std::vector<LikelyNest> likely_nests(const Graph& graph, const Node& node, Choic
 /// The nodes that steps can name. Those of a backward pass are the pipeline's own.
 Graph schedulable(const Case& generated, const Policy& policy) {
   if (gradient_node(generated.graph) == nullptr) return named_primitives(generated.graph);
-  return lower_graph(generated.graph, lowering_options(generated, policy.contract, ""));
+  return with_names(lower_graph(generated.graph, lowering_options(generated, policy.contract, "")));
 }
 
 /// Draws the steps of one node of a graph of named primitives.

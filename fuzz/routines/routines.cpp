@@ -31,7 +31,7 @@ class Author {
     scope_.sources.push_back(scope_.add_operand("a", first_));
     if (choose_.chance(0.6)) {
       scope_.sources.push_back(
-          scope_.add_operand("b", scope_.draft.exactly({scope_.dtype, related_shape()})));
+          scope_.add_operand("b", scope_.draft.exactly({related_dtype(), related_shape()})));
     }
     scope_.places.push_back(routine.add_tensor("y", first_.type(), Kind::Out));
     if (choose_.chance(0.25))
@@ -49,6 +49,12 @@ class Author {
   }
 
  private:
+  DType related_dtype() {
+    const DTypeSet kind = is_float(scope_.dtype) ? kFloats : kIntegers;
+    const DTypeSet allowed = (kind & scope_.draft.plan().profile.dtypes) | DTypeSet{scope_.dtype};
+    return choose_.chance(0.15) ? choose_.one_of(allowed.members()) : scope_.dtype;
+  }
+
   Shape related_shape() {
     Shape shape = first_.shape();
     if (!choose_.chance(0.5)) return shape;
@@ -154,7 +160,7 @@ class Author {
                        Exprs point;
                        for (const Bounded& axis : scope_.axes) point.push_back(axis.expr);
                        return Block{{Assign{scope_.routine.element(tensor, std::move(point)),
-                                            draw_element(scope_, choose_.one_of(scope_.sources))}}};
+                                            draw_source(scope_)}}};
                      })
         .front();
   }

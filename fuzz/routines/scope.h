@@ -29,7 +29,7 @@ struct Scope {
   routine::Routine routine;
   ValueIds operands;
 
-  /// The operands that hold values.
+  /// The operands that hold values, some in another dtype.
   std::vector<size_t> sources;
   /// The results and locals that hold values.
   std::vector<size_t> places;
@@ -56,6 +56,8 @@ Expr draw_element(Scope& scope, size_t tensor);
 Bounded draw_looked_up(Scope& scope, int64_t least, int64_t most);
 
 // values.cpp
+/// An element of an operand.
+Expr draw_source(Scope& scope);
 Expr draw_value(Scope& scope, int depth);
 Expr draw_condition(Scope& scope);
 

@@ -24,7 +24,7 @@ Expr draw_number(Scope& scope) {
 Expr draw_leaf(Scope& scope) {
   Choices& choose = scope.choose;
   switch (choose.weighted({5, 4, 3, 1, scope.counters.empty() ? 0 : 0.5})) {
-    case 0: return draw_element(scope, choose.one_of(scope.sources));
+    case 0: return draw_source(scope);
     case 1: return draw_element(scope, scope.subject);
     case 2:
       return draw_element(scope,
@@ -41,6 +41,10 @@ Expr made_positive(const Scope& scope, const Expr& x) {
 }
 
 }  // namespace
+
+Expr draw_source(Scope& scope) {
+  return cast(draw_element(scope, scope.choose.one_of(scope.sources)), scope.dtype);
+}
 
 Expr draw_value(Scope& scope, int depth) {
   Choices& choose = scope.choose;

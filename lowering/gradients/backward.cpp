@@ -172,6 +172,7 @@ class Differentiation {
   }
 
   void add_backward_pass(const Node& gradient) {
+    const size_t first_of_pass = builder_.graph().values().size();
     for (size_t i = 0; i < wanted_.values.size(); ++i)
       add_to_gradient(wanted_.values[i], {builder_, rewriter_[wanted_.seeds[i]]});
     int done = 0;
@@ -183,8 +184,12 @@ class Differentiation {
       is_loops(node) ? pull_back_routine(node) : pull_back_primitive(node);
       name_since(first, node.results.front());
     }
-    for (size_t i = 0; i < wanted_.inputs.size(); ++i)
-      rewriter_.replace(gradient.results[i], gradient_or_zeros(wanted_.inputs[i]).id());
+    for (size_t i = 0; i < wanted_.inputs.size(); ++i) {
+      const ValueId found = gradient_or_zeros(wanted_.inputs[i]).id();
+      if (index_of(found) >= first_of_pass && builder_.graph().producer(found) != nullptr)
+        builder_.rename(found, graph_.value(gradient.results[i]).name);
+      rewriter_.replace(gradient.results[i], found);
+    }
   }
 
   const Graph& graph_;

@@ -9,7 +9,8 @@ namespace tgauge {
 inline constexpr Part kDifferentiation{Stage::Gradients};
 
 /// The graph with a backward pass in the place of its `Gradient` node. All its other nodes are
-/// primitives or loop programs. What is added for the value `y` is called `y.back.0` and so on.
+/// primitives or loop programs. What is added for the value `y` is called `y.back.0` and so on, but
+/// for the gradients themselves.
 Graph differentiated(const Graph& graph, const LoweringOptions& options);
 
 }  // namespace tgauge

@@ -29,16 +29,33 @@ size_t owning_depth(const Accesses& accesses, int64_t copy_axes) {
   return depth;
 }
 
-void add_local(Block& block, std::span<const For* const> path, BufferId local) {
+/// The innermost loop of the path, to be changed.
+For& loop_at(Block& block, std::span<const For* const> path) {
+  For& loop = std::get<For>(std::ranges::find(block, path.front(), &Stmt::as<For>)->kind);
+  return path.size() == 1 ? loop : loop_at(loop.body, path.subspan(1));
+}
+
+/// LLVM may load a local ahead of the condition under which it is set and used. That is harmless,
+/// but in a GPU's shared memory it looks like a mistake.
+void set_locals(const Program& program, Block& block, const std::set<BufferId>& locals) {
   for (Stmt& stmt : block) {
     auto* loop = std::get_if<For>(&stmt.kind);
-    if (loop != path.front()) continue;
-    return path.size() == 1 ? loop->locals.push_back(local)
-                            : add_local(loop->body, path.subspan(1), local);
+    if (loop == nullptr) continue;
+    set_locals(program, loop->body, locals);
+    for (const BufferId id : loop->locals) {
+      if (!locals.contains(id)) continue;
+      const TensorType& type = program.buffer(id).type;
+      const Block zeros = nest_over(type.shape, id, "i", [&](const Exprs& point) {
+        return Block{{Store{{id, point}, literal(type.dtype, 0)}}};
+      });
+      loop->body.insert(loop->body.begin(), zeros.front());
+    }
   }
 }
 
-void fold_copies(Program& program, Kernel& kernel, int64_t budget) {
+void fold_copies(Program& program, Kernel& kernel, const LoweringOptions& options) {
+  int64_t budget = local_budget(options);
+  std::set<BufferId> conditional;
   std::map<BufferId, Accesses> uses;
   for (Access& access : accesses_in(kernel.body)) {
     if (program.buffer(access.buffer()).copy_axes > 0)
@@ -55,7 +72,8 @@ void fold_copies(Program& program, Kernel& kernel, int64_t budget) {
     if (type.bytes() > budget) continue;
     budget -= type.bytes();
     const BufferId local = program.allocate_local(whole.name, type, row_major_strides(type.shape));
-    add_local(kernel.body, std::span(accesses.front().loops).first(depth), local);
+    loop_at(kernel.body, std::span(accesses.front().loops).first(depth)).locals.push_back(local);
+    if (accesses.front().is_guarded) conditional.insert(local);
     folded.try_emplace(id, local, *box);
   }
   if (folded.empty()) return;
@@ -65,13 +83,14 @@ void fold_copies(Program& program, Kernel& kernel, int64_t budget) {
     const auto& [local, box] = folded.at(element->buffer);
     return program.load(local, box.within(element->indices));
   });
+  if (options.is_for_gpu()) set_locals(program, kernel.body, conditional);
 }
 
 }  // namespace
 
 void fold_copies(Program& program, const LoweringOptions& options) {
   if (std::ranges::none_of(program.buffers, &Buffer::copy_axes)) return;
-  for (Kernel& kernel : program.kernels) fold_copies(program, kernel, local_budget(options));
+  for (Kernel& kernel : program.kernels) fold_copies(program, kernel, options);
 }
 
 }  // namespace tgauge::loops

@@ -16,6 +16,18 @@ double spread_of(const Float<Real>& y, DType dtype) {
          (2 * float_format(dtype).unit_roundoff * y.finite.size());
 }
 
+/// A normalisation of halves may keep its mean and its deviation for the backward pass as halves.
+template <class Real>
+void save_statistic(Interpreter<Real>& inside, const Node& part, DType dtype) {
+  if (!kHalves.contains(dtype) || (part.op.name() != "Centre" && part.op.name() != "Sqrt")) return;
+  const FloatFormat& format = float_format(dtype);
+  Enclosed<Real> saved = *inside.value(part.results.front());
+  saved.region = {};
+  for (Float<Real>& x : saved.floats)
+    x.finite = x.finite.widened((format.unit_roundoff * x.finite.size()) + format.min_subnormal);
+  inside.bind(part.results.front(), std::make_shared<const Enclosed<Real>>(std::move(saved)));
+}
+
 /// A backward pass over one graph or one expansion, whose values are known.
 template <class Real>
 class Backward {
@@ -108,7 +120,11 @@ class Backward {
       }
       inside.bind(*parameter++, forward_.value(id));
     }
-    for (const Node& part : expansion.nodes()) inside.run(part);
+    for (const Node& part : expansion.nodes()) {
+      inside.run(part);
+      if (node.op.def().family == Family::Normalising)
+        save_statistic(inside, part, own.task.call.dtype());
+    }
 
     slopes_from_result(own, adjoints_[index_of(node.results.front())]);
     Backward backward(inside, chain_, varying);

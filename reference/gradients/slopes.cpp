@@ -91,6 +91,7 @@ template <class Real>
 Slope<Real> slope_of(Primitive op, size_t operand, std::span<const Float<Real>> x,
                      const Float<Real>& y, const Rounded<Real>& in) {
   using enum Primitive;
+  if (op == Min || op == Max) return slopes_of_extreme(op == Max, x)[operand];
   if (y.specials.any() || std::ranges::any_of(x, [](const auto& a) { return a.specials.any(); }))
     return Slope<Real>::unknown();
   switch (op) {
@@ -103,8 +104,7 @@ Slope<Real> slope_of(Primitive op, size_t operand, std::span<const Float<Real>> 
     case Mod: return of_remainder(operand, x[0], x[1], y, in);
     case Pow: return of_power(operand, x[0], x[1], y, in);
     case Abs: return of_magnitude(x[0]);
-    case Min:
-    case Max: return slopes_of_extreme(op == Max, x)[operand];
+
     case Floor:
     case Round:
       return may_be_whole(x[0], op == Round ? 0.5 : 0) ? Slope<Real>::unknown()
@@ -115,15 +115,17 @@ Slope<Real> slope_of(Primitive op, size_t operand, std::span<const Float<Real>> 
 
 template <class Real>
 std::vector<Slope<Real>> slopes_of_extreme(bool is_largest, std::span<const Float<Real>> x) {
-  if (std::ranges::any_of(x, [](const Float<Real>& a) { return a.specials.any(); }))
-    return std::vector(x.size(), Slope<Real>::unknown());
   const auto turned = [&](size_t i) { return is_largest ? x[i] : -x[i]; };
   size_t winner = 0;
   Real floor = -kInfinity;
+  bool is_spoilt = false;
   for (size_t i = 0; i < x.size(); ++i) {
-    if (turned(i).exact > turned(winner).exact) winner = i;
-    floor = std::max(floor, turned(i).finite.lo);
+    const Float<Real> own = turned(i);
+    if (own.exact > turned(winner).exact) winner = i;
+    floor = std::max(floor, own.least());
+    is_spoilt = is_spoilt || own.specials.nan || own.specials.plus;
   }
+  if (is_spoilt || !is_finite(floor)) return std::vector(x.size(), Slope<Real>::unknown());
   const auto may_win = [&](size_t i) { return turned(i).finite.hi >= floor; };
   int64_t candidates = 0;
   for (size_t i = 0; i < x.size(); ++i) candidates += may_win(i) ? 1 : 0;
@@ -136,6 +138,8 @@ std::vector<Slope<Real>> slopes_of_extreme(bool is_largest, std::span<const Floa
 
 template <class Real>
 std::vector<Slope<Real>> slopes_of_product(std::span<const Float<Real>> x) {
+  if (std::ranges::any_of(x, [](const Float<Real>& a) { return a.specials.any(); }))
+    return std::vector(x.size(), Slope<Real>::unknown());
   std::vector after(x.size() + 1, Float<Real>::of(1));
   double growth = 1;
   for (size_t i = x.size(); i-- > 0;) {

@@ -10,6 +10,10 @@ def node(op, operands, result, **attrs):
     return {"op": op, "in": operands, "out": [result], "attrs": attrs}
 
 
+def loops(operands, *lines):
+    return node("Loops", operands, "y", program=list(lines))
+
+
 def case(inputs, nodes, **keys):
     return {"format": 1, "inputs": inputs, "nodes": nodes, "outputs": nodes[-1]["out"], **keys}
 

@@ -150,13 +150,9 @@ class RoutineEmitter {
   void emit(const routine::Block& block) {
     for (const routine::Stmt& stmt : block)
       std::visit([&](const auto& kind) { this->emit(kind); }, stmt.kind);
-    for (const routine::Stmt& stmt : block) {
-      if (const auto* local = stmt.as<routine::Declare>())
-        out_.line(fmt::format("memref.dealloc {} : {}", buffers_[local->tensor],
-                              memref(source_.tensors[local->tensor].type)));
-    }
   }
 
+  /// Nothing is freed, since the passes that move allocations expect to come before that.
   void emit(const routine::Declare& local) {
     const TensorType& type = source_.tensors[local.tensor].type;
     buffers_[local.tensor] = out_.define("memref.alloc() : " + memref(type));

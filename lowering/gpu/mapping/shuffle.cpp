@@ -27,16 +27,31 @@ Block with_totals(const Block& block, const std::map<const Store*, BufferId>& to
   return result;
 }
 
-/// Those of the update's conditions that are the same all through the loop. Where they fail, its
-/// element may not exist.
-Exprs outer_conditions(const Store& store, const For& loop) {
+/// What must hold for the update's element to exist: those of its conditions that are the same all
+/// through the loop, and its bounds if that leaves any out.
+Exprs outer_conditions(const Program& program, const Store& store, const For& loop) {
   Exprs conditions = conditions_of(store, loop.body);
-  std::erase_if(conditions, [&](const Expr& condition) {
+  const size_t left_out = std::erase_if(conditions, [&](const Expr& condition) {
     return reads_memory(condition) || uses_counter(condition, loop.id) ||
            holds_loop(loop.body,
                       [&](const For& inner) { return uses_counter(condition, inner.id); });
   });
+  const Shape& shape = program.buffer(store.element.buffer).type.shape;
+  for (size_t axis = 0; left_out > 0 && axis < shape.size(); ++axis) {
+    const Expr& position = store.element.indices[axis];
+    conditions.insert(conditions.end(), {index(0) <= position, position < index(shape[axis])});
+  }
   return conditions;
+}
+
+/// Whether it depends on data that the total has been given a first value.
+bool may_be_unset(const Kernel& kernel, const Store& update) {
+  const Accesses all = accesses_in(kernel.body);
+  const auto first = std::ranges::find_if(all, [&](const Access& access) {
+    return access.writes() && access.buffer() == update.element.buffer;
+  });
+  return first->store != &update &&
+         std::ranges::any_of(conditions_of(*first->store, kernel.body), reads_memory);
 }
 
 /// Leaves the warp's total in each of its lanes.
@@ -66,8 +81,8 @@ Ops finish(KernelWriter& writer, const Store& store, BufferId total, const For& 
     if (writer.fault != Fault::MissingBarrier) ops += run(Intrinsic::Barrier);
     last.value = writer.program.load(partials, {counter(warp)});
   }
-  return ops += on_first_thread(
-             when_all(outer_conditions(store, loop), {{Repeat{warp, warps, do_store(last)}}}));
+  return ops += on_first_thread(when_all(outer_conditions(writer.program, store, loop),
+                                         {{Repeat{warp, warps, do_store(last)}}}));
 }
 
 }  // namespace
@@ -101,7 +116,10 @@ std::variant<Reduction, Refusal> plan_reduction(const Program& program, const Si
     outer.push_back(loop);
   }
   for (const Access& access : site.accesses()) {
-    if (is_total(access)) reduction.totals.push_back(access.store);
+    if (!is_total(access)) continue;
+    if (may_be_unset(site.kernel, *access.store))
+      return refuse("its total only exists under a condition on data");
+    reduction.totals.push_back(access.store);
   }
   if (reduction.totals.empty() || reduction.band.empty())
     return refuse("it reduces nothing that may be taken in any order");

@@ -158,6 +158,8 @@ def layer_norm(node: Node, x: Array, *parameters: Array) -> Array:
 def batch_norm(node: Node, x: Array, scale: Array, bias: Array, *statistics: Array) -> Array:
     if any(operand.dtype != x.dtype for operand in (scale, *statistics)) or node["epsilon"] <= 0:
         return NotImplemented
+    if any(statistic.requires_grad for statistic in statistics):
+        return NotImplemented
     return functional.batch_norm(x, *statistics, scale, bias, eps=node["epsilon"])
 
 
