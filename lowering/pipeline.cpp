@@ -1,6 +1,5 @@
 #include "lowering/pipeline.h"
 
-#include <algorithm>
 #include "ir/base/error.h"
 #include "ir/graph/gradient.h"
 #include "ir/graph/naming.h"
@@ -67,9 +66,7 @@ loops::Program lower(const Graph& graph, const LoweringOptions& options) {
   // Last, since all the others rely on each storage holding one value.
   program = loops::bufferised(std::move(program), options);
   // A GPU's mapping still needs to see every loop.
-  if (options.last >= Stage::Bufferised && !options.is_for_gpu() &&
-      std::ranges::any_of(primitives.nodes(), is_loops))
-    loops::hoist_conditions(program);
+  if (options.last >= Stage::Bufferised && !options.is_for_gpu()) loops::hoist_conditions(program);
   loops::verify(program);
   return program;
 }

@@ -1,5 +1,6 @@
 #include "tune/sketch.h"
 
+#include <fmt/core.h>
 #include "backends/stages.h"
 #include "lowering/pipeline.h"
 #include "tune/nest_plan.h"
@@ -73,12 +74,36 @@ class Sketch {
   }
 
   void choose_layouts() {
-    for (const Kernel& kernel : program_.kernels) plan_of(kernel).add_layouts(options_.steps);
+    for (const Kernel& kernel : program_.kernels) {
+      if (!kernel.holds_loop_program) plan_of(kernel).add_layouts(options_.steps);
+    }
+  }
+
+  /// A loop program keeps the order that its author chose. The guess is to make vectors of its
+  /// innermost loops, if they are long enough.
+  void vectorise_innermost(const Kernel& kernel) {
+    constexpr int64_t kShortestVector = 8;
+    const std::string& name = name_of(kernel.owners.back());
+    std::map<std::string, int64_t> extents;
+    for (const Access& access : accesses_in(kernel.body)) {
+      const For* loop = access.loops.empty() ? nullptr : access.loops.back();
+      if (loop != nullptr && loop->id.owner == kernel.owners.back() &&
+          !holds_loop(loop->body, [](const For&) { return true; }))
+        extents[loop->id.name] = loop->extent;
+    }
+    for (const auto& [loop, extent] : extents) {
+      if (knobs_.is_on(fmt::format("{} vectorise {}", name, loop), extent >= kShortestVector))
+        options_.steps.push_back({StepKind::Vectorise, name, {loop}});
+    }
   }
 
   void shape_nests() {
     std::vector<Step> fusions;
     for (const Kernel& kernel : program_.kernels) {
+      if (kernel.holds_loop_program) {
+        vectorise_innermost(kernel);
+        continue;
+      }
       const NestPlan plan = plan_of(kernel);
       plan.add_loop_steps(options_.steps);
       const std::string& name = name_of(kernel.owners.back());
@@ -113,7 +138,9 @@ class Sketch {
     for (const Kernel& kernel : program_.kernels) {
       double work = 0;
       for (const Access& access : accesses_in(kernel.body)) work += iterations(access.loops);
-      const auto* loop = kernel.body.front().as<For>();
+      // A loop program starts by clearing its results.
+      const auto* loop =
+          (kernel.holds_loop_program ? kernel.body.back() : kernel.body.front()).as<For>();
       while (loop != nullptr && loop->extent == 1) loop = loop->body.back().as<For>();
       if (loop != nullptr &&
           knobs_.is_on(name_of(kernel.owners.back()) + " parallel", work > kLeastWorkShared))

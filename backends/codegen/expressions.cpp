@@ -6,6 +6,7 @@
 
 #include "backends/codegen/arithmetic.h"
 #include "lowering/faults.h"
+#include "lowering/loops/traversal.h"
 
 namespace tgauge::codegen {
 namespace {
@@ -74,10 +75,15 @@ auto ExprEmitter::address(const Element& element, bool is_load) -> Address {
   if (scope_.vector == nullptr) return {ir_.CreateInBoundsGEP(type, start, value(position))};
 
   // A lane that is off may point anywhere, so these are not "in bounds".
-  const auto* form = position.as<Affine>();
-  const int64_t step = form != nullptr ? form->coefficient(scope_.vector->id) : 0;
-  if (step == 1 || (step > 1 && is_load && fault_ == Fault::GatherAsContiguous))
-    return {ir_.CreateGEP(type, start, in_first_lane(*form)), true};
+  const auto [affine, others] = program_.position_terms(element);
+  const auto moves = [&](const Expr& term) { return uses_counter(term, scope_.vector->id); };
+  const int64_t step =
+      std::ranges::any_of(others, moves) ? 0 : affine.coefficient(scope_.vector->id);
+  if (step == 1 || (step > 1 && is_load && fault_ == Fault::GatherAsContiguous)) {
+    Value* first = in_first_lane(affine);
+    for (const Expr& term : others) first = ir_.CreateAdd(first, value(term));
+    return {ir_.CreateGEP(type, start, first), true};
+  }
   return {ir_.CreateGEP(type, start, value(position))};
 }
 

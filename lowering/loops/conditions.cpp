@@ -96,7 +96,9 @@ Block guarded(Block block, const Expr& condition) {
 }
 
 void hoist_conditions(Program& program) {
-  for (Kernel& kernel : program.kernels) kernel.body = hoisted(program, std::move(kernel.body));
+  for (Kernel& kernel : program.kernels) {
+    if (kernel.holds_loop_program) kernel.body = hoisted(program, std::move(kernel.body));
+  }
 }
 
 const Expr* trip_count(const Program& program, const For& loop) {

@@ -53,7 +53,7 @@ Expr Program::load(BufferId id, Exprs indices) const {
   return {buffer(id).type.dtype, {Element{id, std::move(indices)}}};
 }
 
-Expr Program::position(const Element& element) const {
+Position Program::position_terms(const Element& element) const {
   const Buffer& place = buffer(element.buffer);
   Affine affine{place.offset};
   Exprs others;
@@ -65,6 +65,11 @@ Expr Program::position(const Element& element) const {
       others.push_back(place.strides[axis] == 1 ? along : along * place.strides[axis]);
     }
   }
+  return {std::move(affine), std::move(others)};
+}
+
+Expr Program::position(const Element& element) const {
+  auto [affine, others] = position_terms(element);
   Expr sum = index(std::move(affine));
   for (const Expr& other : others) sum = sum + other;
   return sum;

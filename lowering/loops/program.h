@@ -105,6 +105,14 @@ struct Kernel {
   /// The values whose loops it holds. The last is its own, and others have been fused into it.
   std::vector<BufferId> owners;
   Block body;
+  /// Some of its loops are a user's own, and not those of an op.
+  bool holds_loop_program = false;
+};
+
+/// An element's place in its storage, as a sum.
+struct Position {
+  Affine affine;
+  Exprs others;
 };
 
 struct Program {
@@ -132,7 +140,8 @@ struct Program {
   BufferId allocate_local(std::string name, TensorType type, Ints strides);
 
   Expr load(BufferId id, Exprs indices) const;
-  /// An element's place in its storage, with all its affine indices gathered into one term.
+  Position position_terms(const Element& element) const;
+  /// The same as one expression.
   Expr position(const Element& element) const;
   bool fills_storage(BufferId id) const;
   bool is_output(StorageId id) const;

@@ -148,7 +148,8 @@ Kernel kernel_for(const routine::Routine& source, const std::vector<BufferId>& o
   std::ranges::move(writer.block(normal.body), std::back_inserter(body));
   return {printable(program.buffer(results.front()).name) + " (Loops)",
           {results.front()},
-          std::move(body)};
+          std::move(body),
+          true};
 }
 
 }  // namespace tgauge::loops

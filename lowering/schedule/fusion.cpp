@@ -134,6 +134,7 @@ MaybeRefusal fuse(Program& program, const Step& step, const LoweringOptions& opt
   Block body = merger.joined(producer.body, consumer.body);
   if (merger.merged < merger.levels.value_or(1)) return merger.obstacle;
   if (MaybeRefusal refusal = replace_body(consumer, std::move(body))) return refusal;
+  consumer.holds_loop_program = consumer.holds_loop_program || producer.holds_loop_program;
   consumer.label = producer.label + ", " + consumer.label;
   consumer.owners.insert(consumer.owners.begin(), producer.owners.begin(), producer.owners.end());
   program.kernels.erase(program.kernels.begin() + static_cast<ptrdiff_t>(home->kernel));

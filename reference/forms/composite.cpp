@@ -36,6 +36,8 @@ struct CompositeForms : Finder {
     if (op == "QuantizeLinear" && has_zero_point()) shifted_before_rounding();
     if (node.operands.empty() || !is_float(graph.type(operand(0)).dtype)) return;
     if (op == "Mod") remainder_by_quotient();
+    if (op.ends_with("Normalization") && kHalves.contains(graph.type(operand(0)).dtype))
+      scaled_before_rounding();
     // ONNX gives a NaN no sign, and this common formula makes it zero.
     if (op == "Sign")
       add({operand(0)},
@@ -113,6 +115,18 @@ struct CompositeForms : Finder {
             .then("DequantizeLinear", {x[1], zero}, attrs);
       };
       return x[0].then("DequantizeLinear", {x[1]}, attrs) + scaled(x[2]);
+    });
+  }
+
+  /// A kernel for halves works in f32 to the end, and may fold the scale into the deviation's
+  /// reciprocal. In the expansion, a cast parts the two.
+  void scaled_before_rounding() {
+    add(node.operands, [own = node.op](In x) {
+      Wires wide;
+      for (const Wire& half : x) wide.push_back(half.cast(DType::F32));
+      return wide[0]
+          .then(own.name(), {wide.begin() + 1, wide.end()}, own.attrs())
+          .cast(x[0].dtype());
     });
   }
 

@@ -93,10 +93,10 @@ def test_a_bad_program_is_invalid(tgauge, write, lines, words):
     assert words in tgauge("check", path, "--target", "loops", status=2).stderr
 
 
-def test_what_needs_onnx_says_so(tgauge, write):
+def test_what_needs_onnx_says_so(tgauge, write, tmp_path):
     path = write("c.json", SCAN)
     assert "Loops" in tgauge("export", path, "--format", "onnx", "-o", "test", status=2).stderr
-    write("adapter.py", "def run(model, inputs): return []")
+    (tmp_path / "adapter.py").write_text("def run(model, inputs): return []")
     adapter = "--target", "python:adapter.py"
     assert tgauge("check", path, *adapter, "--json").lines[0]["verdict"] == "unsupported"
     assert "drop --loops" in tgauge("fuzz", *adapter, "--loops", "--runs", 1, status=2).stderr
