@@ -13,8 +13,11 @@ namespace {
 
 Profile::OpNames op_names(std::string_view flag, const std::vector<std::string>& typed) {
   Profile::OpNames names;
-  for (const std::string& name : typed)
+  for (const std::string& name : typed) {
+    require(name != kLoopsOp && name != kGradientOp,
+            "{}: {} is no op to choose; --loops and --grad add those nodes", flag, name);
     names.emplace(at_place(flag, [&] { return parse_op(name).name; }));
+  }
   return names;
 }
 

@@ -69,9 +69,10 @@ std::string reasoning(const Finding& finding) {
     return "It may not be. Rounding alone could explain both answers, so this shows where the "
            "program is sensitive, and proves nothing about either compiler.\n\n";
   }
-  std::string text = "The graph is legal ONNX, and has a defined result on these inputs.";
-  if (!outcome.wrong) return text + "\n\n";
   const Graph& graph = finding.reduced.graph;
+  std::string text = fmt::format("The graph is legal{}, and has a defined result on these inputs.",
+                                 has_onnx_form(graph) ? " ONNX" : "");
+  if (!outcome.wrong) return text + "\n\n";
   if (std::ranges::none_of(graph.values(), [](auto& value) { return is_float(value.type.dtype); }))
     return text + " It has only integers and booleans, which are exact.\n\n";
 

@@ -45,11 +45,8 @@ std::vector<bool> varying_values(const Graph& graph, const GradientOperands& ope
   for (const ValueId id : operands.inputs) varies[index_of(id)] = is_float(graph.type(id).dtype);
   for (const ValueId id : operands.values) matters[index_of(id)] = true;
   const std::vector<Node>& nodes = graph.nodes();
-  for (size_t i = 0; i < nodes.size(); ++i) {
-    spread(varies, nodes[i].operands, nodes[i].results);
-    spread(matters, nodes.rbegin()[static_cast<ptrdiff_t>(i)].results,
-           nodes.rbegin()[static_cast<ptrdiff_t>(i)].operands);
-  }
+  for (const Node& node : nodes) spread(varies, node.operands, node.results);
+  for (size_t i = nodes.size(); i-- > 0;) spread(matters, nodes[i].results, nodes[i].operands);
   for (size_t id = 0; id < varies.size(); ++id)
     varies[id] = varies[id] && matters[id] && graph.values()[id].type.size() > 0;
   return varies;
@@ -72,8 +69,9 @@ Graph with_gradient(const Graph& graph, const SeedSource& seed, Attrs attrs) {
   const std::vector<bool> varies = varying_values(named, wanted);
   for (ValueIds* ids : {&wanted.values, &wanted.inputs})
     std::erase_if(*ids, [&](ValueId id) { return !varies[index_of(id)]; });
-  require(!wanted.values.empty(),
-          "no float output depends on a float input, so there is no gradient; drop --grad");
+  require(!wanted.values.empty() && !wanted.inputs.empty(),
+          "no float output depends on an element of a float input, so there is no gradient; drop "
+          "--grad");
 
   Rewriter rewriter(named);
   Builder& builder = rewriter.builder();

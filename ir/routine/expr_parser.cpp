@@ -26,9 +26,10 @@ Expr number_from(const std::string& text, DType dtype) {
   uint64_t size = 0;
   const bool is_whole = read(size, is_negative ? 1 : 0);
   const Wide value = is_negative ? -Wide{size} : Wide{size};
-  require(is_whole && value >= lowest(dtype) && value <= highest(dtype),
-          "{} is no number that {} holds; name the dtype that you mean, as in f32(0.5)",
+  require(is_whole, "{} is no number that {} holds; name the dtype that you mean, as in f32(0.5)",
           in_quotes(text), to_string(dtype));
+  require(value >= lowest(dtype) && value <= highest(dtype), "{} holds only {} to {}, not {}",
+          to_string(dtype), integer_text(lowest(dtype)), integer_text(highest(dtype)), text);
   return {.dtype = dtype, .integer = value};
 }
 

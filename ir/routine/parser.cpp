@@ -128,6 +128,8 @@ class Parser {
   }
 
   Stmt statement(Tokens& tokens) {
+    require(tokens.peek() != "elif" || is_tensor("elif"),
+            "there is no `elif`; put an `if` under an `else`");
     if (tokens.accept("var")) return {Declare{declare(tokens, Kind::Var)}};
     if (tokens.accept("for")) return {loop(tokens)};
     if (tokens.accept("if")) return {Branch{parse_expr(tokens, routine_, DType::Bool)}};

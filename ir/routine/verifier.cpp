@@ -66,6 +66,10 @@ class Verifier {
   void check(const Loop& loop) {
     require(!is_open_[loop.counter], "an outer loop has this counter; choose another name");
     require(loop.step != 0, "the step can't be 0");
+    for (const Expr* bound : {&loop.from, &loop.to}) {
+      require(bound->integer >= -limits::kLoopBound && bound->integer <= limits::kLoopBound,
+              "a bound's magnitude may be at most {}", limits::kLoopBound);
+    }
     const std::optional<int64_t> iterations = ranges_.enter(loop);
     require(iterations.has_value(),
             "its bounds don't tell how often it runs; add the most iterations, as in `limit 8`");

@@ -53,6 +53,12 @@ void for_each_part(AnyExpr& expr, const Visit& visit) {
   visit(expr);
 }
 
+/// All parts of the expressions that it evaluates.
+template <class AnyStmt, class Visit>
+void for_each_read_part(AnyStmt& stmt, const Visit& visit) {
+  for (auto* read : reads_of(stmt)) for_each_part(*read, visit);
+}
+
 /// All parts of all expressions, targets included.
 template <class AnyBlock, class Visit>
 void for_each_expr(AnyBlock& block, const Visit& visit) {
@@ -61,13 +67,10 @@ void for_each_expr(AnyBlock& block, const Visit& visit) {
   });
 }
 
-/// Whether it reads a tensor for whose number `wanted` holds.
 template <class Wanted>
-bool reads_any(const Expr& expr, const Wanted& wanted) {
+bool has_part(const Expr& expr, const Wanted& wanted) {
   bool found = false;
-  for_each_part(expr, [&](const Expr& part) {
-    found = found || (part.form == Form::Element && wanted(part.id));
-  });
+  for_each_part(expr, [&](const Expr& part) { found = found || wanted(part); });
   return found;
 }
 

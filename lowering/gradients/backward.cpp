@@ -26,9 +26,9 @@ Store store_of(const Node& gradient) {
 
 /// Those that cost about as much as reading their result would.
 bool is_cheap(const Node& node) {
-  const std::optional<Primitive> op = node.op.def().primitive;
-  const bool is_function = op == Primitive::Pow || (op >= Primitive::Sqrt && op <= Primitive::Erf);
-  return op && op <= Primitive::Pad && !is_function;
+  const Family family = node.op.def().family;
+  return family == Family::Movement ||
+         (family == Family::Elementwise && std::ranges::count(kFunctionNames, node.op.name()) == 0);
 }
 
 class Differentiation {

@@ -127,7 +127,10 @@ class Reversal {
     const bool clears = !assign.adds && !usage_.is_only_filled(written) &&
                         fault_ != Fault::OverwrittenKeepsGradient;
     const Stmt clearing{Assign{place, like(place, 0)}};
-    if (!reads_any(assign.value, [&](size_t id) { return id == written; })) {
+    const auto is_target = [&](const Expr& x) {
+      return x.form == Form::Element && x.id == written;
+    };
+    if (!has_part(assign.value, is_target)) {
       pull_back(assign.value, place, block);
       if (clears) block.push_back(clearing);
       return;

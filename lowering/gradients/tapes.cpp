@@ -10,15 +10,6 @@ namespace tgauge::gradients {
 
 using namespace routine;
 
-namespace {
-
-template <class Visit>
-void for_each_read_part(const Stmt& stmt, const Visit& visit) {
-  for (const Expr* read : reads_of(stmt)) for_each_part(*read, visit);
-}
-
-}  // namespace
-
 Expr whole(const Routine& table, size_t tensor) {
   return {.form = Form::Element, .dtype = table.tensors[tensor].type.dtype, .id = tensor};
 }
@@ -44,10 +35,7 @@ Tapes::Tapes(const Routine& source, const Usage& usage, Routine& table, Store st
     places.emplace(key, std::move(*tape));
   };
   for_each_stmt(source.body, [&](const Stmt& stmt) {
-    // A total takes a whole loop to compute again.
-    if (const auto* local = stmt.as<Declare>();
-        local != nullptr &&
-        (store == Store::All || (store == Store::Selective && usage.is_reduction(local->tensor)))) {
+    if (const auto* local = stmt.as<Declare>(); local != nullptr && stores(local->tensor)) {
       const Variable& tensor = source.tensors[local->tensor];
       keep(stored_locals_, local->tensor,
            new_tape(tensor.name, tensor.type, usage.loops_around(local->tensor)));
@@ -62,6 +50,13 @@ Tapes::Tapes(const Routine& source, const Usage& usage, Routine& table, Store st
 bool Tapes::is_overwritten(const Expr& part) const {
   return part.form == Form::Element && !usage_.is_final(part) &&
          fault_ != Fault::RecomputeOverwritten;
+}
+
+bool Tapes::stores(size_t local) const {
+  // A branch that went the other way the second time would read tapes that were never written.
+  if (store_ == Store::All || usage_.is_decision(local)) return true;
+  // A total takes a whole loop to compute again.
+  return store_ == Store::Selective && usage_.is_reduction(local);
 }
 
 bool Tapes::stores(const Expr& part) const {
@@ -110,14 +105,16 @@ Block Tapes::recording(const Block& block) {
 
 Expr Tapes::value(const Expr& part, const Copies& copies) const {
   if (stored_parts_.contains(&part)) return stored_parts_.at(&part);
-  const bool is_element = part.form == Form::Element;
-  if (is_overwritten(part) && !copies.contains(part.id)) return replayed_parts_.at(&part);
+  const bool is_copied = part.form == Form::Element && copies.contains(part.id);
+  if (is_overwritten(part) && !is_copied) return replayed_parts_.at(&part);
 
+  // The final values of stored locals, and of results, come from the forward pass.
+  const bool is_final = part.form == Form::Element && !is_overwritten(part);
+  const bool is_result = is_final && source_.tensors[part.id].kind == Kind::Out;
   Expr again{part.form, part.dtype, part.id, part.op, {}, part.real, part.integer};
-  if (is_element && !is_overwritten(part) && stored_locals_.contains(part.id)) {
+  if (is_final && stored_locals_.contains(part.id)) {
     again = stored_locals_.at(part.id);
-  } else if (is_element && copies.contains(part.id) &&
-             (is_overwritten(part) || source_.tensors[part.id].kind == Kind::Var)) {
+  } else if (is_copied && !is_result) {
     again.id = copies.at(part.id);
   }
   for (const Expr& operand : part.operands) again.operands.push_back(value(operand, copies));
@@ -149,7 +146,11 @@ void Tapes::replay_tapes(const Stmt& stmt, Replay& replay, Block& block) {
     const std::optional<Expr> tape =
         new_tape(name, {part.dtype, {}},
                  std::span(usage_.loops_around(part)).subspan(usage_.loops_around(part.id).size()));
-    if (!tape) unsupported("the earlier values of {} don't fit in one tensor", name);
+    if (!tape) {
+      unsupported(
+          "a gradient needs the earlier values of {}, over more than {} loops or {} iterations",
+          name, limits::kRank, limits::kTensorElements);
+    }
     replay.declarations.push_back({Declare{tape->id}});
     replayed_parts_.emplace(&part, *tape);
     block.push_back({Assign{*tape, value(part, replay.copies)}});

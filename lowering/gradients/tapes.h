@@ -44,6 +44,7 @@ class Tapes {
   };
 
   bool is_overwritten(const routine::Expr& part) const;
+  bool stores(size_t local) const;
   bool stores(const routine::Expr& part) const;
   /// A new tensor with a copy of `type` for each iteration, at the copy of the current one.
   std::optional<routine::Expr> new_tape(const std::string& name, TensorType type,

@@ -11,6 +11,16 @@ using namespace routine;
 Usage::Usage(const Routine& source) : source_(source), tensors_(source.tensors.size()) {
   Place start{};
   visit(source.body, start);
+  const auto is_rounded = [&](const Expr& part) {
+    return is_float(part.dtype) || (part.form == Form::Element && tensors_[part.id].follows_floats);
+  };
+  for (bool has_grown = true; std::exchange(has_grown, false);) {
+    for (Uses& tensor : tensors_) {
+      const bool follows = std::ranges::any_of(
+          tensor.writes, [&](const Assign* write) { return has_part(write->value, is_rounded); });
+      has_grown = std::exchange(tensor.follows_floats, follows) != follows || has_grown;
+    }
+  }
 }
 
 void Usage::visit(const Block& block, Place& here) {
@@ -22,12 +32,10 @@ void Usage::visit(const Block& block, Place& here) {
       tensors_[assign->target.id].writes.push_back(assign);
       places_[&assign->target] = here;
     }
-    for (const Expr* read : reads_of(stmt)) {
-      for_each_part(*read, [&](const Expr& part) {
-        places_[&part] = here;
-        if (part.form == Form::Element) tensors_[part.id].reads.push_back(&part);
-      });
-    }
+    for_each_read_part(stmt, [&](const Expr& part) {
+      places_[&part] = here;
+      if (part.form == Form::Element) tensors_[part.id].reads.push_back(&part);
+    });
     if (stmt.as<Loop>() != nullptr) here.loops.push_back(stmt.as<Loop>());
     for (const Block* inner : blocks_of(stmt)) visit(*inner, here);
     if (stmt.as<Loop>() != nullptr) here.loops.pop_back();
@@ -51,9 +59,13 @@ bool Usage::is_reduction(size_t tensor) const {
   });
 }
 
+bool Usage::is_decision(size_t tensor) const {
+  return tensors_[tensor].follows_floats && !is_float(source_.tensors[tensor].type.dtype);
+}
+
 bool Usage::is_only_filled(size_t tensor) const {
-  const auto& [loops, writes, reads] = tensors_[tensor];
-  if (!reads.empty()) return false;
+  const std::vector<const Assign*>& writes = tensors_[tensor].writes;
+  if (!tensors_[tensor].reads.empty()) return false;
   if (std::ranges::all_of(writes, &Assign::adds)) return true;
   const Expr& target = writes.front()->target;
   return writes.size() == 1 && std::ranges::all_of(loops_around(target), [&](const Loop* loop) {

@@ -23,6 +23,8 @@ class Usage {
   bool is_final(const routine::Expr& read) const;
   /// Whether some element of it is written several times, as the total of a loop.
   bool is_reduction(size_t tensor) const;
+  /// Whether it holds no floats, but depends on how some are rounded.
+  bool is_decision(size_t tensor) const;
   /// Whether it is never read, and nothing in it is ever overwritten.
   bool is_only_filled(size_t tensor) const;
   /// Whether no iteration reads or overwrites what another has written.
@@ -38,6 +40,7 @@ class Usage {
     LoopPath loops;
     std::vector<const routine::Assign*> writes;
     std::vector<const routine::Expr*> reads;
+    bool follows_floats = false;
   };
 
   void visit(const routine::Block& block, Place& here);

@@ -34,14 +34,15 @@ class Normaliser {
   }
 
  private:
-  /// Moves it into a local if it may change, or may be rounded in another way the next time.
+  /// Moves it into a local if it may change, or may be rounded in another way the next time. That
+  /// can happen to an operand too, once it is inlined. A bound may not hinge on a rounding.
   void keep_value(Expr& expr, const std::string& purpose, Block& before) {
-    bool may_change = false;
-    for_each_part(expr, [&](const Expr& part) {
-      may_change = may_change || (part.form == Form::Apply && is_float(part.dtype)) ||
-                   (part.form == Form::Element && routine_.tensors[part.id].kind != Kind::In);
-    });
-    if (!may_change) return;
+    const auto may_change = [&](const Expr& part) {
+      return is_float(part.dtype) ||
+             (part.form == Form::Element &&
+              (expr.dtype == DType::Bool || routine_.tensors[part.id].kind != Kind::In));
+    };
+    if (!has_part(expr, may_change)) return;
     const size_t local = routine_.add_tensor(purpose + std::to_string(routine_.tensors.size()),
                                              {expr.dtype, {}}, Kind::Var);
     before.push_back({Declare{local}});
@@ -79,11 +80,9 @@ bool mark_reads(const Block& block, std::vector<bool>& is_live) {
     for (const Block* inner : blocks_of(stmt)) matters = mark_reads(*inner, is_live) || matters;
     if (!matters) continue;
     has_any = true;
-    for (const Expr* read : reads_of(stmt)) {
-      for_each_part(*read, [&](const Expr& part) {
-        if (part.form == Form::Element) is_live[part.id] = true;
-      });
-    }
+    for_each_read_part(stmt, [&](const Expr& part) {
+      if (part.form == Form::Element) is_live[part.id] = true;
+    });
   }
   return has_any;
 }

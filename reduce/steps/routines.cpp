@@ -138,8 +138,7 @@ bool vary_statement(Routine routine, size_t part, const Offer& offer) {
 bool vary_expression(Routine routine, size_t part, const Offer& offer) {
   std::vector<Expr*> parts;
   for_each_stmt(routine.body, [&](Stmt& stmt) {
-    for (Expr* read : reads_of(stmt))
-      for_each_part(*read, [&](Expr& one) { parts.push_back(&one); });
+    for_each_read_part(stmt, [&](Expr& one) { parts.push_back(&one); });
   });
   if (part >= parts.size()) return false;
   // From the back, so that a whole comes before its parts.

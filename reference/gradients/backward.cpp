@@ -95,12 +95,12 @@ class Backward {
   /// result where the expansion doesn't.
   static bool may_spread_nan(const Pullback<Real>& node) {
     const OpDef& op = node.task.op().def();
-    const bool is_dense = op.family == Family::Window || op.name == "Resize";
-    if (is_dense && std::ranges::any_of(*node.from.front(), &Adjoint<Real>::is_unknown))
-      return true;
-    if (!is_dense && op.family != Family::Normalising && op.family != Family::Reducing)
-      return false;
+    if (op.family != Family::Window && op.name != "Resize") {
+      const bool has_kernel = op.family == Family::Normalising || op.family == Family::Reducing;
+      return has_kernel && !op.internal && node.result.has_specials();
+    }
     return node.result.has_specials() ||
+           std::ranges::any_of(*node.from.front(), &Adjoint<Real>::is_unknown) ||
            std::ranges::any_of(node.task.operands, [](const Enclosed<Real>* operand) {
              return operand != nullptr && operand->has_specials();
            });

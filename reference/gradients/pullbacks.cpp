@@ -145,9 +145,12 @@ class PrimitivePullback {
     if (!targets) return node_.give_up();
     const std::map<std::string_view, Primitive> kinds = {
         {"add", ReduceSum}, {"mul", ReduceProd}, {"max", ReduceMax}, {"min", ReduceMin}};
-    folds(kinds.at(task_.op().choice("reduction")),
-          Enclosed<Real>::joined(std::array{&task_[0], &task_[2]}),
+    const Primitive kind = kinds.at(task_.op().choice("reduction"));
+    folds(kind, Enclosed<Real>::joined(std::array{&task_[0], &task_[2]}),
           scatter_groups(task_[0].size(), *targets));
+    // An element may get the whole gradient first, and then lose each update's share again.
+    for (const int64_t target : kind == ReduceMax || kind == ReduceMin ? *targets : Ints())
+      pass(from_[target], {Float<Real>::of(0), 4, 2}, 0, target);
   }
 
   void folds(Primitive kind, const Enclosed<Real>& x, const Grouping& groups) {

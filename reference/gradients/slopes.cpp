@@ -92,8 +92,13 @@ Slope<Real> slope_of(Primitive op, size_t operand, std::span<const Float<Real>> 
                      const Float<Real>& y, const Rounded<Real>& in) {
   using enum Primitive;
   if (op == Min || op == Max) return slopes_of_extreme(op == Max, x)[operand];
-  if (y.specials.any() || std::ranges::any_of(x, [](const auto& a) { return a.specials.any(); }))
-    return Slope<Real>::unknown();
+  // A mask of -inf passes through these, on its way into a softmax.
+  const bool takes_infinity =
+      op == Add || op == Sub || op == Neg || op == Cast || op == Mul || op == Exp;
+  const auto is_spoilt = [&](const Float<Real>& a) {
+    return takes_infinity ? a.specials.nan : a.specials.any();
+  };
+  if (is_spoilt(y) || std::ranges::any_of(x, is_spoilt)) return Slope<Real>::unknown();
   switch (op) {
     case Add: return Slope<Real>::unit();
     case Sub: return Slope<Real>::unit(operand == 0 ? 1 : -1);

@@ -201,5 +201,15 @@ TEST_CASE("an average may count the part of a last window that lies past the pad
   check_needs(Term::CompositeForms, graph, {3, 4});
 }
 
+TEST_CASE("a normalisation of halves may fold its scale into the deviation") {
+  const auto halves = [](Shape shape, const Reals& values) {
+    return tensor(DType::BF16, std::move(shape), values);
+  };
+  const Graph graph = single_op("GroupNormalization",
+                                {halves({1, 1, 2}, {0, 0}), halves({1}, {3e38}), halves({1}, {0})},
+                                {{"num_groups", 1}});
+  check_needs(Term::CompositeForms, graph, {kNan, kNan});
+}
+
 }  // namespace
 }  // namespace tgauge::testing

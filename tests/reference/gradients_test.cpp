@@ -165,12 +165,29 @@ TEST_CASE("a tie inside a softmax is no kink") {
   CHECK(gradient.count_decided() == 3);
 }
 
+TEST_CASE("a mask of infinities leaves a softmax's gradient decided") {
+  const Expectation gradient = gradient_of({1, 2, 3}, [](In x) {
+    return (x[0] + x[0].constant(f32({0, 0, -kInf}))).then("Softmax").slice(0, 0, 1);
+  });
+  CHECK((gradient.is_decided(0) && gradient.is_decided(1)));
+  CHECK_FALSE(gradient.permits(f32({0, 0, 1e-30}), 2));
+}
+
 TEST_CASE("a branch that isn't taken may still spoil a gradient") {
   const Expectation gradient =
       gradient_of({4, -1}, [](In x) { return where(x[0] > 0, x[0].then("Sqrt"), x[0]); });
   CHECK(gradient.permits(f32({0.25, kNan}), 0));
   CHECK(gradient.permits(f32({0.25, kNan}), 1));
   CHECK_FALSE(gradient.permits(f32({0.2501, 1}), 0));
+}
+
+TEST_CASE("an element that loses in a scatter may be given the gradient and have it taken back") {
+  const Expectation gradient = gradient_of({1}, [](In x) {
+    const Wires update = {x[0].constant(Tensor::from_ints({0})), x[0].constant(f32({0}))};
+    return x[0].then("ScatterElements", update, {{"reduction", "min"}}) + x[0] * 0x1p-30;
+  });
+  CHECK(gradient.permits(f32({0}), 0));
+  CHECK_FALSE(gradient.permits(f32({1e-5}), 0));
 }
 
 TEST_CASE("an infinity that loses a maximum leaves the gradient decided") {
