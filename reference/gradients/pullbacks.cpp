@@ -66,6 +66,9 @@ class PrimitivePullback {
     pass(from, slope, operand, position - starts_[operand]);
   }
 
+  /// An operand may get the whole gradient first, and then lose the others' share again.
+  static Slope<Real> given_and_taken() { return {Float<Real>::of(0), 4, 2}; }
+
   /// A factor that is itself a sum may be distributed.
   static Slope<Real> factor(const Enclosed<Real>& x, int64_t position, double roundings) {
     const bool is_sum = !x.region.parts.empty();
@@ -137,6 +140,7 @@ class PrimitivePullback {
     if (!sources) return node_.give_up();
     for (size_t i = 0; i < from_.size(); ++i) {
       if ((*sources)[i] >= 0) pass_joined(from_[i], Slope<Real>::unit(), (*sources)[i]);
+      if (task_.primitive() == Pad && task_.call.has(1)) pass(from_[i], given_and_taken(), 1, 0);
     }
   }
 
@@ -148,9 +152,9 @@ class PrimitivePullback {
     const Primitive kind = kinds.at(task_.op().choice("reduction"));
     folds(kind, Enclosed<Real>::joined(std::array{&task_[0], &task_[2]}),
           scatter_groups(task_[0].size(), *targets));
-    // An element may get the whole gradient first, and then lose each update's share again.
+
     for (const int64_t target : kind == ReduceMax || kind == ReduceMin ? *targets : Ints())
-      pass(from_[target], {Float<Real>::of(0), 4, 2}, 0, target);
+      pass(from_[target], given_and_taken(), 0, target);
   }
 
   void folds(Primitive kind, const Enclosed<Real>& x, const Grouping& groups) {

@@ -190,6 +190,15 @@ TEST_CASE("an element that loses in a scatter may be given the gradient and have
   CHECK_FALSE(gradient.permits(f32({1e-5}), 0));
 }
 
+TEST_CASE("so may the value of a Pad") {
+  const Expectation gradient = gradient_of({1}, [](In x) {
+    const Wire padded = x[0].constant(f32({0})).then("Pad", {x[0]}, {{"pads", Ints{1, 0}}});
+    return padded * x[0].constant(f32({0x1p-30, 1}));
+  });
+  CHECK(gradient.permits(f32({0}), 0));
+  CHECK_FALSE(gradient.permits(f32({1e-5}), 0));
+}
+
 TEST_CASE("an infinity that loses a maximum leaves the gradient decided") {
   const Expectation gradient = gradient_of({3}, [](In x) { return at_least(x[0], -kInf); });
   CHECK(gradient.permitted_text(0) == "1");
