@@ -185,6 +185,8 @@ def elementwise_dtypes(op: str, operands: Sequence[Any]) -> tuple[list[str], str
         require(is_float(dtype), f"{op} needs floats, not {dtype}; use astype()")
     elif op == "Mod":
         require(is_integer(dtype), f"`%` needs integers, not {dtype}; use a - b * (a // b)")
+    elif op == "Neg" and dtype.startswith("u"):
+        raise BuildError(f"`-` needs a signed dtype, not {dtype}; use astype(), or 0 - x to wrap")
     elif op != "Equal":
         require(dtype != "bool", f"{op} needs numbers, not bool; use astype()")
     return [dtype] * len(operands), "bool" if op in COMPARISONS else dtype

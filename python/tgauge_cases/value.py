@@ -7,13 +7,23 @@ from typing import Any, NoReturn, Self
 import numpy as np
 from numpy.typing import DTypeLike
 
-from .dtypes import Shape, as_data, as_shape, dtype_name, is_integer
+from .dtypes import Shape, as_data, as_shape, dtype_name, is_float, is_integer
 from .errors import BuildError, require
 from .graph import Graph, Node, Slot
 from .indexing import broadcast, position_in, product_shape, subscripts
 from .operators import Operand, elementwise_dtypes
 
 Axes = int | Sequence[int] | None
+
+# The ops that take floats and only these other dtypes, as in ONNX.
+WIDE = ("i32", "i64", "u32", "u64")
+BESIDES_FLOATS = {
+    "Softmax": (),
+    "Pow": ("i32", "i64"),
+    "Relu": ("i8", "i16", "i32", "i64"),
+    **dict.fromkeys(["MatMul", "ReduceSum", "ReduceProd", "ReduceMean"], WIDE),
+    **dict.fromkeys(["ReduceMax", "ReduceMin"], ("bool", "i8", "u8", *WIDE)),
+}
 
 
 def slot_of(graph: Graph, operand: Any, dtype: str | None = None) -> Slot:
@@ -159,6 +169,9 @@ class Value(Operand):
     def _node(
         self, op: str, slots: list[Slot], dtype: str | None, shape: Shape | None, /, **attrs: Any
     ) -> Self:
+        if dtype and not is_float(dtype) and op in BESIDES_FLOATS:
+            taken = ", ".join(["floats", *BESIDES_FLOATS[op]])
+            require(dtype in BESIDES_FLOATS[op], f"{op} takes {taken}, not {dtype}; use astype()")
         result = Slot(dtype, shape)
         self.graph.nodes.append(Node(op, [*slots], [result], attrs))
         return type(self)(self.graph, result)
@@ -177,16 +190,22 @@ class Value(Operand):
 
     def _reduced(self, op: str, axis: Axes, keepdims: bool) -> Self:
         if axis is None and not keepdims:
+            self._require_terms(op, self.known_shape or ())
             return self.derived(op, (), keepdims=0)
         given = range(self.ndim) if axis is None else axis if isinstance(axis, Sequence) else [axis]
         axes = self._axes(given)
         if not axes:  # To the op, no axes would mean all.
             return self
+        self._require_terms(op, [self.shape[place] for place in axes])
         kept = [
             (place, dim) for place, dim in enumerate(self.shape) if keepdims or place not in axes
         ]
         shape = tuple(1 if place in axes else dim for place, dim in kept)
         return self.derived(op, shape, axes=axes, keepdims=int(keepdims))
+
+    @staticmethod
+    def _require_terms(op: str, dims: Sequence[int]) -> None:
+        require(op != "ReduceMean" or all(dims), "an empty axis has no mean; test its length first")
 
     def _sliced(self, ranges: list[range]) -> Self:
         cut = {axis: kept for axis, kept in enumerate(ranges) if kept != range(self.shape[axis])}

@@ -1,6 +1,7 @@
 """The builder's graphs and files, against numpy."""
 
 import base64
+import contextlib
 import math
 import re
 import runpy
@@ -207,6 +208,10 @@ def test_the_gradient_of_several_values(case, results, tmp_path, store):
         ("x + n[0]", "use astype()"),
         ("n * 0.5", "0.5 is not a value of i32"),
         ("n / 2", "`//` to floor"),
+        ("-n.astype('u32')", "0 - x to wrap"),
+        ("(n > 0) @ (n > 1)", "not bool; use astype()"),
+        ("x[:0].mean()", "no mean"),
+        ("x[:0].mean(0)", "no mean"),
         ("x % 2", "needs integers"),
         ("tg.exp(n)", "needs floats"),
         ("tg.exp(1.0)", "use math or numpy"),
@@ -239,6 +244,16 @@ def test_the_gradient_of_several_values(case, results, tmp_path, store):
 def test_a_mistake_gets_its_remedy(case, mistake, remedy):
     with pytest.raises(tg.BuildError, match=re.escape(remedy)):
         exec(mistake, {"tg": tg, "case": case, "x": case.input("x", X), "n": case.input("n", N)})
+
+
+@pytest.mark.parametrize("dtype", ["bool", "i8", "i16", "i32", "u8", "u16", "u32", "u64", "bf16"])
+def test_tgauge_takes_each_operator_that_the_builder_does(case, results, dtype):
+    names, outputs = {"tg": tg, "x": case.input("x", [1, 1], dtype)}, {}
+    reductions = [f"x.{name}()" for name in ["sum", "prod", "mean", "max", "min"]]
+    for expression in ["-x", "x @ x", "x**x", "x // x", "tg.relu(x)", "tg.softmax(x)", *reductions]:
+        with contextlib.suppress(tg.BuildError):
+            outputs[f"y{len(outputs)}"] = eval(expression, names)
+    assert results(**outputs)
 
 
 def test_the_manuals_examples_run(tgauge, tmp_path, monkeypatch):

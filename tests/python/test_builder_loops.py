@@ -171,6 +171,27 @@ def a_function_recurses_over_the_rank(p, x, k, y):
     add(x[:2, :3], y[2:, :3], y[:2, 3:], range)
 
 
+def empty_views_do_nothing(p, x, k, y):
+    y[0, 2:2] += y[0, 1:1]
+    y[:0] = p.let(y[4:] * 2)
+    y[:, :0] = x[:, :4] @ y[:, :0]
+    nothing = y[1, -9::-1] + p.local("f32", [0])
+    y[1] = x[0, :0] @ x[:0] + 1
+    y[2, 0] = nothing.sum()
+
+
+def numpy_integers_are_integers(p, x, k, y):
+    for i in p.range(np.int8(1), np.int64(4), np.uint8(2), limit=np.int32(2)):
+        y[i] = x[np.int64(0)] ** np.int64(2)
+        y[i, : np.int16(2)] **= np.uint8(3)
+
+
+def large_factors_go_with_a_limit(p, x, k, y):
+    for i in p.range(4):
+        for j in p.range(100_000 * i, 100_000 * i + 2, limit=2):
+            y[i, 0] += x[i, j - 100_000 * i]
+
+
 @pytest.mark.parametrize(
     "body",
     [
@@ -187,6 +208,9 @@ def a_function_recurses_over_the_rank(p, x, k, y):
         an_index_and_a_bound_outlast_a_write,
         a_value_outlasts_an_update_of_its_local,
         views_overlap,
+        empty_views_do_nothing,
+        numpy_integers_are_integers,
+        large_factors_go_with_a_limit,
         a_long_expression_is_split,
         names_are_words_of_the_language,
         a_function_recurses_over_the_rank,
@@ -377,7 +401,7 @@ def bounds_a_loop_by_an_unbounded_counter(p, x, k, y):
         (breaks, "left before its end"),
         (returns, "left before its end"),
         (breaks_out_of_a_kept_iterator, "left before its end"),
-        (zips, "left before its end"),
+        (zips, "zip() on line"),
         (continues_in_a_branch, "`continue` on line"),
         (returns_in_a_branch, "`return` on line"),
         (sums_into_a_variable, "the Python variable `total`"),
@@ -417,6 +441,11 @@ def test_a_trap_of_tracing_gets_its_remedy(body, remedy):
         ("x + outer", "p.input(value)"),
         ("outer + x", "p.input(value)"),
         ("x ** 0.5", "sqrt()"),
+        ("x ** np.int64(0)", "a positive integer"),
+        ("(k > 0) @ (k > 1)", "not bool; use astype()"),
+        ("-k.astype('u8')", "0 - x to wrap"),
+        ("p.output('f32', [2, 0])", "an empty output"),
+        ("for _ in range(2000): y[0, 0] += 1", "2000 lines"),
         ("k & 1", "parentheses"),
         ("y.result", "after the `with` block"),
     ],
@@ -425,6 +454,72 @@ def test_a_mistake_in_a_program_gets_its_remedy(mistake, remedy):
     names = {"np": np, "outer": tg.Case().input("outer", X)}
     with pytest.raises(tg.BuildError, match=re.escape(remedy)):
         built(lambda p, x, k, y: exec(mistake, names | {"p": p, "x": x, "k": k, "y": y}))
+
+
+@pytest.mark.parametrize(
+    ("bounds", "is_taken"),
+    [
+        ("65536 * i, 65536 * i + 2", True),
+        ("65537 * i, 65537 * i + 2", False),
+        ("i * 256 * 257, i * 256 * 257 + 2", False),
+        ("i * 65536 + i", False),
+        ("2**32 - 2, 2**32", True),
+        ("2**32, 2**32 + 2", False),
+        ("i + 2**32 + 1, i + 2**32 + 2", False),
+        ("2**28 + 1", False),
+        ("0, 4, 2**28 + 1", False),
+        ("i * i", False),
+        ("(i - i + 2) * i", True),
+        ("e, e + 2", True),
+        ("e", False),
+        ("e, 4", True),
+        ("4, e, -1", True),
+        ("min(e, 3)", True),
+        ("max(e, 3)", False),
+        ("min(i, 2) * -3, max(-i, 1)", True),
+    ],
+)
+def test_the_builder_takes_the_bounds_that_tgauge_does(tgauge, tmp_path, bounds, is_taken):
+    def nest(inner):
+        def body(p, x, k, y):
+            for i in p.range(4, name="row"):
+                for e in p.range(k[0], limit=4, name="e"):
+                    names = {"i": i, "e": e, "min": tg.minimum, "max": tg.maximum}
+                    for _ in p.range(*eval(f"[{inner}]", names), name="inner"):
+                        y[0, 0] += 1
+
+        return built(body)
+
+    if is_taken:
+        evaluated(nest(bounds).save(tmp_path / "case.json"))
+        return
+    with pytest.raises(tg.BuildError, match=r"needs limit=|at most 2\*\*"):
+        nest(bounds)
+    spelled = re.sub(r"2\*\*\d+( \+ 1)?", lambda power: str(eval(power[0])), bounds)
+    text = nest("77").text().replace("range(77)", f"range({spelled.replace('i', 'row')})")
+    (tmp_path / "case.json").write_text(text)
+    assert re.search("how often|at most", tgauge("eval", tmp_path / "case.json", status=2).stderr)
+
+
+def test_blocks_nest_as_deep_as_tgauge_takes_them(traced):
+    def nest(depth):
+        def body(p, x, k, y):
+            with contextlib.ExitStack() as blocks:
+                for _ in range(depth):
+                    blocks.enter_context(p.if_(k[0] > 0))
+                y[0, 0] = 9
+
+        return body
+
+    assert traced(nest(32))[0, 0] == 9
+    with pytest.raises(tg.BuildError, match="32 deep"):
+        built(nest(33))
+
+
+def test_an_empty_input_is_refused():
+    case = tg.Case()
+    with pytest.raises(tg.BuildError, match="an empty input"), case.loops() as p:
+        p.input(case.input("x", X[:0]))
 
 
 def test_a_view_is_of_no_use_after_its_program():

@@ -1,6 +1,6 @@
 """Arithmetic on indices and bounds."""
 
-from .syntax import Call, Counter, Literal, Scalar
+from .syntax import Call, Literal, Scalar
 
 ONE = Literal(1)
 
@@ -16,20 +16,6 @@ def advanced(start: Scalar, steps: Scalar, step: int) -> Scalar:
     if steps == Literal(0):
         return start
     return steps if start == Literal(0) else Call("Add", (start, steps))
-
-
-def is_affine(scalar: Scalar) -> bool:
-    """Whether a loop with this bound can do without a limit."""
-    match scalar:
-        case Literal():
-            return True
-        case Counter():
-            return scalar.is_affine
-        case Call("Mul", (Literal(), other) | (other, Literal())):
-            return is_affine(other)
-        case Call("Add" | "Sub" | "Neg" | "Min" | "Max", operands):
-            return all(map(is_affine, operands))
-    return False
 
 
 def distance(start: Scalar, stop: Scalar) -> int | None:

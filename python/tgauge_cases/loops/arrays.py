@@ -49,6 +49,10 @@ class Array(Operand):
     def shape(self) -> Shape:
         return self._shape
 
+    @property
+    def is_in_scope(self) -> bool:
+        return self._block.is_open
+
     def elementwise(self, op: str, *operands: Any) -> "Array":
         require(
             not op.startswith("Bitwise"),
@@ -90,6 +94,7 @@ class Array(Operand):
 
     def __matmul__(self, other: "Array") -> "Array":
         left, right = self.now(), traced(self._trace, other, self.dtype)
+        require(self.dtype != "bool", "`@` needs numbers, not bool; use astype()")
         require(max(left.ndim, right.ndim) <= 2, "in loops, @ takes vectors and matrices")
         total = self._trace.declare(self.dtype, product_shape(left.shape, right.shape), "product")
         # The columns are innermost, where they are contiguous.
@@ -108,7 +113,7 @@ class Array(Operand):
 
     def _require_scope(self) -> None:
         require(
-            self._trace.block and self._block.is_open,
+            self._trace.block and self.is_in_scope,
             "a counter, local or value from inside a traced loop or branch is used after its end; "
             "declare a tensor with p.local() before it, and write to that with `t[()] = ` or `+=`",
         )
@@ -132,10 +137,11 @@ class Array(Operand):
 
     def _power(self, base: Any, exponent: Any) -> "Array":
         require(
-            isinstance(exponent, int) and exponent >= 1,
-            "in loops, an exponent is a positive Python integer; use sqrt(), or exp(b * log(a))",
+            isinstance(exponent, int | np.integer) and exponent >= 1,
+            "in loops, an exponent is a positive integer of Python or numpy; use sqrt(), or "
+            "exp(b * log(a))",
         )
-        return math.prod([base] * (exponent - 1), start=self.now())
+        return math.prod([base] * (int(exponent) - 1), start=self.now())
 
 
 class View(Array):
@@ -229,6 +235,8 @@ class View(Array):
             broadcast(self.shape, source.shape) == self.shape,
             f"a value of shape {list(source.shape)} doesn't fit in a view of {list(self.shape)}",
         )
+        if 0 in self.shape:
+            return self
         with self._trace.each_element(self.shape) as counters:
             indices, scalar = self._locate(counters), source._broadcast_element(counters)
             own = tuple(

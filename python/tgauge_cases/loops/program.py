@@ -12,10 +12,11 @@ from ..dtypes import as_shape, dtype_name
 from ..errors import BuildError, require
 from ..graph import Graph, Node, Slot
 from ..value import Value, slot_of
-from .affine import is_affine
+from . import limits
 from .arrays import Array, View, index_of, scalar_of, stored
+from .bounds import bound_loop
 from .copies import copy_stale_reads
-from .source_checks import refuse_carried_variables, refuse_jumps
+from .source_checks import refuse_jumps, refusing_carried_variables
 from .syntax import Block, Branch, Loop, Tensor
 from .text import block_lines, declaration
 from .trace import Trace
@@ -44,15 +45,11 @@ class Range:
     name: str | None
 
     def __iter__(self) -> Iterator[Array]:
-        refuse_carried_variables(sys._getframe(1))
         start, stop = index_of(self.trace, self.start), index_of(self.trace, self.stop)
-        counter = self.trace.counter(self.name, is_affine(start) and is_affine(stop))
-        require(
-            counter.is_affine or self.limit is not None,
-            "a loop needs limit=, the most iterations that it may have, unless its bounds are "
-            "sums, multiples, minima and maxima of numbers and of counters with such bounds",
-        )
-        with self.trace.looping(Loop(counter, start, stop, self.step, self.limit)):
+        counter = self.trace.counter(self.name)
+        loop = Loop(counter, start, stop, self.step, self.limit)
+        bound_loop(loop)
+        with self.trace.looping(loop), refusing_carried_variables(sys._getframe(1)):
             yield Array(self.trace, "i64", (), lambda _: counter)
 
 
@@ -71,6 +68,7 @@ class Program:
             isinstance(value, Value), "p.input() takes a value of the graph, as from case.input()"
         )
         slot = slot_of(self._graph, value)
+        require(0 not in value.shape, "a loop program can't have an empty input; leave it out")
         if slot not in self._inputs:
             name = self._trace.names.for_tensor(slot.name)
             self._inputs[slot] = Tensor("in", name, value.dtype, value.shape)
@@ -83,6 +81,7 @@ class Program:
         tensor = Tensor(
             "out", self._trace.names.for_tensor(name), dtype_name(dtype), as_shape(shape)
         )
+        require(0 not in tensor.shape, "a loop program can't have an empty output; leave it out")
         slot = Slot(tensor.dtype, tensor.shape)
         self._outputs[slot] = tensor
         return Output(self._trace, tensor, Value(self._graph, slot))
@@ -148,4 +147,9 @@ class Program:
         copy_stale_reads(top, self._trace.names)
         tensors = [*self._inputs.values(), *self._outputs.values()]
         lines = [*map(declaration, tensors), *block_lines(top)]
+        require(
+            len(lines) <= limits.LINES,
+            f"a loop program may have {limits.LINES} lines, not {len(lines)}; use p.range() for "
+            "range(), which unrolls, or split the program",
+        )
         return Node("Loops", [*self._inputs], [*self._outputs], {"program": lines})

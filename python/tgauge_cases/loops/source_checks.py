@@ -1,70 +1,98 @@
 """Refuses Python that would be traced wrongly with no sign of it. Code without source is let be."""
 
 import ast
-import linecache
+import inspect
 from collections.abc import Iterator
-from functools import lru_cache
+from contextlib import contextmanager
 from types import FrameType
 
-from ..errors import BuildError
-from .arrays import View
+import numpy as np
 
-OWN_SCOPES = ast.FunctionDef | ast.Lambda | ast.ClassDef
-COMPREHENSIONS = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
+from ..errors import BuildError, require
+from ..operators import Number
+from .arrays import Array
+from .source import OWN_SCOPES, head_at, own_nodes
+from .variable_flow import read_then_assigned
+
+# What these give for an item depends on the items before it.
+COUNTING = {"enumerate", "zip", "zip_longest", "islice", "accumulate", "pairwise", "batched"}
+FORWARDING = {"iter", "map", "filter", "chain"}
+UNSET = object()
 
 
 def refuse_jumps(frame: FrameType) -> None:
     """For the `with` that the frame is entering. A jump would skip what follows in every case."""
-    statement = _statement_at(frame)
-    if not isinstance(statement, ast.With):
+    head = head_at(frame)
+    if not head or not isinstance(head.statement, ast.With):
         return
-    for jump in _jumps(statement, in_loop=False):
+    for jump in _jumps(head.statement, in_loop=False):
         raise BuildError(
             f"`{type(jump).__name__.lower()}` on line {jump.lineno} can't leave a traced branch; "
             "put what follows it under `with p.else_()`"
         )
 
 
-def refuse_carried_variables(frame: FrameType) -> None:
-    """For the `for` that the frame is entering. Each iteration would see the first one's values."""
-    statement = _statement_at(frame)
-    if not isinstance(statement, ast.For):
-        return
-    bound: set[str] = set()
-    read_first: set[str] = set()
-    for node in (
-        node for part in [statement.target, *statement.body] for node in _uses(part, frame)
-    ):
-        if isinstance(node.ctx, ast.Load):
-            read_first |= {node.id} - bound
-        elif node.id in read_first:
-            raise BuildError(
-                f"the Python variable `{node.id}` on line {node.lineno} can't carry a value to the "
-                f"next iteration of a traced loop; declare it with p.local(), and write to it with "
-                f"`{node.id}[()] = ` or `+=`"
-            )
-        else:
-            bound.add(node.id)
+@contextmanager
+def refusing_carried_variables(entering: FrameType) -> Iterator[None]:
+    """Around the body of a traced `for`. Each iteration would see the first one's values."""
+    watched = []
+    for frame, loop, scope in _consumers(entering):
+        counting = _counting(loop.iter, frame)
+        require(
+            not counting,
+            f"{counting}() on line {loop.lineno} can't follow a traced loop, whose body is traced "
+            "once; loop over p.range() alone, and index or compute with its counter",
+        )
+        for name, line in read_then_assigned(loop, scope).items():
+            value = _value_of(name, frame)
+            # To read any other would fail, so the body must assign it first.
+            if value is not UNSET and (not isinstance(value, Array) or value.is_in_scope):
+                before = value.copy() if isinstance(value, np.ndarray) else value
+                watched.append((frame, name, line, before))
+    yield
+    for frame, name, line, before in watched:
+        require(
+            _is_same(before, _value_of(name, frame)),
+            f"the Python variable `{name}` on line {line} can't carry a value to the next "
+            "iteration of a traced loop; declare it with p.local(), and write to it with "
+            f"`{name}[()] = ` or `+=`; or, if it carries nothing, assign it at the top of the body",
+        )
 
 
-@lru_cache(maxsize=16)
-def _heads(source: str) -> dict[int, ast.For | ast.With]:
-    """By the lines of their heads."""
-    try:
-        nodes = ast.walk(ast.parse(source))
-    except SyntaxError:  # A notebook's cell need not be Python.
-        return {}
-    return {
-        line: node
-        for node in nodes
-        if isinstance(node, ast.For | ast.With)
-        for line in range(node.lineno, max(node.lineno + 1, node.body[0].lineno))
-    }
+def _consumers(frame: FrameType | None) -> Iterator[tuple[FrameType, ast.For, ast.AST]]:
+    """The `for` that takes the counter, and those to which generators hand it on."""
+    while frame:
+        head = None if frame.f_code.co_name == "<genexpr>" else head_at(frame)
+        if head and isinstance(head.statement, ast.For):
+            yield frame, head.statement, head.scope
+            nodes = own_nodes(head.statement)
+            if not any(isinstance(node, ast.Yield | ast.YieldFrom) for node in nodes):
+                return
+        frame = frame.f_back if frame.f_code.co_flags & inspect.CO_GENERATOR else None
 
 
-def _statement_at(frame: FrameType) -> ast.For | ast.With | None:
-    lines = linecache.getlines(frame.f_code.co_filename, frame.f_globals)
-    return _heads("".join(lines)).get(frame.f_lineno)
+def _counting(iterable: ast.expr, frame: FrameType) -> str | None:
+    match iterable:
+        case ast.Name(id=variable):
+            kind = type(_value_of(variable, frame)).__name__
+            return kind if kind in COUNTING else None
+        case ast.Call(func=ast.Name(id=name) | ast.Attribute(attr=name), args=arguments):
+            if name in FORWARDING:
+                return next(filter(None, (_counting(part, frame) for part in arguments)), None)
+            return name if name in COUNTING else None
+    return None
+
+
+def _value_of(name: str, frame: FrameType) -> object:
+    code = frame.f_code
+    is_local = name in code.co_varnames + code.co_cellvars + code.co_freevars
+    return frame.f_locals.get(name, UNSET if is_local else frame.f_globals.get(name, UNSET))
+
+
+def _is_same(before: object, after: object) -> bool:
+    if isinstance(before, Number | np.ndarray) and isinstance(after, Number | np.ndarray):
+        return before is after or np.array_equal(before, after)
+    return before is after
 
 
 def _jumps(node: ast.AST, in_loop: bool) -> Iterator[ast.stmt]:
@@ -73,22 +101,3 @@ def _jumps(node: ast.AST, in_loop: bool) -> Iterator[ast.stmt]:
     elif not isinstance(node, OWN_SCOPES):
         for child in ast.iter_child_nodes(node):
             yield from _jumps(child, in_loop or isinstance(node, ast.For | ast.While))
-
-
-def _uses(node: ast.AST, frame: FrameType) -> Iterator[ast.Name]:
-    """The names that are read and bound, in the order in which Python does so."""
-    parts: list[ast.AST] = list(ast.iter_child_nodes(node))
-    match node:
-        case ast.Name():
-            yield node
-        case ast.AugAssign(target=ast.Name() as target):
-            parts = [ast.Name(target.id, ast.Load()), node.value]
-            # On a view, this writes to the tensor and binds nothing new.
-            if not isinstance(frame.f_locals.get(target.id), View | list | set | dict):
-                parts.append(target)
-        case ast.Assign() | ast.AnnAssign() | ast.NamedExpr():
-            parts = parts[-1:] + parts[:-1]
-        case _ if isinstance(node, OWN_SCOPES | COMPREHENSIONS):
-            parts = []
-    for part in parts:
-        yield from _uses(part, frame)

@@ -23,7 +23,9 @@ class Literal:
 @dataclass(eq=False)
 class Counter:
     name: str
-    is_affine: bool = True
+    # Its range, as far as the bounds of its loop tell.
+    least: int | None = None
+    most: int | None = None
 
 
 @dataclass(frozen=True)

@@ -37,7 +37,9 @@ INFIX = {
 
 
 def declaration(tensor: Tensor) -> str:
-    return f"{tensor.role} {tensor.name}: {tensor.dtype}{list(tensor.shape) or ''}"
+    # The language has no empty tensors, so an empty local gets elements that nothing uses.
+    dims = [max(dim, 1) for dim in tensor.shape]
+    return f"{tensor.role} {tensor.name}: {tensor.dtype}{dims or ''}"
 
 
 def block_lines(block: Block, indent: str = "") -> Iterator[str]:

@@ -5,6 +5,7 @@ from contextlib import ExitStack, contextmanager
 
 from ..dtypes import Shape
 from ..errors import require
+from . import limits
 from .names import Names
 from .syntax import Block, Counter, Indices, Literal, Loop, Read, Statement, Tensor
 
@@ -64,11 +65,15 @@ class Trace:
             self._recent_reads[key] = self.mark(Read(tensor, shape, locate, since))
         return self._recent_reads[key]
 
-    def counter(self, name: str | None, is_affine: bool = True) -> Counter:
-        return Counter(self.names.for_counter(name, self._counters), is_affine)
+    def counter(self, name: str | None) -> Counter:
+        return Counter(self.names.for_counter(name, self._counters))
 
     @contextmanager
     def inside(self, block: Block) -> Iterator[None]:
+        require(
+            len(self._blocks) <= limits.DEPTH,
+            f"loops and branches may be nested {limits.DEPTH} deep; join conditions with &",
+        )
         self._blocks.append(block)
         self._forget_reads()
         try:
