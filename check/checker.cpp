@@ -9,6 +9,14 @@
 
 namespace tgauge {
 
+namespace {
+
+std::chrono::milliseconds with_margin(std::chrono::duration<double> taken) {
+  return std::chrono::ceil<std::chrono::milliseconds>(3 * taken) + std::chrono::seconds(1);
+}
+
+}  // namespace
+
 Checker::Checker(const CheckerOptions& options)
     : Checker(make_target(options.target), options.contract) {
   if (options.baseline.empty()) return;
@@ -34,9 +42,9 @@ Outcome Checker::check(const Case& subject, CheckRequest request) {
   }
 }
 
-std::chrono::milliseconds Checker::patience() const {
-  return std::chrono::ceil<std::chrono::milliseconds>(3 * slowest_) + std::chrono::seconds(1);
-}
+std::chrono::milliseconds Checker::patience() const { return with_margin(slowest_); }
+
+std::chrono::milliseconds Checker::utmost_patience() const { return with_margin(longest_); }
 
 Outcome Checker::judge(const Case& subject, const Expectations& expected,
                        const CheckRequest& request) {
@@ -53,6 +61,8 @@ Outcome Checker::judge(const Case& subject, const Expectations& expected,
   const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
   time_in_target_ += taken;
   if (failure == nullptr) slowest_ = std::max(0.8 * slowest_, taken);
+  if (failure == nullptr || failure->verdict != Verdict::Timeout)
+    longest_ = std::max(longest_, taken);
   Outcome outcome = failure != nullptr ? Outcome{failure->verdict, failure->message}
                                        : compare(graph, expected, std::get<Answer>(result));
   if (is_finding(outcome.verdict) && !is_partial)

@@ -46,6 +46,9 @@ class Checker {
 
   /// A time within which the target answers if it answers at all, going by the runs so far.
   std::chrono::milliseconds patience() const;
+  /// The same, going by the longest run that has ended at all, such as the first of a new worker.
+  std::chrono::milliseconds utmost_patience() const;
+
   /// That all checks so far have waited for the target's answers.
   std::chrono::duration<double> time_in_target() const { return time_in_target_; }
 
@@ -59,6 +62,7 @@ class Checker {
   std::optional<Contract> contract_;
   /// Of the runs that gave an answer. It fades, since first runs are slow.
   std::chrono::duration<double> slowest_ = std::chrono::seconds(2);
+  std::chrono::duration<double> longest_ = slowest_;
   std::chrono::duration<double> time_in_target_{};
 };
 

@@ -15,7 +15,8 @@ constexpr int kFlakyTries = 12;
 Outcome screen(Checker& checker, const Case& subject, const Expectations& expected,
                const Outcome& sought, const Parts* only = nullptr) {
   // Waiting out every hang would make a reduction take hours. The last check gets the full time.
-  if (sought.verdict == Verdict::Timeout) checker.target().hurry(checker.patience());
+  checker.target().hurry(sought.verdict == Verdict::Timeout ? checker.patience()
+                                                            : checker.utmost_patience());
   Outcome outcome = checker.check(subject, {.expected = &expected,
                                             .confirm = false,
                                             .ask_baseline = sought.verdict == Verdict::Divergent,
@@ -88,7 +89,9 @@ bool has_blame(Checker& checker, const Blame& blame, const Case& candidate,
   if (blame.culprit.empty()) return true;
   const Experiment experiment(checker, candidate, expected, outcome);
   if (blame.parts.empty()) return experiment.fails_with({});
-  return !experiment.fails_with({}) && experiment.fails_with(blame.parts);
+  // A case that asks for just those parts has failed with them already.
+  return !experiment.fails_with({}) && (checker.target().optional_parts(candidate) == blame.parts ||
+                                        experiment.fails_with(blame.parts));
 }
 
 }  // namespace

@@ -209,3 +209,19 @@ def test_anonymize_writes_nothing_if_the_failure_is_lost(tgauge, write, adapter,
     flags = ("--anonymize", "--format", "onnx", "-o", "public", "--target", target)
     assert "doesn't survive" in tgauge("export", write("c.json", SECRET), *flags, status=2).stderr
     assert not (tmp_path / "public").exists()
+
+
+def test_a_candidate_that_hangs_is_not_waited_for(tgauge, write, tmp_path):
+    (tmp_path / "adapter.py").write_text(
+        "import os, pathlib, time\n"
+        "def run(model, inputs):\n"
+        "    if b'Sub' in model: os.abort()\n"
+        "    if not os.path.exists('hung'):\n"
+        "        pathlib.Path('hung').touch(); time.sleep(50); pathlib.Path('woke').touch()\n"
+        "    raise NotImplementedError\n"
+    )
+    flags = "--target", "python:adapter.py", "-o", "small.json", "--json"
+    [line] = tgauge("reduce", write("c.json", BURIED_NEGATION), *flags, status=0).lines
+    assert line["nodes_after"] == 1
+    assert (tmp_path / "hung").exists()
+    assert not (tmp_path / "woke").exists()
