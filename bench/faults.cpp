@@ -40,7 +40,7 @@ void faults(const Options& options) {
   for (const FaultInfo& fault : all_faults()) {
     if (!options.fault.empty() && fault.name != options.fault) continue;
     const std::string target = options.target.value_or(std::string(fault.target()));
-    fmt::print("{:<30}{:<10}{:<10}", fault.name, target, fault.contract);
+    fmt::print("{:<33}{:<10}{:<10}", fault.name, target, fault.contract);
     std::string misplaced;
     for (uint64_t seed = options.seed; seed < options.seed + kSeeds; ++seed) {
       const CampaignSummary summary = hunt(fault, target, seed);

@@ -5,7 +5,7 @@
 namespace tgauge::routine {
 namespace {
 
-const std::string kHeading = "in x: f32[4]\nin n: i64[4]\nout y: f32[4]\n";
+constexpr const char* kHeading = "in x: f32[4]\nin n: i64[4]\nout y: f32[4]\n";
 
 TEST_CASE("a loop program is printed as it is read") {
   const std::string body = GENERATE(
@@ -19,8 +19,9 @@ TEST_CASE("a loop program is printed as it is read") {
 }
 
 TEST_CASE("comments, blank lines, CRLF and short forms are read") {
-  CHECK(to_string(parse(kHeading + "\r\n# halve\r\nif x[0] >= 1:  # big\r\n     y[0] /= 2\r\n")) ==
-        kHeading + "if 1 <= x[0]:\n  y[0] = y[0] / 2");
+  const std::string heading = kHeading;
+  CHECK(to_string(parse(heading + "\r\n# halve\r\nif x[0] >= 1:  # big\r\n     y[0] /= 2\r\n")) ==
+        heading + "if 1 <= x[0]:\n  y[0] = y[0] / 2");
 }
 
 TEST_CASE("a mistake is named with its place and its remedy") {
@@ -55,7 +56,7 @@ TEST_CASE("a mistake is named with its place and its remedy") {
 }
 
 TEST_CASE("a band's loops need no limit, and are known to be short") {
-  const Routine band = parse(kHeading +
+  const Routine band = parse(std::string(kHeading) +
                              "for i in range(1000):\n"
                              " for j in range(max(0, i - 2), min(1000, i + 3)):\n"
                              "  y[0] = 1");

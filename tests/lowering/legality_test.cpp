@@ -18,6 +18,7 @@ struct Place {
 
   Ints at(const Ints& point) const {
     Ints indices;
+    indices.reserve(forms.size());
     for (const auto& f : forms)
       indices.push_back((f[0] * point[0]) + (f[1] * point[1]) + (f[2] * point[2]) + f[3]);
     return indices;
@@ -25,6 +26,7 @@ struct Place {
 
   std::string text(char last) const {
     std::vector<std::string> indices;
+    indices.reserve(forms.size());
     for (const auto& f : forms)
       indices.push_back(
           fmt::format("{} * i + {} * j + {} * {} + {}", f[0], f[1], f[2], last, f[3]));

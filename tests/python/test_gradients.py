@@ -2,7 +2,6 @@
 
 import importlib.util
 
-
 import pytest
 from cases import case, loops, node, step, tensor
 from program import read
