@@ -55,12 +55,17 @@ def small_cases(folder: Path, steps: str, count: int) -> list[Path]:
 
 
 def seed_json(folder: Path) -> None:
+    for seed, flags in enumerate([["--loops"], ["--loops", "--grad"]]):
+        place = folder / f"loops-{seed}-{{}}.json"
+        tgauge("gen", *flags, "--steps", "--seed", seed, "--nodes", 1, "--count", 40, "-o", place)
     small_cases(folder, "--steps", 300)
 
 
 def seed_onnx(folder: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         for case in small_cases(Path(scratch), "--steps", 200):
+            if re.search('"op": "(Loops|Gradient)"', case.read_text()):
+                continue
             exported = case.with_suffix("")
             tgauge("export", case, "--format", "onnx", "-o", exported)
             (folder / f"{case.stem}.onnx").write_bytes((exported / "model.onnx").read_bytes())
@@ -84,7 +89,7 @@ class Entry:
 
 ENTRIES = {
     "differential": Entry(".choices", seed_differential),
-    "json": Entry(".json", seed_json, ("ir/base", "ir/case", "ir/json", "ir/ops")),
+    "json": Entry(".json", seed_json, ("ir/base", "ir/case", "ir/json", "ir/ops", "ir/routine")),
     "onnx": Entry(".onnx", seed_onnx, ("ir/onnx", "ir/ops")),
     "ptx": Entry(".ptx", seed_ptx, ("backends/simulator",)),
 }

@@ -78,7 +78,7 @@ Admission check_reader(const std::function<Case()>& read) {
     if (!is_small(subject->graph)) return Admission::Refused;
     check_json_round_trip(*subject);
     if (has_opaque_nodes(subject->graph)) return Admission::Allowed;
-    check_onnx_round_trip(subject->graph);
+    if (has_onnx_form(subject->graph)) check_onnx_round_trip(subject->graph);
     check_on_loops(*subject);
     return Admission::Allowed;
   } catch (const std::bad_alloc&) {

@@ -19,7 +19,7 @@ std::string one_a_line(const Lines& lines) {
 
 std::string program_json(const std::string& text) {
   Lines lines;
-  std::istringstream program(text);
+  std::istringstream program(text + "\n");
   for (std::string line; std::getline(program, line);) lines.push_back(json_line(line));
   return "[\n      " + join(lines, ",\n      ") + "\n    ]";
 }

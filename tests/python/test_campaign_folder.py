@@ -313,11 +313,11 @@ def test_runs_count_from_where_the_other_jobs_had_got_to(tgauge, tmp_path):
     assert sorted(int(path.stem) for path in tmp_path.glob("all/*")) == [2, 30, 31, 32, 33]
 
 
-def stalling(bugs):
-    """While there is a file "slow", it is slow on large cases, and makes a file "busy"."""
+def stalling(bugs, above=5):
+    """While there is a file "slow", it is slow `above` so many nodes, and makes a file "busy"."""
     return bugs.replace(
         "    ops = ",
-        "    if len(model.graph.node) > 5 and os.path.exists('slow'):\n"
+        f"    if len(model.graph.node) > {above} and os.path.exists('slow'):\n"
         "        open('busy', 'w').close()\n"
         "        __import__('time').sleep(0.5)\n"
         "    ops = ",
@@ -346,7 +346,8 @@ def test_a_signal_to_all_processes_is_no_crash(adapter, tmp_path):
 
 
 def test_a_reduction_that_was_cut_short_is_no_news_and_is_finished_later(tgauge, adapter, tmp_path):
-    target = ("--target", adapter(stalling(MANY_BUGS)), "--dtypes", "f32", "--mode", "ordinary")
+    slow = adapter(stalling(MANY_BUGS, above=0))
+    target = ("--target", slow, "--dtypes", "f32", "--mode", "ordinary")
     campaign = ("fuzz", *target, "--ops", "Sin,Add,Neg", "--nodes", 30, "--seed", 1, "--until", 1)
     tgauge(*campaign, "--out", "known", status=1)
     (tmp_path / "slow").touch()
