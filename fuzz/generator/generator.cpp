@@ -60,14 +60,12 @@ Plan draw_plan(Choices& choose, const Policy& policy, const std::optional<Goal>&
   require(!usable.empty(),
           "none of the allowed ops takes any of the allowed dtypes at this opset; "
           "`tgauge list ops` shows what each takes");
-  auto weights = policy.dtype_weights;
-  for (const DType dtype : (kAnyDType - usable).members()) weights[static_cast<size_t>(dtype)] = 0;
   if (policy.gradients) {
     usable = usable & kFloats;
     require(!usable.empty(), "only floats have gradients; allow one in --dtypes, or drop --grad");
-    for (const DType dtype : (kAnyDType - kFloats).members())
-      weights[static_cast<size_t>(dtype)] = 0;
   }
+  auto weights = policy.dtype_weights;
+  for (const DType dtype : (kAnyDType - usable).members()) weights[static_cast<size_t>(dtype)] = 0;
   require(std::ranges::max(weights) > 0, "the policy gives no weight to any usable dtype");
   plan.dtype = kAllDTypes[choose.weighted(weights)];
   if (goal && usable.contains(goal->dtype)) plan.dtype = goal->dtype;

@@ -71,7 +71,6 @@ Expr scalar_result(Primitive op, const Exprs& x, DType dtype) {
     case P::LessOrEqual: return compute(Opcode::LessOrEqual, x);
     case P::BitwiseAnd: return compute(Opcode::And, x);
     case P::BitwiseXor: return compute(Opcode::Xor, x);
-
     case P::Where: return compute(Opcode::Select, x);
     case P::Cast: return cast(x[0], dtype);
     case P::Expand: return x[0];
