@@ -42,6 +42,7 @@ void gpu_kernels(const Options& options);
 void faults(const Options& options);
 void shrinking(const Options& options);
 void functions(const Options& options);
+void forms(const Options& options);
 
 /// One that makes the cases in which the fault can show.
 inline Policy policy_for(const FaultInfo& fault) {

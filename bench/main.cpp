@@ -19,7 +19,7 @@ struct Benchmark {
   void (*run)(const Options&);
 };
 
-constexpr std::array<Benchmark, 12> kBenchmarks = {{
+constexpr std::array<Benchmark, 13> kBenchmarks = {{
     {"oracle", "false-alarms", false_alarms},
     {"oracle", "detection", detection},
     {"oracle", "decided", decided},
@@ -32,6 +32,7 @@ constexpr std::array<Benchmark, 12> kBenchmarks = {{
     {"faults", "faults", faults},
     {"reduce", "shrinking", shrinking},
     {"functions", "functions", functions},
+    {"forms", "forms", forms},
 }};
 
 void run(const std::vector<std::string>& arguments) {

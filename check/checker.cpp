@@ -5,6 +5,7 @@
 #include "check/comparison.h"
 #include "check/divergence.h"
 #include "ir/base/error.h"
+#include "ir/case/forms.h"
 #include "reference/undefined.h"
 
 namespace tgauge {
@@ -73,7 +74,11 @@ Outcome Checker::judge(const Case& subject, const Expectations& expected,
   if (outcome.verdict != Verdict::Pass && outcome.verdict != Verdict::Undecided) return outcome;
 
   const Answer& answer = std::get<Answer>(result);
-  if (request.explain) outcome.needed_terms = needed_terms(graph, contract, answer);
+  if (request.explain) {
+    const Contract least = least_contract(graph, contract, answer);
+    outcome.needed_terms = terms_of(least);
+    outcome.needed_forms = forms_of(least);
+  }
   if (baseline_ == nullptr || !request.ask_baseline || outcome.decided_elements == outcome.elements)
     return outcome;
   const RunResult other = baseline_->run(subject, contract);

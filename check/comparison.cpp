@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "ir/base/error.h"
+#include "ir/case/forms.h"
 #include "ir/graph/narrowing.h"
 #include "ir/graph/rewriter.h"
 
@@ -137,26 +138,21 @@ Outcome confirm(const Graph& graph, const Contract& contract, const Answer& answ
   return mismatch;
 }
 
-std::vector<Term> needed_terms(const Graph& graph, const Contract& contract, const Answer& answer) {
-  const auto permits = [&](const Contract& narrower) {
+Contract least_contract(const Graph& graph, Contract contract, const Answer& answer) {
+  const auto withdraw = [&](auto freedom) {
+    if (!contract.allows(freedom)) return;
+    const Contract narrower = contract.without(freedom);
     try {
-      return compare(graph, expectations_for(graph, narrower), answer).verdict != Verdict::Mismatch;
+      if (compare(graph, expectations_for(graph, narrower), answer).verdict != Verdict::Mismatch)
+        contract = narrower;
     } catch (const Undefined&) {
-      return false;
+      return;
     }
   };
-  Contract least = contract;
-  std::vector<Term> needed;
-  for (size_t i = kAllTerms.size(); i-- > 0;) {
-    const Term term = kAllTerms[i];
-    if (!least.allows(term)) continue;
-    if (permits(least.without(term))) {
-      least.set(term, false);
-    } else {
-      needed.insert(needed.begin(), term);
-    }
-  }
-  return needed;
+  // Whole terms first: most answers need none of a term's forms.
+  for (size_t i = kAllTerms.size(); i-- > 0;) withdraw(kAllTerms[i]);
+  for (size_t i = kForms.size(); i-- > 0;) withdraw(kForms[i].form);
+  return contract;
 }
 
 }  // namespace tgauge

@@ -31,8 +31,8 @@ Outcome compare(const Graph& graph, const Expectations& expected, const Answer& 
 Outcome confirm(const Graph& graph, const Contract& contract, const Answer& answer,
                 Outcome mismatch);
 
-/// For an answer that the contract permits: terms that are enough to permit it, none of which can
-/// be left out. Where there is a choice, the earlier terms are kept.
-std::vector<Term> needed_terms(const Graph& graph, const Contract& contract, const Answer& answer);
+/// For an answer that the contract permits: the contract cut down to terms and forms that are
+/// enough to permit it, none of which can be left out. Where there is a choice, the earlier stay.
+Contract least_contract(const Graph& graph, Contract contract, const Answer& answer);
 
 }  // namespace tgauge

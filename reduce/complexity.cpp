@@ -49,7 +49,7 @@ void add_weight(const routine::Routine& program, Weight& weight) {
       weight.elements += static_cast<double>(program.tensors[local->tensor].type.size());
   });
   for_each_expr(program.body, [&](const routine::Expr& part) {
-    const bool is_number = part.form == routine::Form::Number;
+    const bool is_number = part.form == routine::ExprForm::Number;
     weight.parts += is_number ? 1 : 2;
     if (!is_number) return;
     const double value = value_of(part).real(0);

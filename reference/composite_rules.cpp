@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ir/case/forms.h"
 #include "reference/kernels/indexing.h"
 
 namespace tgauge::reference {
@@ -181,15 +182,18 @@ template <class Real>
 CompositeRule<Real> composite_rule(const Task<Real>& task) {
   const std::string_view op = task.op().name();
   if (op == "Sigmoid") return whole_sigmoid<Real>;
-  if (!task.contract().allows(Term::CompositeForms)) return nullptr;
-  if (op == "BelowMax") return shifted_logits<Real>;
-  if (op == "Softplus") return whole_softplus<Real>;
-  if (op == "Centre") return running_mean<Real>;
-  if (op == "Variance") return one_pass_variance<Real>;
-  if (op == "LocalEnergy") return running_sum<Real>;
+  const auto under = [&](Form form, CompositeRule<Real> rule) {
+    return task.contract().allows(form) ? rule : nullptr;
+  };
+  if (op == "BelowMax") return under(Form::RoundedLogits, shifted_logits<Real>);
+  if (op == "Softplus") return under(Form::ApproximateSoftplus, whole_softplus<Real>);
+  if (op == "Centre") return under(Form::RunningMean, running_mean<Real>);
+  if (op == "Variance") return under(Form::OnePassVariance, one_pass_variance<Real>);
+  if (op == "LocalEnergy") return under(Form::RunningLrn, running_sum<Real>);
   if ((op == "Softmax" || op == "LogSoftmax") && task[0].has_specials())
-    return infinite_logits<Real>;
-  if (op == "Resize" && task.op().choice("mode") == "linear") return linear_resize<Real>;
+    return under(Form::InfiniteLogits, infinite_logits<Real>);
+  if (op == "Resize" && task.op().choice("mode") == "linear")
+    return under(Form::RoundedResizeWeights, linear_resize<Real>);
   return nullptr;
 }
 

@@ -18,6 +18,11 @@ constexpr double kDecidedUlps = 4;
 bool is_narrow(const Float<double>& x, DType dtype) {
   if (x.is_single()) return true;
   if (x.specials.any() || !std::isfinite(x.exact)) return false;
+  // Below the normal numbers a dtype has no relative precision, as for a masked softmax weight.
+  // In f16 those numbers reach up to 6e-5, which is too far to call zero.
+  if (nearest_in(dtype, x.exact) == 0 && dtype != DType::F16 &&
+      x.finite.size() < float_format(dtype).min_normal)
+    return true;
   return is_close(x.exact, std::max(x.exact - x.finite.lo, x.finite.hi - x.exact), dtype);
 }
 

@@ -49,7 +49,7 @@ Task<Real> Interpreter<Real>::task_for(const Node& node, const Call& call) {
 }
 
 template <class Real>
-void Interpreter<Real>::run(const Node& node, const std::vector<Form>& forms) {
+void Interpreter<Real>::run(const Node& node, const std::vector<Formula>& forms) {
   if (const ValueId source = round_trip_source(graph_, node); source != kOmitted) {
     slot(node.results[0]) = value(source);
     return;
@@ -76,7 +76,7 @@ void Interpreter<Real>::run(const Node& node, const std::vector<Form>& forms) {
   }
   if (forms.empty()) return;
   Enclosed<Real> any_form = *value(node.results[0]);
-  for (const Form& form : forms) any_form.include(*run_form(form, task.result.shape));
+  for (const Formula& form : forms) any_form.include(*run_form(form, task.result.shape));
   slot(node.results[0]) = share(std::move(any_form));
 }
 
@@ -99,14 +99,14 @@ auto Interpreter<Real>::run_composite(const Node& node, const Task<Real>& task)
 }
 
 template <class Real>
-auto Interpreter<Real>::run_form(const Form& form, const Shape& shape) -> Shared {
+auto Interpreter<Real>::run_form(const Formula& form, const Shape& shape) -> Shared {
   Builder builder;
   Wires operands;
   for (const ValueId id : form.operands)
     operands.emplace_back(builder, builder.parameter(graph_.type(id)));
   const ValueId result = form.build(operands).expand(shape).id();
   return run_part(std::move(builder).finish({result}), form.operands,
-                  {setting_.contract.without(form.term)})[0];
+                  {contract_within(form, setting_.contract)})[0];
 }
 
 template <class Real>
@@ -126,7 +126,7 @@ auto Interpreter<Real>::run_part(const Graph& part, const ValueIds& operands,
 template <class Real>
 void Interpreter<Real>::run_all(const std::function<void(const Node&)>& after) {
   const std::vector<Node>& nodes = graph_.nodes();
-  std::vector<std::vector<Form>> forms;
+  std::vector<std::vector<Formula>> forms;
   std::vector<size_t> last_use(graph_.values().size(), nodes.size());
   for (size_t position = 0; position < nodes.size(); ++position) {
     const Node& node = nodes[position];
@@ -139,7 +139,7 @@ void Interpreter<Real>::run_all(const std::function<void(const Node&)>& after) {
     // A backward pass looks at all that came before it.
     if (is_gradient(node)) std::ranges::fill(last_use, nodes.size());
     note({round_trip_source(graph_, node)});
-    for (const Form& form : forms.emplace_back(other_forms(graph_, node, setting_.contract)))
+    for (const Formula& form : forms.emplace_back(other_forms(graph_, node, setting_.contract)))
       note(form.operands);
   }
   for (const ValueId id : graph_.outputs()) last_use[index_of(id)] = nodes.size();

@@ -37,9 +37,9 @@ class Interpreter {
 
  private:
   Shared& slot(ValueId id);
-  void run(const Node& node, const std::vector<Form>& forms);
+  void run(const Node& node, const std::vector<Formula>& forms);
   std::vector<Shared> run_composite(const Node& node, const Task<Real>& task);
-  Shared run_form(const Form& form, const Shape& shape);
+  Shared run_form(const Formula& form, const Shape& shape);
   std::vector<Shared> run_part(const Graph& part, const ValueIds& operands, const Setting& setting);
 
   const Graph& graph_;

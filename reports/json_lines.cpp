@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "corpus/store/tally_json.h"
+#include "ir/case/forms.h"
 
 namespace tgauge {
 namespace {
@@ -88,6 +89,8 @@ Json outcome_json(const Outcome& outcome) {
   if (outcome.needed_terms) {
     Json& terms = json["terms"] = Json::array();
     for (const Term term : *outcome.needed_terms) terms.push_back(to_string(term));
+    Json& forms = json["forms"] = Json::array();
+    for (const Form form : outcome.needed_forms) forms.push_back(to_string(form));
   }
   if (!outcome.baseline_failure.empty()) json["baseline_failure"] = outcome.baseline_failure;
   for (const auto& [part, step, refusal] : outcome.decisions) {

@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <sstream>
 
+#include "ir/case/forms.h"
 #include "ir/graph/printer.h"
 
 namespace tgauge {
@@ -255,7 +256,10 @@ std::string check_text(const CheckReport& report, const Style& style) {
   text += steps_text(outcome.decisions, false) + stages_text(outcome.stages);
   if (!outcome.baseline_failure.empty())
     text += row("baseline", "gave no answer, so nothing was compared; " + outcome.baseline_failure);
-  return outcome.needed_terms ? text + row("needs", terms_text(*outcome.needed_terms)) : text;
+  if (outcome.needed_terms) text += row("needs", terms_text(*outcome.needed_terms));
+  Names forms;
+  for (const Form form : outcome.needed_forms) forms.push_back(to_string(form));
+  return forms.empty() ? text : text + row("forms", join(forms));
 }
 
 std::string finding_text(const Finding& finding, const Style& style) {

@@ -1,6 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/commands/commands.h"
+#include "ir/case/forms.h"
 #include "ir/json/contract_json.h"
 #include "lowering/faults.h"
 #include "reports/json_lines.h"
@@ -59,9 +60,25 @@ Entries contracts() {
   Entries entries;
   for (const auto& [contract, summary] : builtin_contracts()) {
     const std::string name = contract.name.substr(0, contract.name.find('@'));
-    entries.push_back({name,
+    entries.push_back({find_contract(name) == &contract ? name : contract.name,
                        fmt::format("{}: {}", contract.name, summary),
                        {{"id", contract.name}, {"contract", contract_json(contract)}}});
+  }
+  return entries;
+}
+
+Entries forms() {
+  Entries entries;
+  for (const FormDef& def : kForms) {
+    Names owners;
+    for (const BuiltinContract& builtin : builtin_contracts()) {
+      const std::string_view name = builtin.contract.name;
+      if (builtin.contract.allows(def.form) && !name.ends_with("@1")) owners.push_back(name);
+    }
+    entries.push_back(
+        {std::string(def.name),
+         owners.empty() ? "retired" : "in " + join(owners),
+         {{"term", def.term ? Json(to_string(*def.term)) : Json()}, {"contracts", owners}}});
   }
   return entries;
 }
@@ -72,16 +89,19 @@ struct List {
   bool json = false;
 
   void define(Parser& parser) {
-    parser.add({"WHAT", "", "targets, ops, faults or contracts", true}, kind);
+    parser.add({"WHAT", "", "targets, ops, faults, contracts or forms", true}, kind);
     parser.add_switch("--markdown", "For ops: print the manual's page", markdown);
     define_json(parser, json);
   }
 
   Exit run() const {
-    const std::map<std::string, Entries (*)()> kinds = {
-        {"targets", targets}, {"ops", ops}, {"faults", faults}, {"contracts", contracts}};
-    require(kinds.contains(kind), "can't list {}; choose from targets, ops, faults, contracts",
-            in_quotes(kind));
+    const std::map<std::string, Entries (*)()> kinds = {{"targets", targets},
+                                                        {"ops", ops},
+                                                        {"faults", faults},
+                                                        {"contracts", contracts},
+                                                        {"forms", forms}};
+    require(kinds.contains(kind),
+            "can't list {}; choose from targets, ops, faults, contracts, forms", in_quotes(kind));
     require(!markdown || (kind == "ops" && !json),
             "--markdown only goes with `list ops`, without --json");
     if (markdown) {
@@ -104,7 +124,7 @@ struct List {
 }  // namespace
 
 void add_list(Parser& parser) {
-  add_command<List>(parser, "list", "List the targets, ops, planted faults or contracts",
+  add_command<List>(parser, "list", "List the targets, ops, planted faults, contracts or forms",
                     "tgauge list ops --json");
 }
 

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <initializer_list>
 
-#include "ir/case/contract.h"
+#include "ir/case/forms.h"
 
 // Stored cases name these contracts by version. To change one that has been released, add its
 // next version after it and leave the old one as it is.
@@ -28,7 +28,8 @@ void set_error(Contract& contract, std::initializer_list<Function> functions, DT
 
 /// IEEE 754 doesn't fix these functions, so they get the accuracy of a good C library.
 Contract strict() {
-  Contract contract{.name = "strict@1"};
+  Contract contract = format_1_base();
+  contract.name = "strict@1";
   grant(contract, {Term::FunctionError});
   set_error(contract, {Exp, Log, Sin, Cos, Atan, Asin, Acos, Tanh, Erf, Pow}, kFloats, {1});
   set_error(contract, {Tanh}, kWideFloats, {3});
@@ -60,8 +61,7 @@ Contract cuda() {
 Contract optimising(std::string name) {
   Contract contract = strict();
   contract.name = std::move(name);
-  contract.terms.set();
-  contract.set(Term::ReducedMultiply, false);
+  for (const Term term : kAllTerms) contract.set(term, term != Term::ReducedMultiply);
   set_error(contract, {Log, Sin, Cos, Atan, Asin, Acos}, kWideFloats, {5});
   set_error(contract, {Exp, Pow}, kWideFloats, {.ulps = 3, .ulps_per_log = 2});
   // A division by a square root may become a product with an approximate rsqrt.
@@ -167,21 +167,114 @@ Contract mlir() {
   return contract;
 }
 
+/// A second version keeps the terms and function errors of the first, and has only these forms.
+Contract with_forms(Contract contract, std::initializer_list<Form> forms) {
+  contract.name.back() = '2';
+  for (const FormDef& def : kForms) contract.set(def.form, std::ranges::count(forms, def.form) > 0);
+  return contract;
+}
+
 }  // namespace
 
 const std::vector<BuiltinContract>& builtin_contracts() {
+  using enum Form;
+  constexpr std::string_view kFirst = "the first version, which grants forms a term at a time";
   static const std::vector<BuiltinContract> contracts = {
-      {strict(), "IEEE operations in program order, with a good C library's functions"},
-      {portable(), "whatever a mainstream compiler may do, short of reduced-precision multiplies"},
-      {cpu(), "the built-in pipeline: FMA, wider intermediates and any reduction order"},
-      {cuda(), "the built-in pipeline on a GPU: cpu's terms, flushing, and libdevice's functions"},
-      {onnxruntime(), "portable's terms, with ONNX Runtime's function errors and f32 accumulators"},
-      {xla(), "portable's terms, with XLA's function errors and no requantisation"},
-      {inductor(), "portable's terms, with PyTorch's function errors and no requantisation"},
-      {openvino(), "portable's terms, with OpenVINO's function errors"},
-      {tvm(), "portable's terms, with TVM's function errors"},
-      {iree(), "portable's terms, with IREE's function errors"},
-      {mlir(), "MLIR: wider intermediates and any reduction order, but no algebra"},
+      {strict(), kFirst},
+      {with_forms(strict(), {}),
+       "IEEE operations in program order, with a good C library's functions"},
+      {portable(), kFirst},
+      {with_forms(
+           portable(),
+           {RoundedLogits,     InfiniteLogits,       OnePassVariance,       RunningMean,
+            WideNormalisation, RunningLrn,           TextbookSoftplus,      ApproximateSoftplus,
+            TextbookLogSumExp, RoundedResizeWeights, FiniteClipBounds,      ModByQuotient,
+            SignOfNanIsZero,   DecimalDefaults,      DistributedDequantise, NarrowDequantise,
+            ShiftedQuantise,   CroppingPools,        MergedExponentials,    SimplifiedLogarithms,
+            ConstantPowers,    NegatedExponent,      RootOfSquare,          MergedDivisions,
+            FactoredScale,     ScaledHardSwish,      RequantisedTies,       RoundedBias,
+            RoundedWeights,    SumInSteps,           MergedQuantisations,   RoundedWholePositions}),
+       "whatever a mainstream compiler may do, short of reduced-precision multiplies"},
+      {cpu(), kFirst},
+      {with_forms(cpu(), {}),
+       "the built-in pipeline: FMA, wider intermediates and any reduction order"},
+      {cuda(), kFirst},
+      {with_forms(cuda(), {}),
+       "the built-in pipeline on a GPU: cpu's terms, flushing, and libdevice's functions"},
+      {onnxruntime(), kFirst},
+      {with_forms(
+           onnxruntime(),
+           {RoundedLogits,     InfiniteLogits,       OnePassVariance,       RunningMean,
+            WideNormalisation, RunningLrn,           TextbookSoftplus,      ApproximateSoftplus,
+            TextbookLogSumExp, RoundedResizeWeights, FiniteClipBounds,      ModByQuotient,
+            SignOfNanIsZero,   DecimalDefaults,      DistributedDequantise, NarrowDequantise,
+            ShiftedQuantise,   CroppingPools,        MergedExponentials,    SimplifiedLogarithms,
+            ConstantPowers,    NegatedExponent,      RootOfSquare,          MergedDivisions,
+            FactoredScale,     ScaledHardSwish,      RequantisedTies,       RoundedBias,
+            RoundedWeights,    SumInSteps,           MergedQuantisations,   RoundedWholePositions}),
+       "ONNX Runtime's forms and function errors, with f32 accumulators"},
+      {xla(), kFirst},
+      {with_forms(
+           xla(),
+           {RoundedLogits,     InfiniteLogits,       OnePassVariance,       RunningMean,
+            WideNormalisation, RunningLrn,           TextbookSoftplus,      ApproximateSoftplus,
+            TextbookLogSumExp, RoundedResizeWeights, FiniteClipBounds,      ModByQuotient,
+            SignOfNanIsZero,   DecimalDefaults,      DistributedDequantise, NarrowDequantise,
+            ShiftedQuantise,   CroppingPools,        MergedExponentials,    SimplifiedLogarithms,
+            ConstantPowers,    NegatedExponent,      RootOfSquare,          MergedDivisions,
+            FactoredScale,     ScaledHardSwish,      RequantisedTies,       RoundedBias,
+            RoundedWeights,    SumInSteps,           MergedQuantisations,   RoundedWholePositions}),
+       "XLA's forms and function errors"},
+      {inductor(), kFirst},
+      {with_forms(
+           inductor(),
+           {RoundedLogits,     InfiniteLogits,       OnePassVariance,       RunningMean,
+            WideNormalisation, RunningLrn,           TextbookSoftplus,      ApproximateSoftplus,
+            TextbookLogSumExp, RoundedResizeWeights, FiniteClipBounds,      ModByQuotient,
+            SignOfNanIsZero,   DecimalDefaults,      DistributedDequantise, NarrowDequantise,
+            ShiftedQuantise,   CroppingPools,        MergedExponentials,    SimplifiedLogarithms,
+            ConstantPowers,    NegatedExponent,      RootOfSquare,          MergedDivisions,
+            FactoredScale,     ScaledHardSwish,      RequantisedTies,       RoundedBias,
+            RoundedWeights,    SumInSteps,           MergedQuantisations,   RoundedWholePositions}),
+       "PyTorch's forms and function errors"},
+      {openvino(), kFirst},
+      {with_forms(
+           openvino(),
+           {RoundedLogits,     InfiniteLogits,       OnePassVariance,       RunningMean,
+            WideNormalisation, RunningLrn,           TextbookSoftplus,      ApproximateSoftplus,
+            TextbookLogSumExp, RoundedResizeWeights, FiniteClipBounds,      ModByQuotient,
+            SignOfNanIsZero,   DecimalDefaults,      DistributedDequantise, NarrowDequantise,
+            ShiftedQuantise,   CroppingPools,        MergedExponentials,    SimplifiedLogarithms,
+            ConstantPowers,    NegatedExponent,      RootOfSquare,          MergedDivisions,
+            FactoredScale,     ScaledHardSwish,      RequantisedTies,       RoundedBias,
+            RoundedWeights,    SumInSteps,           MergedQuantisations,   RoundedWholePositions}),
+       "OpenVINO's forms and function errors"},
+      {tvm(), kFirst},
+      {with_forms(
+           tvm(),
+           {RoundedLogits,     InfiniteLogits,       OnePassVariance,       RunningMean,
+            WideNormalisation, RunningLrn,           TextbookSoftplus,      ApproximateSoftplus,
+            TextbookLogSumExp, RoundedResizeWeights, FiniteClipBounds,      ModByQuotient,
+            SignOfNanIsZero,   DecimalDefaults,      DistributedDequantise, NarrowDequantise,
+            ShiftedQuantise,   CroppingPools,        MergedExponentials,    SimplifiedLogarithms,
+            ConstantPowers,    NegatedExponent,      RootOfSquare,          MergedDivisions,
+            FactoredScale,     ScaledHardSwish,      RequantisedTies,       RoundedBias,
+            RoundedWeights,    SumInSteps,           MergedQuantisations,   RoundedWholePositions}),
+       "TVM's forms and function errors"},
+      {iree(), kFirst},
+      {with_forms(
+           iree(),
+           {RoundedLogits,     InfiniteLogits,       OnePassVariance,       RunningMean,
+            WideNormalisation, RunningLrn,           TextbookSoftplus,      ApproximateSoftplus,
+            TextbookLogSumExp, RoundedResizeWeights, FiniteClipBounds,      ModByQuotient,
+            SignOfNanIsZero,   DecimalDefaults,      DistributedDequantise, NarrowDequantise,
+            ShiftedQuantise,   CroppingPools,        MergedExponentials,    SimplifiedLogarithms,
+            ConstantPowers,    NegatedExponent,      RootOfSquare,          MergedDivisions,
+            FactoredScale,     ScaledHardSwish,      RequantisedTies,       RoundedBias,
+            RoundedWeights,    SumInSteps,           MergedQuantisations,   RoundedWholePositions}),
+       "IREE's forms and function errors"},
+      {mlir(), kFirst},
+      {with_forms(mlir(), {}), "MLIR: wider intermediates and any reduction order, but no algebra"},
   };
   return contracts;
 }

@@ -1,7 +1,10 @@
 #include "ir/case/contract.h"
 
+#include <algorithm>
+
 #include "ir/base/error.h"
 #include "ir/base/text.h"
+#include "ir/case/forms.h"
 
 namespace tgauge {
 namespace {
@@ -15,6 +18,28 @@ std::string_view to_string(Term term) {
                                  "composite-forms", "reassociation",    "identities",
                                  "range-guard",     "reduced-multiply", "requantisation"};
   return kNames[static_cast<size_t>(term)];
+}
+
+void Contract::set(Term term, bool allowed) {
+  terms[static_cast<size_t>(term)] = allowed;
+  for (const FormDef& def : kForms) {
+    if (def.term == term && (!allowed || def.in_format_1()))
+      forms[static_cast<size_t>(def.form)] = allowed;
+  }
+}
+
+void Contract::set(Form form, bool allowed) {
+  forms[static_cast<size_t>(form)] = allowed;
+  const std::optional<Term> term = def_of(form).term;
+  if (!term) return;
+  terms[static_cast<size_t>(*term)] = std::ranges::any_of(
+      kForms, [&](const FormDef& def) { return def.term == term && allows(def.form); });
+}
+
+Contract Contract::without(Form form) const {
+  Contract narrower = *this;
+  narrower.set(form, false);
+  return narrower;
 }
 
 Contract Contract::without(Term term) const {

@@ -31,6 +31,10 @@ inline constexpr std::array kAllTerms = {
 
 std::string_view to_string(Term term);
 
+/// Another formula that a compiler may use for an op. ir/case/forms.h lists them.
+enum class Form : uint8_t;
+inline constexpr size_t kMostForms = 64;
+
 /// The ops whose error a contract states.
 enum class Function : uint8_t {
   Sqrt,
@@ -66,7 +70,9 @@ enum class MultiplyFormat : uint8_t { TF32, BF16 };
 /// Which floating-point results are legal. With no term, only IEEE operations in program order.
 struct Contract {
   std::string name;
+  /// Change these two through `set`: a term that groups forms is on while one of its forms is.
   std::bitset<kAllTerms.size()> terms;
+  std::bitset<kMostForms> forms;
 
   // The settings of single terms. Read them through the functions below.
   std::array<std::array<FunctionError, 4>, kFunctionNames.size()> function_errors{};
@@ -76,8 +82,12 @@ struct Contract {
   MultiplyFormat multiply_format = MultiplyFormat::TF32;
 
   bool allows(Term term) const { return terms[static_cast<size_t>(term)]; }
-  void set(Term term, bool allowed) { terms[static_cast<size_t>(term)] = allowed; }
+  bool allows(Form form) const { return forms[static_cast<size_t>(form)]; }
+  /// A term that groups forms grants those that it had in format 1, and withdraws them all.
+  void set(Term term, bool allowed);
+  void set(Form form, bool allowed);
   Contract without(Term term) const;
+  Contract without(Form form) const;
 
   FunctionError error(Function function, DType dtype) const;
   bool may_flush() const { return allows(Term::ExcessPrecision) && flush_subnormals; }

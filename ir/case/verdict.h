@@ -94,6 +94,7 @@ struct Outcome {
 
   /// For a legal answer, where it was asked for: the terms without which it wouldn't be.
   std::optional<std::vector<Term>> needed_terms;
+  std::vector<Form> needed_forms;
 
   std::optional<Windows> windows;
   /// For a divergence: the node at which the legal results spread the most.

@@ -5,11 +5,12 @@
 
 #include "ir/base/files.h"
 #include "ir/base/limits.h"
+#include "ir/case/forms.h"
 
 namespace tgauge {
 namespace {
 
-constexpr int kContractFormat = 1;
+constexpr int kContractFormat = 2;
 constexpr std::string_view kEvery = "*";
 
 FunctionError read_error(const JsonView& json) {
@@ -104,27 +105,49 @@ Json settings_json(Term term, const Contract& contract) {
   }
 }
 
+void read_terms(const JsonView& json, int64_t format, Contract& contract) {
+  Names known;
+  for (const Term term : kAllTerms) known.push_back(to_string(term));
+  json.expect_keys(known);
+  for (const Term term : kAllTerms) {
+    const std::optional<JsonView> given = json.find(to_string(term));
+    if (!given) continue;
+    const bool allowed = given->json().is_object() || given->boolean();
+    if (allowed && format > 1 && groups_forms(term))
+      given->fail(R"(grant its forms by name under "forms"; `tgauge list forms` shows them)");
+    contract.set(term, allowed);
+    if (given->json().is_object()) read_settings(term, *given, contract);
+  }
+}
+
+void read_forms(const JsonView& json, Contract& contract) {
+  Names known;
+  for (const FormDef& def : kForms) known.push_back(def.name);
+  json.expect_keys(known);
+  for (const FormDef& def : kForms) {
+    if (const auto given = json.find(def.name)) contract.set(def.form, given->boolean());
+  }
+}
+
+/// Whether its terms alone say which forms it has.
+bool fits_format_1(const Contract& contract) {
+  Contract implied = format_1_base();
+  for (const Term term : kAllTerms) implied.set(term, contract.allows(term));
+  return implied.forms == contract.forms;
+}
+
 }  // namespace
 
 Contract read_contract(const JsonView& json) {
   if (json.json().is_string()) return json.locate([&] { return contract_named(json.text()); });
   json.expect_format(kContractFormat);
-  json.expect_keys({"format", "name", "extends", "terms"});
-  Contract contract;
+  json.expect_keys({"format", "name", "extends", "terms", "forms"});
+  const int64_t format = json.find("format") ? json["format"].integer() : 1;
+  Contract contract = format == 1 ? format_1_base() : Contract();
   if (const auto base = json.find("extends")) contract = read_contract(*base);
   contract.name = json.find("name") ? json["name"].text() : "custom";
-
-  if (const auto terms = json.find("terms")) {
-    Names known;
-    for (const Term term : kAllTerms) known.push_back(to_string(term));
-    terms->expect_keys(known);
-    for (const Term term : kAllTerms) {
-      const std::optional<JsonView> given = terms->find(to_string(term));
-      if (!given) continue;
-      contract.set(term, given->json().is_object() || given->boolean());
-      if (given->json().is_object()) read_settings(term, *given, contract);
-    }
-  }
+  if (const auto terms = json.find("terms")) read_terms(*terms, format, contract);
+  if (const auto forms = json.find("forms")) read_forms(*forms, contract);
   // A report that says "portable@1" must mean it.
   const Contract* builtin = find_contract(contract.name);
   if (builtin != nullptr && *builtin != contract) contract.name += " (modified)";
@@ -132,11 +155,18 @@ Contract read_contract(const JsonView& json) {
 }
 
 Json contract_json(const Contract& contract) {
-  Json terms = Json::object();
+  const bool names_forms = !fits_format_1(contract);
+  Json json = {{"format", names_forms ? 2 : 1}, {"name", contract.name}, {"terms", Json::object()}};
   for (const Term term : kAllTerms) {
-    if (contract.allows(term)) terms[to_string(term)] = settings_json(term, contract);
+    if (contract.allows(term) && !(names_forms && groups_forms(term)))
+      json["terms"][to_string(term)] = settings_json(term, contract);
   }
-  return {{"format", kContractFormat}, {"name", contract.name}, {"terms", std::move(terms)}};
+  if (!names_forms) return json;
+  Json& forms = json["forms"] = Json::object();
+  for (const FormDef& def : kForms) {
+    if (contract.allows(def.form)) forms[def.name] = true;
+  }
+  return json;
 }
 
 Contract load_contract(const std::string& name_or_path) {

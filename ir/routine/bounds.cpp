@@ -69,8 +69,8 @@ Linear Linear::plus(const Linear& other, int64_t times) const {
 
 std::optional<Linear> linear_form(const Expr& expr) {
   if (expr.dtype != DType::I64) return std::nullopt;
-  if (expr.form == Form::Counter) return Linear{.factors = {{expr.id, 1}}};
-  if (expr.form == Form::Number) {
+  if (expr.form == ExprForm::Counter) return Linear{.factors = {{expr.id, 1}}};
+  if (expr.form == ExprForm::Number) {
     if (expr.integer > limits::kLoopBound || expr.integer < -limits::kLoopBound)
       return std::nullopt;
     return Linear{static_cast<int64_t>(expr.integer)};
@@ -96,7 +96,7 @@ Expr expr_of(const Linear& form) {
 
 std::vector<Linear> Ranges::ceilings(const Expr& expr, int64_t sign) const {
   if (const std::optional<Linear> form = linear_form(expr)) return {Linear().plus(*form, sign)};
-  if (expr.form != Form::Apply || expr.dtype != DType::I64) return {};
+  if (expr.form != ExprForm::Apply || expr.dtype != DType::I64) return {};
   const Expr& a = expr.operands.front();
   const Expr& b = expr.operands.back();
   switch (expr.op) {

@@ -116,7 +116,7 @@ class Parser {
 
   Assign assignment(Tokens& tokens) const {
     Expr target = parse_expr(tokens, routine_, DType::I64);
-    require(target.form == Form::Element, "only an element of a tensor can be assigned");
+    require(target.form == ExprForm::Element, "only an element of a tensor can be assigned");
     const Names signs = {"=", "+=", "-=", "*=", "/="};
     if (std::ranges::count(signs, tokens.peek()) == 0) tokens.fail(R"("=" or "+=")");
     const std::string_view sign = tokens.take();

@@ -10,13 +10,14 @@ namespace tgauge::routine {
 namespace {
 
 bool is_truth(const Expr& expr, bool value) {
-  return expr.form == Form::Number && expr.dtype == DType::Bool && (expr.integer != 0) == value;
+  return expr.form == ExprForm::Number && expr.dtype == DType::Bool && (expr.integer != 0) == value;
 }
 
 /// Whether it has its dtype of itself, where a bare number takes that of its place.
 bool has_own_dtype(const Expr& expr) {
   if (expr.dtype == DType::Bool) return true;
-  if (expr.form != Form::Apply || expr.is(Primitive::Cast)) return expr.form != Form::Number;
+  if (expr.form != ExprForm::Apply || expr.is(Primitive::Cast))
+    return expr.form != ExprForm::Number;
   return std::any_of(expr.operands.begin() + (expr.is(Primitive::Where) ? 1 : 0),
                      expr.operands.end(), has_own_dtype);
 }
@@ -28,12 +29,12 @@ class ExprPrinter {
   /// In brackets if it binds less tightly than `strength`. `is_typed` says that its place gives a
   /// bare number the right dtype.
   std::string text(const Expr& expr, int strength = 0, bool is_typed = true) const {
-    if (expr.form == Form::Counter) return routine_.counters[expr.id];
-    if (expr.form == Form::Number) {
+    if (expr.form == ExprForm::Counter) return routine_.counters[expr.id];
+    if (expr.form == ExprForm::Number) {
       const std::string digits = value_of(expr).text(0);
       return is_typed || expr.dtype == DType::Bool ? digits : call(to_string(expr.dtype), digits);
     }
-    if (expr.form == Form::Element) {
+    if (expr.form == ExprForm::Element) {
       const std::string& name = routine_.tensors[expr.id].name;
       return expr.operands.empty() ? name : name + "[" + list(expr.operands, true) + "]";
     }
@@ -73,7 +74,7 @@ class ExprPrinter {
       return {"not " + text(x[0], kNotStrength), kNotStrength};
     if (expr.is(Primitive::Neg)) {
       const std::string operand = text(x[0], kSignStrength + 1, is_typed);
-      return {"-" + (x[0].form == Form::Number ? call("", operand) : operand), kSignStrength};
+      return {"-" + (x[0].form == ExprForm::Number ? call("", operand) : operand), kSignStrength};
     }
     if (spelling.strength == 0) return {call(spelling.text, list(x, is_typed)), kSignStrength + 1};
     return infix(x[0], spelling.text, x[1], spelling.strength);

@@ -95,8 +95,10 @@ Expr Routine::element(size_t tensor, Exprs indices) const {
            to_string(own.type), own.type.rank(), indices.size());
   }
   for (Expr& position : indices) position = as_index(std::move(position));
-  return {
-      .form = Form::Element, .dtype = own.type.dtype, .id = tensor, .operands = std::move(indices)};
+  return {.form = ExprForm::Element,
+          .dtype = own.type.dtype,
+          .id = tensor,
+          .operands = std::move(indices)};
 }
 
 Expr number(DType dtype, double value) {
@@ -106,7 +108,7 @@ Expr number(DType dtype, double value) {
 
 Expr index(int64_t value) { return {.integer = value}; }
 
-Expr counter(size_t id) { return {.form = Form::Counter, .id = id}; }
+Expr counter(size_t id) { return {.form = ExprForm::Counter, .id = id}; }
 
 Tensor value_of(const Expr& number) {
   if (is_float(number.dtype)) return Tensor::scalar(number.dtype, number.real);
@@ -131,7 +133,7 @@ Expr apply(Primitive op, Exprs operands) {
     reject("{} doesn't take {}; cast to one of {}", spelling.text, to_string(dtype),
            to_string(spelling.dtypes));
   }
-  return {.form = Form::Apply,
+  return {.form = ExprForm::Apply,
           .dtype = spelling.strength == kComparisonStrength ? DType::Bool : dtype,
           .op = op,
           .operands = std::move(operands)};
@@ -139,7 +141,7 @@ Expr apply(Primitive op, Exprs operands) {
 
 Expr cast(Expr x, DType dtype) {
   if (x.dtype == dtype) return x;
-  Expr converted{.form = Form::Apply, .dtype = dtype, .op = Cast};
+  Expr converted{.form = ExprForm::Apply, .dtype = dtype, .op = Cast};
   converted.operands.push_back(std::move(x));
   return converted;
 }

@@ -12,10 +12,10 @@
 /// The loop program that a `Loops` node holds, as plain data. docs/loops.md has its meaning.
 namespace tgauge::routine {
 
-enum class Form : uint8_t { Number, Counter, Element, Apply };
+enum class ExprForm : uint8_t { Number, Counter, Element, Apply };
 
 struct Expr {
-  Form form = Form::Number;
+  ExprForm form = ExprForm::Number;
   DType dtype = DType::I64;
   /// The number of a counter or of a tensor in the routine.
   size_t id = 0;
@@ -26,7 +26,7 @@ struct Expr {
   double real = 0;
   Wide integer = 0;
 
-  bool is(Primitive primitive) const { return form == Form::Apply && op == primitive; }
+  bool is(Primitive primitive) const { return form == ExprForm::Apply && op == primitive; }
   bool operator==(const Expr&) const = default;
 };
 

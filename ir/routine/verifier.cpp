@@ -40,9 +40,9 @@ class Verifier {
 
  private:
   void check_scope(const Expr& part) const {
-    if (part.form == Form::Counter)
+    if (part.form == ExprForm::Counter)
       require(is_open_[part.id], "{} is used outside its loop", routine_.counters[part.id]);
-    if (part.form != Form::Element) return;
+    if (part.form != ExprForm::Element) return;
     const Variable& tensor = routine_.tensors[part.id];
     require(tensor.kind != Kind::Var || is_declared_[part.id], "{} is used outside its block",
             tensor.name);
@@ -53,7 +53,7 @@ class Verifier {
   void check(const Declare& local) { is_declared_[local.tensor] = true; }
 
   void check(const Assign& assign) const {
-    require(assign.target.form == Form::Element, "only an element can be assigned");
+    require(assign.target.form == ExprForm::Element, "only an element can be assigned");
     const Variable& tensor = routine_.tensors[assign.target.id];
     require(tensor.kind != Kind::In, "an operand is only read; copy {} to an `out` or a `var`",
             tensor.name);
@@ -92,7 +92,7 @@ double work_in(const Routine& routine, const Block& block, Ranges& ranges) {
   double work = 1;
   for (const Stmt& stmt : block) {
     for (const Expr* expr : exprs_of(stmt))
-      for_each_part(*expr, [&](const Expr& part) { work += part.form == Form::Apply ? 1 : 0; });
+      for_each_part(*expr, [&](const Expr& part) { work += part.form == ExprForm::Apply ? 1 : 0; });
     if (const auto* local = stmt.as<Declare>())
       work += static_cast<double>(routine.tensors[local->tensor].type.size());
     const auto* loop = stmt.as<Loop>();

@@ -76,7 +76,7 @@ bool has_part(const Expr& expr, const Wanted& wanted) {
 
 inline void substitute(Block& block, size_t counter, const Expr& value) {
   for_each_expr(block, [&](Expr& part) {
-    if (part.form == Form::Counter && part.id == counter) part = value;
+    if (part.form == ExprForm::Counter && part.id == counter) part = value;
   });
 }
 

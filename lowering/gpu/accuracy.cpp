@@ -33,7 +33,7 @@ void check_accuracy(const Graph& primitives, const Contract& contract) {
     check(node.op.name(), primitives.type(node.results.front()).dtype);
     if (!is_loops(node)) continue;
     for_each_expr(node.op.program().body, [&](const routine::Expr& part) {
-      if (part.form == routine::Form::Apply && !part.is(Primitive::Cast))
+      if (part.form == routine::ExprForm::Apply && !part.is(Primitive::Cast))
         check(routine::spelling_of(part.op).text, part.dtype);
     });
   }

@@ -51,7 +51,7 @@ class Reversal {
     for (const size_t id : given) made.backward.tensors[id].kind = Kind::Var;
     prune(made.backward);
     for_each_expr(made.backward.body, [&](const Expr& part) {
-      if (part.form == Form::Element && std::ranges::count(given, part.id) > 0)
+      if (part.form == ExprForm::Element && std::ranges::count(given, part.id) > 0)
         made.backward.tensors[part.id].kind = Kind::In;
     });
 
@@ -72,7 +72,7 @@ class Reversal {
 
   bool varies(const Expr& expr) const {
     if (!is_float(expr.dtype)) return false;
-    if (expr.form == Form::Element) return gradients_.contains(expr.id);
+    if (expr.form == ExprForm::Element) return gradients_.contains(expr.id);
     return !is_step_function(expr.op) &&
            std::ranges::any_of(expr.operands, [&](const Expr& x) { return varies(x); });
   }
@@ -128,7 +128,7 @@ class Reversal {
                         fault_ != Fault::OverwrittenKeepsGradient;
     const Stmt clearing{Assign{place, like(place, 0)}};
     const auto is_target = [&](const Expr& x) {
-      return x.form == Form::Element && x.id == written;
+      return x.form == ExprForm::Element && x.id == written;
     };
     if (!has_part(assign.value, is_target)) {
       pull_back(assign.value, place, block);
@@ -153,7 +153,7 @@ class Reversal {
   void pull_back(const Expr& expr, const Expr& gradient, Block& block) const {
     if (!varies(expr)) return;
     const Exprs& x = expr.operands;
-    if (expr.form == Form::Element)
+    if (expr.form == ExprForm::Element)
       return block.push_back({Assign{gradient_of(expr), gradient, true}});
     if (expr.is(Primitive::Cast)) return pull_back(x[0], cast(gradient, x[0].dtype), block);
     if (expr.is(Primitive::Where)) {

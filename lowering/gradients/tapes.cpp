@@ -11,7 +11,7 @@ namespace tgauge::gradients {
 using namespace routine;
 
 Expr whole(const Routine& table, size_t tensor) {
-  return {.form = Form::Element, .dtype = table.tensors[tensor].type.dtype, .id = tensor};
+  return {.form = ExprForm::Element, .dtype = table.tensors[tensor].type.dtype, .id = tensor};
 }
 
 Block copy_of(Routine& table, Expr from, Expr to) {
@@ -48,7 +48,7 @@ Tapes::Tapes(const Routine& source, const Usage& usage, Routine& table, Store st
 }
 
 bool Tapes::is_overwritten(const Expr& part) const {
-  return part.form == Form::Element && !usage_.is_final(part) &&
+  return part.form == ExprForm::Element && !usage_.is_final(part) &&
          fault_ != Fault::RecomputeOverwritten;
 }
 
@@ -61,7 +61,7 @@ bool Tapes::stores(size_t local) const {
 
 bool Tapes::stores(const Expr& part) const {
   if (store_ == Store::All)
-    return is_overwritten(part) || (part.form == Form::Apply && is_float(part.dtype));
+    return is_overwritten(part) || (part.form == ExprForm::Apply && is_float(part.dtype));
   // Outside all loops, a replay's tape would be just as long.
   return store_ == Store::Selective && is_overwritten(part) && usage_.loops_around(part.id).empty();
 }
@@ -105,11 +105,11 @@ Block Tapes::recording(const Block& block) {
 
 Expr Tapes::value(const Expr& part, const Copies& copies) const {
   if (stored_parts_.contains(&part)) return stored_parts_.at(&part);
-  const bool is_copied = part.form == Form::Element && copies.contains(part.id);
+  const bool is_copied = part.form == ExprForm::Element && copies.contains(part.id);
   if (is_overwritten(part) && !is_copied) return replayed_parts_.at(&part);
 
   // The final values of stored locals, and of results, come from the forward pass.
-  const bool is_final = part.form == Form::Element && !is_overwritten(part);
+  const bool is_final = part.form == ExprForm::Element && !is_overwritten(part);
   const bool is_result = is_final && source_.tensors[part.id].kind == Kind::Out;
   Expr again{part.form, part.dtype, part.id, part.op, {}, part.real, part.integer};
   if (is_final && stored_locals_.contains(part.id)) {

@@ -12,7 +12,8 @@ Usage::Usage(const Routine& source) : source_(source), tensors_(source.tensors.s
   Place start{};
   visit(source.body, start);
   const auto is_rounded = [&](const Expr& part) {
-    return is_float(part.dtype) || (part.form == Form::Element && tensors_[part.id].follows_floats);
+    return is_float(part.dtype) ||
+           (part.form == ExprForm::Element && tensors_[part.id].follows_floats);
   };
   for (bool has_grown = true; std::exchange(has_grown, false);) {
     for (Uses& tensor : tensors_) {
@@ -34,7 +35,7 @@ void Usage::visit(const Block& block, Place& here) {
     }
     for_each_read_part(stmt, [&](const Expr& part) {
       places_[&part] = here;
-      if (part.form == Form::Element) tensors_[part.id].reads.push_back(&part);
+      if (part.form == ExprForm::Element) tensors_[part.id].reads.push_back(&part);
     });
     if (stmt.as<Loop>() != nullptr) here.loops.push_back(stmt.as<Loop>());
     for (const Block* inner : blocks_of(stmt)) visit(*inner, here);

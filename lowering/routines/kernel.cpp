@@ -110,8 +110,8 @@ class RoutineWriter {
       for (const auto& [id, factor] : form->factors) sum.coefficients[id_of(id)] = factor;
       return index(std::move(sum));
     }
-    if (source.form == routine::Form::Number) return literal(value_of(source));
-    if (source.form == routine::Form::Element) return {source.dtype, {element(source)}};
+    if (source.form == routine::ExprForm::Number) return literal(value_of(source));
+    if (source.form == routine::ExprForm::Element) return {source.dtype, {element(source)}};
     Exprs operands;
     for (const routine::Expr& operand : source.operands) operands.push_back(expr(operand));
     return scalar_result(source.op, operands, source.dtype);

@@ -39,7 +39,7 @@ class Normaliser {
   void keep_value(Expr& expr, const std::string& purpose, Block& before) {
     const auto may_change = [&](const Expr& part) {
       return is_float(part.dtype) ||
-             (part.form == Form::Element &&
+             (part.form == ExprForm::Element &&
               (expr.dtype == DType::Bool || routine_.tensors[part.id].kind != Kind::In));
     };
     if (!has_part(expr, may_change)) return;
@@ -58,7 +58,7 @@ class Normaliser {
     substitute(loop.body, loop.counter,
                tidied(loop.step > 0 ? loop.from + moved : loop.from - moved));
     Expr trips = tidied(loop.step > 0 ? loop.to - loop.from : loop.from - loop.to);
-    if (stride > 1 && trips.form == Form::Number) {
+    if (stride > 1 && trips.form == ExprForm::Number) {
       trips.integer = (trips.integer + stride - 1) / stride;
     } else if (stride > 1) {
       trips = tidied(std::move(trips) + index(stride - 1)) / index(stride);
@@ -81,7 +81,7 @@ bool mark_reads(const Block& block, std::vector<bool>& is_live) {
     if (!matters) continue;
     has_any = true;
     for_each_read_part(stmt, [&](const Expr& part) {
-      if (part.form == Form::Element) is_live[part.id] = true;
+      if (part.form == ExprForm::Element) is_live[part.id] = true;
     });
   }
   return has_any;

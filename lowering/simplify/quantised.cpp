@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "ir/case/forms.h"
 #include "ir/ops/geometry.h"
 #include "lowering/simplify/rules.h"
 
@@ -89,9 +90,10 @@ std::optional<Group> group_of(const Match& match, const Names& ops, size_t opera
   return Group{*node, *input, *output};
 }
 
-/// Integers give the unrounded result, which then lands within a step.
+/// Integers give the unrounded result, which may fall on the other side of a near tie.
 bool may_requantise(const Match& match) {
-  return match.allows(Term::Requantisation) && match.allows(Term::ExcessPrecision);
+  return match.options.contract.allows(Form::RequantisedTies) &&
+         match.allows(Term::ExcessPrecision);
 }
 
 // Products

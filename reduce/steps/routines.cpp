@@ -35,7 +35,7 @@ void add_variant(Search& search, Rewriter& rewriter, const Node& node, Variant v
   Routine& routine = variant.routine;
   std::vector<bool> is_used(routine.tensors.size());
   for_each_expr(routine.body, [&](const Expr& part) {
-    if (part.form == routine::Form::Element) is_used[part.id] = true;
+    if (part.form == routine::ExprForm::Element) is_used[part.id] = true;
   });
   Builder& builder = rewriter.builder();
   const std::vector<size_t> ins = routine.tensors_of(Kind::In);
@@ -78,7 +78,7 @@ std::vector<Block> simpler_than(const Stmt& stmt) {
     options.push_back({{Assign{assign->target, assign->value}}});
   const auto* loop = stmt.as<Loop>();
   if (loop == nullptr) return options;
-  const bool is_known = loop->from.form == routine::Form::Number;
+  const bool is_known = loop->from.form == routine::ExprForm::Number;
   const auto first = static_cast<int64_t>(is_known ? loop->from.integer : 0);
   for (const int64_t trips : {0, 1}) {
     options.push_back(loop->body);
@@ -99,10 +99,11 @@ std::vector<Block> simpler_than(const Stmt& stmt) {
 Exprs simpler_than(const Expr& expr) {
   Exprs options = {number(expr.dtype, 0), number(expr.dtype, 1)};
   for (const Expr& operand : expr.operands) {
-    if (expr.form == routine::Form::Apply && operand.dtype == expr.dtype)
+    if (expr.form == routine::ExprForm::Apply && operand.dtype == expr.dtype)
       options.push_back(operand);
   }
-  if (expr.form == routine::Form::Number && !is_float(expr.dtype) && expr.dtype != DType::Bool) {
+  if (expr.form == routine::ExprForm::Number && !is_float(expr.dtype) &&
+      expr.dtype != DType::Bool) {
     for (const Wide smaller : {expr.integer / 2, expr.integer - (expr.integer > 0 ? 1 : 0)})
       options.emplace_back(expr).integer = smaller;
   }
@@ -159,7 +160,7 @@ bool vary_tensor(Routine routine, size_t part, const Offer& offer) {
     Shape& fewer = flatter.routine.tensors[part].type.shape;
     fewer.erase(fewer.begin() + static_cast<ptrdiff_t>(axis));
     for_each_expr(flatter.routine.body, [&](Expr& one) {
-      if (one.form == routine::Form::Element && one.id == part)
+      if (one.form == routine::ExprForm::Element && one.id == part)
         one.operands.erase(one.operands.begin() + static_cast<ptrdiff_t>(axis));
     });
     if (offer(std::move(flatter))) return true;
@@ -208,7 +209,7 @@ Operation with_dtype(const Operation& loops, DType from, DType to) {
   }
   for_each_expr(routine.body, [&](Expr& part) {
     if (part.dtype != from) return;
-    if (part.form == routine::Form::Number) part = number(to, value_of(part).real(0));
+    if (part.form == routine::ExprForm::Number) part = number(to, value_of(part).real(0));
     part.dtype = to;
   });
   // As text, all its types are checked again.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <utility>
 
 #include "reference/numbers/interval.h"
 
@@ -144,6 +145,29 @@ template <class Real>
 Float<Real> minimum(const Float<Real>& a, const Float<Real>& b) {
   return -maximum(-a, -b);
 }
+
+/// The largest or smallest of several values. Either a NaN is passed on, or every NaN is dropped.
+template <class Real>
+class Extreme {
+ public:
+  Extreme(bool largest, Float<Real> first) : largest_(largest), numbers_(std::move(first)) {}
+
+  void add(const Float<Real>& x) {
+    // Among the numbers, NaN means that there may have been none so far.
+    const bool none = numbers_.specials.nan && x.specials.nan;
+    numbers_ = largest_ ? maximum(numbers_, x) : minimum(numbers_, x);
+    met_nan_ = std::exchange(numbers_.specials.nan, none) || met_nan_;
+  }
+
+  Float<Real> result() const {
+    return {numbers_.exact, numbers_.finite, numbers_.specials | Specials{.nan = met_nan_}};
+  }
+
+ private:
+  bool largest_;
+  Float<Real> numbers_;
+  bool met_nan_ = false;
+};
 
 /// For a function that never decreases and keeps the specials as they are.
 template <class Real, class Step>

@@ -100,11 +100,16 @@ class Settler {
       : rounding_(rounding),
         counts_(counts),
         guarded_(guarded),
+        has_new_product_(counts.degree > 1),
         steps_(steps),
         // The last factor covers the rounding of masses, which are summed to nearest.
         gamma_(std::expm1(counts.roundings() * std::log1p(rounding.format().unit_roundoff)) *
                (1 + 0x1p-20)),
         limit_(rounding.format().max_finite / (1 + gamma_)) {}
+
+  /// For a sum of which one side has no product. The products of the other side have been checked
+  /// already, so only sums can overflow, and the mass tells which do.
+  void expect_no_new_product() { has_new_product_ = false; }
 
   /// `specials` are those that the operands bring. This also updates the part for later nodes.
   template <class Real>
@@ -119,7 +124,7 @@ class Settler {
     }
 
     const double limit = inexact ? limit_ : rounding_.format().max_finite;
-    if ((guarded_ && counts_.degree > 1 && !(part.reach <= limit)) ||
+    if ((guarded_ && has_new_product_ && !(part.reach <= limit)) ||
         !std::isfinite(part.mass * gamma_)) {
       part = Part<Real>::unbounded();
       result.allow_anything();
@@ -174,6 +179,7 @@ class Settler {
   Rounding rounding_;
   Counts counts_;
   bool guarded_;
+  bool has_new_product_;
   double steps_;
   double gamma_;
   /// Below this, no rounding leads to an overflow.

@@ -25,14 +25,14 @@ const OpDef& with_decimal_defaults(const OpDef& op) {
 
 struct CompositeForms : Finder {
   void find() {
-    // ONNX's text for one opset has said both that this is no op, and that only the sum is left
-    // out.
+    // ONNX's text leaves out only the sum, where early runtimes left out the whole op.
     if (op.starts_with("Reduce") && !node.op.def().primitive &&
         node.op.flag("noop_with_empty_axes") && node.op.ints("axes").empty()) {
-      add({operand(0)}, [](In x) { return x[0]; });
+      add(Form::IdleReduction, {operand(0)}, [](In x) { return x[0]; });
     }
     if (op == "Conv" || op == "MaxPool" || op == "AveragePool") negative_pads();
     if (op == "DequantizeLinear" && has_zero_point()) distributed_scale();
+    if (op == "DequantizeLinear") product_in_output_dtype();
     if (op == "QuantizeLinear" && has_zero_point()) shifted_before_rounding();
     if (node.operands.empty() || !is_float(graph.type(operand(0)).dtype)) return;
     if (op == "Mod") remainder_by_quotient();
@@ -40,23 +40,24 @@ struct CompositeForms : Finder {
       scaled_before_rounding();
     // ONNX gives a NaN no sign, and this common formula makes it zero.
     if (op == "Sign")
-      add({operand(0)},
+      add(Form::SignOfNanIsZero, {operand(0)},
           [](In x) { return (x[0] > 0).cast(x[0].dtype()) - (x[0] < 0).cast(x[0].dtype()); });
     if (op == "Clip") default_bounds();
     if (op == "AveragePool") counted_overhang();
     if (graph.type(operand(0)).dtype == DType::F64 && !node.op.def().internal) decimal_defaults();
     // ONNX defines these two by formulas that overflow early.
     if (op == "Softplus")
-      add({operand(0)}, [](In x) { return (x[0].then("Exp") + 1).then("Log"); });
+      add(Form::TextbookSoftplus, {operand(0)},
+          [](In x) { return (x[0].then("Exp") + 1).then("Log"); });
     if (op == "ReduceLogSumExp") {
-      add({operand(0)}, [attrs = node.op.attrs()](In x) {
+      add(Form::TextbookLogSumExp, {operand(0)}, [attrs = node.op.attrs()](In x) {
         return x[0].then("Exp").then("ReduceLogSum", {}, attrs);
       });
     }
   }
 
-  /// ONNX's formula for SAME pads turns negative under a long stride. Most stop it at zero, but
-  /// taken at its word it crops the input, at either end if the amount is odd.
+  /// ONNX's formula for a pool's SAME pads turns negative under a long stride. Most stop it at
+  /// zero, but taken at its word it crops the input, at either end if the amount is odd.
   void negative_pads() {
     if (!node.op.choice("auto_pad").starts_with("SAME")) return;
     const Call call = graph.call(node);
@@ -67,8 +68,9 @@ struct CompositeForms : Finder {
       spare.push_back(
           std::max<int64_t>(axis.input - ((axis.output - 1) * axis.stride) - axis.span(), 0));
     if (std::ranges::count(spare, 0) == std::ssize(spare) || call.type().size() == 0) return;
+    const Form form = op == "Conv" ? Form::CroppingConv : Form::CroppingPools;
     for (const int64_t odd : {0, 1}) {
-      add(node.operands, [spare, odd, own = node.op](In x) {
+      add(form, node.operands, [spare, odd, own = node.op](In x) {
         Wire cropped = x[0];
         for (int64_t i = 0; i < std::ssize(spare); ++i) {
           const int64_t start = (spare[i] + odd) / 2;
@@ -92,9 +94,7 @@ struct CompositeForms : Finder {
     const double steps =
         std::ldexp(kF32Format.unit_roundoff, bit_width(graph.type(operand(2)).dtype));
     for (const double direction : {-1, 1}) {
-      add(node.operands, [=, attrs = node.op.attrs()](In x) {
-        // The sum is not the compiler's, so it must stay out of the regions on either side.
-        const auto alone = [](const Wire& value) { return value.then("Max", {value}); };
+      add(Form::ShiftedQuantise, node.operands, [=, attrs = node.op.attrs()](In x) {
         const Wire scale = largest_of(x[1]);
         const Wire quotient = alone(alone(x[0]) / scale);
         // The sum holds an exact tie exactly.
@@ -108,7 +108,7 @@ struct CompositeForms : Finder {
 
   /// x * scale - zero_point * scale, as one multiply-add.
   void distributed_scale() {
-    add(node.operands, [attrs = node.op.attrs()](In x) {
+    add(Form::DistributedDequantise, node.operands, [attrs = node.op.attrs()](In x) {
       const auto scaled = [&](const Wire& zero) {
         return x[0]
             .constant(Tensor::filled(x[0].type(), 0))
@@ -118,10 +118,32 @@ struct CompositeForms : Finder {
     });
   }
 
+  /// By ONNX's text the output's dtype is also that of the product, so both factors are rounded.
+  void product_in_output_dtype() {
+    const DType dtype = graph.type(node.results[0]).dtype;
+    if (!kHalves.contains(dtype)) return;
+    Attrs attrs = node.op.attrs();
+    attrs.erase("output_dtype");
+    ValueIds operands = node.operands;
+    std::erase(operands, kOmitted);
+    add(Form::NarrowDequantise, operands, [dtype, attrs](In x) {
+      const auto dequantised = [&](const Wire& steps, const Wires& parameters) {
+        return steps.then("DequantizeLinear", parameters, attrs).cast(dtype);
+      };
+      const auto ones = [&](DType of, const Shape& shape) {
+        return x[0].constant(Tensor::filled({of, shape}, 1));
+      };
+      Wires unit(x.begin() + 1, x.end());
+      unit[0] = ones(DType::F32, x[1].shape());
+      const Wire steps = dequantised(x[0], unit);
+      return steps * dequantised(ones(x[0].dtype(), x[0].shape()), {x[1].cast(DType::F32)});
+    });
+  }
+
   /// A kernel for halves works in f32 to the end, and may fold the scale into the deviation's
   /// reciprocal. In the expansion, a cast parts the two.
   void scaled_before_rounding() {
-    add(node.operands, [own = node.op](In x) {
+    add(Form::WideNormalisation, node.operands, [own = node.op](In x) {
       Wires wide;
       for (const Wire& half : x) wide.push_back(half.cast(DType::F32));
       return wide[0]
@@ -130,14 +152,18 @@ struct CompositeForms : Finder {
     });
   }
 
-  /// x - y * trunc(x / y), whose roundings the exact remainder doesn't have.
+  /// x - y * trunc(x / y), whose roundings the exact remainder doesn't have. For an infinite y it
+  /// is NaN, where ONNX's text asks for x or y.
   void remainder_by_quotient() {
-    add(node.operands, [truncates = node.op.flag("fmod")](In x) {
+    const auto formula = [truncates = node.op.flag("fmod")](In x) {
       const Wire quotient = x[0] / x[1];
       const Wire whole = truncates ? quotient.then("Abs").then("Floor") * quotient.then("Sign")
                                    : quotient.then("Floor");
       return x[0] - (x[1] * whole);
-    });
+    };
+    if (allows(Form::ModByInfinity)) return add(Form::ModByInfinity, node.operands, formula);
+    add(Form::ModByQuotient, {operand(0), operand(1), node.results[0]},
+        [formula](In x) { return where(x[1].then("IsInf"), x[2], formula(x)); });
   }
 
   /// Only f64 can tell a default such as 1e-5 from the f32 that an attribute would hold.
@@ -148,15 +174,15 @@ struct CompositeForms : Finder {
              spec.fallback != node.op.def().attr_named(spec.name).fallback;
     };
     if (std::ranges::none_of(decimal.attrs, differs)) return;
-    add(node.operands, [own = Operation(decimal, node.op.attrs())](In x) {
+    add(Form::DecimalDefaults, node.operands, [own = Operation(decimal, node.op.attrs())](In x) {
       ValueIds operands;
       for (const Wire& wire : x) operands.push_back(wire.id());
       return Wire(x[0].builder(), x[0].builder().add(own, operands).front());
     });
   }
 
-  /// With `ceil_mode`, a last window may reach past the pads. ONNX's tests count that part as
-  /// padding, and its text doesn't say.
+  /// With `ceil_mode`, a last window may reach past the pads. That part is no padding, but some
+  /// runtimes have counted it.
   void counted_overhang() {
     if (!node.op.flag("ceil_mode") || !node.op.flag("count_include_pad")) return;
     const Window window = pool_window(node.op, graph.type(operand(0)).shape);
@@ -169,7 +195,7 @@ struct CompositeForms : Finder {
     attrs.erase("auto_pad");
     attrs["ceil_mode"] = 0;
     attrs["pads"] = pads;
-    add({operand(0)}, [attrs, shape = window.result()](In x) {
+    add(Form::CountedOverhang, {operand(0)}, [attrs, shape = window.result()](In x) {
       Wire mean = x[0].then("AveragePool", {}, attrs);
       for (int64_t axis = 2; axis < mean.rank(); ++axis) mean = mean.slice(axis, 0, shape[axis]);
       return mean;
@@ -181,7 +207,7 @@ struct CompositeForms : Finder {
     const bool has_least = node.has_operand(1);
     const bool has_most = node.has_operand(2);
     if (has_least && has_most) return;
-    add(node.results, [=](In y) {
+    add(Form::FiniteClipBounds, node.results, [=](In y) {
       const double largest = float_format(y[0].dtype()).max_finite;
       const Wire raised = has_least ? y[0] : at_least(y[0], -largest);
       return has_most ? raised : at_most(raised, largest);

@@ -1,19 +1,22 @@
 #pragma once
 
+#include "ir/case/forms.h"
 #include "reference/forms/forms.h"
 
 namespace tgauge::reference {
 
-/// Collects the forms of one node under one term. Each term has a file that builds on it.
+/// Collects the other formulas of one node. Each term has a file that builds on it.
 class Finder {
  public:
-  Finder(const Graph& in, const Node& of, Term term, std::vector<Form>& forms)
-      : graph(in), node(of), op(of.op.name()), term_(term), forms_(forms) {}
+  Finder(const Graph& in, const Node& of, const Contract& contract, std::vector<Formula>& found)
+      : graph(in), node(of), op(of.op.name()), contract_(contract), found_(found) {}
 
   using In = const Wires&;
 
-  void add(ValueIds operands, std::function<Wire(In)> build) const {
-    forms_.push_back({term_, std::move(operands), std::move(build)});
+  bool allows(Form form) const { return contract_.allows(form); }
+  /// Does nothing unless the contract grants the form.
+  void add(Form form, ValueIds operands, std::function<Wire(In)> build) const {
+    if (allows(form)) found_.push_back({form, std::move(operands), std::move(build)});
   }
   ValueId operand(size_t position) const { return node.operands[position]; }
   /// The node that makes an operand, if it is of the op `name`.
@@ -26,13 +29,16 @@ class Finder {
   std::string_view op;
 
  private:
-  Term term_;
-  std::vector<Form>& forms_;
+  const Contract& contract_;
+  std::vector<Formula>& found_;
 };
 
 void find_composite_forms(const Finder& finder);
 void find_identities(const Finder& finder);
 void find_requantisations(const Finder& finder);
+
+/// Keeps arithmetic that only describes a bound out of the regions on either side of it.
+inline Wire alone(const Wire& value) { return value.then("Max", {value}); }
 
 inline Wire largest_of(const Wire& scales) {
   return scales.cast(DType::F32).then("Abs").then("ReduceMax", {}, {{"keepdims", 0}});

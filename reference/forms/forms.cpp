@@ -3,15 +3,32 @@
 #include "reference/forms/finder.h"
 
 namespace tgauge::reference {
+namespace {
 
-std::vector<Form> other_forms(const Graph& graph, const Node& node, const Contract& contract) {
-  std::vector<Form> forms;
-  for (const auto& [term, find] : {std::pair(Term::CompositeForms, &find_composite_forms),
-                                   std::pair(Term::Identities, &find_identities),
-                                   std::pair(Term::Requantisation, &find_requantisations)}) {
-    if (contract.allows(term)) find({graph, node, term, forms});
-  }
-  return forms;
+/// Compilers compute the positions of a nearest Resize in f32, which may miss an exact one.
+void find_rounded_positions(const Finder& finder) {
+  const Operation& op = finder.node.op;
+  if (finder.op != "Resize" || op.choice("mode") != "nearest") return;
+  const bool has_ties = op.choice("nearest_mode").starts_with("round");
+  finder.add(has_ties ? Form::RoundedResizeTies : Form::RoundedWholePositions, {finder.operand(0)},
+             [attrs = op.attrs()](Finder::In x) { return x[0].then("RoundedResize", {}, attrs); });
+}
+
+}  // namespace
+
+std::vector<Formula> other_forms(const Graph& graph, const Node& node, const Contract& contract) {
+  std::vector<Formula> found;
+  const Finder finder(graph, node, contract, found);
+  if (contract.allows(Term::CompositeForms)) find_composite_forms(finder);
+  if (contract.allows(Term::Identities)) find_identities(finder);
+  if (contract.allows(Term::Requantisation)) find_requantisations(finder);
+  find_rounded_positions(finder);
+  return found;
+}
+
+Contract contract_within(const Formula& formula, const Contract& contract) {
+  const std::optional<Term> term = def_of(formula.form).term;
+  return term ? contract.without(*term) : contract;
 }
 
 ValueId round_trip_source(const Graph& graph, const Node& node) {

@@ -8,15 +8,18 @@
 
 namespace tgauge::reference {
 
-/// Another formula by which a term lets a compiler compute a node. Its result is legal too.
-struct Form {
-  Term term;
+/// Another way in which a form lets a compiler compute a node. Its result is legal too.
+struct Formula {
+  Form form;
   /// Values of the graph up to and including the node's own result.
   ValueIds operands;
   std::function<Wire(const Wires&)> build;
 };
 
-std::vector<Form> other_forms(const Graph& graph, const Node& node, const Contract& contract);
+std::vector<Formula> other_forms(const Graph& graph, const Node& node, const Contract& contract);
+
+/// The contract under which a formula's own nodes run. Forms of one term don't nest.
+Contract contract_within(const Formula& formula, const Contract& contract);
 
 /// For a cast back from a wider float, the value that went in, and else `kOmitted`. Compilers drop
 /// such pairs, so a region goes on through them.

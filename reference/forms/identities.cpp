@@ -5,6 +5,10 @@
 namespace tgauge::reference {
 namespace {
 
+bool holds_lowest(const Tensor& x) {
+  return std::ranges::count(x.reals(), -float_format(x.dtype()).max_finite) > 0;
+}
+
 struct Identities : Finder {
   void find() {
     if (node.operands.empty() || !is_float(graph.type(operand(0)).dtype)) return;
@@ -15,7 +19,7 @@ struct Identities : Finder {
     if (op == "Pow") power_identities();
     if (const Node* square = op == "Sqrt" ? from(0, "Mul") : nullptr;
         square != nullptr && square->operands[0] == square->operands[1]) {
-      add({square->operands[0]}, [](In x) { return x[0].then("Abs"); });
+      add(Form::RootOfSquare, {square->operands[0]}, [](In x) { return x[0].then("Abs"); });
     }
   }
 
@@ -27,7 +31,9 @@ struct Identities : Finder {
       const size_t scale = graph.constant(product->operands[1]) != nullptr ? 1 : 0;
       const Tensor* factor = graph.constant(product->operands[scale]);
       if (factor == nullptr || std::ranges::count(factor->reals(), 0.0) > 0) continue;
-      add({product->operands[1 - scale], product->operands[scale], operand(1 - side)},
+      if (!allows(Form::UnboundedMasks) && holds_lowest(graph.data(operand(1 - side)))) continue;
+      add(Form::FactoredScale,
+          {product->operands[1 - scale], product->operands[scale], operand(1 - side)},
           [name = op, side](In x) {
             const Wire shift = x[2] / x[1];
             return (side == 0 ? x[0].then(name, {shift}) : shift.then(name, {x[0]})) * x[1];
@@ -40,10 +46,10 @@ struct Identities : Finder {
     for (const size_t side : {0, 1}) {
       const Node* clip = from(side, "Clip");
       if (clip != nullptr && graph.producer(clip->operands[0], "Add") != nullptr)
-        add(node.results, [](In y) { return y[0] / 6 * 6; });
+        add(Form::ScaledHardSwish, node.results, [](In y) { return y[0] / 6 * 6; });
     }
     if (from(0, "Exp") != nullptr && from(1, "Exp") != nullptr) {
-      add({from(0, "Exp")->operands[0], from(1, "Exp")->operands[0]},
+      add(Form::MergedExponentials, {from(0, "Exp")->operands[0], from(1, "Exp")->operands[0]},
           [](In x) { return (x[0] + x[1]).then("Exp"); });
     }
   }
@@ -51,42 +57,47 @@ struct Identities : Finder {
   void quotient_identities() {
     // Nested divisions become one, whose products may leave the range.
     if (const Node* above = from(0, "Div")) {
-      add({above->operands[0], above->operands[1], operand(1)},
+      add(Form::MergedDivisions, {above->operands[0], above->operands[1], operand(1)},
           [](In x) { return x[0] / (x[1] * x[2]); });
     }
     if (const Node* below = from(1, "Div")) {
-      add({operand(0), below->operands[0], below->operands[1]},
+      add(Form::MergedDivisions, {operand(0), below->operands[0], below->operands[1]},
           [](In x) { return x[0] * x[2] / x[1]; });
     }
     if (const Node* power = from(1, "Pow"); power != nullptr && has_one_dtype(*power)) {
-      add({operand(0), power->operands[0], power->operands[1]},
+      add(Form::NegatedExponent, {operand(0), power->operands[0], power->operands[1]},
           [](In x) { return x[0] * x[1].then("Pow", {-x[2]}); });
     }
     const Node* below = from(1, "Exp");
     if (below == nullptr) return;
-    add({operand(0), below->operands[0]}, [](In x) { return x[0] * (-x[1]).then("Exp"); });
+    add(Form::NegatedExponent, {operand(0), below->operands[0]},
+        [](In x) { return x[0] * (-x[1]).then("Exp"); });
     if (const Node* above = from(0, "Exp")) {
-      add({above->operands[0], below->operands[0]}, [](In x) { return (x[0] - x[1]).then("Exp"); });
+      add(Form::MergedExponentials, {above->operands[0], below->operands[0]},
+          [](In x) { return (x[0] - x[1]).then("Exp"); });
     }
   }
 
   void log_identities() {
-    if (const Node* exp = from(0, "Exp")) add(exp->operands, [](In x) { return x[0]; });
+    if (const Node* exp = from(0, "Exp"))
+      add(Form::SimplifiedLogarithms, exp->operands, [](In x) { return x[0]; });
     if (const Node* root = from(0, "Sqrt"))
-      add(root->operands, [](In x) { return x[0].then("Log") * 0.5; });
+      add(Form::SimplifiedLogarithms, root->operands, [](In x) { return x[0].then("Log") * 0.5; });
     if (const Node* power = from(0, "Pow"); power != nullptr && has_one_dtype(*power)) {
-      add(power->operands, [](In x) { return x[0].then("Abs").then("Log") * x[1]; });
+      add(Form::SimplifiedLogarithms, power->operands,
+          [](In x) { return x[0].then("Abs").then("Log") * x[1]; });
     }
   }
 
   void power_identities() {
     if (const Node* exp = from(0, "Exp"); exp != nullptr && has_one_dtype(node)) {
-      add({exp->operands[0], operand(1)}, [](In x) { return (x[0] * x[1]).then("Exp"); });
+      add(Form::MergedExponentials, {exp->operands[0], operand(1)},
+          [](In x) { return (x[0] * x[1]).then("Exp"); });
     }
     const Tensor* exponent = graph.constant(operand(1));
     if (exponent == nullptr) return;
     const auto when = [&](double value, Wire (*build)(In)) {
-      if (exponent->all_equal(value)) add({operand(0)}, build);
+      if (exponent->all_equal(value)) add(Form::ConstantPowers, {operand(0)}, build);
     };
     when(2, [](In x) { return x[0] * x[0]; });
     when(3, [](In x) { return x[0] * x[0] * x[0]; });

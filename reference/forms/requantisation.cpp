@@ -6,6 +6,9 @@
 namespace tgauge::reference {
 namespace {
 
+/// An integer kernel scales by a multiplier of 15 bits or more, so it is this close, in steps.
+constexpr double kNearTie = 0x1p-6;
+
 struct Requantisation : Finder {
   void find() {
     if (op == "QuantizeLinear") requantised_result();
@@ -22,13 +25,19 @@ struct Requantisation : Finder {
       rounded_weights();
   }
 
+  bool is_loose() const { return allows(Form::LooseRequantisation); }
+
+  bool is_view(const Node& other) const {
+    if (other.op.def().family != Family::Movement || other.operands.size() != 1) return false;
+    return is_loose() || other.op.name() != "Resize" || other.op.choice("mode") == "nearest";
+  }
+
   /// Compilers drop idle nodes, and move quantisations through views, before they look for groups.
   ValueId behind_views(ValueId id) const {
     while (const Node* view = graph.producer(id)) {
       const bool is_idle_cast =
           view->op.is(Primitive::Cast) && graph.type(view->operands[0]) == graph.type(id);
-      const bool is_view = view->op.def().family == Family::Movement && view->operands.size() == 1;
-      if (!is_idle_cast && !is_view) break;
+      if (!is_idle_cast && !is_view(*view)) break;
       id = view->operands[0];
     }
     return id;
@@ -53,21 +62,39 @@ struct Requantisation : Finder {
 
   void requantised_result() {
     if (!ends_group(operand(0))) return;
-    for (const double step : {-1, 1}) {
-      add(node.results, [step](In y) {
-        const DType dtype = y[0].dtype();
-        const Wire moved =
-            at_least(y[0].cast(DType::I32) + step, static_cast<double>(lowest(dtype)));
-        return at_most(moved, static_cast<double>(highest(dtype))).cast(dtype);
-      });
+    for (const double direction : {-1, 1}) {
+      if (is_loose()) {
+        one_step_off(direction);
+      } else {
+        near_tie(direction);
+      }
     }
   }
 
+  void one_step_off(double direction) {
+    add(Form::LooseRequantisation, node.results, [direction](In y) {
+      const DType dtype = y[0].dtype();
+      const Wire moved =
+          at_least(y[0].cast(DType::I32) + direction, static_cast<double>(lowest(dtype)));
+      return at_most(moved, static_cast<double>(highest(dtype))).cast(dtype);
+    });
+  }
+
+  void near_tie(double direction) {
+    ValueIds operands = node.operands;
+    std::erase(operands, kOmitted);
+    add(Form::RequantisedTies, operands, [direction, attrs = node.op.attrs()](In x) {
+      const Wire shift = alone(largest_of(x[1]) * (direction * kNearTie));
+      const Wire moved = alone(alone(x[0].cast(DType::F32)) + shift);
+      return moved.then("QuantizeLinear", {x.begin() + 1, x.end()}, attrs);
+    });
+  }
+
   /// The node's result, moved either way by `distance` of the largest of two scales each.
-  void within(ValueId first_scale, ValueId second_scale,
+  void within(Form form, ValueId first_scale, ValueId second_scale,
               Wire (*distance)(const Wire&, const Wire&)) {
     for (const double direction : {-1, 1}) {
-      add({node.results[0], first_scale, second_scale}, [=](In x) {
+      add(form, {node.results[0], first_scale, second_scale}, [=](In x) {
         return x[0] + (distance(largest_of(x[1]), largest_of(x[2])) * direction).cast(x[0].dtype());
       });
     }
@@ -77,7 +104,7 @@ struct Requantisation : Finder {
     const Node* left = source(product.operands[0], "DequantizeLinear");
     const Node* right = source(product.operands[1], "DequantizeLinear");
     if (left == nullptr || right == nullptr) return;
-    within(left->operands[1], right->operands[1],
+    within(Form::RoundedBias, left->operands[1], right->operands[1],
            [](const Wire& a, const Wire& b) { return a * b * 0.5; });
   }
 
@@ -86,7 +113,7 @@ struct Requantisation : Finder {
     for (const size_t side : {0, 1}) {
       const Node* dequantised = from(side, "DequantizeLinear");
       if (dequantised == nullptr) continue;
-      add({operand(0), operand(1), dequantised->operands[1]}, [name = op](In x) {
+      add(Form::SumInSteps, {operand(0), operand(1), dequantised->operands[1]}, [name = op](In x) {
         const Wire scale = largest_of(x[2]).cast(x[0].dtype());
         return (x[0] / scale).then(name, {x[1] / scale}) * scale;
       });
@@ -101,12 +128,13 @@ struct Requantisation : Finder {
       step = std::max(step, 2 * std::abs(weight) / 255);
     const ValueId scale = from(0, "DequantizeLinear")->operands[1];
     for (const double direction : {-1, 1}) {
-      add({node.results[0], operand(0), operand(1), scale}, [=, own = node.op](In x) {
-        const Wire steps = x[2].constant(Tensor::filled(x[2].type(), step));
-        const Wire largest = largest_of(x[3]).cast(x[0].dtype());
-        const Wire reach = x[1].then("Abs").then(own.name(), {steps}, own.attrs()).then("Abs");
-        return x[0] + ((reach + (largest * step)) * direction);
-      });
+      add(Form::RoundedWeights, {node.results[0], operand(0), operand(1), scale},
+          [=, own = node.op](In x) {
+            const Wire steps = x[2].constant(Tensor::filled(x[2].type(), step));
+            const Wire largest = largest_of(x[3]).cast(x[0].dtype());
+            const Wire reach = x[1].then("Abs").then(own.name(), {steps}, own.attrs()).then("Abs");
+            return x[0] + ((reach + (largest * step)) * direction);
+          });
     }
   }
 
@@ -117,7 +145,22 @@ struct Requantisation : Finder {
     const Node* between =
         second != nullptr ? source(second->operands[0], "DequantizeLinear") : nullptr;
     if (between == nullptr || source(between->operands[0], "QuantizeLinear") == nullptr) return;
-    within(between->operands[1], operand(1), [](const Wire& a, const Wire& b) { return a + b; });
+    if (!is_loose() && has_own_grid(*between)) return;
+    within(Form::MergedQuantisations, between->operands[1], operand(1),
+           [](const Wire& a, const Wire& b) { return a + b; });
+  }
+
+  /// Whether another dequantisation has this one's dtype, its one scale and its zero point.
+  bool has_own_grid(const Node& other) const {
+    const auto same = [&](size_t position) {
+      if (!node.has_operand(position) || !other.has_operand(position))
+        return node.has_operand(position) == other.has_operand(position);
+      const Tensor* own = graph.constant(operand(position));
+      const Tensor* theirs = graph.constant(other.operands[position]);
+      return own != nullptr && theirs != nullptr && own->size() == 1 && *own == *theirs;
+    };
+    return graph.type(operand(0)).dtype == graph.type(other.operands[0]).dtype && same(1) &&
+           same(2);
   }
 };
 

@@ -1,3 +1,6 @@
+#include <algorithm>
+
+#include "ir/case/forms.h"
 #include "reference/kernels/kernels.h"
 #include "reference/kernels/mapping.h"
 
@@ -42,8 +45,11 @@ Enclosed<Real> extend_region(const Enclosed<Real>& a, const Enclosed<Real>& b,
       {}, kIsProduct ? a.region.counts * b.region.counts : a.region.counts + b.region.counts};
   region.parts.resize(element_count(broadcast(a.type.shape, b.type.shape)));
   auto next_part = region.parts.begin();
-  const Settler settle(Rounding(setting.contract, a.type.dtype), region.counts,
-                       setting.guards_range(), 1);
+  Settler settle(Rounding(setting.contract, a.type.dtype), region.counts, setting.guards_range(),
+                 1);
+  if (!kIsProduct && std::min(a.region.counts.degree, b.region.counts.degree) == 1 &&
+      !setting.contract.allows(Form::UnboundedMasks))
+    settle.expect_no_new_product();
 
   Enclosed<Real> result = paired(a.type.dtype, a, b, [&](int64_t i, int64_t j) {
     const Float<Real>& x = a.floats[i];
@@ -64,6 +70,22 @@ Enclosed<Real> extend_region(const Enclosed<Real>& a, const Enclosed<Real>& b,
   });
   result.region = std::move(region);
   return result;
+}
+
+/// Whether this is how models make an attention mask: zeros and ones, perhaps as 1 - m, times the
+/// lowest float. Reordering through that product would wipe out the scores that it is added to.
+template <class Real>
+bool makes_mask(const Enclosed<Real>& bits, const Enclosed<Real>& factor) {
+  const auto equals = [](const Float<Real>& x, double value) {
+    return x.is_single() && x.finite.contains(value);
+  };
+  const double lowest = -float_format(factor.type.dtype).max_finite;
+  if (!std::ranges::all_of(factor.floats, [&](auto& x) { return equals(x, lowest); })) return false;
+  for (int64_t i = 0; i < bits.size(); ++i) {
+    if (bits.part(i).mass > 2 || !(equals(bits.floats[i], 0) || equals(bits.floats[i], 1)))
+      return false;
+  }
+  return true;
 }
 
 /// A division joins a region as a product with the divisor's reciprocal, which is a new leaf that
@@ -116,7 +138,10 @@ Enclosed<Real> arithmetic(Primitive op, const Enclosed<Real>& a, const Enclosed<
                           const Setting& setting) {
   if (!a.holds_floats()) return integer_arithmetic(op, a, b, setting);
   if (op == Primitive::Div) return quotients(a, b, setting);
-  if (!setting.reassociates()) return rounded_once(op, a, b, {setting.contract, a.type.dtype});
+  const bool is_mask = op == Primitive::Mul && !setting.contract.allows(Form::UnboundedMasks) &&
+                       (makes_mask(a, b) || makes_mask(b, a));
+  if (!setting.reassociates() || is_mask)
+    return rounded_once(op, a, b, {setting.contract, a.type.dtype});
   if (op == Primitive::Add) return extend_region<Primitive::Add>(a, b, setting);
   if (op == Primitive::Sub) return extend_region<Primitive::Sub>(a, b, setting);
   return extend_region<Primitive::Mul>(a, b, setting);

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "ir/base/error.h"
+#include "ir/case/forms.h"
 #include "reference/elements/comparisons.h"
 #include "reference/elements/functions.h"
 #include "reference/elements/rounded.h"
@@ -12,6 +13,18 @@ namespace tgauge::reference {
 namespace {
 
 template <class Real>
+Enclosed<Real> extreme_of_several(const Task<Real>& task, bool largest) {
+  std::vector<Broadcast> places;
+  for (const Enclosed<Real>* x : task.operands)
+    places.emplace_back(x->type.shape, task.result.shape);
+  return generated<Real>(task.result, [&](int64_t i) {
+    Extreme<Real> extreme(largest, task[0].floats[places[0][i]]);
+    for (size_t k = 1; k < places.size(); ++k) extreme.add(task[k].floats[places[k][i]]);
+    return extreme.result();
+  });
+}
+
+template <class Real>
 Enclosed<Real> extreme(const Task<Real>& task) {
   const bool largest = task.primitive() == Primitive::Max;
   Enclosed<Real> result = task[0];
@@ -20,6 +33,10 @@ Enclosed<Real> extreme(const Task<Real>& task) {
       return largest ? maximum(a, b) : minimum(a, b);
     });
   }
+  // A chain of pairs may pass a NaN on and then drop it, with all that came before.
+  if (task.operands.size() > 2 && result.has_specials() &&
+      !task.contract().allows(Form::ForgetfulExtremes))
+    return extreme_of_several(task, largest);
   return result;
 }
 

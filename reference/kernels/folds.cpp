@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "ir/case/forms.h"
+
 namespace tgauge::reference {
 namespace {
 
@@ -34,14 +36,16 @@ std::vector<Int> fold_integers(Fold kind, const std::vector<Int>& x, const Group
 
 template <class Real>
 std::vector<Float<Real>> float_extremes(Fold kind, const std::vector<Float<Real>>& x,
-                                        const Grouping& groups, int64_t size) {
+                                        const Grouping& groups, int64_t size,
+                                        const Contract& contract) {
   const auto start = Float<Real>::of(kind == Fold::Max ? -kInfinity : kInfinity);
   std::vector<Float<Real>> results(size, start);
   groups([&](const Group& group) {
     Float<Real>& best = results[group.output];
-    for (const int64_t term : group.left)
-      best = kind == Fold::Max ? maximum(best, x[term]) : minimum(best, x[term]);
-    if (!best.specials.nan) return;
+    Extreme<Real> extreme(kind == Fold::Max, best);
+    for (const int64_t term : group.left) extreme.add(x[term]);
+    best = extreme.result();
+    if (!best.specials.nan || !contract.allows(Form::ForgetfulExtremes)) return;
     // A chain of compare-and-select forgets whatever came before a NaN.
     for (const int64_t term : group.left) best.include(x[term]);
   });
@@ -84,7 +88,7 @@ Enclosed<Real> fold(Fold kind, const Enclosed<Real>& x, const Grouping& groups,
   if (!x.holds_floats())
     return {.type = result, .ints = fold_integers(kind, x.ints, groups, result, setting)};
   if (kind == Fold::Max || kind == Fold::Min)
-    return {result, float_extremes(kind, x.floats, groups, result.size())};
+    return {result, float_extremes(kind, x.floats, groups, result.size(), setting.contract)};
   if (setting.contract.allows(Term::ReductionOrder)) {
     return fold_in_any_order<Real>(kind, x, nullptr, groups, result, setting);
   }

@@ -203,9 +203,9 @@ class Execution {
   }
 
   Scalar<Real> evaluate(const Expr& expr) {
-    if (expr.form == Form::Counter) return {Int::of(counters_[expr.id])};
-    if (expr.form == Form::Element) return read(expr);
-    if (expr.form == Form::Number) {
+    if (expr.form == ExprForm::Counter) return {Int::of(counters_[expr.id])};
+    if (expr.form == ExprForm::Element) return read(expr);
+    if (expr.form == ExprForm::Number) {
       if (!is_float(expr.dtype)) return {Int::of(expr.integer)};
       return {Rounding(task_.contract(), expr.dtype).confined(Float<Real>::of(expr.real))};
     }

@@ -6,6 +6,7 @@
 
 #include "check/divergence.h"
 #include "ir/base/error.h"
+#include "ir/case/forms.h"
 #include "tests/check/programs.h"
 #include "tests/support/catch.h"
 
@@ -132,13 +133,21 @@ TEST_CASE("a wrong baseline is nothing to diverge from") {
 
 TEST_CASE("an answer needs only the terms without which it would be wrong") {
   const Contract& portable = contract_named("portable");
-  CHECK(needed_terms(cancellation({kBig}), portable, {f32({0})}).empty());
+  const auto needed_terms = [&](const Graph& graph, const Answer& answer) {
+    return terms_of(least_contract(graph, portable, answer));
+  };
+  CHECK(needed_terms(cancellation({kBig}), {f32({0})}).empty());
   // Reassociation would explain it too, but is the later term.
-  CHECK(needed_terms(cancellation({kBig}), portable, {f32({1})}) ==
-        std::vector{Term::ExcessPrecision});
+  CHECK(needed_terms(cancellation({kBig}), {f32({1})}) == std::vector{Term::ExcessPrecision});
   const float near_e = std::nextafter(std::nextafter(std::numbers::e_v<float>, 3.0F), 3.0F);
-  CHECK(needed_terms(single_op("Exp", {f32({1})}), portable, {f32({near_e})}) ==
+  CHECK(needed_terms(single_op("Exp", {f32({1})}), {f32({near_e})}) ==
         std::vector{Term::FunctionError});
+}
+
+TEST_CASE("an answer needs only the forms without which it would be wrong") {
+  const Graph graph = single_op("Softplus", {f32({100})});
+  const Contract least = least_contract(graph, contract_named("portable"), {f32({INFINITY})});
+  CHECK(forms_of(least) == std::vector{Form::TextbookSoftplus});
 }
 
 }  // namespace

@@ -175,7 +175,7 @@ TEST_CASE("a small file can't ask for endless work") {
 }
 
 TEST_CASE("built-in contracts are found by name, and written in full") {
-  CHECK(contract_named("portable").name == "portable@1");
+  CHECK(contract_named("portable").name == "portable@2");
   CHECK_THROWS_WITH(contract_named("portable@9"), mentions("portable@1"));
   CHECK_FALSE(contract_named("strict").may_flush());
   CHECK(contract_named("cpu").accumulator(DType::F16) == DType::F32);
@@ -189,10 +189,10 @@ TEST_CASE("built-in contracts are found by name, and written in full") {
 
 TEST_CASE("a contract file changes what it names, and can't pass for a built-in one") {
   const Contract contract = loaded(load_contract, R"({
-    "name": "strict@1", "extends": "strict",
+    "name": "strict@2", "extends": "strict",
     "terms": {"reassociation": true,
               "function-error": {"*": {"f32": {"ulps": 9}}, "Exp": {"*": {"ulps": 2}}}}})");
-  CHECK(contract.name == "strict@1 (modified)");
+  CHECK(contract.name == "strict@2 (modified)");
   CHECK(contract.allows(Term::Reassociation));
   CHECK(contract.error(Function::Exp, DType::F32).ulps == 2);
   CHECK(contract.error(Function::Log, DType::F32).ulps == 9);

@@ -5,6 +5,7 @@
 #include <map>
 #include <utility>
 
+#include "ir/case/forms.h"
 #include "ir/graph/wire.h"
 #include "reference/kernels/indexing.h"
 #include "reference/reference.h"
@@ -176,6 +177,14 @@ class LegalCompiler {
     });
   }
 
+  /// Nothing is reordered through zeros and ones times the lowest float.
+  bool makes_mask(const Tensor& bits, const Tensor& factor, DType dtype) const {
+    const auto is_bit = [](double x) { return x == 0 || x == 1; };
+    return !contract_.allows(Form::UnboundedMasks) &&
+           stored(factor, dtype).all_equal(-float_format(dtype).max_finite) &&
+           std::ranges::all_of(stored(bits, dtype).reals(), is_bit);
+  }
+
   Tensor fold(const Grouping& groups, const Held& x, const Shape& shape, bool is_product = false) {
     Ints results(element_count(shape));
     std::vector<Number> terms;
@@ -251,9 +260,12 @@ class LegalCompiler {
     switch (op) {
       case Add:
       case Sub:
-      case Mul:
       case Div:
       case Pow: return binary(op, x[0], numbers_of(x[1], call.dtype(1)));
+      case Mul:
+        return makes_mask(x[0], x[1], result.dtype) || makes_mask(x[1], x[0], result.dtype)
+                   ? as_leaves(binary(op, as_leaves(x[0]), as_leaves(x[1])))
+                   : binary(op, x[0], x[1]);
       case Neg: return each(result.shape, [&](int64_t i) { return math_.negate(at(x[0], i)); });
       case Cast: {
         const Tensor source = numbers_of(x[0], call.dtype());

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "ir/case/forms.h"
+
 namespace tgauge::testing {
 namespace {
 
@@ -50,55 +52,69 @@ Wire running_energy(const Wire& x, const Operation& op, DType accumulator) {
 
 void add_composite_forms(const Match& y, const Contract& contract, Rewrites& found) {
   const Operation& op = y.node().op;
-  const auto kernel = [&](std::function<Wire(In)> formula) {
-    found.push_back({{y[0].id}, std::move(formula), true});
+  const auto kernel = [&](Form form, std::string_view of, std::function<Wire(In)> formula) {
+    if (contract.allows(form) && y.is(of)) found.push_back({{y[0].id}, std::move(formula), true});
   };
-  if (y.is("Softplus")) kernel([](In x) { return (x[0].then("Exp") + 1).then("Log"); });
-  if (y.is("ReduceLogSumExp"))
-    kernel([&op](In x) { return x[0].then("Exp").then("ReduceSum", {}, op.attrs()).then("Log"); });
-  if (y.is("Variance")) kernel([&op](In x) { return one_pass_variance(x[0], op.integer("axis")); });
+  kernel(Form::TextbookSoftplus, "Softplus",
+         [](In x) { return (x[0].then("Exp") + 1).then("Log"); });
+  kernel(Form::TextbookLogSumExp, "ReduceLogSumExp",
+         [&op](In x) { return x[0].then("Exp").then("ReduceSum", {}, op.attrs()).then("Log"); });
+  kernel(Form::OnePassVariance, "Variance",
+         [&op](In x) { return one_pass_variance(x[0], op.integer("axis")); });
   if (y.is("LocalEnergy") && y.type().shape[1] <= 64) {
-    kernel([&op, wide = contract.accumulator(y.type().dtype)](In x) {
-      return running_energy(x[0], op, wide);
-    });
+    kernel(Form::RunningLrn, "LocalEnergy",
+           [&op, wide = contract.accumulator(y.type().dtype)](In x) {
+             return running_energy(x[0], op, wide);
+           });
   }
-  if (y.is("Sign")) {
-    kernel([](In x) { return where(x[0] < 0, x[0].scalar(-1), (x[0] > 0).cast(x[0].dtype())); });
-  }
-  if (y.is("Clip") && y.node().operands.size() == 2) {
+  kernel(Form::SignOfNanIsZero, "Sign",
+         [](In x) { return where(x[0] < 0, x[0].scalar(-1), (x[0] > 0).cast(x[0].dtype())); });
+  if (contract.allows(Form::FiniteClipBounds) && y.is("Clip") && y.node().operands.size() == 2) {
     found.push_back({y.node().operands, [](In x) {
                        const Wire most = x[0].scalar(float_format(x[0].dtype()).max_finite);
                        return x[0].then("Clip", {x[1], most});
                      }});
   }
+  if (contract.allows(Form::NarrowDequantise) && y.is("DequantizeLinear") &&
+      kHalves.contains(y.type().dtype) && y.node().operands.size() == 2 &&
+      y[1].type().rank() == 0) {
+    found.push_back({y.node().operands,
+                     [half = y.type().dtype](In x) { return x[0].cast(half) * x[1].cast(half); },
+                     true});
+  }
 }
 
-void add_identities(const Match& y, Rewrites& found) {
-  const auto becomes = [&](std::initializer_list<Match> operands, Wire (*formula)(In)) {
+void add_identities(const Match& y, const Contract& contract, Rewrites& found) {
+  using enum Form;
+  const auto becomes = [&](Form form, std::initializer_list<Match> operands, Wire (*formula)(In)) {
     ValueIds ids;
     for (const Match& operand : operands) ids.push_back(operand.id);
-    found.push_back({ids, formula});
+    if (contract.allows(form)) found.push_back({ids, formula});
   };
   if (y.is("Mul") && y[0].is("Exp") && y[1].is("Exp"))
-    becomes({y[0][0], y[1][0]}, [](In x) { return (x[0] + x[1]).then("Exp"); });
+    becomes(MergedExponentials, {y[0][0], y[1][0]}, [](In x) { return (x[0] + x[1]).then("Exp"); });
   if (y.is("Div") && y[0].is("Exp") && y[1].is("Exp"))
-    becomes({y[0][0], y[1][0]}, [](In x) { return (x[0] - x[1]).then("Exp"); });
+    becomes(MergedExponentials, {y[0][0], y[1][0]}, [](In x) { return (x[0] - x[1]).then("Exp"); });
   if (y.is("Div") && y[1].is("Exp"))
-    becomes({y[0], y[1][0]}, [](In x) { return (-x[1]).then("Exp") * x[0]; });
+    becomes(NegatedExponent, {y[0], y[1][0]}, [](In x) { return (-x[1]).then("Exp") * x[0]; });
   if (y.is("Div") && y[0].is("Div"))
-    becomes({y[0][0], y[0][1], y[1]}, [](In x) { return x[0] / (x[1] * x[2]); });
+    becomes(MergedDivisions, {y[0][0], y[0][1], y[1]}, [](In x) { return x[0] / (x[1] * x[2]); });
   if (y.is("Div") && y[1].is("Div"))
-    becomes({y[0], y[1][0], y[1][1]}, [](In x) { return (x[0] * x[2]) / x[1]; });
-  if (y.is("Log") && y[0].is("Exp")) becomes({y[0][0]}, [](In x) { return x[0]; });
+    becomes(MergedDivisions, {y[0], y[1][0], y[1][1]}, [](In x) { return (x[0] * x[2]) / x[1]; });
+  if (y.is("Log") && y[0].is("Exp"))
+    becomes(SimplifiedLogarithms, {y[0][0]}, [](In x) { return x[0]; });
   if (y.is("Log") && y[0].is("Sqrt"))
-    becomes({y[0][0]}, [](In x) { return x[0].then("Log") * 0.5; });
+    becomes(SimplifiedLogarithms, {y[0][0]}, [](In x) { return x[0].then("Log") * 0.5; });
   if (y.is("Sqrt") && y[0].is("Mul") && y[0][0].id == y[0][1].id)
-    becomes({y[0][0]}, [](In x) { return x[0].then("Abs"); });
+    becomes(RootOfSquare, {y[0][0]}, [](In x) { return x[0].then("Abs"); });
   if (!y.is("Pow")) return;
-  if (y[1].is_constant(2)) becomes({y[0]}, [](In x) { return x[0] * x[0]; });
-  if (y[1].is_constant(3)) becomes({y[0]}, [](In x) { return x[0] * (x[0] * x[0]); });
-  if (y[1].is_constant(-1)) becomes({y[0]}, [](In x) { return x[0].then("Reciprocal"); });
-  if (y[1].is_constant(0.5)) becomes({y[0]}, [](In x) { return x[0].then("Sqrt"); });
+  const auto power = [&](double exponent, Wire (*formula)(In)) {
+    if (y[1].is_constant(exponent)) becomes(ConstantPowers, {y[0]}, formula);
+  };
+  power(2, [](In x) { return x[0] * x[0]; });
+  power(3, [](In x) { return x[0] * (x[0] * x[0]); });
+  power(-1, [](In x) { return x[0].then("Reciprocal"); });
+  power(0.5, [](In x) { return x[0].then("Sqrt"); });
 }
 
 /// Reorderings that reach further than `LooseArithmetic` does.
@@ -129,14 +145,15 @@ bool is_integer_product(const Match& y) {
          is_per_tensor(y[0], "DequantizeLinear") && is_per_tensor(y[1], "DequantizeLinear");
 }
 
-void add_integer_kernels(const Match& y, Rewrites& found) {
-  if (is_per_tensor(y, "QuantizeLinear") && is_integer_product(y[0])) {
+void add_integer_kernels(const Match& y, const Contract& contract, Rewrites& found) {
+  if (contract.allows(Form::RequantisedTies) && is_per_tensor(y, "QuantizeLinear") &&
+      is_integer_product(y[0])) {
     const Match a = y[0][0];
     const Match b = y[0][1];
     found.push_back({{a[0].id, a[1].id, a[2].id, b[0].id, b[1].id, b[2].id, y[1].id, y[2].id},
                      [](In x) { return x[0].then("QLinearMatMul", {x.begin() + 1, x.end()}); }});
   }
-  if (y.is("Add") && is_integer_product(y[0])) {
+  if (contract.allows(Form::RoundedBias) && y.is("Add") && is_integer_product(y[0])) {
     found.push_back({{y[0].id, y[1].id, y[0][0][1].id, y[0][1][1].id},
                      [](In x) {
                        const Wire step = x[2] * x[3];
@@ -152,10 +169,10 @@ std::vector<Rewrite> rewrites_of(const Graph& graph, const Node& node, const Con
   Rewrites found;
   if (node.results.size() != 1) return found;
   const Match y{graph, node.results[0]};
-  if (contract.allows(Term::Requantisation)) add_integer_kernels(y, found);
+  add_integer_kernels(y, contract, found);
   if (!is_float(y.type().dtype)) return found;
-  if (contract.allows(Term::CompositeForms)) add_composite_forms(y, contract, found);
-  if (contract.allows(Term::Identities)) add_identities(y, found);
+  add_composite_forms(y, contract, found);
+  add_identities(y, contract, found);
   if (contract.allows(Term::Reassociation)) add_foldings(y, found);
   return found;
 }

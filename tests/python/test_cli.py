@@ -123,7 +123,7 @@ def test_eval_is_as_precise_as_asked(tgauge, write, bits):
 def test_eval_shows_what_each_contract_permits(tgauge, write):
     path = write("c.json", CANCELLATION)
     assert "exact 1  permitted 0\n" in tgauge("eval", path, "--contract", "strict", status=0).stdout
-    assert "under portable@1, 0 of 1 decided" in tgauge("eval", path, status=0).stdout
+    assert "under portable@2, 0 of 1 decided" in tgauge("eval", path, status=0).stdout
     assert "zero" in tgauge("eval", write("c.json", DIVISION_BY_ZERO), status=2).stderr
 
 

@@ -54,7 +54,7 @@ def test_a_mismatch_report_shows_the_graph_and_the_first_wrong_element(tgauge, w
     write("c.json", NEGATION)
     rows = [" ".join(row.split()) for row in tgauge("check", "c.json", *FAULTY).stdout.splitlines()]
     assert {
-        "c.json: mismatch on loops under cpu@1",
+        "c.json: mismatch on loops under cpu@2",
         "input x: f32[3] = [0, 1.5, -2]",
         "y: f32[3] = Sub(zero, x)",
         "element y[1] (2 of 3 wrong)",
@@ -96,10 +96,10 @@ def test_an_undefined_case_is_invalid(tgauge, write, undefined):
 @pytest.mark.parametrize(
     ("in_case", "flags", "used"),
     [
-        (None, "--target loops", "cpu@1"),
-        (None, "--target recorded", "portable@1"),
-        ("strict", "--target recorded", "strict@1"),
-        ("strict", "--target recorded --contract xla", "xla@1"),
+        (None, "--target loops", "cpu@2"),
+        (None, "--target recorded", "portable@2"),
+        ("strict", "--target recorded", "strict@2"),
+        ("strict", "--target recorded --contract xla", "xla@2"),
     ],
 )
 def test_the_flags_contract_wins_then_the_cases_then_the_targets(

@@ -124,7 +124,7 @@ def test_the_tables_agree_with_the_scores(lines, cases, out):
     )
     assert len(table("points.csv")) == sum(points(lines[-1]).values())
     assert all(
-        read(out / row["evidence"])["contract"]["name"] == "portable@1"
+        read(out / row["evidence"])["contract"]["name"] == "portable@2"
         for row in table("points.csv")
     )
     assert [row["hasty"] for row in table("matrix.csv")] == [

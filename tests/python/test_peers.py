@@ -42,7 +42,7 @@ LAYER = case(
 @pytest.mark.parametrize("peer", PEERS)
 def test_a_layer_passes(tgauge, write, peer):
     [line] = tgauge("check", write("c.json", LAYER), "--target", peer, "--json", status=0).lines
-    assert (line["verdict"], line["decided"], line["contract"]) == ("pass", 1, f"{peer}@1")
+    assert (line["verdict"], line["decided"], line["contract"]) == ("pass", 1, f"{peer}@2")
 
 
 @pytest.mark.parametrize("peer", PYTHON_PEERS)

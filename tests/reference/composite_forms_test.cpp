@@ -5,8 +5,6 @@
 namespace tgauge::testing {
 namespace {
 
-constexpr Term kTerm = Term::CompositeForms;
-
 Graph channels_normalised(const Reals& column) {
   // With a window of one channel, y = x / (1 + x * x).
   return single_op("LRN", {tensor(DType::F32, {1, std::ssize(column), 1}, column)},
@@ -16,7 +14,7 @@ Graph channels_normalised(const Reals& column) {
 TEST_CASE("LRN may keep a running sum, which remembers a large square") {
   // In f32, 1 + 2^20 + 0.01 rounds to 1 + 2^20, so the second window's sum comes out as 1.
   const Graph graph = channels_normalised({1024, 0.1});
-  check_needs(kTerm, graph, {1024 / (1 + 0x1p20), 0.1});
+  check_needs(Form::RunningLrn, graph, {1024 / (1 + 0x1p20), 0.1});
 
   SECTION("but not one that it has yet to meet") {
     const Graph reversed = channels_normalised({0.1, 1024});
@@ -33,18 +31,19 @@ TEST_CASE("LRN may keep a running sum, which remembers a large square") {
 TEST_CASE("a running sum carries NaN down the column, and never up") {
   for (const double special : {kInf, kNan}) {
     const Graph graph = channels_normalised({1, special, 2});
-    check_needs(kTerm, graph, {0.5, kNan, kNan});
+    check_needs(Form::RunningLrn, graph, {0.5, kNan, kNan});
     CHECK_FALSE(permits(graph, portable(), {kNan, kNan, kNan}));
   }
   // The square overflows, and inf - inf follows.
-  check_needs(kTerm, channels_normalised({1e30, 2}), {0, kNan});
+  check_needs(Form::RunningLrn, channels_normalised({1e30, 2}), {0, kNan});
 }
 
 TEST_CASE("an omitted bound of Clip may be the largest finite number") {
   const Tensor infinities = f32({-kInf, kInf});
-  check_needs(kTerm, single_op("Clip", {infinities}), {-kMaxF32, kMaxF32});
+  check_needs(Form::FiniteClipBounds, single_op("Clip", {infinities}), {-kMaxF32, kMaxF32});
   CHECK(permits(single_op("Clip", {infinities}), portable(), {-kInf, kInf}));
-  check_needs(kTerm, single_op("Clip", {infinities, Tensor::scalar(DType::F32, 1)}), {1, kMaxF32});
+  check_needs(Form::FiniteClipBounds,
+              single_op("Clip", {infinities, Tensor::scalar(DType::F32, 1)}), {1, kMaxF32});
 
   const Graph given_bounds = single_op(
       "Clip", {infinities, Tensor::scalar(DType::F32, -kInf), Tensor::scalar(DType::F32, kInf)});
@@ -55,7 +54,7 @@ TEST_CASE("an omitted bound of Clip may be the largest finite number") {
 TEST_CASE("ONNX leaves the sign of a NaN open, and (x > 0) - (x < 0) makes it zero") {
   const Graph graph = single_op("Sign", {f32({kNan, -3, 0, kInf})});
   CHECK(permitted(graph, portable()) == "0 or nan; -1; 0; 1");
-  CHECK(permitted(graph, portable().without(kTerm)) == "nan; -1; 0; 1");
+  CHECK(permitted(graph, portable().without(Form::SignOfNanIsZero)) == "nan; -1; 0; 1");
 }
 
 TEST_CASE("beside an infinite logit, ONNX's formula gives the others no weight") {
@@ -63,7 +62,7 @@ TEST_CASE("beside an infinite logit, ONNX's formula gives the others no weight")
   const Tensor logits = tensor(DType::F32, {2, 2}, {0, kInf, 0, kNan});
   CHECK(permitted(single_op("Softmax", {logits}), portable()) == "0 or nan; nan; nan; nan");
   CHECK(permitted(single_op("LogSoftmax", {logits}), portable()) == "-inf or nan; nan; nan; nan");
-  CHECK(permitted(single_op("LogSoftmax", {logits}), portable().without(kTerm)) ==
+  CHECK(permitted(single_op("LogSoftmax", {logits}), portable().without(Form::InfiniteLogits)) ==
         "nan; nan; nan; nan");
 }
 
@@ -86,9 +85,9 @@ TEST_CASE("a pool's maximum is never a finite number that it started from") {
 
 TEST_CASE("a softmax may round its shifted logits again") {
   // The shift, -64, is exact. One more rounding moves it by 64 * 2^-24, and the result as much.
-  const Contract contract = strict_with({Term::ExcessPrecision, kTerm});
+  const Contract contract = strict_with({Term::ExcessPrecision, Term::CompositeForms});
   const Graph graph = single_op("Softmax", {f32({0, 64})});
-  check_needs(kTerm, graph, {std::exp(-64) * (1 + 3e-6), 1}, contract);
+  check_needs(Form::RoundedLogits, graph, {std::exp(-64) * (1 + 3e-6), 1}, contract);
   CHECK_FALSE(permits(graph, contract, {std::exp(-64) * (1 + 1e-5), 1}));
 }
 
@@ -97,31 +96,25 @@ TEST_CASE("a variance may be taken in one pass") {
   const Graph graph =
       single_op("LayerNormalization", {f32({1000.95, 1001.55}), f32({1, 1})}, {{"epsilon", 0.0}});
   const double deviation = std::sqrt(0.125);
-  check_needs(kTerm, graph, {-0.3 / deviation, 0.3 / deviation});
+  check_needs(Form::OnePassVariance, graph, {-0.3 / deviation, 0.3 / deviation});
 }
 
 TEST_CASE("Softplus and ReduceLogSumExp may overflow as ONNX's formulas do") {
-  check_needs(kTerm, single_op("Softplus", {f32({100})}), {kInf});
-  check_needs(kTerm, single_op("ReduceLogSumExp", {f32({100, 0})}), {kInf});
+  check_needs(Form::TextbookSoftplus, single_op("Softplus", {f32({100})}), {kInf});
+  check_needs(Form::TextbookLogSumExp, single_op("ReduceLogSumExp", {f32({100, 0})}), {kInf});
   CHECK_FALSE(permits(single_op("Softplus", {f32({80})}), portable(), {kInf}));
 }
 
 TEST_CASE("in f64, a default may be the decimal that ONNX's text gives") {
   const Tensor one = vector_of(DType::F64, {1});
-  check_needs(Term::CompositeForms, single_op("HardSigmoid", {one}), {0.7});
+  check_needs(Form::DecimalDefaults, single_op("HardSigmoid", {one}), {0.7});
   CHECK_FALSE(permits(single_op("HardSigmoid", {one}, {{"alpha", 0.2}}), portable(), {0.7}));
-}
-
-TEST_CASE("a reduction over no axes may skip its other steps too") {
-  const Graph graph = single_op("ReduceSumSquare", {f32({3})}, {{"noop_with_empty_axes", 1}});
-  CHECK(permits(graph, portable(), {9}));
-  check_needs(Term::CompositeForms, graph, {3});
 }
 
 TEST_CASE("a normalisation may keep a running mean") {
   const Graph graph =
       graph_of({f32({1, 0, 0, 0})}, [](In x) { return x[0].then("Centre", {}, {{"axis", 0}}); });
-  check_needs(Term::CompositeForms, graph, {0.24999999});
+  check_needs(Form::RunningMean, graph, {0.24999999});
   CHECK_FALSE(permits(graph, portable(), {0.249999}));
 }
 
@@ -129,14 +122,14 @@ TEST_CASE("automatic pads that would be negative may crop") {
   const Attrs attrs{{"kernel_shape", Ints{1}}, {"strides", Ints{3}}, {"auto_pad", "SAME_UPPER"}};
   const Graph graph = single_op("MaxPool", {tensor(DType::F32, {1, 1, 3}, {2, 4, 8})}, attrs);
   CHECK(permits(graph, portable(), {2}));
-  check_needs(Term::CompositeForms, graph, {4});
+  check_needs(Form::CroppingPools, graph, {4});
 }
 
 TEST_CASE("a quantisation may add its zero point before it rounds") {
   const Graph graph = single_op(
       "QuantizeLinear",
       {f32({-2.1225579}), Tensor::scalar(DType::F32, 0x1p-10), Tensor::scalar(DType::U16, 32646)});
-  check_needs(Term::CompositeForms, graph, {30472});
+  check_needs(Form::ShiftedQuantise, graph, {30472});
   CHECK_FALSE(permits(graph, portable(), {30474}));
 }
 
@@ -145,11 +138,11 @@ TEST_CASE("a sum with a dequantised value may be taken in its steps") {
     return x[0].then("DequantizeLinear", {x[0].constant(Tensor::scalar(DType::F32, 0.068915516))}) +
            x[1];
   });
-  check_needs(Term::Requantisation, graph, {0.75256985});
+  check_needs(Form::SumInSteps, graph, {0.75256985});
 }
 
 TEST_CASE("a softplus may be approximated as a whole") {
-  check_needs(Term::CompositeForms, single_op("Softplus", {f32({-3.9622304})}), {0.01884222});
+  check_needs(Form::ApproximateSoftplus, single_op("Softplus", {f32({-3.9622304})}), {0.01884222});
 }
 
 TEST_CASE("a factor may be distributed over a softplus that is spelled out") {
@@ -163,7 +156,7 @@ TEST_CASE("a clipped gate may be run as a hard swish") {
   const Graph graph = graph_of({f32({-1})}, [](In x) {
     return (x[0] + 3).then("Clip", {x[0].scalar(0), x[0].scalar(6)}) * x[0];
   });
-  check_needs(Term::Identities, graph, {-1.9999999});
+  check_needs(Form::ScaledHardSwish, graph, {-1.9999999});
 }
 
 TEST_CASE("float weights after a dequantisation may be quantised") {
@@ -171,12 +164,12 @@ TEST_CASE("float weights after a dequantisation may be quantised") {
     const Wire real = x[0].then("DequantizeLinear", {x[0].constant(Tensor::scalar(DType::F32, 1))});
     return real.then("Gemm", {real.numbers({2, 1}, {0.25, 1})});
   });
-  check_needs(Term::Requantisation, graph, {25.1});
+  check_needs(Form::RoundedWeights, graph, {25.1});
   CHECK_FALSE(permits(graph, portable(), {26}));
 }
 
 TEST_CASE("a remainder may come from a rounded quotient") {
-  check_needs(Term::CompositeForms, single_op("Mod", {f32({1}), f32({0.04501746})}, {{"fmod", 1}}),
+  check_needs(Form::ModByQuotient, single_op("Mod", {f32({1}), f32({0.04501746})}, {{"fmod", 1}}),
               {0.009615898});
 }
 
@@ -184,21 +177,21 @@ TEST_CASE("a dequantisation may scale its zero point apart") {
   const Tensor step = Tensor::scalar(DType::U8, 41);
   const Graph graph =
       single_op("DequantizeLinear", {step, Tensor::scalar(DType::F32, 0.081144206), step});
-  check_needs(Term::CompositeForms, graph, {5.2154064e-08});
+  check_needs(Form::DistributedDequantise, graph, {5.2154064e-08});
   CHECK_FALSE(permits(graph, portable(), {1e-5}));
+}
+
+TEST_CASE("a dequantisation to a half may round its factors first") {
+  const Graph graph = single_op(
+      "DequantizeLinear", {vector_of(DType::I16, {2053, 8191}), Tensor::scalar(DType::F16, 0.3)});
+  check_needs(Form::NarrowDequantise, graph, {615.5, 2458});
+  CHECK_FALSE(permits(graph, portable(), {614, 2458}));
+  CHECK_FALSE(permits(graph, contract_named("portable@1"), {615.5, 2458}));
 }
 
 TEST_CASE("a constant scale may be factored out of a sum") {
   const Graph graph = graph_of({f32({-3})}, [](In x) { return (x[0] * 3) + 8; });
-  check_needs(Term::Identities, graph, {-0.99999976});
-}
-
-TEST_CASE("an average may count the part of a last window that lies past the pads") {
-  const Attrs attrs{
-      {"kernel_shape", Ints{2}}, {"strides", Ints{2}}, {"ceil_mode", 1}, {"count_include_pad", 1}};
-  const Graph graph = single_op("AveragePool", {tensor(DType::F32, {1, 1, 3}, {2, 4, 8})}, attrs);
-  CHECK(permits(graph, portable(), {3, 8}));
-  check_needs(Term::CompositeForms, graph, {3, 4});
+  check_needs(Form::FactoredScale, graph, {-0.99999976});
 }
 
 TEST_CASE("a normalisation of halves may fold its scale into the deviation") {
@@ -208,7 +201,7 @@ TEST_CASE("a normalisation of halves may fold its scale into the deviation") {
   const Graph graph = single_op("GroupNormalization",
                                 {halves({1, 1, 2}, {0, 0}), halves({1}, {3e38}), halves({1}, {0})},
                                 {{"num_groups", 1}});
-  check_needs(Term::CompositeForms, graph, {kNan, kNan});
+  check_needs(Form::WideNormalisation, graph, {kNan, kNan});
 }
 
 }  // namespace

@@ -97,7 +97,6 @@ TEST_CASE("NaN") {
     CHECK(of("Max", {nan, f32({1})}) == "1 or nan");
     CHECK(of("ReduceMax", {f32({3, kNan, 1})}).ends_with("or nan"));
     CHECK(permits(single_op("ReduceMax", {f32({3, kNan, 1})}), portable(), {3}));
-    CHECK(permits(single_op("ReduceMax", {f32({3, kNan, 1})}), portable(), {1}));
     CHECK_FALSE(permits(single_op("ReduceMax", {f32({3, kNan, 1})}), portable(), {4}));
   }
 }

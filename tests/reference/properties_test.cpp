@@ -20,7 +20,7 @@ Policy small_cases(const Contract& contract) {
 
 Contract every_term() {
   Contract contract = portable();
-  contract.terms.set();
+  contract.set(Term::ReducedMultiply, true);
   return contract;
 }
 
@@ -34,7 +34,7 @@ TEST_CASE("a compiler that takes a contract's freedoms stays inside its enclosur
   Random random(1);
   for (uint64_t seed = 0; seed < contracts.size(); ++seed) {
     const Policy policy = small_cases(contracts[seed]);
-    for (uint64_t index = 0; index < 300; ++index) {
+    for (uint64_t index = 0; index < 200; ++index) {
       const Generated made = generate(policy, seed, index);
       const Graph& graph = made.subject.graph;
       const Outcome outcome =

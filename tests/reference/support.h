@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "ir/case/forms.h"
 #include "reference/reference.h"
 #include "tests/support/cases.h"
 #include "tests/support/catch.h"
@@ -52,13 +53,14 @@ inline bool permits(const Graph& graph, const Contract& contract, const Reals& v
   return legal;
 }
 
-/// `values` are legal under `contract`, and a mismatch without `term`.
-inline void check_needs(Term term, const Graph& graph, const Reals& values,
-                        const Contract& contract = portable()) {
-  INFO("with the term: " << permitted(graph, contract));
-  INFO("without it: " << permitted(graph, contract.without(term)));
+/// `values` are legal under `contract`, and a mismatch without the term or form `freedom`.
+template <class Freedom>
+void check_needs(Freedom freedom, const Graph& graph, const Reals& values,
+                 const Contract& contract = portable()) {
+  INFO("with " << to_string(freedom) << ": " << permitted(graph, contract));
+  INFO("without it: " << permitted(graph, contract.without(freedom)));
   CHECK(permits(graph, contract, values));
-  CHECK_FALSE(permits(graph, contract.without(term), values));
+  CHECK_FALSE(permits(graph, contract.without(freedom), values));
 }
 
 }  // namespace tgauge::testing

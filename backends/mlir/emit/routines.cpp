@@ -11,7 +11,7 @@ namespace tgauge::mlir {
 namespace {
 
 using routine::Expr;
-using routine::Form;
+using routine::ExprForm;
 
 std::string memref(const TensorType& type) {
   return "memref" + spelled(type).substr(std::string_view("tensor").size());
@@ -129,12 +129,12 @@ class RoutineEmitter {
   }
 
   Scalar value(const Expr& expr) {
-    if (expr.form == Form::Number) return out_.scalar(value_of(expr));
-    if (expr.form == Form::Element) {
+    if (expr.form == ExprForm::Number) return out_.scalar(value_of(expr));
+    if (expr.form == ExprForm::Element) {
       const auto [dialect, place] = place_of(expr);
       return {out_.define(fmt::format("{}.load {}", dialect, place)), expr.dtype};
     }
-    if (expr.form == Form::Counter) {
+    if (expr.form == ExprForm::Counter) {
       const Counter& counter = counters_[expr.id];
       const Scalar own{out_.define(fmt::format("arith.index_cast {} : index to i64", counter.name)),
                        DType::I64};

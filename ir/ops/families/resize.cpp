@@ -71,17 +71,34 @@ Number source_of(const Number& x, const ResizedAxis& axis, std::string_view mode
 }
 
 /// Positions are computed in the graph, in f32 as compilers do, so that the reference knows when
-/// rounding could tip one over to the next element.
+/// rounding could tip one over to the next element. One that lies exactly where the choice changes
+/// is no matter of rounding: "nearest_mode" says which element it takes.
 Wire nearest(const Wire& x, const ResizedAxis& axis, const Operation& op) {
-  const Wire positions =
-      x.constant(Tensor::from_ints(count_up(0, static_cast<int64_t>(axis.output)), DType::F32));
-  Wire source = source_of(positions, axis, op.choice("coordinate_transformation_mode"));
+  const std::string& mode = op.choice("coordinate_transformation_mode");
   const std::string& rounding = op.choice("nearest_mode");
-  if (rounding == "round_prefer_floor") source = source - 0.5;
-  if (rounding == "round_prefer_ceil") source = source + 0.5;
-  source = source.then(rounding == "floor" || rounding == "round_prefer_ceil" ? "Floor" : "Ceil");
-  const Wire index = at_most(at_least(source.cast(DType::I64), 0), axis.input - 1);
-  return x.then("Gather", {index}, {{"axis", axis.axis}});
+  const bool downward = rounding == "floor" || rounding == "round_prefer_ceil";
+  const auto shifted = [&](const auto& position) {
+    const auto source = source_of(position, axis, mode);
+    if (!rounding.starts_with("round")) return source;
+    return downward ? source + 0.5 : source - 0.5;
+  };
+  const Ints positions = count_up(0, static_cast<int64_t>(axis.output));
+  Wire index = shifted(x.constant(Tensor::from_ints(positions, DType::F32)))
+                   .then(downward ? "Floor" : "Ceil")
+                   .cast(DType::I64);
+  if (op.name() == "Resize") {
+    Ints is_exact;
+    Ints exact;
+    for (const int64_t position : positions) {
+      // A position is a ratio of short integers, so one that isn't whole is much further off.
+      const double source = shifted(static_cast<double>(position));
+      exact.push_back(std::llround(source));
+      is_exact.push_back(std::abs(source - std::round(source)) <= 0x1p-49 * axis.input ? 1 : 0);
+    }
+    index = where(x.constant(Tensor::from_ints(is_exact, DType::Bool)),
+                  x.constant(Tensor::from_ints(exact)), index);
+  }
+  return x.then("Gather", {at_most(at_least(index, 0), axis.input - 1)}, {{"axis", axis.axis}});
 }
 
 Wire linear(const Wire& x, const ResizedAxis& axis, const Operation& op) {
@@ -125,24 +142,29 @@ int resize_opset(const Call& call) {
 }  // namespace
 
 Rows resize() {
-  return {
-      {.name = "Resize",
-       .dtypes = anything(10),
-       .attrs = {choice_attr("mode", {"nearest", "linear"}).lacking({"cubic"}),
-                 reals_attr("scales").as_operand(2), ints_attr("sizes").as_operand(3),
-                 ints_attr("axes").from_opset(18),
-                 choice_attr("coordinate_transformation_mode",
-                             {"half_pixel", "half_pixel_symmetric", "pytorch_half_pixel",
-                              "align_corners", "asymmetric"})
-                     .lacking({"tf_crop_and_resize", "tf_half_pixel_for_nn"}),
-                 choice_attr("nearest_mode",
-                             {"round_prefer_floor", "round_prefer_ceil", "floor", "ceil"}),
-                 choice_attr("keep_aspect_ratio_policy", {"stretch", "not_larger", "not_smaller"})
-                     .from_opset(18),
-                 flag_attr("antialias").from_opset(18)},
-       .infer = resize_type,
-       .expand = expand_resize,
-       .first_opset = resize_opset}};
+  const OpDef exact = {
+      .name = "Resize",
+      .dtypes = anything(10),
+      .attrs = {choice_attr("mode", {"nearest", "linear"}).lacking({"cubic"}),
+                reals_attr("scales").as_operand(2), ints_attr("sizes").as_operand(3),
+                ints_attr("axes").from_opset(18),
+                choice_attr("coordinate_transformation_mode",
+                            {"half_pixel", "half_pixel_symmetric", "pytorch_half_pixel",
+                             "align_corners", "asymmetric"})
+                    .lacking({"tf_crop_and_resize", "tf_half_pixel_for_nn"}),
+                choice_attr("nearest_mode",
+                            {"round_prefer_floor", "round_prefer_ceil", "floor", "ceil"}),
+                choice_attr("keep_aspect_ratio_policy", {"stretch", "not_larger", "not_smaller"})
+                    .from_opset(18),
+                flag_attr("antialias").from_opset(18)},
+      .infer = resize_type,
+      .expand = expand_resize,
+      .first_opset = resize_opset};
+  // For the reference: the same op, with every position left to f32.
+  OpDef rounded = exact;
+  rounded.name = "RoundedResize";
+  rounded.internal = true;
+  return {exact, rounded};
 }
 
 }  // namespace tgauge::ops
