@@ -109,6 +109,8 @@ def answer(compile_model: Compile, model: bytes, input_fields: Frame) -> Frame:
     except NotImplementedError as error:
         return failure("unsupported", str(error) or "the adapter doesn't support this case")
     except Exception as error:
+        if getattr(error, "is_compile_error", False):
+            verdict = "compile-error"
         place = traceback.extract_tb(error.__traceback__)[-1]
         return failure(
             verdict, f"{type(error).__name__}: {error}\nat {place.filename}:{place.lineno}"

@@ -1,11 +1,11 @@
 """PyTorch's Inductor on the CPU. The option `eager` runs the same calls without it."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-from peers.support import Inputs, Run, chosen, declining, importing, isolate
+from peers.support import Inputs, Run, chosen, declining, importing, isolate, with_control
 
 CACHE = isolate() / "inductor"
 os.environ["TORCHINDUCTOR_CACHE_DIR"] = str(CACHE)
@@ -15,7 +15,7 @@ os.environ["CUDA_VISIBLE_DEVICES"] = ""
 with importing("inductor", "torch ml_dtypes"):
     import ml_dtypes
     import torch
-    from peers.program import Handler, Node, read_program
+    from peers.program import Node, Value, read_program
     from peers.torch_ops import HANDLERS, gradient, torch_dtype
 
 VERSION = torch.__version__
@@ -46,13 +46,11 @@ def to_array(tensor: Any) -> np.ndarray:
     return np.asarray(tensor)
 
 
-def translated(
-    model: bytes, handlers: Mapping[str, Handler] = HANDLERS
-) -> tuple[Callable[..., list[Any]], list[Any]]:
+def translated(model: bytes) -> tuple[Callable[..., list[Any]], list[Any]]:
     """The graph as a function, and arguments of the right types."""
     program = read_program(model)
     examples = [torch.zeros(x.shape, dtype=torch_dtype(x.dtype)) for x in program.inputs]
-    return lambda *inputs: program.evaluate(inputs, handlers, to_tensor), examples
+    return lambda *inputs: program.evaluate(inputs, HANDLERS, to_tensor), examples
 
 
 def on_arrays(function: Callable[..., list[Any]]) -> Run:
@@ -83,18 +81,37 @@ def compiled(function: Callable[..., list[Any]], examples: Sequence[Any]) -> Any
     return _inductor.compile(graph, list(examples), {"fx_graph_cache": False})
 
 
-def compiled_gradient(node: Node, function: Callable[..., Any], seeds: Any, inputs: Any) -> Any:
+def trained(model: bytes) -> Run:
     """As in training: the forward and the backward pass are partitioned, and compiled apart."""
     from torch._functorch import config
 
-    with config.patch(activation_memory_budget=MEMORY_BUDGETS[node["store"]]):
-        return gradient(node, lambda *xs: compiled(function, xs)(*xs), seeds, inputs)
+    program = read_program(model)
+    forward_results: dict[Value, Any] = {}
+
+    def compiled_gradient(node: Node, function: Callable[..., Any], seeds: Any, inputs: Any) -> Any:
+        def forward(*xs: Any) -> Any:
+            ys = compiled(function, xs)(*xs)
+            forward_results.update((node.operand(i), y.detach()) for i, y in enumerate(ys))
+            return ys
+
+        with config.patch(activation_memory_budget=MEMORY_BUDGETS[node["store"]]):
+            return gradient(node, forward, seeds, inputs)
+
+    def step(*inputs: Any) -> list[Any]:
+        ys = program.evaluate(inputs, HANDLERS | {"Gradient": compiled_gradient}, to_tensor)
+        return [forward_results.get(value, y) for value, y in zip(program.outputs, ys, strict=True)]
+
+    return on_arrays(step)
+
+
+def optimised(model: bytes) -> Run:
+    if any(node.op == "Gradient" for node in read_program(model).nodes):
+        return trained(model)
+    with declining():
+        return on_arrays(compiled(*translated(model)))
 
 
 def compile(model: bytes) -> Run:
     if is_eager:
         return eager(model)
-    if any(node.op == "Gradient" for node in read_program(model).nodes):
-        return on_arrays(translated(model, HANDLERS | {"Gradient": compiled_gradient})[0])
-    with declining():
-        return on_arrays(compiled(*translated(model)))
+    return with_control(lambda: optimised(model), lambda: eager(model))

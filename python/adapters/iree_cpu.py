@@ -4,7 +4,7 @@ from importlib import metadata
 from typing import Any
 
 import numpy as np
-from peers.support import Inputs, Run, chosen, declining, importing, isolate
+from peers.support import Inputs, Run, chosen, declining, importing, isolate, with_control
 
 isolate()
 
@@ -39,16 +39,18 @@ SESSION.set_flags(
     "--iree-llvmcpu-target-cpu=host",
     f"--iree-llvmcpu-embedded-linker-path={find_tool('iree-lld')}",
     "--iree-input-demote-f64-to-f32=false",
-    "--iree-opt-level=O2",
 )
 CONTEXT = SESSION.context
 CONTEXT.enable_multithreading(False)
 CONTEXT.load_all_available_dialects()
 HANDLER = CONTEXT.attach_diagnostic_handler(note)
 
+level = "O2"
+
 
 def configure(options: str) -> None:
-    SESSION.set_flags(f"--iree-opt-level={chosen(options, ['O0', 'O1', 'O2', 'O3'])}")
+    global level
+    level = chosen(options, ["O0", "O1", "O2", "O3"])
 
 
 def require(succeeded: bool) -> None:
@@ -83,7 +85,8 @@ def with_sign(array: np.ndarray, declared: Any) -> np.ndarray:
     return array.view(wanted) if is_same_width and wanted.kind == "u" else array
 
 
-def compile(model: bytes) -> Run:
+def built(model: bytes, at_level: str) -> Run:
+    SESSION.set_flags(f"--iree-opt-level={at_level}")
     invocation = imported(model)
     with declining(NO_LOWERING):
         require(invocation.execute())
@@ -100,3 +103,9 @@ def compile(model: bytes) -> Run:
         return list(map(with_sign, arrays, declared))
 
     return run
+
+
+def compile(model: bytes) -> Run:
+    if level == "O0":
+        return built(model, level)
+    return with_control(lambda: built(model, level), lambda: built(model, "O0"))

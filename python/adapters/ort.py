@@ -6,7 +6,8 @@ import tempfile
 from functools import cache
 from pathlib import Path
 
-from peers.ort_session import LEVELS, SETTINGS, VERSION, Run, compile, configure, options_at, ort
+from peers.ort_session import LEVELS, SETTINGS, VERSION, compile, configure, options_at, ort
+from peers.support import Run
 
 __all__ = ["VERSION", "compile", "compile_only", "configure", "parts"]
 

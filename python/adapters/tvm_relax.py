@@ -5,7 +5,7 @@ import warnings
 from typing import Any
 
 import numpy as np
-from peers.support import Inputs, Run, chosen, declining, importing, isolate
+from peers.support import Inputs, Run, chosen, declining, importing, isolate, with_control
 
 os.environ["TVM_FFI_CACHE_DIR"] = str(isolate())
 os.environ["TVM_NUM_THREADS"] = "1"
@@ -43,13 +43,19 @@ def probe(model: bytes) -> None:
         relax.transform.LegalizeOps()(imported(model))
 
 
-def compile(model: bytes) -> Run:
+def built(model: bytes, passes: Any) -> Run:
     module = imported(model)
     with declining():
-        machine = relax.VirtualMachine(tvm.compile(module, CPU, relax_pipeline=pipeline), tvm.cpu())
+        machine = relax.VirtualMachine(tvm.compile(module, CPU, relax_pipeline=passes), tvm.cpu())
 
     def run(inputs: Inputs) -> list[np.ndarray]:
         result = machine["main"](*map(tvm.runtime.tensor, inputs.values()))
         return [y.numpy() for y in ([result] if hasattr(result, "numpy") else result)]
 
     return run
+
+
+def compile(model: bytes) -> Run:
+    if pipeline is PIPELINES["unfused"]:
+        return built(model, pipeline)
+    return with_control(lambda: built(model, pipeline), lambda: built(model, PIPELINES["unfused"]))

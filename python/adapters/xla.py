@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from peers.support import Inputs, Run, chosen, declining, importing, isolate
+from peers.support import Inputs, Run, chosen, declining, importing, isolate, with_control
 
 isolate()
 os.environ["JAX_PLATFORMS"] = "cpu"
@@ -62,4 +62,10 @@ def compile(model: bytes) -> Run:
         return eager(model)
     function, types = translated(model)
     with declining():
-        return on_arrays(jax.jit(function).lower(*types).compile())
+        lowered = jax.jit(function).lower(*types)
+
+    def optimised() -> Run:
+        with declining():
+            return on_arrays(lowered.compile())
+
+    return with_control(optimised, lambda: eager(model))

@@ -5,14 +5,12 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
+from peers.support import Run, with_control
 
 try:
     import onnxruntime
 except ImportError as error:
     sys.exit(f"{error}; run `./dev peers onnxruntime` or `pip install onnxruntime`")
-
-Run = Callable[[dict[str, np.ndarray]], list[np.ndarray]]
 
 ort = onnxruntime
 VERSION = ort.__version__
@@ -43,6 +41,8 @@ def options_at(level: str) -> Any:
     options.enable_cpu_mem_arena = False
     # By default, a product with quantised weights rounds its float operand to 8 bits too.
     options.add_session_config_entry("session.qdq_matmulnbits_accuracy_level", "1")
+    # By default, on x86 without VNNI, pairs of products of u8 and i8 saturate in 16 bits.
+    options.add_session_config_entry("session.x64quantprecision", "1")
     return options
 
 
@@ -64,7 +64,7 @@ def declining(function: Callable[..., Any], *arguments: Any, **keywords: Any) ->
         raise
 
 
-def compile(model: bytes, options: Any = SETTINGS, disabled: set[str] | None = None) -> Run:
+def session_of(model: bytes, options: Any, disabled: set[str] | None = None) -> Run:
     session = declining(
         ort.InferenceSession,
         model,
@@ -76,3 +76,11 @@ def compile(model: bytes, options: Any = SETTINGS, disabled: set[str] | None = N
     if any("bfloat16" in value.type for value in session.get_inputs() + session.get_outputs()):
         raise NotImplementedError("ONNX Runtime can't pass bf16 arrays to or from numpy")
     return lambda inputs: list(declining(session.run, None, inputs))
+
+
+def compile(model: bytes, options: Any = SETTINGS, disabled: set[str] | None = None) -> Run:
+    if options.graph_optimization_level == LEVELS["none"]:
+        return session_of(model, options)
+    return with_control(
+        lambda: session_of(model, options, disabled), lambda: session_of(model, options_at("none"))
+    )

@@ -56,3 +56,44 @@ def declining(*more_refusals: str) -> Iterator[None]:
         if re.search("|".join([REFUSALS, *more_refusals]), str(error), re.IGNORECASE):
             raise NotImplementedError(str(error)) from None
         raise
+
+
+class OptimiserError(RuntimeError):
+    """The compiler refused a program only once its own optimisers had changed it."""
+
+    def __init__(self, refusal: NotImplementedError, is_compile_error: bool) -> None:
+        super().__init__(f"it runs unoptimised, but not optimised: {refusal}")
+        # For the host, since telling a refusal from this takes a run.
+        self.is_compile_error = is_compile_error
+
+
+def with_control(optimised: Callable[[], Run], plain: Callable[[], Run]) -> Run:
+    """Compiles with `optimised`. Its refusal is a failure if `plain` compiles and runs."""
+
+    def control(refusal: NotImplementedError, is_compile_error: bool) -> Run:
+        try:
+            run_plain = plain()
+        except Exception:
+            raise refusal from None
+
+        def fail(inputs: Inputs) -> list[np.ndarray]:
+            try:
+                run_plain(inputs)
+            except Exception:
+                raise refusal from None
+            raise OptimiserError(refusal, is_compile_error)
+
+        return fail
+
+    try:
+        run_optimised = optimised()
+    except NotImplementedError as refusal:
+        return control(refusal, is_compile_error=True)
+
+    def run(inputs: Inputs) -> list[np.ndarray]:
+        try:
+            return run_optimised(inputs)
+        except NotImplementedError as refusal:
+            return control(refusal, is_compile_error=False)(inputs)
+
+    return run
