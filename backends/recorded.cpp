@@ -8,9 +8,10 @@ namespace {
 class RecordedTarget final : public Target {
  public:
   RunResult run(const Case& subject, const Contract&) override {
-    require(subject.recorded.has_value(),
-            "the case has no recorded outputs; add a \"recorded\" list to it, or choose another "
-            "--target");
+    require(
+        subject.recorded.has_value(),
+        "the case has no recorded outputs; give them with --outputs FILE.npz, or choose another "
+        "--target");
     return *subject.recorded;
   }
 

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <array>
 
 #include "backends/builtin.h"
@@ -22,6 +23,7 @@ struct TargetRow {
   bool has_faults = false;
   /// The name may go on after a colon.
   bool takes_argument = false;
+  bool replays_outputs = false;
 
   bool answers_to(std::string_view name) const {
     const auto stem = [](std::string_view text) { return text.substr(0, text.find(':')); };
@@ -79,7 +81,9 @@ constexpr auto kTargets = std::to_array<TargetRow>({
     {.info = {"exec:PROGRAM", "your own program, run as PROGRAM MODEL.onnx INPUT_DIR OUTPUT_DIR"},
      .make = make_exec_target,
      .takes_argument = true},
-    {{"recorded", "the outputs stored with the case"}, make_recorded_target},
+    {.info = {"recorded", "the outputs stored with the case, or given with --outputs"},
+     .make = make_recorded_target,
+     .replays_outputs = true},
 });
 
 void refuse_fault(const TargetOptions& options) {
@@ -109,6 +113,12 @@ std::unique_ptr<Target> make_target(const TargetOptions& options) {
   Names known;
   for (const TargetInfo& info : list_targets()) known.push_back(info.name);
   reject("unknown target {}; {}", in_quotes(options.name), suggestion(options.name, known));
+}
+
+bool replays_outputs(std::string_view target) {
+  return std::ranges::any_of(kTargets, [&](const TargetRow& row) {
+    return row.replays_outputs && row.answers_to(target);
+  });
 }
 
 std::vector<TargetInfo> list_targets() {

@@ -84,7 +84,7 @@ def main(folder: Path, names: list[str]) -> None:
         run = tgauge("check", *case, "--target", "onnxruntime", log=log)
         line = run.last_line
         print(
-            f"{name}: {line['verdict']}, {100 * line['decided']:.1f}% decided, windows "
+            f"{name}: {line['verdict']}, windows "
             f"{line.get('windows')}, skipped {line.get('skipped')} ({cost(run)})",
             flush=True,
         )

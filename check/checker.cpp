@@ -84,6 +84,8 @@ Outcome Checker::judge(const Case& subject, const Expectations& expected,
   const RunResult other = baseline_->run(subject, contract);
   if (const auto* stopped = std::get_if<RunFailure>(&other)) {
     outcome.baseline_failure = fmt::format("{}: {}", to_string(stopped->verdict), stopped->message);
+  } else if (auto problem = wrong_types(graph, std::get<Answer>(other))) {
+    outcome.baseline_failure = "mismatch: " + *problem;
   } else if (auto message = divergence(graph, expected, answer, std::get<Answer>(other))) {
     outcome.verdict = Verdict::Divergent;
     outcome.message = std::move(*message);

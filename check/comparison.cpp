@@ -58,6 +58,18 @@ bool is_wrong_alone(const Graph& graph, const Contract& contract, const Tensor& 
   return !expected.permits(answer.picked(expected.type.shape, Ints{position}), 0);
 }
 
+/// The shape of these ops' results depends on values, which may be random or rounded otherwise in
+/// another run. Of an op outside ONNX's own domain we can't tell.
+bool has_varying_shape(const Node& node) {
+  const Names ops = {"Compress", "NonMaxSuppression", "NonZero", "Unique"};
+  return is_opaque(node) &&
+         (!node.op.choice("domain").empty() || std::ranges::count(ops, op_name(node)) > 0);
+}
+
+bool may_have_other_dims(const Graph& graph, ValueId id) {
+  return std::ranges::any_of(graph.nodes(), has_varying_shape) && after_opaque(graph)[index_of(id)];
+}
+
 }  // namespace
 
 bool is_judged_fast(const Graph& graph) {
@@ -89,9 +101,10 @@ std::optional<std::string> wrong_types(const Graph& graph, const Answer& answer)
   for (size_t i = 0; i < answer.size(); ++i) {
     const TensorType& type = graph.type(graph.outputs()[i]);
     if (answer[i].type() == type) continue;
-    // An op that we lack may give another shape in each run.
-    if (answer[i].dtype() == type.dtype && after_opaque(graph)[index_of(graph.outputs()[i])])
+    if (answer[i].dtype() == type.dtype && answer[i].type().rank() == type.rank() &&
+        may_have_other_dims(graph, graph.outputs()[i])) {
       continue;
+    }
     return fmt::format("output {} is {}, but should be {}", in_quotes(output_name(graph, i)),
                        to_string(answer[i].type()), to_string(type));
   }
@@ -115,7 +128,8 @@ Outcome compare(const Graph& graph, const Expectations& expected, const Answer& 
       return outcome;
     }
   }
-  if (outcome.elements > 0 && outcome.decided_elements == 0) {
+  // That the output of an opaque node is empty is only the compiler's word.
+  if (outcome.decided_elements == 0 && (outcome.elements > 0 || has_opaque_nodes(graph))) {
     outcome.verdict = Verdict::Undecided;
     outcome.message = "the contract permits too wide a range for every element";
   }

@@ -7,9 +7,10 @@
 #include "check/comparison.h"
 #include "check/windows.h"
 #include "ir/base/error.h"
-#include "ir/graph/builder.h"
 #include "ir/graph/gradient.h"
 #include "ir/graph/printer.h"
+#include "ir/graph/rewriter.h"
+#include "ir/onnx/declarations.h"
 #include "reference/undefined.h"
 
 namespace tgauge {
@@ -24,54 +25,65 @@ bool may_need_windows(const Graph& graph) {
   return graph.nodes().size() > kMostNodesInOnePiece || has_opaque_nodes(graph) || is_costly(graph);
 }
 
-Outcome check_whole(Checker& checker, const Case& subject, bool explain) {
+/// Nothing, if a graph that has windows to fall back on is too deep for enclosures.
+std::optional<Expectations> enclosures_of(const Graph& graph, const Contract& contract,
+                                          bool has_windows) {
+  try {
+    if (has_windows && is_costly(graph)) return narrow_expectations(graph, contract);
+    return expectations_for(graph, contract);
+  } catch (const Undefined& undefined) {
+    if (undefined.certain || !has_windows) throw;
+    return std::nullopt;
+  }
+}
+
+/// Import folds shapes into constants, so the graph alone doesn't show all that rests on a
+/// compiler's word. Returns whether any output does.
+bool forget_trusted_outputs(const Case& subject, Expectations& expected) {
+  if (subject.onnx_source == nullptr) return has_opaque_nodes(subject.graph);
+  const std::vector<bool> is_trusted = outputs_after_lacked_ops(*subject.onnx_source);
+  for (size_t i = 0; i < is_trusted.size(); ++i) {
+    if (is_trusted[i]) expected[i].allow_anything();
+  }
+  return has_opaque_nodes(subject.graph) || std::ranges::count(is_trusted, true) > 0;
+}
+
+Outcome check_whole(Checker& checker, const Case& subject, const ModelRequest& request,
+                    bool has_windows) {
   const Graph& graph = subject.graph;
   const Contract& contract = checker.contract_for(subject);
-  try {
-    const std::optional<Expectations> expected =
-        is_costly(graph) ? narrow_expectations(graph, contract) : expectations_for(graph, contract);
-    if (expected) return checker.check(subject, {.expected = &*expected, .explain = explain});
-  } catch (const Undefined& undefined) {
-    if (undefined.certain) throw;  // Otherwise the enclosures have just grown too wide.
-  }
-  const Expectations unknown = unknown_outputs(graph);
-  Outcome outcome = checker.check(subject, {.expected = &unknown});
+  std::optional<Expectations> enclosures = enclosures_of(graph, contract, has_windows);
+  const bool is_enclosed = enclosures.has_value();
+  Expectations expected = is_enclosed ? std::move(*enclosures) : unknown_outputs(graph);
+  const bool rests_on_trust = forget_trusted_outputs(subject, expected);
+  Outcome outcome =
+      checker.check(subject, {.expected = &expected, .explain = request.explain && is_enclosed});
   // An undefined program may crash, and this throws for one.
-  if (outcome.verdict == Verdict::Crash) values_node_by_node(graph, contract);
-  return outcome;
+  if (!is_enclosed && outcome.verdict == Verdict::Crash) values_node_by_node(graph, contract);
+  if (rests_on_trust && outcome.verdict == Verdict::Undecided && outcome.decided_elements == 0)
+    outcome.message = "the outputs depend on ops that Tensorgauge lacks";
+  return request.has_generated_inputs ? without_non_finite(std::move(outcome), expected) : outcome;
 }
 
-/// Once a model's values have turned to NaN, any kernel at all gives the right answer.
-int64_t certainly_nan(const Expectations& outputs) {
-  int64_t count = 0;
-  for (const Expectation& output : outputs) {
-    count += std::ranges::count_if(output.floats,
-                                   [](const auto& x) { return x.specials.nan && x.is_single(); });
-  }
-  return count;
-}
-
-Outcome check_windows(Checker& checker, const Case& subject, const ModelRequest& request) {
+/// Adds to the outcome of the whole what its windows show. One that fails is a finding, but those
+/// that are right prove nothing of the whole, and so add nothing to what is decided.
+Outcome with_windows(Outcome whole, Checker& checker, const Case& subject,
+                     const ModelRequest& request) {
   const std::vector<Node>& nodes = subject.graph.nodes();
-  Outcome total;
   Windows windows{.nodes = std::ssize(nodes)};
   std::vector<bool> covered(nodes.size());
-  std::string refusal;
   const auto judge = [&](Slice slice, double share_done) {
     const Case window = subject.with_graph(std::move(slice.graph));
     Outcome outcome = checker.check(window, {.expected = &slice.expected, .ask_baseline = false});
     if (request.on_progress) request.on_progress(share_done);
-    if (outcome.verdict == Verdict::Unsupported) {
-      refusal = outcome.message;
-      return true;
-    }
-    outcome.decided_elements -= certainly_nan(slice.expected);
+    if (outcome.verdict == Verdict::Unsupported) return true;
     ++windows.count;
     for (const size_t position : slice.positions) covered[position] = true;
-    outcome.elements = total.elements += outcome.elements;
-    outcome.decided_elements = total.decided_elements += outcome.decided_elements;
     if (!is_finding(outcome.verdict)) return true;
-    total = std::move(outcome);
+    outcome.elements = whole.elements;
+    outcome.decided_elements = whole.decided_elements;
+    outcome.baseline_failure = whole.baseline_failure;
+    whole = std::move(outcome);
     windows.failed = std::make_shared<const Case>(window);
     windows.failed_from = static_cast<int64_t>(std::ranges::min(slice.positions));
     return false;
@@ -80,7 +92,7 @@ Outcome check_windows(Checker& checker, const Case& subject, const ModelRequest&
     visit_windows(subject.graph, checker.contract_for(subject), judge);
   } catch (const Undefined& undefined) {
     if (undefined.certain) throw;
-    total.message = undefined.what();
+    if (whole.verdict == Verdict::Undecided) whole.message = undefined.what();
   }
 
   windows.covered_nodes = std::ranges::count(covered, true);
@@ -90,83 +102,87 @@ Outcome check_windows(Checker& checker, const Case& subject, const ModelRequest&
     if (is_opaque(node) || (!covered[position] && windows.failed == nullptr))
       windows.skipped.push_back(describe_node(position, op_name(node), node.name));
   }
-  if (windows.count == 0 && !windows.skipped.empty())
-    return {Verdict::Unsupported,
-            refusal.empty() ? windows.skipped.front() + " is not supported" : refusal};
-  if (windows.failed == nullptr && total.decided_elements == 0) total.verdict = Verdict::Undecided;
-  total.windows = std::move(windows);
-  return total;
+  whole.windows = std::move(windows);
+  return whole;
 }
 
-RunResult run_model(Target& target, const std::string& model,
-                    const std::vector<NamedTensor>& inputs, int outputs) {
-  // The target takes the model from its bytes, so the graph only has to match them at its ends.
-  Builder builder;
-  for (const auto& [name, data] : inputs) builder.input(data, name);
-  const ValueId placeholder = builder.constant(Tensor::scalar(DType::F32, 0));
-  const Case probe{.graph = std::move(builder).finish(ValueIds(outputs, placeholder)),
-                   .onnx_source = std::make_shared<const std::string>(model)};
-  RunResult result = target.run(probe, target.default_contract());
-  if (const auto* answer = std::get_if<Answer>(&result);
-      answer != nullptr && std::ssize(*answer) != outputs)
-    return RunFailure{Verdict::Mismatch, "it gave the wrong number of outputs"};
-  return result;
-}
-
-Answer observed(RunResult result) {
-  if (const auto* failure = std::get_if<RunFailure>(&result)) {
-    unsupported("no compiler gave values to go on from ({}: {})", to_string(failure->verdict),
-                failure->message.substr(0, failure->message.find('\n')));
+/// Whether the graph has opaque nodes, and all that doesn't depend on them is defined.
+bool is_defined_before_opaque_nodes(const Graph& graph, const Contract& contract) {
+  if (!has_opaque_nodes(graph)) return false;
+  const std::vector<bool> is_trusted = after_opaque(graph);
+  ValueIds known;
+  for (const Node& node : graph.nodes()) {
+    if (!is_trusted[index_of(node.results.front())]) known.push_back(node.results.front());
   }
-  return std::get<Answer>(std::move(result));
+  try {
+    if (!known.empty()) values_node_by_node(cone_of(graph, known, UnusedInputs::Drop), contract);
+    return true;
+  } catch (const Undefined&) {
+    return false;
+  }
 }
 
 }  // namespace
 
 Outcome check_model(Checker& checker, const Case& subject, const ModelRequest& request) {
-  if (!may_need_windows(subject.graph) || !checker.target().compiles())
-    return checker.check(subject, {.explain = request.explain});
+  const bool has_windows = may_need_windows(subject.graph) && checker.target().compiles();
   try {
-    Outcome whole = check_whole(checker, subject, request.explain);
+    Outcome whole = check_whole(checker, subject, request, has_windows);
     const bool is_open = whole.verdict == Verdict::Undecided ||
                          whole.verdict == Verdict::Divergent ||
                          (whole.verdict == Verdict::Pass &&
                           (whole.decided() < kDecidedEnough || has_opaque_nodes(subject.graph)));
-    if (!is_open) return whole;
-    Outcome sliced = check_windows(checker, subject, request);
-    sliced.baseline_failure = whole.baseline_failure;
-    if (whole.verdict != Verdict::Divergent || is_finding(sliced.verdict)) return sliced;
-    whole.windows = std::move(sliced.windows);
-    return whole;
+    if (!has_windows || !is_open) return whole;
+    return with_windows(std::move(whole), checker, subject, request);
   } catch (const Undefined& undefined) {
-    return {undefined.certain ? Verdict::Invalid : Verdict::Undecided, undefined.what()};
+    if (!undefined.certain) return {Verdict::Undecided, undefined.what()};
+    if (!is_defined_before_opaque_nodes(subject.graph, checker.contract_for(subject)))
+      return {Verdict::Invalid, undefined.what()};
+    return {
+        Verdict::Undecided,
+        fmt::format("{}; the compiler's values for an op that Tensorgauge lacks may be at fault",
+                    undefined.what())};
   } catch (const UnsupportedError& error) {
     return {Verdict::Unsupported, error.what()};
   }
 }
 
-std::vector<Tensor> observe_on_onnxruntime(const std::string& model,
-                                           const std::vector<NamedTensor>& inputs, int outputs) {
-  std::unique_ptr<Target> runtime;
-  try {
-    runtime = make_target({.name = "onnxruntime:none"});
-  } catch (const InputError&) {
-    unsupported(
-        "no compiler gave values to go on from; `./dev peers onnxruntime` or `pip install "
-        "onnxruntime` installs one");
+int64_t certainly_non_finite(const Expectations& expected) {
+  int64_t count = 0;
+  for (const Expectation& output : expected) {
+    count += std::ranges::count_if(output.floats,
+                                   [](const auto& x) { return x.specials.any() && x.is_single(); });
   }
-  return observed(run_model(*runtime, model, inputs, outputs));
+  return count;
 }
 
-Observer observer_on(Target& target) {
-  if (!target.reads_onnx()) return nullptr;
-  return [&target](const std::string& model, const std::vector<NamedTensor>& inputs, int outputs) {
-    RunResult result = run_model(target, model, inputs, outputs);
-    const auto* failure = std::get_if<RunFailure>(&result);
-    if (failure != nullptr && is_finding(failure->verdict))
-      return observe_on_onnxruntime(model, inputs, outputs);
-    return observed(std::move(result));
-  };
+Outcome without_non_finite(Outcome outcome, const Expectations& expected) {
+  if (outcome.verdict != Verdict::Pass) return outcome;
+  const int64_t count = certainly_non_finite(expected);
+  outcome.decided_elements -= count;
+  if (count == 0) return outcome;
+  if (outcome.decided_elements == 0) outcome.verdict = Verdict::Undecided;
+  outcome.message = fmt::format(
+      "the generated inputs make {} NaN or infinite; give real ones with --inputs FILE.npz",
+      counted(count, "output element"));
+  return outcome;
+}
+
+Outcome held_to(double least_share, Outcome outcome) {
+  if (outcome.verdict != Verdict::Pass) return outcome;
+  std::string reason;
+  if (outcome.decided() < least_share) {
+    reason = fmt::format("only {} of {} could be judged, and --min-decided is {}",
+                         outcome.decided_elements, counted(outcome.elements, "output element"),
+                         least_share);
+  } else if (!outcome.baseline_failure.empty()) {
+    reason = fmt::format("{} could only be compared with the baseline",
+                         counted(outcome.elements - outcome.decided_elements, "output element"));
+  }
+  if (reason.empty()) return outcome;
+  outcome.verdict = Verdict::Undecided;
+  outcome.message = outcome.message.empty() ? reason : reason + "\n" + outcome.message;
+  return outcome;
 }
 
 }  // namespace tgauge

@@ -1,14 +1,16 @@
 #include "check/stages.h"
 
 #include <algorithm>
+
 #include "check/comparison.h"
+#include "check/model.h"
 #include "ir/base/error.h"
 #include "ir/graph/gradient.h"
 #include "lowering/gradients/backward.h"
 
 namespace tgauge {
 
-Outcome check_stages(Checker& checker, const Case& subject) {
+Outcome check_stages(Checker& checker, const Case& subject, bool has_generated_inputs) {
   const std::vector<StageParts> stages = checker.target().stages();
   invariant(!stages.empty(), "the target has no stages");
   Expectations expected;
@@ -30,7 +32,7 @@ Outcome check_stages(Checker& checker, const Case& subject) {
     if (is_finding(outcome.verdict)) break;
   }
   outcome.stages = std::move(verdicts);
-  return outcome;
+  return has_generated_inputs ? without_non_finite(std::move(outcome), expected) : outcome;
 }
 
 }  // namespace tgauge

@@ -6,6 +6,6 @@ namespace tgauge {
 
 /// Runs the case as each stage of the target leaves it, up to the first that goes wrong. That one's
 /// outcome is given, or else the last one's. The target must have stages.
-Outcome check_stages(Checker& checker, const Case& subject);
+Outcome check_stages(Checker& checker, const Case& subject, bool has_generated_inputs = false);
 
 }  // namespace tgauge

@@ -135,7 +135,7 @@ void define_json(Parser& parser, bool& json) {
 
 void define_min_decided(Parser& parser, double& share) {
   parser.add_share(
-      {"--min-decided", "SHARE", "Exit with 4 if less of the work was judged (default: 0.5)"},
+      {"--min-decided", "SHARE", "Exit with 4 if less of the outputs was judged (default: 0.5)"},
       share);
 }
 

@@ -3,12 +3,13 @@
 #include <charconv>
 #include <sstream>
 
+#include "backends/run_error.h"
 #include "fuzz/generator/inputs.h"
 #include "fuzz/guided/choice_file.h"
 #include "ir/base/error.h"
 #include "ir/graph/gradient.h"
 #include "ir/json/case_json.h"
-#include "ir/onnx/import.h"
+#include "ir/onnx/declarations.h"
 #include "ir/onnx/npz.h"
 
 namespace tgauge::cli {
@@ -34,34 +35,69 @@ std::vector<NamedTensor> read_arrays(std::string_view flag, const std::string& p
   return at_place(fmt::format("{} {}", flag, printable(path)), [&] { return read_npz(path); });
 }
 
+std::map<std::string, Shape> parse_shapes(const std::vector<std::string>& texts) {
+  std::map<std::string, Shape> shapes;
+  for (const std::string& text : texts) {
+    const auto [name, shape] = parse_shape(text);
+    require(shapes.emplace(name, shape).first->second == shape,
+            "--shape gives {} two sizes; drop one, or repeat --inputs for several runs",
+            in_quotes(name));
+  }
+  return shapes;
+}
+
+struct IllegalInputs : InputError {
+  using InputError::InputError;
+};
+
 /// A model with opaque nodes needs its inputs before it can be read, so each try reads it again.
-Imported import_with_defined_inputs(const fs::path& path, ImportOptions options) {
+/// `filled` is set if it did need some.
+Imported import_with_defined_inputs(const fs::path& path, ImportOptions options,
+                                    const Observer& target, bool& filled) {
+  const auto import = [&](const Observer& observe) {
+    options.observe = observe;
+    Imported imported = import_model(path, options);
+    const std::optional<std::string> problem =
+        filled ? why_undefined(imported.subject.graph, contract_named("portable")) : std::nullopt;
+    if (!problem) return imported;
+    throw IllegalInputs(fmt::format(
+        "no generated inputs are legal ({}); give some with --inputs FILE.npz", *problem));
+  };
   for (int recipe = 0;; ++recipe) {
-    bool filled = false;
     options.fill = [&](const TensorType& type) {
       filled = true;
       return harmless_values(type, recipe);
     };
-    Imported imported =
-        fs::is_directory(path) ? import_test_folder(path, options) : import_model(path, options);
-    const std::optional<std::string> problem =
-        filled ? why_undefined(imported.subject.graph, contract_named("portable")) : std::nullopt;
-    if (!problem) return imported;
-    require(recipe + 1 < kHarmlessRecipes,
-            "no generated inputs are legal ({}); give some with --inputs FILE.npz", *problem);
+    const bool is_last = recipe + 1 == kHarmlessRecipes;
+    try {
+      return import_observing(path, target, import);
+    } catch (const IllegalInputs&) {
+      if (is_last) throw;
+    } catch (const RunError& failure) {
+      // An op that we lack may have every right to reject the values that we chose.
+      if (!filled || failure.verdict != Verdict::Crash) throw;
+      if (!is_last) continue;
+      throw RunError(
+          failure.verdict,
+          fmt::format("{}\nThe inputs were generated; confirm this with --inputs FILE.npz",
+                      failure.what()));
+    }
   }
 }
 
-Case load_onnx(const fs::path& path, const CaseFlags& flags, const Observer& observe) {
-  ImportOptions options{.evaluate = shape_values, .observe = observe};
-  if (!flags.inputs.empty()) options.inputs = read_arrays("--inputs", flags.inputs);
-  if (!flags.outputs.empty()) options.outputs = read_arrays("--outputs", flags.outputs);
-  for (const std::string& shape : flags.shapes) options.shapes.insert(parse_shape(shape));
-  auto [subject, unbound] = import_with_defined_inputs(path, std::move(options));
-  require(unbound.empty() || !subject.recorded,
+LoadedRun load_onnx(const RunFiles& run, const CaseFlags& flags, const Observer& observe) {
+  ImportOptions options{.evaluate = shape_values,
+                        .shapes = parse_shapes(flags.shapes),
+                        .data_set = run.data_set,
+                        .reads_stored_outputs = run.outputs.empty()};
+  if (!run.inputs.empty()) options.inputs = read_arrays("--inputs", run.inputs);
+  bool filled = false;
+  auto [subject, unbound] =
+      import_with_defined_inputs(run.program, std::move(options), observe, filled);
+  require(unbound.empty() || (!subject.recorded && run.outputs.empty()),
           "outputs are given, but not all inputs; add --inputs FILE.npz");
   subject.graph = with_legal_inputs(subject.graph, unbound, contract_named("portable"));
-  return std::move(subject);
+  return {std::move(subject), filled || !unbound.empty()};
 }
 
 Case load_choices(const fs::path& path) {
@@ -70,19 +106,9 @@ Case load_choices(const fs::path& path) {
   return guided::case_from(ChoiceBytes(bytes.begin(), bytes.end())).subject;
 }
 
-Case load_as_it_is(const fs::path& place, const CaseFlags& flags, const Observer& observe) {
-  std::error_code ignored;
-  const bool is_folder = fs::is_directory(place, ignored);
-  const bool is_onnx = is_folder ? fs::exists(place / "model.onnx", ignored)
-                                 : lowercase(place.extension().string()) == ".onnx";
-  if (is_onnx) return load_onnx(place, flags, observe);
-  require(!is_folder || fs::exists(place / "case.json", ignored),
-          "the folder holds neither model.onnx nor case.json");
-  require(flags.inputs.empty() && flags.outputs.empty() && flags.shapes.empty(),
-          "--inputs, --outputs and --shape are for ONNX models; a case file holds its own values");
-  if (!is_folder && place.string().ends_with(guided::kChoiceFileExtension))
-    return load_choices(place);
-  return read_case_file(is_folder ? place / "case.json" : place);
+LoadedRun load_as_it_is(const RunFiles& run, const CaseFlags& flags, const Observer& observe) {
+  if (run.format == Format::Onnx) return load_onnx(run, flags, observe);
+  return {run.format == Format::Choices ? load_choices(run.program) : read_case_file(run.program)};
 }
 
 }  // namespace
@@ -90,25 +116,38 @@ Case load_as_it_is(const fs::path& place, const CaseFlags& flags, const Observer
 void CaseFlags::define(Parser& parser) {
   parser.add_switch("--grad", "Add the gradients of the float outputs by the float inputs",
                     gradients);
-  parser.add({"--inputs", "FILE.npz", "The inputs of an ONNX model (default: generated)"}, inputs);
-  parser.add({"--outputs", "FILE.npz", "A compiler's outputs for it, for the target `recorded`"},
-             outputs);
+  parser.add_each({"--inputs", "FILE.npz",
+                   "The inputs of an ONNX model; repeat it for more runs (default: generated)"},
+                  inputs);
+  parser.add_each(
+      {"--outputs", "FILE.npz", "A compiler's outputs in a run, for the target `recorded`"},
+      outputs);
   parser.add_list({"--shape", "NAME=1x16", "The shape of an input, or the size of a symbolic dim"},
                   shapes);
+  parser.add({"--run", "N", "Only this run of the case, from 0 (default: all)"}, only_run);
 }
 
 std::string CaseFlags::replay_flags() const {
   std::string text;
-  if (!inputs.empty()) text += " --inputs " + shell_word(inputs);
-  if (!outputs.empty()) text += " --outputs " + shell_word(outputs);
+  for (const std::string& file : inputs) text += " --inputs " + shell_word(file);
+  for (const std::string& file : outputs) text += " --outputs " + shell_word(file);
   for (const std::string& shape : shapes) text += " --shape " + shell_word(shape);
+  if (only_run) text += fmt::format(" --run {}", *only_run);
   return gradients ? text + " --grad" : text;
+}
+
+void CaseFlags::refuse_outputs(std::string_view ignored_by) const {
+  require(outputs.empty(),
+          "{} would ignore --outputs; drop it, or judge them with `check --target recorded`",
+          ignored_by);
 }
 
 void CaseFlags::refuse_overwriting(const fs::path& path, std::string_view flag,
                                    const std::vector<fs::path>& written) const {
-  for (const fs::path& read :
-       {path, path / "case.json", path / "model.onnx", fs::path(inputs), fs::path(outputs)}) {
+  std::vector<fs::path> sources = {path, path / "case.json", path / "model.onnx"};
+  sources.insert(sources.end(), inputs.begin(), inputs.end());
+  sources.insert(sources.end(), outputs.begin(), outputs.end());
+  for (const fs::path& read : sources) {
     for (const fs::path& place : written) {
       std::error_code ignored;
       require(!fs::equivalent(read, place, ignored),
@@ -118,12 +157,45 @@ void CaseFlags::refuse_overwriting(const fs::path& path, std::string_view flag,
   }
 }
 
-Case CaseFlags::load(const std::string& path, const Observer& observe) const {
+std::vector<RunFiles> CaseFlags::runs(const std::string& path) const {
   return at_place(printable(path), [&] {
-    Case subject = load_as_it_is(path, *this, observe);
-    if (!gradients || gradient_node(subject.graph) != nullptr) return subject;
-    return subject.with_graph(with_gradient(subject.graph));
+    std::vector<RunFiles> all = runs_at(path, inputs, outputs, !shapes.empty());
+    if (!only_run) return all;
+    require(*only_run < all.size(), "it has {}, so --run must be below {}",
+            counted(std::ssize(all), "run"), all.size());
+    return std::vector{all[*only_run]};
   });
+}
+
+LoadedRun CaseFlags::load(const std::string& path, const RunFiles& run,
+                          const Observer& observe) const {
+  return at_place(printable(path), [&] {
+    LoadedRun loaded = load_as_it_is(run, *this, observe);
+    Case& subject = loaded.subject;
+    if (gradients && gradient_node(subject.graph) == nullptr)
+      subject = subject.with_graph(with_gradient(subject.graph));
+    if (!run.outputs.empty())
+      subject.recorded = in_output_order(subject.graph, read_arrays("--outputs", run.outputs));
+    return loaded;
+  });
+}
+
+Case CaseFlags::load(const std::string& path, const Observer& observe) const {
+  const std::vector<RunFiles> all = runs(path);
+  require(all.size() == 1, "{} has {} runs, and this command works on one; choose it with --run N",
+          printable(path), all.size());
+  try {
+    return load(path, all.front(), observe).subject;
+  } catch (const RunError& error) {
+    refuse_unread(path, error.failure());
+  }
+}
+
+void refuse_unread(const std::string& path, const RunFailure& failure) {
+  reject(
+      "{} has an op that Tensorgauge lacks, and no compiler gave its results, so no case can be "
+      "made of it; report the model itself:\n{}: {}",
+      printable(path), to_string(failure.verdict), printable(failure.message));
 }
 
 }  // namespace tgauge::cli

@@ -3,30 +3,52 @@
 #include <string>
 #include <vector>
 
+#include "check/observation.h"
 #include "cli/parser.h"
+#include "cli/runs.h"
 #include "ir/case/case.h"
-#include "ir/onnx/import.h"
 
 namespace tgauge::cli {
 
 inline constexpr const char* kCaseHelp =
     "A case file, an .onnx or .choices file, an ONNX test folder or a finding's folder";
 
+/// A program on the data of one run.
+struct LoadedRun {
+  Case subject;
+  bool has_generated_inputs = false;
+};
+
 /// The flags that say how to read a CASE.
 struct CaseFlags {
-  std::string inputs;
-  std::string outputs;
+  std::vector<std::string> inputs;
+  std::vector<std::string> outputs;
   std::vector<std::string> shapes;
+  std::optional<uint64_t> only_run;
   bool gradients = false;
 
   void define(Parser& parser);
   /// These flags as they were given, ready for a shell.
   std::string replay_flags() const;
+  /// For a command or a target that would ignore --outputs.
+  void refuse_outputs(std::string_view ignored_by) const;
   /// Rejects `flag` if one of the files that it leads to is read for the case at `path`.
   void refuse_overwriting(const fs::path& path, std::string_view flag,
                           const std::vector<fs::path>& written) const;
-  /// Complaints begin with the path. With `observe`, ops that we lack become opaque nodes.
+
+  // The complaints of these begin with the path.
+
+  /// All the runs of the case, or the one that --run names.
+  std::vector<RunFiles> runs(const std::string& path) const;
+  /// With `observe`, ops that we lack become opaque nodes. Throws `RunError` if the compiler fails
+  /// in a way that leaves no case to check.
+  LoadedRun load(const std::string& path, const RunFiles& run,
+                 const Observer& observe = nullptr) const;
+  /// For a command that works on one run. Rejects a case that has several.
   Case load(const std::string& path, const Observer& observe = nullptr) const;
 };
+
+/// For a command that needs a case, where loading it threw `RunError`.
+[[noreturn]] void refuse_unread(const std::string& path, const RunFailure& failure);
 
 }  // namespace tgauge::cli

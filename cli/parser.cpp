@@ -62,6 +62,10 @@ void Parser::add(const Flag& flag, std::vector<std::string>& values) {
   described(app_.add_option(flag.names, values, flag.help), flag);
 }
 
+void Parser::add_each(const Flag& flag, std::vector<std::string>& values) {
+  described(app_.add_option(flag.names, values, flag.help), flag)->allow_extra_args(false);
+}
+
 void Parser::add_list(const Flag& flag, std::vector<std::string>& values) {
   described(app_.add_option(flag.names, values, flag.help), flag)
       ->delimiter(',')

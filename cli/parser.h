@@ -44,6 +44,8 @@ class Parser {
 
   void add(const Flag& flag, std::string& value);
   void add(const Flag& flag, std::vector<std::string>& values);
+  /// A flag that may be repeated, with one value each time.
+  void add_each(const Flag& flag, std::vector<std::string>& values);
   /// A flag that may be repeated, with commas between its values.
   void add_list(const Flag& flag, std::vector<std::string>& values);
   void add(const Flag& flag, std::optional<uint64_t>& value, uint64_t least = 0,

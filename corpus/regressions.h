@@ -27,7 +27,8 @@ std::vector<fs::path> corpus_contents(const fs::path& corpus);
 /// Whether the file lies in a finding's folder, beside its record.
 bool belongs_to_finding(const fs::path& file);
 
-/// The case files under `corpus`, sorted. Of a finding's folder, only the reduced case.
+/// The case files, models and ONNX test folders under `corpus`. Of a finding, only the reduced
+/// case.
 std::vector<fs::path> regression_files(const fs::path& corpus);
 
 }  // namespace tgauge

@@ -122,7 +122,11 @@ std::string check_line(const CheckReport& report) {
                {"decided", report.outcome.decided()},
                {"elements", report.outcome.elements}};
   if (!report.contract.empty()) json["contract"] = report.contract;
-  const bool by_windows = report.outcome.windows && report.outcome.verdict != Verdict::Divergent;
+  json["runs"] = report.runs;
+  if (report.run) json["run"] = *report.run;
+  const Verdict verdict = report.outcome.verdict;
+  const bool by_windows =
+      report.outcome.windows && verdict != Verdict::Pass && verdict != Verdict::Divergent;
   json["scope"] = by_windows ? "windows" : "whole";
   json.update(outcome_json(report.outcome));
   return report_line("check", json);

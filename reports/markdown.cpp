@@ -72,6 +72,8 @@ std::string reasoning(const Finding& finding) {
   const Graph& graph = finding.reduced.graph;
   std::string text = fmt::format("The graph is legal{}, and has a defined result on these inputs.",
                                  has_onnx_form(graph) ? " ONNX" : "");
+  if (has_opaque_nodes(graph))
+    text = "The graph has an op that Tensorgauge lacks, so check that its operands are legal.";
   if (!outcome.wrong) return text + "\n\n";
   if (std::ranges::none_of(graph.values(), [](auto& value) { return is_float(value.type.dtype); }))
     return text + " It has only integers and booleans, which are exact.\n\n";
@@ -105,7 +107,8 @@ std::string markdown_report(const Finding& finding, std::string_view reproducer)
       fmt::format("## To reproduce\n\nRun `{} {}`, which exits with 0 once the failure is gone.",
                   reproducer.ends_with(".py") ? "python" : "sh", reproducer);
   if (has_onnx_form(graph))
-    text += " The folder `onnx` holds the same case as an ONNX test, with correct outputs.";
+    text += fmt::format(" The folder `onnx` holds the same case as an ONNX test, with {} outputs.",
+                        has_opaque_nodes(graph) ? "unverified" : "correct");
   return text + "\n";
 }
 

@@ -38,14 +38,15 @@ std::string percent(double share) {
 
 std::string scope_text(const Windows& windows) {
   constexpr size_t kMostSkippedShown = 20;
-  std::string text = row(
-      "scope", windows.failed != nullptr
-                   ? fmt::format("a window of {}, from node {} of {}, on the reference's values",
-                                 counted(std::ssize(windows.failed->graph.nodes()), "node"),
-                                 windows.failed_from, windows.nodes)
-                   : fmt::format("{} over {} of {}, since the whole can't be judged in one piece",
-                                 counted(windows.count, "window"), windows.covered_nodes,
-                                 counted(windows.nodes, "node")));
+  std::string text =
+      row("scope",
+          windows.failed != nullptr
+              ? fmt::format("a window of {}, from node {} of {}, on the reference's values",
+                            counted(std::ssize(windows.failed->graph.nodes()), "node"),
+                            windows.failed_from, windows.nodes)
+              : fmt::format("no failure in {} over {} of {}, which doesn't vouch for the whole",
+                            counted(windows.count, "window"), windows.covered_nodes,
+                            counted(windows.nodes, "node")));
   const size_t shown = std::min(windows.skipped.size(), kMostSkippedShown);
   if (shown == 0) return text;
   std::string skipped = join(std::span(windows.skipped).first(shown));
@@ -93,7 +94,8 @@ std::string parts_text(const Tally& tally) {
 std::string failure_text(const CheckReport& report) {
   const Outcome& outcome = report.outcome;
   const bool in_window = outcome.windows && outcome.windows->failed != nullptr;
-  std::string text = graph_text(in_window ? outcome.windows->failed->graph : *report.graph);
+  const Graph* graph = in_window ? &outcome.windows->failed->graph : report.graph;
+  std::string text = graph == nullptr ? "" : graph_text(*graph);
   if (const auto& wrong = outcome.wrong) {
     text += row("element", fmt::format("{}{} ({} of {} wrong)", wrong->name,
                                        wrong->index.empty() ? "" : list_text(wrong->index),
@@ -115,7 +117,7 @@ std::string failure_text(const CheckReport& report) {
       fmt::format("{} {}{}", shell_word(path), subject_flags(report.subject), report.replay_flags);
   const std::string program = shell_word(report.subject.program);
   text += row("replay", program + " check " + arguments);
-  if (report.graph->nodes().size() > kMostNodesShown)
+  if (report.graph != nullptr && report.graph->nodes().size() > kMostNodesShown)
     text += row("shrink", program + " reduce " + arguments + " -o reduced.json");
   return text;
 }
@@ -245,7 +247,12 @@ std::string check_text(const CheckReport& report, const Style& style) {
   std::string text = fmt::format("{}: {} on {}", printable(report.path),
                                  style.verdict(outcome.verdict), printable(report.subject.target));
   if (!report.contract.empty()) text += " under " + printable(report.contract);
-  if (outcome.verdict == Verdict::Pass) {
+  if (report.runs > 1) {
+    text += report.run ? fmt::format(", in run {} (0 to {})", *report.run, report.runs - 1)
+                       : fmt::format(", in {} runs", report.runs);
+  }
+  if (outcome.verdict == Verdict::Pass ||
+      (outcome.verdict == Verdict::Undecided && outcome.elements > 0)) {
     text += fmt::format(", {} of {} decided", percent(outcome.decided()),
                         counted(outcome.elements, "element"));
   }

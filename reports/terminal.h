@@ -38,6 +38,9 @@ struct CheckReport {
   /// What a failure is blamed on, where that is known.
   std::string culprit;
   bool flaky = false;
+  /// The run that the outcome speaks of. Nothing, if it speaks of them all.
+  std::optional<size_t> run;
+  size_t runs = 1;
 };
 
 /// It borrows the finding's graph.

@@ -30,9 +30,13 @@ struct Check {
       print(checks.json ? check_line(report) : check_text(report, style));
     }
     const Tally& tally = checker.tally();
-    if (!checks.json && paths.size() > 1)
-      print(fmt::format("{}: {}\n", counted(tally.cases, "case"), verdict_counts(tally)));
-    return checker.status(tally.failures() > 0);
+    const bool is_judged = tally.count(Verdict::Pass) == tally.cases || checks.min_decided == 0;
+    const Exit status = checker.status(tally.failures() > 0, is_judged);
+    if (!checks.json && paths.size() > 1) {
+      print(fmt::format("{}{}: {}\n", status == Exit::Inconclusive ? "inconclusive, " : "",
+                        counted(tally.cases, "case"), verdict_counts(tally)));
+    }
+    return status;
   }
 };
 

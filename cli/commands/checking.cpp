@@ -2,28 +2,40 @@
 
 #include <unistd.h>
 
+#include "backends/recorded.h"
+#include "backends/run_error.h"
 #include "check/model.h"
 #include "check/stages.h"
 #include "ir/base/error.h"
 
 namespace tgauge::cli {
+namespace {
 
-CaseChecker::CaseChecker(const CaseChecks& checks)
-    : checks_(checks), checker_(checks.target.options()) {
-  require(!checks.stages || !checker_.target().stages().empty(),
-          "--stages needs a built-in target, such as cpu or loops");
-  require(!checks.stages || !checks.explain, "--stages and --explain don't go together; drop one");
+/// The run that speaks for a case is its first with the gravest verdict.
+int gravity(Verdict verdict) { return static_cast<int>(std::min(verdict, Verdict::Mismatch)); }
+
+template <class Item>
+void add_missing(std::vector<Item>& items, const std::vector<Item>& more) {
+  for (const Item& item : more) {
+    if (std::ranges::count(items, item) == 0) items.push_back(item);
+  }
 }
 
-Outcome CaseChecker::load_and_check(const std::string& path) {
-  latest_.reset();
+/// Makes one pass speak for another run that passed too.
+void add_run(Outcome& total, const Outcome& run) {
+  total.elements += run.elements;
+  total.decided_elements += run.decided_elements;
+  if (!total.needed_terms || !run.needed_terms) return;
+  add_missing(*total.needed_terms, *run.needed_terms);
+  add_missing(total.needed_forms, run.needed_forms);
+}
+
+/// The outcome of `work`, or of what it throws.
+Outcome outcome_of(const std::string& path, const std::function<Outcome()>& work) {
   try {
-    latest_ = checks_.reading.load(path, observer_on(checker_.target()));
-    StatusLine status;
-    return at_place(printable(path), [&] {
-      if (checks_.stages) return check_stages(checker_, *latest_);
-      return check_model(checker_, *latest_, {checks_.explain, window_progress(status)});
-    });
+    return work();
+  } catch (const RunError& error) {
+    return {error.verdict, error.what()};
   } catch (const InputError& error) {
     return {Verdict::Invalid, error.what()};
   } catch (const UnsupportedError& error) {
@@ -35,11 +47,60 @@ Outcome CaseChecker::load_and_check(const std::string& path) {
   }
 }
 
+}  // namespace
+
+CaseChecker::CaseChecker(const CaseChecks& checks)
+    : checks_(checks), checker_(checks.target.options()) {
+  require(!checks.stages || !checker_.target().stages().empty(),
+          "--stages needs a built-in target, such as cpu or loops");
+  require(!checks.stages || !checks.explain, "--stages and --explain don't go together; drop one");
+  const TargetFlags& flags = checks.target;
+  require(!checks.stages || flags.baseline.empty(), "--stages would ignore --baseline; drop one");
+  if (!replays_outputs(flags.target) && !replays_outputs(flags.baseline))
+    checks.reading.refuse_outputs("the target " + in_quotes(flags.target));
+}
+
+Outcome CaseChecker::check_run(const std::string& path, const RunFiles& run,
+                               std::optional<Case>& subject) {
+  LoadedRun loaded = checks_.reading.load(path, run, observer_on(checker_.target()));
+  subject = std::move(loaded.subject);
+  StatusLine status;
+  return held_to(checks_.min_decided, at_place(printable(path), [&] {
+                   if (checks_.stages)
+                     return check_stages(checker_, *subject, loaded.has_generated_inputs);
+                   return check_model(
+                       checker_, *subject,
+                       {checks_.explain, window_progress(status), loaded.has_generated_inputs});
+                 }));
+}
+
+Outcome CaseChecker::check_runs(const std::string& path, CheckReport& report) {
+  std::optional<Outcome> gravest;
+  for (const RunFiles& run : checks_.reading.runs(path)) {
+    std::optional<Case> subject;
+    Outcome outcome = outcome_of(path, [&] { return check_run(path, run, subject); });
+    if (!gravest || gravity(outcome.verdict) > gravity(gravest->verdict)) {
+      gravest = std::move(outcome);
+      latest_ = std::move(subject);
+      report.run = run.number;
+      report.runs = run.count;
+    } else if (gravest->verdict == Verdict::Pass) {
+      add_run(*gravest, outcome);
+    }
+    if (is_finding(gravest->verdict)) break;
+  }
+  if (gravest->verdict == Verdict::Pass && !checks_.reading.only_run) report.run.reset();
+  return std::move(*gravest);
+}
+
 CheckReport CaseChecker::check(const std::string& path) {
+  latest_.reset();
   CheckReport report{.path = path,
                      .subject = checks_.target.subject(),
-                     .outcome = load_and_check(path),
                      .replay_flags = checks_.reading.replay_flags()};
+  report.outcome = outcome_of(path, [&] { return check_runs(path, report); });
+  if (report.runs > 1 && report.run && !checks_.reading.only_run)
+    report.replay_flags += fmt::format(" --run {}", *report.run);
   if (const std::string& contract = checks_.target.contract.name; !contract.empty())
     report.replay_flags += " --contract " + shell_word(contract);
   if (latest_) {
@@ -53,10 +114,10 @@ CheckReport CaseChecker::check(const std::string& path) {
   return report;
 }
 
-Exit CaseChecker::status(bool found) const {
+Exit CaseChecker::status(bool found, bool is_judged) const {
   if (found) return Exit::Finding;
   if (tally_.count(Verdict::Invalid) > 0) return Exit::BadInput;
-  return tally_.judged_share() < checks_.min_decided ? Exit::Inconclusive : Exit::Clean;
+  return is_judged ? Exit::Clean : Exit::Inconclusive;
 }
 
 }  // namespace tgauge::cli

@@ -24,18 +24,23 @@ class CaseChecker {
  public:
   explicit CaseChecker(const CaseChecks& checks);
 
-  /// The report borrows from `latest()`, and so lasts until the next call.
+  /// Checks each run of the case, up to the first finding. The report borrows from `latest()`, and
+  /// so lasts until the next call.
   CheckReport check(const std::string& path);
-  /// Empty if the case couldn't be read.
+  /// The run that the last report speaks of. Empty if it couldn't be read.
   const std::optional<Case>& latest() const { return latest_; }
   Checker& checker() { return checker_; }
 
-  /// The exit status for the cases so far, if `found` says whether any of them fails the run.
-  Exit status(bool found) const;
+  /// The exit status for the cases so far. `found` says whether any of them fails the command, and
+  /// `is_judged` whether enough of them was judged.
+  Exit status(bool found, bool is_judged) const;
   const Tally& tally() const { return tally_; }
 
  private:
-  Outcome load_and_check(const std::string& path);
+  /// Sets `subject` once the run is read.
+  Outcome check_run(const std::string& path, const RunFiles& run, std::optional<Case>& subject);
+  /// Notes in `report` which run the outcome speaks of.
+  Outcome check_runs(const std::string& path, CheckReport& report);
 
   CaseChecks checks_;
   Checker checker_;

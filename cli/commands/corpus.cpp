@@ -2,6 +2,7 @@
 #include <chrono>
 #include <nlohmann/json.hpp>
 
+#include "check/model.h"
 #include "cli/commands/checking.h"
 #include "cli/commands/commands.h"
 #include "corpus/regressions.h"
@@ -32,16 +33,31 @@ struct Add {
   Exit run() const {
     require(name.empty() || paths.size() == 1, "--name names one case; add the cases one by one");
     for (const std::string& path : paths) {
-      const Case subject = reading.load(path);
-      // An undefined case could never pass.
-      fast_expectations(subject.graph, ContractFlag().for_case(subject));
-      const auto [filed, is_new] = add_regression(corpus, subject, name);
-      print(json ? report_line("corpus-add",
-                               {{"case", filed.string()}, {"source", path}, {"added", is_new}})
-                 : fmt::format("{} {}\n",
-                               is_new ? "added" : "already there:", printable(filed.string())));
+      const std::vector<RunFiles> runs = reading.runs(path);
+      require(name.empty() || runs.size() == 1,
+              "--name names one case, but {} has {} runs; drop it, or add each with --run N",
+              printable(path), runs.size());
+      for (const RunFiles& run : runs) add(path, reading.load(path, run));
     }
     return Exit::Clean;
+  }
+
+  void add(const std::string& path, const LoadedRun& run) const {
+    const Case& subject = run.subject;
+    // An undefined case could never pass.
+    const Expectations expected =
+        fast_expectations(subject.graph, ContractFlag().for_case(subject));
+    const int64_t non_finite = run.has_generated_inputs ? certainly_non_finite(expected) : 0;
+    // In the corpus, these inputs would count as the user's own.
+    require(
+        non_finite == 0,
+        "{}: the generated inputs make {} NaN or infinite; give real ones with --inputs FILE.npz",
+        printable(path), counted(non_finite, "output element"));
+    const auto [filed, is_new] = add_regression(corpus, subject, name);
+    print(json ? report_line("corpus-add",
+                             {{"case", filed.string()}, {"source", path}, {"added", is_new}})
+               : fmt::format("{} {}\n",
+                             is_new ? "added" : "already there:", printable(filed.string())));
   }
 };
 
@@ -163,7 +179,9 @@ struct Run {
     } else if (changed) {
       fmt::print(stderr, "to accept these results, add --update-expected, which writes {}\n", file);
     }
-    const Exit status = checker.status(changed && !update);
+    const Exit status = checker.status(changed && !update,
+                                       !standings.contains(Standing::NotJudged) ||
+                                           checker.tally().judged_share() >= checks.min_decided);
     if (status == Exit::Inconclusive) {
       const std::string message = fmt::format("inconclusive: only {:.0f}% of the work was judged",
                                               100 * checker.tally().judged_share());
@@ -192,6 +210,8 @@ struct Minimise {
       fmt::print(stderr, "kept unread: {}: {}\n", printable(path.string()), error.what());
       return Candidate{.path = path, .is_pinned = true};
     };
+    // A model's own bytes may show a failure that its graph doesn't.
+    if (lowercase(path.extension().string()) != ".json") return {.path = path, .is_pinned = true};
     try {
       const Case subject = read_case_file(path);
       // Recorded outputs are some compiler's answer, which may be a failure that nothing here sees.
@@ -208,7 +228,7 @@ struct Minimise {
     const CheckReport report = checker.check(candidate.path);
     const Outcome& outcome = report.outcome;
     candidate.features.merge(features_of(outcome));
-    if (!is_finding(outcome.verdict)) return;
+    if (!is_finding(outcome.verdict) || !checker.latest()) return;
     const bool in_window = outcome.windows && outcome.windows->failed != nullptr;
     Case failing = in_window ? *outcome.windows->failed : *checker.latest();
     failing.contract = checker.checker().contract_for(failing);

@@ -26,13 +26,14 @@ Json element_json(const Expectation& output, int64_t position) {
 }
 
 std::string output_line(const std::string& name, const Expectation& output,
-                        const Contract& contract) {
+                        const Contract& contract, size_t run) {
   Json elements = Json::array();
   for (int64_t i = 0; i < output.size(); ++i) elements.push_back(element_json(output, i));
   return report_line("eval", {{"output", name},
                               {"dtype", to_string(output.type.dtype)},
                               {"shape", output.type.shape},
                               {"contract", contract.name},
+                              {"run", run},
                               {"elements", elements}});
 }
 
@@ -70,17 +71,24 @@ struct Eval {
   }
 
   Exit run() const {
-    const Case subject = reading.load(path);
+    reading.refuse_outputs("eval");
+    for (const RunFiles& run : reading.runs(path)) {
+      if (!json && run.count > 1) print(fmt::format("run {}\n", run.number));
+      show(reading.load(path, run).subject, run.number);
+    }
+    return Exit::Clean;
+  }
+
+  void show(const Case& subject, size_t run) const {
     const Contract terms = contract.for_case(subject);
     const Expectations outputs = precise_expectations(
         subject.graph, terms, {static_cast<int>(precision.value_or(kDefaultPrecision)), true});
     const std::vector<std::string> names = value_names(subject.graph);
     for (size_t i = 0; i < outputs.size(); ++i) {
       const std::string& name = names[index_of(subject.graph.outputs()[i])];
-      print(json ? output_line(name, outputs[i], terms)
+      print(json ? output_line(name, outputs[i], terms, run)
                  : output_text(name, outputs[i], terms, all ? INT64_MAX : kElementsShown));
     }
-    return Exit::Clean;
   }
 };
 

@@ -78,6 +78,7 @@ struct Export {
     require(is_lowered || architecture.empty(), "--arch is only for ptx and llvm; drop it");
     require(std::ranges::count(formats, format) > 0, "--format: {} is unknown; choose from {}",
             in_quotes(format), join(formats));
+    if (format != "json" || anonymize) reading.refuse_outputs("this export");
     // Rewriting a case file in the standard form loses nothing.
     if (format != "json" || anonymize || !path.ends_with(".json"))
       reading.refuse_overwriting(path, "-o", {output});

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "backends/run_error.h"
 #include "check/comparison.h"
 #include "check/model.h"
 #include "cli/commands/commands.h"
@@ -69,6 +70,7 @@ struct Reduce {
     }
     require(target.target != "recorded",
             "a smaller case has no recorded outputs; reduce with the compiler as the --target");
+    reading.refuse_outputs("reduce");
     script.empty() ? reduce_on_target() : reduce_by_script();
     return Exit::Clean;
   }
@@ -89,15 +91,33 @@ struct Reduce {
             }};
   }
 
+  Case load(const RunFiles& run, const Observer& observe) const {
+    try {
+      return reading.load(path, run, observe).subject;
+    } catch (const RunError& error) {
+      refuse_unread(path, error.failure());
+    }
+  }
+
+  /// The first run that fails, or else the last.
+  std::pair<Case, Outcome> failing_run(Checker& checker, StatusLine& status) const {
+    Case whole;
+    Outcome outcome;
+    for (const RunFiles& run : reading.runs(path)) {
+      whole = load(run, observer_on(checker.target()));
+      whole.contract = checker.contract_for(whole);
+      outcome = first_failure(checker, whole, status);
+      if (is_finding(outcome.verdict)) break;
+    }
+    return {std::move(whole), std::move(outcome)};
+  }
+
   void reduce_on_target() const {
     std::vector<Checker> checkers;
     while (checkers.size() < jobs.value_or(1)) checkers.emplace_back(target.options());
     Checker& checker = checkers.front();
-    Case whole = reading.load(path, observer_on(checker.target()));
-    whole.contract = checker.contract_for(whole);
-
     StatusLine status;
-    Outcome outcome = first_failure(checker, whole, status);
+    auto [whole, outcome] = failing_run(checker, status);
     require(is_finding(outcome.verdict),
             "{} doesn't fail on {}, so there is nothing to reduce; its verdict is {}{}",
             printable(path), printable(target.target), to_string(outcome.verdict),
@@ -131,11 +151,18 @@ struct Reduce {
   }
 
   void reduce_by_script() const {
-    const Case loaded = reading.load(path, observe_on_onnxruntime);
-    Case failing = loaded.with_graph(loaded.graph);
-    const Contract contract = target.contract.for_case(failing);
-    const TestScript test(script, target.options().target, contract);
-    const std::optional<std::string> objection = test.objection_to(failing, nullptr);
+    Case failing;
+    Contract contract;
+    std::optional<TestScript> test;
+    std::optional<std::string> objection;
+    for (const RunFiles& run : reading.runs(path)) {
+      const Case loaded = load(run, observe_on_onnxruntime);
+      failing = loaded.with_graph(loaded.graph);
+      contract = target.contract.for_case(failing);
+      objection =
+          test.emplace(script, target.options().target, contract).objection_to(failing, nullptr);
+      if (!objection) break;
+    }
     require(!objection,
             "{} doesn't fail, so there is nothing to reduce; the script must exit with "
             "0 while the failure is there, but it {}",
@@ -145,7 +172,7 @@ struct Reduce {
     const InvestigationOptions options = start_from(failing, status);
     const auto [best, checks] = reduce(
         failing, {.test = [&](const Case& candidate, const Expectations* expected,
-                              int) { return Trial{!test.objection_to(candidate, expected)}; },
+                              int) { return Trial{!test->objection_to(candidate, expected)}; },
                   .contract = contract,
                   .profile = options.profile,
                   .jobs = static_cast<int>(jobs.value_or(1)),

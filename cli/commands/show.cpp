@@ -26,6 +26,7 @@ struct Show {
   }
 
   Exit run() const {
+    reading.refuse_outputs("show");
     const Case subject = reading.load(path);
     const std::string text =
         show_stage(subject, contract.for_case(subject, choice.default_contract()), choice);

@@ -1,3 +1,4 @@
+#include "check/model.h"
 #include "cli/commands/commands.h"
 #include "ir/json/case_json.h"
 #include "reports/json_lines.h"
@@ -36,6 +37,7 @@ struct Tune {
     require(target.target.starts_with("cpu"),
             "only the built-in compiler can be tuned; use --target cpu");
     require(target.baseline.empty(), "tune has no use for --baseline; drop it");
+    reading.refuse_outputs("tune");
     const std::chrono::milliseconds budget = parse_duration("--time", time);
     Checker checker(target.options());
     Case subject = reading.load(path);
@@ -58,7 +60,7 @@ struct Tune {
         {budget, seed.value_or(0), parallel, level, min_decided, [&] { return interrupted.load(); },
          [&](const Tuning& so_far) { status.show(tuning_status(so_far)); }});
     status.clear();
-    if (!tuning.has_searched) return refuse(subject, tuning.unscheduled);
+    if (!tuning.has_searched) return refuse(subject, held_to(min_decided, tuning.unscheduled));
 
     subject.schedule = tuning.best;
     if (!output.empty()) write_case_file(subject, output);

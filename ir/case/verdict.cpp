@@ -68,10 +68,7 @@ std::string Outcome::symptom() const {
 
 double Outcome::decided() const {
   if (elements == 0) return verdict == Verdict::Pass ? 1 : 0;
-  const double share = static_cast<double>(decided_elements) / static_cast<double>(elements);
-  if (!windows || is_finding(verdict)) return share;
-  return share * static_cast<double>(windows->covered_nodes) /
-         static_cast<double>(windows->nodes - windows->opaque_nodes);
+  return static_cast<double>(decided_elements) / static_cast<double>(elements);
 }
 
 }  // namespace tgauge

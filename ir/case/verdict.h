@@ -53,7 +53,7 @@ struct WrongElement {
 
 struct Case;
 
-/// What an outcome speaks for, where a model was too deep to be judged in one piece.
+/// The parts of a model that were searched for a failure, where the whole couldn't be judged.
 struct Windows {
   int64_t count = 0;
   /// The nodes that were judged in some window, and all that the model has.
@@ -107,7 +107,7 @@ struct Outcome {
   /// Where they were asked for.
   std::vector<StageVerdict> stages;
 
-  /// The share of the elements, lessened by any nodes that we know and no window covered.
+  /// The share of the program's own output elements. Windows add nothing to it.
   double decided() const;
   /// The message's first line and any error that a dying program printed, without numbers, names
   /// and whatever else changes as a case shrinks.

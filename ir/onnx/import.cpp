@@ -31,11 +31,11 @@ struct ModelFile {
 };
 
 /// A tensor goes by its own name if that is among `names`, and else by its file's number.
-std::vector<NamedTensor> stored_tensors(const fs::path& folder, std::string_view kind,
+std::vector<NamedTensor> stored_tensors(const fs::path& data_set, std::string_view kind,
                                         const Names& names) {
   std::vector<NamedTensor> tensors;
-  for (const auto& [position, path] : test_folder::tensor_files(folder, kind)) {
-    at_place(path.lexically_relative(folder).string(),
+  for (const auto& [position, path] : test_folder::tensors_in(data_set, kind)) {
+    at_place(printable((data_set.filename() / path.filename()).string()),
              [&] { tensors.push_back(read_tensor_file(path)); });
     std::string& name = tensors.back().name;
     if (std::ranges::count(names, name) == 0) name = fmt::format("arr_{}", position);
@@ -129,24 +129,28 @@ Imported import_file(ModelFile file, const std::vector<NamedTensor>& stored_inpu
 }  // namespace
 
 Imported import_model(const fs::path& model, const ImportOptions& options) {
-  return import_file(ModelFile(model), {}, options.outputs, options);
-}
-
-Imported import_test_folder(const fs::path& folder, const ImportOptions& options) {
-  std::error_code error;
-  require(fs::exists(test_folder::model(folder), error),
-          "the folder has no model.onnx; give an ONNX test folder or a file");
-  ModelFile file(test_folder::model(folder));
+  ModelFile file(model);
+  if (options.data_set.empty()) return import_file(std::move(file), {}, std::nullopt, options);
   const onnx::GraphProto& graph = file.model.graph();
   if (!options.observe)
     importer::refuse_lacked_ops(graph);  // Before tensors of dtypes that we lack.
   const std::vector<NamedTensor> inputs =
-      stored_tensors(folder, "input", importer::free_input_names(graph));
-  std::optional<std::vector<NamedTensor>> outputs = options.outputs;
-  if (!outputs && !test_folder::tensor_files(folder, "output").empty()) {
-    outputs = stored_tensors(folder, "output", importer::output_names(graph));
-  }
+      stored_tensors(options.data_set, "input", importer::free_input_names(graph));
+  std::optional<std::vector<NamedTensor>> outputs;
+  if (options.reads_stored_outputs && !test_folder::tensors_in(options.data_set, "output").empty())
+    outputs = stored_tensors(options.data_set, "output", importer::output_names(graph));
   return import_file(std::move(file), inputs, outputs, options);
+}
+
+Imported import_test_folder(const fs::path& folder, ImportOptions options) {
+  std::error_code error;
+  require(fs::exists(test_folder::model(folder), error),
+          "the folder has no model.onnx; give an ONNX test folder or a file");
+  const std::vector<fs::path> sets = test_folder::data_sets(folder);
+  require(sets.size() <= 1, "the folder has {} data sets; put each in a folder of its own",
+          sets.size());
+  if (!sets.empty()) options.data_set = sets.front();
+  return import_model(test_folder::model(folder), options);
 }
 
 NamedTensor read_tensor_file(const fs::path& path) {

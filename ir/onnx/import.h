@@ -28,11 +28,13 @@ struct ImportOptions {
   Observer observe;
   /// Values for an input that has none, where `observe` needs them.
   std::function<Tensor(const TensorType&)> fill;
-  /// These match the model's inputs and outputs by name, or by position if called arr_0, arr_1...
+  /// These match the model's inputs by name, or by position if called arr_0, arr_1...
   std::vector<NamedTensor> inputs;
-  std::optional<std::vector<NamedTensor>> outputs;
   /// An input's shape by its name, or a symbolic dim's one number by its name.
   std::map<std::string, Shape> shapes;
+  /// A `test_data_set_N` folder, or empty. `inputs` override its own.
+  fs::path data_set;
+  bool reads_stored_outputs = true;
 };
 
 struct Imported {
@@ -44,8 +46,8 @@ struct Imported {
 
 Imported import_model(const fs::path& model, const ImportOptions& options);
 
-/// Reads `model.onnx` and the tensors in `test_data_set_0`, which those in `options` override.
-Imported import_test_folder(const fs::path& folder, const ImportOptions& options);
+/// Reads `model.onnx` with the folder's data set. Rejects a folder that has several.
+Imported import_test_folder(const fs::path& folder, ImportOptions options);
 
 /// Reads a serialised TensorProto, such as `output_0.pb`.
 NamedTensor read_tensor_file(const fs::path& path);

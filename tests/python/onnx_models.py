@@ -1,6 +1,7 @@
 """Small ONNX models with their inputs and expected outputs, written as a user would have them."""
 
 import numpy as np
+import onnx
 from onnx import helper, numpy_helper
 
 
@@ -21,6 +22,15 @@ def declared(name, array):
     return helper.make_tensor_value_info(name, code, array.shape)
 
 
+def parsed(text, path, **weights):
+    """Saves a graph in ONNX's text syntax as a model, and returns its path."""
+    model = onnx.parser.parse_model('<ir_version: 8, opset_import: ["": 18]>' + text)
+    model.graph.initializer.extend(numpy_helper.from_array(w, n) for n, w in weights.items())
+    path.parent.mkdir(parents=True, exist_ok=True)
+    onnx.save(model, path)
+    return path
+
+
 class Model:
     """`inputs` and `outputs` map names to arrays, which give the declared types too."""
 
@@ -36,9 +46,9 @@ class Model:
         )
         self.proto = helper.make_model(graph, opset_imports=[helper.make_opsetid("", opset)])
 
-    def write(self, folder):
+    def write(self, folder, data_set=0):
         """Writes an ONNX test folder, whose tensors have no names, and returns its path."""
-        data = folder / "test_data_set_0"
+        data = folder / f"test_data_set_{data_set}"
         data.mkdir(parents=True, exist_ok=True)
         (folder / "model.onnx").write_bytes(self.proto.SerializeToString())
         for kind, arrays in [("input", self.inputs), ("output", self.outputs)]:

@@ -34,8 +34,8 @@ BY_VERDICT = {
         ("invalid pass", "", 2),
         ("undecided", "", 4),
         ("undecided", "--min-decided 0", 0),
-        ("undecided pass", "", 0),
-        ("undecided pass", "--min-decided 0.6", 4),
+        ("undecided pass", "", 4),
+        ("undecided pass", "--min-decided 0", 0),
     ],
 )
 def test_the_exit_status_follows_the_verdicts(tgauge, write, verdicts, flags, status):

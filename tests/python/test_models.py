@@ -4,16 +4,10 @@ import numpy as np
 import onnx
 import pytest
 from adapters import FUSION, with_bugs
+from onnx_models import parsed
 from program import read
 
 LAYERS = 12
-
-
-def parsed(text, path, **weights):
-    model = onnx.parser.parse_model('<ir_version: 8, opset_import: ["": 18]>' + text)
-    model.graph.initializer.extend(onnx.numpy_helper.from_array(w, n) for n, w in weights.items())
-    onnx.save(model, path)
-    return path
 
 
 @pytest.fixture
@@ -40,19 +34,21 @@ def opaque(tmp_path):
     return parsed(text, tmp_path / "opaque.onnx")
 
 
-def test_a_deep_model_passes_in_windows_that_cover_it(tgauge, deep):
-    [line] = tgauge("check", *deep, "--target", "onnxruntime", "--json", status=0).lines
-    assert (line["verdict"], line["scope"], line["skipped"]) == ("pass", "windows", [])
+def test_a_deep_model_is_undecided_though_its_windows_are_right(tgauge, deep):
+    [line] = tgauge("check", *deep, "--target", "onnxruntime", "--json", status=4).lines
+    assert (line["verdict"], line["scope"], line["skipped"]) == ("undecided", "windows", [])
     assert line["windows"]["covered"] == line["windows"]["nodes"] == 3 * LAYERS + 1
-    assert line["decided"] > 0.9
-    assert "windows over 37 of 37" in tgauge("check", *deep, "--target", "cpu:O0").stdout
+    assert (line["decided"], line["elements"]) == (0, 4 * 64)
+    text = tgauge("check", *deep, "--target", "cpu:O0", status=4).stdout
+    assert "windows over 37 of 37" in text
+    assert ": pass" not in text
 
 
 def test_the_whole_model_runs_first_and_windows_have_no_extra_outputs(
     tgauge, deep, adapter, tmp_path
 ):
     log = "if node == nodes[0]: print(len(nodes), len(proto.graph.output), file=open('log', 'a'))"
-    tgauge("check", *deep, "--target", adapter(with_bugs(log)), status=0)
+    tgauge("check", *deep, "--target", adapter(with_bugs(log)), status=4)
     runs = [tuple(map(int, line.split())) for line in (tmp_path / "log").read_text().splitlines()]
     assert runs[0] == (3 * LAYERS + 1, 1)
     assert {outputs for _, outputs in runs} == {1}
@@ -71,16 +67,16 @@ def test_a_wrong_fusion_deep_inside_is_found_and_reduced(tgauge, deep, adapter, 
 def test_a_failure_of_the_whole_alone_is_reduced_against_a_baseline(tgauge, deep, adapter):
     bug = "if op == 'Exp' and len(nodes) > 20: node.op_type = 'Abs'"
     target = ("--target", adapter(with_bugs(bug)), "--json")
-    tgauge("check", *deep, *target, status=0)
+    tgauge("check", *deep, *target, status=4)
     baseline = ("--baseline", "onnxruntime")
     assert tgauge("check", *deep, *target, *baseline, status=1).lines[0]["verdict"] == "divergent"
     [line] = tgauge("reduce", *deep, *target, *baseline, "-o", "small.json", status=0).lines
     assert line["nodes_after"] == 21
 
 
-def test_the_regions_around_ops_that_we_lack_are_judged(tgauge, opaque, adapter):
-    [line] = tgauge("check", opaque, "--target", "onnxruntime", "--json", status=0).lines
-    assert (line["verdict"], line["windows"]["covered"]) == ("pass", 3)
+def test_the_regions_around_ops_that_we_lack_are_searched(tgauge, opaque, adapter):
+    [line] = tgauge("check", opaque, "--target", "onnxruntime", "--json", status=4).lines
+    assert (line["verdict"], line["decided"], line["windows"]["covered"]) == ("undecided", 0, 3)
     assert line["skipped"] == ["node 0 (Einsum)", "node 3 (TopK)"]
     flags = ("--target", adapter(with_bugs(FUSION)), "-o", "small.json", "--json")
     assert tgauge("reduce", opaque, *flags, status=0).lines[0]["nodes_after"] == 2
@@ -111,7 +107,7 @@ def test_the_shape_that_an_op_that_we_lack_gives_may_vary(tgauge, tmp_path):
         y = NonZero(below)
         ratio = Div(p, q)
     }"""
-    tgauge("check", parsed(text, tmp_path / "m.onnx"), "--target", "onnxruntime", status=0)
+    tgauge("check", parsed(text, tmp_path / "m.onnx"), "--target", "onnxruntime", status=4)
 
 
 def test_a_failure_of_the_original_bytes_alone_is_not_reduced(tgauge, deep, adapter, tmp_path):
@@ -143,7 +139,7 @@ def test_an_attribute_that_we_lack_makes_a_node_opaque_too(tgauge, tmp_path):
         y = Relu(large)
     }"""
     path = parsed(text, tmp_path / "cubic.onnx")
-    [line] = tgauge("check", path, "--target", "onnxruntime", "--json", status=0).lines
+    [line] = tgauge("check", path, "--target", "onnxruntime", "--json", status=4).lines
     assert line["skipped"] == ["node 0 (Resize)"]
 
 

@@ -272,22 +272,24 @@ def test_shape_arithmetic_rounds_as_a_runtime_does(tgauge, tmp_path):
 def test_a_shape_operand_is_frozen_and_needs_values(tgauge, tmp_path):
     folder = single("Reshape", 13, [X, i64(4, 6)], X.reshape(4, 6)).write(tmp_path / "in")
     assert [each.name for each in exported(tgauge, folder, tmp_path / "out").graph.input] == ["in0"]
-    assert_invalid(tgauge, "--inputs", folder / "model.onnx")
+    assert_invalid(tgauge, "--inputs", (folder / "model.onnx").rename(tmp_path / "alone.onnx"))
 
 
 def test_symbolic_dims_are_bound_by_values_or_by_the_flag(tgauge, tmp_path):
     model = Model([node("Add", ["a", "b"], "y")], {"a": X, "b": X}, {"y": X + X})
     for value in [*model.proto.graph.input, *model.proto.graph.output]:
         value.type.tensor_type.shape.dim[0].dim_param = "batch"
-    assert_passes(tgauge, model.write(tmp_path))
+    folder = model.write(tmp_path / "test")
+    assert_passes(tgauge, folder)
 
-    path = tmp_path / "model.onnx"
+    path = tmp_path / "alone.onnx"
+    path.write_bytes((folder / "model.onnx").read_bytes())
     for flag in ["batch=5", "b=5x3x4"]:
         assert "y: f32[5,3,4]" in tgauge("show", path, "--shape", flag).stdout
     assert_invalid(tgauge, "--shape a=1x3x4", path)
     assert_invalid(tgauge, 'did you mean "batch"', path, "--shape", "bach=5")
     assert_invalid(tgauge, "[batch, 3, 4]", path, "--shape", "a=5x3x9")
-    assert_invalid(tgauge, '"batch" is 2 here', tmp_path, "--shape", "batch=5")
+    assert_invalid(tgauge, '"batch" is 2 here', folder, "--shape", "batch=5")
 
 
 def with_external_weights(location):

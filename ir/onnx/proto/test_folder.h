@@ -2,6 +2,7 @@
 
 #include <map>
 #include <string_view>
+#include <vector>
 
 #include "ir/base/files.h"
 
@@ -15,5 +16,11 @@ fs::path tensor_file(const fs::path& folder, std::string_view kind, size_t posit
 
 /// The files of that kind that exist, by position.
 std::map<size_t, fs::path> tensor_files(const fs::path& folder, std::string_view kind);
+
+/// Every `test_data_set_N` in the folder, in the order of N.
+std::vector<fs::path> data_sets(const fs::path& folder);
+
+/// The files of that kind in one data set, by position. Rejects a `.pb` file of neither kind.
+std::map<size_t, fs::path> tensors_in(const fs::path& data_set, std::string_view kind);
 
 }  // namespace tgauge::test_folder

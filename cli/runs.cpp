@@ -1,0 +1,90 @@
+#include "cli/runs.h"
+
+#include <algorithm>
+#include <fstream>
+
+#include "fuzz/guided/choice_file.h"
+#include "ir/base/error.h"
+#include "ir/base/text.h"
+#include "ir/onnx/proto/test_folder.h"
+
+namespace tgauge::cli {
+namespace {
+
+bool is_named_onnx(const fs::path& file) { return lowercase(file.extension().string()) == ".onnx"; }
+
+Format format_of(const fs::path& file) {
+  // The key of `ir_version`, with which a serialised ModelProto starts.
+  constexpr char kModelStart = '\x08';
+  // An object, a comment or a byte-order mark.
+  constexpr std::string_view kCaseFileStarts = "{/\xef";
+  if (is_named_onnx(file)) return Format::Onnx;
+  if (file.string().ends_with(guided::kChoiceFileExtension)) return Format::Choices;
+  std::error_code ignored;
+  if (lowercase(file.extension().string()) == ".json" || !fs::is_regular_file(file, ignored))
+    return Format::CaseFile;
+  char first = '{';
+  std::ifstream(file, std::ios::binary) >> first;
+  if (first == kModelStart) return Format::Onnx;
+  require(kCaseFileStarts.find(first) != std::string_view::npos,
+          "it is neither a case file nor an ONNX model in binary form; save or export the model as "
+          "an .onnx file");
+  return Format::CaseFile;
+}
+
+fs::path program_in(const fs::path& folder) {
+  std::error_code ignored;
+  if (fs::exists(test_folder::model(folder), ignored)) return test_folder::model(folder);
+  require(fs::exists(folder / "case.json", ignored),
+          "the folder holds neither model.onnx nor case.json");
+  return folder / "case.json";
+}
+
+/// ONNX's tests call the model `model.onnx`. Its model zoo gives it a name, and a folder to itself.
+bool owns_data_beside_it(const fs::path& model) {
+  if (model.filename() == "model.onnx") return true;
+  std::error_code ignored;
+  return is_named_onnx(model) &&
+         std::ranges::count_if(fs::directory_iterator(fs::absolute(model).parent_path(), ignored),
+                               is_named_onnx) == 1;
+}
+
+/// One item serves every run.
+template <class Item>
+Item for_run(const std::vector<Item>& items, size_t number) {
+  return items.empty() ? Item() : items[std::min(number, items.size() - 1)];
+}
+
+}  // namespace
+
+std::vector<RunFiles> runs_at(const fs::path& place, const std::vector<std::string>& inputs,
+                              const std::vector<std::string>& outputs, bool has_shapes) {
+  std::error_code ignored;
+  const bool is_folder = fs::is_directory(place, ignored);
+  const fs::path program = is_folder ? program_in(place) : place;
+  const Format format = format_of(program);
+  const bool has_own_data = !inputs.empty() || has_shapes;
+  require(format == Format::Onnx || !has_own_data,
+          "--inputs and --shape are for ONNX models; a case file holds its own values");
+
+  std::vector<fs::path> sets;
+  if (format == Format::Onnx && (is_folder || (!has_own_data && owns_data_beside_it(program))))
+    sets = test_folder::data_sets(program.parent_path());
+  const size_t count = std::max({size_t{1}, sets.size(), inputs.size()});
+  require(sets.size() <= 1 || inputs.size() <= 1 || sets.size() == inputs.size(),
+          "it has {} data sets, but --inputs is given {} times; give it once, or once for each",
+          sets.size(), inputs.size());
+  require(outputs.empty() || outputs.size() == count,
+          "it has {}, but --outputs is given {}; give it once for each run",
+          counted(static_cast<int64_t>(count), "run"), counted(std::ssize(outputs), "time"));
+
+  std::vector<RunFiles> runs;
+  runs.reserve(count);
+  for (size_t number = 0; number < count; ++number) {
+    runs.push_back({program, format, number, count, for_run(sets, number), for_run(inputs, number),
+                    for_run(outputs, number)});
+  }
+  return runs;
+}
+
+}  // namespace tgauge::cli
