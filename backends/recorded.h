@@ -7,7 +7,4 @@ namespace tgauge {
 /// Runs nothing: its answer is the outputs stored with the case.
 std::unique_ptr<Target> make_recorded_target(const TargetOptions& options);
 
-/// Whether the target of this name reads a case's recorded outputs.
-bool replays_outputs(std::string_view target);
-
 }  // namespace tgauge

@@ -11,16 +11,22 @@
 #include "backends/outside/python.h"
 #include "backends/recorded.h"
 #include "backends/target.h"
+#include "backends/target_flags.h"
 #include "ir/base/error.h"
 #include "lowering/faults.h"
 
 namespace tgauge {
 namespace {
 
+bool up_to_loops(Stage stage) { return stage < Stage::Gpu; }
+bool all_but_gpu(Stage stage) { return stage != Stage::Gpu; }
+bool every_stage(Stage /*stage*/) { return true; }
+
 struct TargetRow {
   TargetInfo info;
   std::unique_ptr<Target> (*make)(const TargetOptions&);
-  bool has_faults = false;
+  /// The stages of the built-in pipeline that it runs, where faults can be planted. Null for none.
+  bool (*runs)(Stage) = nullptr;
   /// The name may go on after a colon.
   bool takes_argument = false;
   bool replays_outputs = false;
@@ -37,21 +43,27 @@ std::unique_ptr<Target> make_cpu_at(const TargetOptions& options) {
 }
 
 constexpr auto kTargets = std::to_array<TargetRow>({
-    {{"loops", "the lowered loops, interpreted with memory checks"}, make_loops_target, true},
+    {{"loops", "the lowered loops, interpreted with memory checks"},
+     make_loops_target,
+     up_to_loops},
     {{"cpu", "the built-in pipeline through LLVM, at the level that the case names"},
      [](const TargetOptions& options) { return make_cpu_target(options, std::nullopt); },
-     true},
-    {{"cpu:O0", "the built-in pipeline, without LLVM's optimiser"}, make_cpu_at<0>, true},
-    {{"cpu:O1", "the built-in pipeline, with a few of LLVM's scalar passes"}, make_cpu_at<1>, true},
-    {{"cpu:O2", "the built-in pipeline, vectorised by LLVM"}, make_cpu_at<2>, true},
-    {{"cpu:O3", "the built-in pipeline, vectorised and unrolled by LLVM"}, make_cpu_at<3>, true},
+     all_but_gpu},
+    {{"cpu:O0", "the built-in pipeline, without LLVM's optimiser"}, make_cpu_at<0>, all_but_gpu},
+    {{"cpu:O1", "the built-in pipeline, with a few of LLVM's scalar passes"},
+     make_cpu_at<1>,
+     all_but_gpu},
+    {{"cpu:O2", "the built-in pipeline, vectorised by LLVM"}, make_cpu_at<2>, all_but_gpu},
+    {{"cpu:O3", "the built-in pipeline, vectorised and unrolled by LLVM"},
+     make_cpu_at<3>,
+     all_but_gpu},
     {.info = {"cuda", "the built-in pipeline as PTX, on a GPU; add :sm_80 for older PTX"},
      .make = make_gpu_target,
-     .has_faults = true,
+     .runs = every_stage,
      .takes_argument = true},
     {.info = {"cuda-sim", "the same PTX on a checking simulator; add :sm_80, or :seed=N"},
      .make = make_gpu_target,
-     .has_faults = true,
+     .runs = every_stage,
      .takes_argument = true},
     {.info = {"onnxruntime",
               "ONNX Runtime on the CPU; add :none, :basic or :extended for a lower level"},
@@ -107,7 +119,7 @@ std::unique_ptr<Target> make_target(const TargetOptions& options) {
   }
   for (const TargetRow& row : kTargets) {
     if (!row.answers_to(options.name)) continue;
-    if (!row.has_faults) refuse_fault(options);
+    if (row.runs == nullptr) refuse_fault(options);
     return row.make(options);
   }
   Names known;
@@ -119,6 +131,17 @@ bool replays_outputs(std::string_view target) {
   return std::ranges::any_of(kTargets, [&](const TargetRow& row) {
     return row.replays_outputs && row.answers_to(target);
   });
+}
+
+void refuse_idle_fault(std::string_view target, std::string_view fault) {
+  const auto* const row =
+      std::ranges::find_if(kTargets, [&](const TargetRow& one) { return one.answers_to(target); });
+  if (row == kTargets.end() || row->runs == nullptr) return;  // `make_target` has words for these.
+  for (const FaultInfo& info : all_faults()) {
+    require(info.name != fault || row->runs(info.stage),
+            "the target {} would ignore --fault {}, which is in the stage {}; use --target {}",
+            in_quotes(target), fault, to_string(info.stage), info.target());
+  }
 }
 
 std::vector<TargetInfo> list_targets() {

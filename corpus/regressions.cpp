@@ -32,7 +32,8 @@ bool is_case(const fs::path& file) {
   // A model in a form that can't be read is listed too, so that the run refuses it.
   const Names extensions = {".json", ".onnx", ".choices", ".onnxtxt", ".ort"};
   if (std::ranges::count(extensions, lowercase(file.extension().string())) == 0) return false;
-  if (belongs_to_finding(file)) return file.filename() == "case.json";
+  if (file.filename() == "finding.json") return false;
+  if (file.filename() == "original.json") return !belongs_to_finding(file);
   const bool repeats_finding =
       file.parent_path().filename() == "onnx" && belongs_to_finding(file.parent_path());
   return !repeats_finding && file.filename() != kExpectedFailuresFile;

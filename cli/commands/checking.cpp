@@ -2,8 +2,8 @@
 
 #include <unistd.h>
 
-#include "backends/recorded.h"
 #include "backends/run_error.h"
+#include "backends/target_flags.h"
 #include "check/model.h"
 #include "check/stages.h"
 #include "ir/base/error.h"

@@ -61,6 +61,8 @@ struct Export {
   Case to_export() const {
     if (anonymize && !target.target.empty()) return anonymous_and_failing();
     require(target.target.empty(), "--target is only for confirming --anonymize; drop it");
+    require((target.baseline + target.fault + target.timeout + target.memory).empty(),
+            "without a --target nothing is run; drop the flags that say how");
     Case subject = reading.load(path);
     if (std::optional<Contract> given = target.contract.given())
       subject.contract = std::move(given);

@@ -3,7 +3,7 @@
 import numpy as np
 import onnx
 import pytest
-from cases import NEGATION, answer
+from cases import FAULTY, NEGATION, answer
 from onnx_models import Model, f32, node, parsed
 from program import read
 
@@ -93,6 +93,19 @@ def test_a_misnamed_tensor_is_not_replaced_by_generated_values(tgauge, folder):
     assert "input0.pb" in tgauge("check", folder, "--target", "loops", status=2).stdout
 
 
+def test_two_tensors_for_one_input_are_refused(tgauge, tmp_path):
+    np.savez(tmp_path / "in.npz", f32(9), x=f32(1))
+    check = ("check", parsed(RELU, tmp_path / "m.onnx"), "--inputs", "in.npz", "--target=loops")
+    assert "two tensors" in tgauge(*check, status=2).stdout
+
+
+def test_a_corpus_runs_what_a_user_put_beside_a_finding(tgauge, write):
+    tgauge("reduce", write("c.json", NEGATION), *FAULTY, "-o", "s.json", "--report=bug", status=0)
+    write("bug/mine.json", NEGATION)
+    lines = tgauge("corpus", "run", "bug", "--target=loops", "--json", status=0).lines
+    assert [line["case"] for line in lines] == ["bug/case.json", "bug/mine.json"]
+
+
 def test_a_corpus_runs_models_and_follows_links(tgauge, folder, adapter, tmp_path):
     parsed(RELU.replace("[n]", "[2]"), tmp_path / "cases/deep/relu.onnx")
     (tmp_path / "cases/linked").symlink_to(folder)
@@ -130,11 +143,21 @@ def test_outputs_that_would_be_ignored_are_refused(tgauge, write, tmp_path, word
 
 @pytest.mark.parametrize(
     ("flags", "words"),
-    [("--shape n=1 --shape n=2", "two sizes"), ("--stages --baseline cpu", "would ignore")],
+    [
+        ("--shape n=1 --shape n=2", "two sizes"),
+        ("--stages --baseline cpu", "would ignore"),
+        ("--fault missing-barrier", "use --target cuda-sim"),
+        ("--fault gather-as-contiguous", "use --target cpu:O0"),
+    ],
 )
 def test_other_flags_that_would_be_ignored_are_refused(tgauge, tmp_path, flags, words):
     path = parsed(RELU, tmp_path / "m.onnx")
     assert words in tgauge("check", path, "--target", "loops", *flags.split(), status=2).stderr
+
+
+def test_export_refuses_a_fault_that_it_would_not_plant(tgauge, write):
+    export = ("export", write("c.json", NEGATION), "--format", "llvm", "-o", "c.ll")
+    assert "nothing is run" in tgauge(*export, "--fault", "sub-from-zero", status=2).stderr
 
 
 def test_a_model_is_known_by_its_content(tgauge, tmp_path):

@@ -38,7 +38,7 @@ NOT_PASSING_AS_RECORDED = {
 # element to 1%.
 MAY_BE_UNDECIDED = (
     "(flex)?attention_.*(bf16|fp16|float16).*|.*_float16_large_(values|sum)"
-    "|logsoftmax_single_class.*|mvn_zero_variance_.*"
+    "|logsoftmax_single_class.*|mvn_zero_variance_.*|mod_mixed_sign_float16"
 )
 
 

@@ -65,14 +65,19 @@ TensorsByName match(const std::vector<NamedTensor>& given, const Names& names,
                     const Names& by_position, std::string_view noun) {
   const std::unordered_set<std::string_view> known(names.begin(), names.end());
   TensorsByName matched;
+  const auto bind = [&](std::string_view name, const Tensor& data) {
+    const auto [earlier, is_new] = matched.emplace(name, data);
+    require(is_new || earlier->second == data,
+            "two tensors are given for the {} {}; drop or rename one", noun, in_quotes(name));
+  };
   for (const auto& [name, data] : given) {
     const std::optional<size_t> position = position_in_name(name);
     if (const auto found = known.find(name); found != known.end()) {
-      matched.insert_or_assign(*found, data);
+      bind(*found, data);
     } else if (position) {
       require(*position < by_position.size(), "values are given for {} {}, but the model has {}",
               noun, *position, counted(std::ssize(by_position), noun));
-      matched.emplace(by_position[*position], data);
+      bind(by_position[*position], data);
     } else {
       reject("the model has no {} {}; {}", noun, in_quotes(name), suggestion(name, by_position));
     }
