@@ -101,6 +101,21 @@ TEST_CASE("the copy engine stores tiles, and clips them") {
               {"shared memory"});
 }
 
+TEST_CASE("the copy engine stores no row that ends inside a chunk of 16 bytes") {
+  const auto refusal_for = [](int64_t size) {
+    const Steps steps = {
+        {Split, "v0", {"i0"}, {32}, true}, {Blocks, "v0", {"i0o"}}, staged(Tma, "v0", "i0o")};
+    const Outcome outcome =
+        gpu_checker().check({single_op("Neg", {varied(DType::F32, {size})}), {.steps = steps}});
+    CHECK(to_string(outcome.verdict) == "pass");
+    std::string refusals;
+    for (const Decision& decision : outcome.decisions) refusals += decision.refusal;
+    return refusals;
+  };
+  CHECK_THAT(refusal_for(37), mentions("would overrun its rows of 148"));
+  CHECK_THAT(refusal_for(36), !mentions("overrun"));
+}
+
 TEST_CASE("a pipeline that runs again keeps count of its phases") {
   const Graph graph =
       single_op("ReduceSum", {varied(DType::F32, {2, 6, 100})}, {{"axes", Ints{2}}});

@@ -86,15 +86,28 @@ TEST_CASE("a box has up to five dims, with element strides") {
              mentions("isn't an encoded tensor map"));
 }
 
-TEST_CASE("a store neither reads nor writes where it is clipped") {
+TEST_CASE("a store is clipped to the tensor's rows, and within a row to whole chunks") {
+  const auto [columns, written] = GENERATE(table<int, int>({{3, 4}, {4, 4}, {5, 8}}));
   Bench bench(compiled("bulk"));
   const Address out = bench.input(std::vector<int>(64, -1));
   EncodeTiled map = matrix(out, 8, 6, 8);
-  map.dims[0] = 5;
+  map.dims[0] = columns;
   bench.run("store_clipped", {}, {8, 8}, bench.device->encode(map));
   const std::vector<int> stored = bench.read<int>(out, 64);
-  for (int i = 0; i < 64; ++i)
-    CHECK(stored[i] == (i / 8 < 6 && i % 8 < 5 ? i / 8 * 10 + i % 8 : -1));
+  for (int i = 0; i < 64; ++i) {
+    CAPTURE(columns, i);
+    CHECK((stored[i] != -1) == (i / 8 < 6 && i % 8 < written));
+    if (i / 8 < 6 && i % 8 < columns) CHECK(stored[i] == i / 8 * 10 + i % 8);
+  }
+}
+
+TEST_CASE("a store whose last chunk passes the end of its buffer is out of bounds") {
+  Bench bench(compiled("bulk"));
+  EncodeTiled map = matrix(bench.output<int>(5 * 8 + 5), 8, 6, 8);
+  map.dims[0] = 5;
+  CHECK_THAT(report(Kind::Memory,
+                    [&] { bench.run("store_clipped", {}, {8, 8}, bench.device->encode(map)); }),
+             mentions("out-of-bounds write"));
 }
 
 TEST_CASE("each fault of a pipeline is reported under every schedule") {

@@ -35,7 +35,8 @@ class TilePlanner {
     using Check = MaybeRefusal (TilePlanner::*)();
     for (const Check check :
          {tile_.map.is_stored ? &TilePlanner::check_store : &TilePlanner::check_load,
-          &TilePlanner::describe_tensor, &TilePlanner::align_rows, &TilePlanner::choose_boxes}) {
+          &TilePlanner::describe_tensor, &TilePlanner::check_row_ends, &TilePlanner::align_rows,
+          &TilePlanner::choose_boxes}) {
       if (MaybeRefusal refusal = (this->*check)()) return *refusal;
     }
     if (const auto rule = broken_rule(tile_.map, architecture))
@@ -108,6 +109,14 @@ class TilePlanner {
       tile_.origin.push_back(footprint_.origin[axis]);
     }
     return std::nullopt;
+  }
+
+  /// An H100 is reported to store whole 16-byte chunks, also where a row ends inside one.
+  MaybeRefusal check_row_ends() {
+    const int64_t row_bytes = tile_.map.dims.front() * tile_.element_bytes;
+    if (!tile_.map.is_stored || row_bytes % kRowAlignment == 0) return std::nullopt;
+    return refuse("a store writes whole chunks of {} bytes, and would overrun its rows of {}",
+                  kRowAlignment, row_bytes);
   }
 
   /// A load may take more than it needs, and a store only more than there is.

@@ -82,7 +82,7 @@ KERNEL show_5d(const __grid_constant__ Map map, int* out) {
   });
 }
 
-// Stores a box of 8 by 8, of which only the part inside a tensor of 6 by 5 is written.
+// Stores a box of 8 by 8, of which only the first 6 rows and 5 columns have values.
 KERNEL store_clipped(const __grid_constant__ Map map) {
   __shared__ __align__(128) int tile[8][8];
   if (threadIdx.y < 6 && threadIdx.x < 5)

@@ -9,7 +9,7 @@
 namespace tgauge::gpu::sim {
 namespace {
 
-/// What a swizzle moves as one.
+/// What a swizzle moves as one, and a store writes as one.
 constexpr int64_t kChunkBytes = 16;
 constexpr size_t kTileAlignment = 128;
 constexpr size_t kMapAlignment = 64;
@@ -63,13 +63,16 @@ class BoxCopy {
     });
   }
 
+  /// An H100 is reported to clip a store by chunks, so it writes past a row that ends inside one.
+  /// What lands there is padding at best, and the tile needn't have a value for it.
   void store(BulkStores::Queues queues) {
     if (std::ranges::min(start_) < 0) fail_illegal("a store has a negative coordinate");
     for_each_chunk([&](uint64_t in_tile, uint64_t in_tensor, size_t inside) {
       if (inside == 0) return;
       const char* from = touch(queues.reader, tile_, in_tile, inside, Access::Read);
       check_fenced(in_tile, inside);
-      std::memcpy(touch(queues.writer, *tensor_, in_tensor, inside, Access::Write), from, inside);
+      char* to = touch(queues.writer, *tensor_, in_tensor, kChunkBytes, Access::Write);
+      std::memcpy(to, from, kChunkBytes);
     });
   }
 
