@@ -28,6 +28,7 @@ class BuiltinTarget final : public Target {
         fault_(options.fault),
         parts_(tgauge::optional_parts(parse_fault(fault_), processor())),
         opt_level_(opt_level),
+        program_(options.worker_program),
         worker_(worker_for(options, processor()), options.timeout) {
     if (engine_ == kLoopsEngine) return;
     if (!gpu_) parts_.push_back(code_generator());
@@ -48,6 +49,13 @@ class BuiltinTarget final : public Target {
 
   const Contract& default_contract() const override {
     return contract_named(gpu_ ? "cuda" : "cpu");
+  }
+
+  /// The compiler is part of the program, which is built far more often than its version changes.
+  std::string revision() const override {
+    std::error_code unknown;
+    const fs::file_time_type built = fs::last_write_time(program_, unknown);
+    return unknown ? "" : std::to_string(built.time_since_epoch().count());
   }
 
   /// For a GPU, LLVM's optimiser takes ten times as long as all the rest.
@@ -130,6 +138,7 @@ class BuiltinTarget final : public Target {
   std::string fault_;
   std::vector<Part> parts_;
   std::optional<int> opt_level_;
+  fs::path program_;
   Worker worker_;
 };
 

@@ -9,14 +9,6 @@ double unix_time() {
   return std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count();
 }
 
-Tally Stream::tally_of(const Subject& target) const {
-  Tally tally;
-  for (const TargetRecord& record : targets) {
-    if (record.subject.is_same_compiler(target)) tally += record.tally;
-  }
-  return tally;
-}
-
 int64_t Stream::cases() const {
   int64_t count = 0;
   for (const TargetRecord& record : targets)

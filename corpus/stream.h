@@ -68,8 +68,6 @@ struct Stream {
   /// Oldest first. Each invocation adds one as it starts and one as it ends.
   std::vector<Sample> timeline;
 
-  /// Over all its versions.
-  Tally tally_of(const Subject& target) const;
   int64_t cases() const;
   double seconds() const { return timeline.empty() ? 0 : timeline.back().seconds; }
   uint64_t first_unfinished() const {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "corpus/doubts.h"
+
 namespace tgauge {
 
 TimeSpent& TimeSpent::operator+=(const TimeSpent& other) {
@@ -36,6 +38,9 @@ Totals totals_of(const CampaignRecord& record) {
       }
     }
   }
+  // The folder doesn't know what share its campaigns asked for.
+  if (std::ranges::all_of(totals.findings, &Finding::fixed))
+    totals.doubts = doubts_about(totals.targets, 0);
   return totals;
 }
 

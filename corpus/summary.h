@@ -8,8 +8,10 @@ namespace tgauge {
 struct Shortcomings {
   /// The ops that were left out.
   std::vector<std::string> lacking;
-  /// What its previous version had.
+  /// What it lacks and has passed in earlier campaigns, such as "Erf on f64".
   std::vector<std::string> lost;
+  /// The ops whose absence makes the campaign inconclusive.
+  std::vector<std::string> gone;
   /// Ops of which there was no time to learn what it lacks.
   int64_t untried = 0;
 };
@@ -39,6 +41,8 @@ struct Totals {
   double seconds = 0;
   std::vector<TargetSummary> targets;
   std::vector<Finding> findings;
+  /// Why finding nothing new says nothing of the targets. Empty if it does, or there is news.
+  std::vector<std::string> doubts;
 
   /// Over all targets.
   Tally tally() const;
@@ -52,7 +56,7 @@ struct CampaignSummary : Totals {
   int64_t total_cases = 0;
   /// For a new stream: those in the folder that have another seed or shard, or other flags.
   int64_t other_streams = 0;
-  /// The least share of the work that was judged on any target.
+  /// The least `Tally::compared_share` of any target.
   double judged_share = 0;
   int64_t reference_runs = 0;
   TimeSpent time;

@@ -18,6 +18,22 @@ int64_t Tally::failures() const {
                          verdicts.end(), int64_t{0});
 }
 
+double Tally::compared_share() const {
+  const int64_t unanswered = failures() - count(Verdict::Mismatch) - count(Verdict::Divergent);
+  return cases == 0 ? 0 : (judged - static_cast<double>(unanswered)) / static_cast<double>(cases);
+}
+
+void Tally::add_baseline(const Outcome& outcome) {
+  const bool is_open = !is_finding(outcome.verdict) && outcome.decided_elements < outcome.elements;
+  if (!is_open && outcome.verdict != Verdict::Divergent) return;
+  ++baseline_asked;
+  if (outcome.baseline_failure.empty()) {
+    ++baseline_answered;
+  } else {
+    baseline_failure = outcome.baseline_failure.substr(0, outcome.baseline_failure.find('\n'));
+  }
+}
+
 void Tally::add_refusals(const std::string& reason, int64_t count) {
   constexpr size_t kMostReasons = 1000;
   if (refusals.size() < kMostReasons || refusals.contains(reason)) refusals[reason] += count;
@@ -51,6 +67,9 @@ Tally& Tally::operator+=(const Tally& other) {
   elements += other.elements;
   decided_elements += other.decided_elements;
   judged += other.judged;
+  baseline_asked += other.baseline_asked;
+  baseline_answered += other.baseline_answered;
+  if (!other.baseline_failure.empty()) baseline_failure = other.baseline_failure;
   for (const auto& [op, counts] : other.ops) add_each(ops[op], counts);
   add_each(dtypes, other.dtypes);
   for (const auto& [reason, count] : other.refusals) add_refusals(reason, count);

@@ -35,14 +35,23 @@ struct Tally {
     int64_t refused = 0;
   };
   std::map<std::string, Uses> parts;
+  /// The cases that needed the baseline, and those that it answered.
+  int64_t baseline_asked = 0;
+  int64_t baseline_answered = 0;
+  /// Why it gave no answer, the last time that it gave none.
+  std::string baseline_failure;
 
   void add(const Graph& graph, const Outcome& outcome);
+  /// For the outcome of a check that had a baseline.
+  void add_baseline(const Outcome& outcome);
   Tally& operator+=(const Tally& other);
 
   int64_t count(Verdict verdict) const { return verdicts[static_cast<size_t>(verdict)]; }
   int64_t failures() const;
   /// The share of the work that was judged, with each case counting the same.
   double judged_share() const { return cases == 0 ? 0 : judged / static_cast<double>(cases); }
+  /// The same, without the failures in which the target gave no answer to compare.
+  double compared_share() const;
 
  private:
   void add_refusals(const std::string& reason, int64_t count);

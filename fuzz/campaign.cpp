@@ -2,18 +2,15 @@
 
 #include <algorithm>
 #include <condition_variable>
-#include <nlohmann/json.hpp>
-#include <random>
 #include <thread>
 
 #include "fuzz/findings/known.h"
 #include "fuzz/findings/triage.h"
 #include "fuzz/progress.h"
+#include "fuzz/resumption.h"
 #include "fuzz/support/features.h"
 #include "fuzz/support/support.h"
 #include "ir/json/case_json.h"
-#include "ir/json/contract_json.h"
-#include "ir/json/profile_json.h"
 
 namespace tgauge {
 namespace {
@@ -44,20 +41,6 @@ class Stopwatch {
  private:
   Clock::time_point last_ = Clock::now();
 };
-
-/// All that decides which cases a stream has and how they fare, apart from the seed and the shard.
-std::string settings_of(const CampaignOptions& options, Checkers& checkers) {
-  const Policy& policy = options.policy;
-  Json settings = {profile_json(policy.profile), policy.nodes.value_or(0),
-                   policy.mode ? static_cast<int>(*policy.mode) : -1};
-  if (policy.loops || policy.gradients) settings.push_back({policy.loops, policy.gradients});
-  for (size_t i = 0; i < checkers.size(); ++i) {
-    const Subject& subject = options.targets[i].subject;
-    settings.push_back({subject.target, subject.fault, subject.baseline,
-                        contract_json(checkers[i].contract_for({}))});
-  }
-  return fingerprint(json_line(settings));
-}
 
 /// Another campaign of the same seed may be running here too.
 std::unique_ptr<Store> default_store(uint64_t seed) {
@@ -96,6 +79,10 @@ class Campaign {
     }
     guard([&] { checkpoint(true); });
     if (error_) std::rethrow_exception(error_);
+    for (size_t i = 0; i < options_.targets.size(); ++i) {
+      remember_passes(jobs_.front()[i].target(), options_.targets[i].subject.target,
+                      progress_->passes_on(i));
+    }
     return summary();
   }
 
@@ -134,17 +121,17 @@ class Campaign {
   }
 
   Stream stream_to_resume() {
-    Stream wanted{settings_of(options_, jobs_.front()),
-                  options_.seed.value_or(std::random_device()()), options_.shard};
-    if (!is_open_) return wanted;
-    std::vector<Stream> streams = store_->database().streams();
-    other_streams_ = std::ssize(streams);
-    for (Stream& stored : streams) {
-      if (!options_.seed && stored.settings == wanted.settings && stored.shard == wanted.shard)
-        wanted.seed = stored.seed;
-      if (stored.has_cases_of(wanted)) wanted = std::move(stored);
+    std::vector<Contract> contracts;
+    for (const Checker& checker : jobs_.front()) contracts.push_back(checker.contract_for({}));
+    std::vector<Stream> stored = is_open_ ? store_->database().streams() : std::vector<Stream>();
+    other_streams_ = std::ssize(stored);
+    Resumption resumed = resume(options_, contracts, std::move(stored));
+    for (size_t i = 0; i < contracts.size(); ++i) {
+      if (resumed.contracts[i] == contracts[i]) continue;
+      options_.targets[i].checker.contract = resumed.contracts[i];
+      for (Checkers& checkers : jobs_) checkers[i] = Checker(options_.targets[i].checker);
     }
-    return wanted;
+    return std::move(resumed.stream);
   }
 
   /// The cases that a killed invocation left unfinished count among this one's.
@@ -199,21 +186,22 @@ class Campaign {
         checker.target(), {subject.target, policy.profile,
                            [&](int64_t probes) { return !may_learn(probes); }, events_.learning});
     policy.profile = without_gaps(policy.profile, support.gaps);
-    summary.targets.push_back(
-        {{subject, checker.target().version(), policy.contract.name},
-         {std::move(support.lacking), std::move(support.lost), support.untried}});
+    summary.targets.push_back({{subject, checker.target().version(), policy.contract.name},
+                               std::move(support.shortcomings)});
   }
 
   bool is_full() const { return is_open_ && triage_->count_stored() >= options_.most_findings; }
 
   CampaignSummary summary() const {
-    CampaignSummary summary = progress_->summary_at(seconds());
+    CampaignSummary summary = progress_->summary_at(seconds(), options_.min_decided);
     if (is_open_) summary.findings = triage_->standing();
     // A finding may have come back with another case.
     std::erase_if(summary.fixed, [&](const FixedFinding& fixed) {
       return std::ranges::count(summary.findings, fixed.path, &Finding::path) > 0;
     });
     summary.is_full = is_full();
+    if (summary.is_full) summary.doubts.emplace_back("it stopped at --max-findings");
+    if (!std::ranges::all_of(summary.findings, &Finding::known)) summary.doubts.clear();
     return summary;
   }
 

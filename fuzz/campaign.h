@@ -31,6 +31,10 @@ struct CampaignOptions {
   /// The campaign stops once its folder has this many, which bounds its memory and its disk.
   size_t most_findings = 1000;
   bool reduce = true;
+  /// A campaign that judges less of its work on some target is inconclusive.
+  double min_decided = 0;
+  /// The user chose no version of the contract, so a stream keeps the one that it began under.
+  bool keeps_contract_version = true;
   /// A folder with findings that the user has seen, or empty.
   fs::path known;
   ReportWriter report;

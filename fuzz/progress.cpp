@@ -2,14 +2,18 @@
 
 #include <algorithm>
 
+#include "corpus/doubts.h"
+
 namespace tgauge {
 
 Progress::Progress(Stream stream, CampaignSummary summary, uint64_t end)
     : stream_(std::move(stream)),
       summary_(std::move(summary)),
+      passes_(summary_.targets.size()),
       end_(end),
       left_over_(stream_.unfinished),
-      earlier_seconds_(stream_.seconds()) {
+      earlier_seconds_(stream_.seconds()),
+      was_done_(left_over_.lower_bound(end) == left_over_.begin() && !stream_.next_of_shard(end)) {
   for (const TargetRecord& now : summary_.targets) {
     const auto same = std::ranges::find_if(stream_.targets, [&](const TargetRecord& record) {
       return record.subject.is_same_compiler(now.subject) && record.version == now.version;
@@ -35,8 +39,11 @@ void Progress::finish(const CaseResult& result) {
   const std::scoped_lock lock(mutex_);
   for (size_t i = 0; i < result.attempts.size(); ++i) {
     const auto& [graph, outcome, finding] = result.attempts[i];
-    stream_.targets[records_[i]].tally.add(graph, outcome);
-    summary_.targets[i].tally.add(graph, outcome);
+    for (Tally* tally : {&stream_.targets[records_[i]].tally, &summary_.targets[i].tally}) {
+      tally->add(graph, outcome);
+      if (!summary_.targets[i].subject.baseline.empty()) tally->add_baseline(outcome);
+    }
+    if (outcome.verdict == Verdict::Pass) passes_[i].add(graph, outcome);
     if (!finding.empty())
       ++stream_.sightings.try_emplace(finding, 0, unix_time()).first->second.count;
   }
@@ -52,19 +59,25 @@ Stream Progress::stream_at(double seconds) {
   return stream_;
 }
 
-CampaignSummary Progress::summary_at(double seconds) const {
+CampaignSummary Progress::summary_at(double seconds, double min_decided) const {
   const std::scoped_lock lock(mutex_);
   CampaignSummary summary = summary_;
   summary.seconds = seconds;
   summary.total_cases = stream_.cases();
   summary.judged_share = 1;
-  for (const TargetRecord& target : summary.targets) {
-    // An invocation that had nothing left to do answers for the earlier ones.
-    const double share = summary.cases > 0 ? target.tally.judged_share()
-                                           : stream_.tally_of(target.subject).judged_share();
-    summary.judged_share = std::min(summary.judged_share, share);
+  std::vector<TargetSummary> evidence = summary.targets;
+  for (size_t i = 0; i < evidence.size(); ++i) {
+    // With nothing left to do, the earlier cases on this version of the target are what counts.
+    if (was_done_) evidence[i].tally = stream_.targets[records_[i]].tally;
+    summary.judged_share = std::min(summary.judged_share, evidence[i].tally.compared_share());
   }
+  summary.doubts = doubts_about(evidence, min_decided);
   return summary;
+}
+
+Tally Progress::passes_on(size_t target) const {
+  const std::scoped_lock lock(mutex_);
+  return passes_[target];
 }
 
 }  // namespace tgauge

@@ -37,7 +37,9 @@ class Progress {
 
   /// `seconds` is how long this invocation has run.
   Stream stream_at(double seconds);
-  CampaignSummary summary_at(double seconds) const;
+  CampaignSummary summary_at(double seconds, double min_decided) const;
+  /// Of this invocation's cases that passed on a target.
+  Tally passes_on(size_t target) const;
 
  private:
   mutable std::mutex mutex_;
@@ -45,9 +47,12 @@ class Progress {
   CampaignSummary summary_;
   /// For each target, its record among the stream's.
   std::vector<size_t> records_;
+  std::vector<Tally> passes_;
   uint64_t end_;
   std::set<uint64_t> left_over_;
   double earlier_seconds_;
+  /// Earlier invocations have run all the cases that this one was asked for.
+  bool was_done_;
 };
 
 }  // namespace tgauge

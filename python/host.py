@@ -5,6 +5,7 @@ docs/pipeline.md the frames.
 """
 
 import gc
+import hashlib
 import importlib.util
 import mmap
 import os
@@ -14,6 +15,7 @@ import struct
 import sys
 import traceback
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from types import ModuleType
@@ -132,6 +134,25 @@ def load(path: Path) -> ModuleType:
     return module
 
 
+def stamp_of_loaded_code() -> str:
+    """Changes when a module or library is rebuilt, which a compiler's version often doesn't."""
+    # Not getattr, which would make a lazy module load.
+    modules = [module for module in list(sys.modules.values()) if type(module) is ModuleType]
+    paths = {str(vars(module).get("__file__")) for module in modules}
+    for mapping in Path("/proc/self/maps").read_text(errors="surrogateescape").splitlines():
+        _, permissions, *_, path = mapping.split(maxsplit=5)
+        if "x" in permissions:
+            paths.add(path)
+    unpacked = (str(Path(__file__).parent), str(Path(__file__).parent.resolve()))
+    stamp = hashlib.sha256()
+    for path in sorted(paths):
+        if path.startswith("/") and not path.startswith(unpacked):
+            with suppress(OSError):
+                status = Path(path).stat()
+                stamp.update(ascii((path, status.st_size, status.st_mtime_ns)).encode())
+    return stamp.hexdigest()
+
+
 def compiler_of(adapter: ModuleType) -> Compile:
     if hasattr(adapter, "compile"):
         return cast(Compile, adapter.compile)
@@ -203,7 +224,7 @@ def main(path: str, options: str = "") -> None:
     channel = socket.socket(fileno=WORKER_SOCKET)
     channel.set_inheritable(False)
     parts = adapter.parts() if hasattr(adapter, "compile_only") else []
-    greeting = [getattr(adapter, "VERSION", ""), *parts]
+    greeting = [getattr(adapter, "VERSION", ""), stamp_of_loaded_code(), *parts]
     channel.sendall(encode_frame([str(field).encode() for field in greeting]))
     gc.freeze()  # What the imports made needn't be searched for garbage again and again.
     is_busy = mmap.mmap(-1, 1)

@@ -52,18 +52,17 @@ Json tried_json(const Tally& tally) {
 }
 
 Json target_json(const TargetSummary& target) {
-  return {{"target", target.subject.target},
-          {"version", target.version},
-          {"contract", target.contract},
-          {"lacking", target.shortcomings.lacking},
-          {"lost", target.shortcomings.lost}};
+  return {{"target", target.subject.target},  {"version", target.version},
+          {"contract", target.contract},      {"lacking", target.shortcomings.lacking},
+          {"lost", target.shortcomings.lost}, {"gone", target.shortcomings.gone}};
 }
 
 Json totals_json(const Totals& totals) {
   Json json = {{"cases", totals.cases},
                {"verdicts", {}},
                {"findings", Json::array()},
-               {"seconds", totals.seconds}};
+               {"seconds", totals.seconds},
+               {"inconclusive", totals.doubts}};
   for (const Finding& finding : totals.findings) json["findings"].push_back(finding_json(finding));
   json.update(tried_json(totals.tally()));
   json["targets"] = Json::array();
@@ -72,6 +71,8 @@ Json totals_json(const Totals& totals) {
     entry["cases"] = target.tally.cases;
     entry["verdicts"] = verdicts_json(target.tally);
     entry["decided"] = target.tally.judged_share();
+    entry["compared"] = target.tally.compared_share();
+    entry["baseline"] = baseline_json(target.tally);
   }
   return json;
 }

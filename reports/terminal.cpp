@@ -123,13 +123,12 @@ std::string failure_text(const CheckReport& report) {
 }
 
 std::string support_text(const TargetSummary& target) {
-  const auto& [lacking, lost, untried] = target.shortcomings;
+  const auto& [lacking, lost, gone, untried] = target.shortcomings;
   constexpr size_t kMostRefusalsShown = 3;
   constexpr size_t kLongestRefusal = 160;
   std::string text;
   if (!lacking.empty()) text += row("left out", join(lacking) + ", which the target lacks");
-  if (!lost.empty())
-    text += row("lost", join(lost, "; ") + ", which its previous version supported");
+  if (!lost.empty()) text += row("lost", join(lost, "; ") + ", which passed in earlier campaigns");
   if (untried > 0) {
     text += row("not probed", counted(untried, "op") +
                                   "; a longer campaign learns what the target lacks of them");
@@ -158,6 +157,11 @@ std::string target_text(const TargetSummary& target) {
                   std::ranges::count_if(tally.dtypes, [](int64_t count) { return count > 0; }),
                   kAllDTypes.size()));
   text += parts_text(tally) + row("verdicts", verdict_counts(tally)) + support_text(target);
+  if (tally.baseline_asked > 0) {
+    text +=
+        row("baseline", fmt::format("answered {} of the {} that needed it", tally.baseline_answered,
+                                    counted(tally.baseline_asked, "case")));
+  }
   const double undecided = static_cast<double>(tally.elements - tally.decided_elements) /
                            static_cast<double>(std::max<int64_t>(tally.elements, 1));
   return text + row("undecided", fmt::format("{} of {}", percent(undecided),
@@ -165,9 +169,9 @@ std::string target_text(const TargetSummary& target) {
 }
 
 std::string headline_text(const Totals& totals, const Style& style) {
-  const std::string found = totals.findings.empty()
-                                ? "no failure found"
-                                : counted(std::ssize(totals.findings), "finding");
+  std::string found = totals.findings.empty() ? "no failure found"
+                                              : counted(std::ssize(totals.findings), "finding");
+  if (!totals.doubts.empty()) found = "inconclusive: nothing new found";
   const std::string where = totals.targets.size() == 1
                                 ? printable(totals.targets.front().subject.target)
                                 : counted(std::ssize(totals.targets), "target");
@@ -292,7 +296,9 @@ std::string summary_text(const CampaignSummary& summary, const Style& style) {
 }
 
 std::string totals_text(const Totals& totals, const Style& style) {
-  return headline_text(totals, style) + results_text(totals, style);
+  std::string text = headline_text(totals, style) + results_text(totals, style);
+  for (const std::string& doubt : totals.doubts) text += row("because", doubt);
+  return text;
 }
 
 std::string status_text(const CampaignSummary& summary) {

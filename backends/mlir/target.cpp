@@ -139,6 +139,12 @@ class MlirTarget final : public Target {
 
   const Contract& default_contract() const override { return contract_named("mlir"); }
   std::string version() const override { return version_; }
+  std::string revision() const override {
+    const auto built = [](const fs::path& file) {
+      return fs::last_write_time(file).time_since_epoch().count();
+    };
+    return fmt::format("{} {} {}", built(optimiser_), built(runner_), built(runtime_));
+  }
   bool has_gaps() const override { return true; }
 
  private:

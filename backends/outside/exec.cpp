@@ -1,5 +1,6 @@
 #include "backends/outside/exec.h"
 
+#include <cstdlib>
 #include <fstream>
 #include <sstream>
 
@@ -19,12 +20,18 @@ std::string content_hash(const fs::path& program) {
   return fmt::format("{:016x}", std::hash<std::string_view>()(content.view()));
 }
 
+std::string declared_version() {
+  const char* version = std::getenv("TGAUGE_EXEC_VERSION");
+  return printable(version != nullptr ? version : "");
+}
+
 class ExecTarget final : public Target {
  public:
   ExecTarget(TargetOptions options, std::string program)
       : options_(std::move(options)),
         program_(std::move(program)),
-        version_(content_hash(program_)) {}
+        hash_(content_hash(program_)),
+        version_(declared_version()) {}
 
   RunResult run(const Case& subject, const Contract& /*contract*/) override {
     const Exchange files(subject);
@@ -43,7 +50,9 @@ class ExecTarget final : public Target {
   }
 
   const Contract& default_contract() const override { return contract_named("portable"); }
-  std::string version() const override { return version_; }
+  std::string version() const override { return version_.empty() ? hash_ : version_; }
+  /// The program may only be a wrapper, so its hash alone doesn't identify the compiler.
+  std::string revision() const override { return version_.empty() ? "" : hash_; }
   bool has_gaps() const override { return true; }
   bool reads_onnx() const override { return true; }
 
@@ -57,6 +66,7 @@ class ExecTarget final : public Target {
  private:
   TargetOptions options_;
   std::string program_;
+  std::string hash_;
   std::string version_;
 };
 

@@ -38,12 +38,13 @@ PythonTarget::PythonTarget(const TargetOptions& options, const fs::path& adapter
                                        scripts_.path() / adapter, adapter_options}),
               options.timeout) {
   for (const auto& [path, text] : python_files()) write_file(scripts_.path() / path, text);
-  adapter_text_ = adapter.is_absolute() ? read_file(adapter, limits::kJsonBytes)
-                                        : standalone_source(adapter.string());
+  revision_ = adapter.is_absolute() ? read_file(adapter, limits::kJsonBytes)
+                                    : standalone_source(adapter.string());
   const Frame greeting = worker_.start();
-  if (greeting.empty()) return;
+  if (greeting.size() < 2) return;
   version_ = printable(greeting.front());
-  parts_.assign(greeting.begin() + 1, greeting.end());
+  revision_ += greeting[1];
+  parts_.assign(greeting.begin() + 2, greeting.end());
 }
 
 RunResult PythonTarget::run(const Case& subject, const Contract& /*contract*/) {

@@ -17,7 +17,7 @@ class PythonTarget : public Target {
   RunResult run_compiled(const Case& subject, const Contract& contract) override;
   const Contract& default_contract() const override { return contract_; }
   std::string version() const override { return version_; }
-  std::string revision() const override { return adapter_text_; }
+  std::string revision() const override { return revision_; }
   bool has_gaps() const override { return true; }
   bool supports(const Case& subject) override;
   bool reads_onnx() const override { return true; }
@@ -43,7 +43,7 @@ class PythonTarget : public Target {
   Worker worker_;
   std::string version_;
   Parts parts_;
-  std::string adapter_text_;
+  std::string revision_;
 };
 
 /// A user's adapter: "python:FILE.py".

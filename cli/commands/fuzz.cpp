@@ -4,6 +4,7 @@
 #include "cli/commands/commands.h"
 #include "fuzz/campaign.h"
 #include "ir/base/error.h"
+#include "ir/case/contract_versions.h"
 #include "reports/json_lines.h"
 #include "reports/markdown.h"
 
@@ -78,19 +79,23 @@ struct Fuzz {
 
   CampaignOptions options() const {
     require(shard.empty() || seed, "--shard needs a --seed, the same for every shard");
-    CampaignOptions options{.targets = contenders(),
-                            .policy = generator.policy(),
-                            .seed = seed,
-                            .runs = runs,
-                            .until = until,
-                            .jobs = static_cast<int>(jobs.value_or(1)),
-                            .out = out,
-                            .case_folder = case_folder,
-                            .stop_on_finding = stop_on_finding,
-                            .reduce = !no_reduce,
-                            .known = known,
-                            .report = markdown_report,
-                            .interrupted = &catch_interrupts()};
+    const std::string& contract = target.contract.name;
+    CampaignOptions options{
+        .targets = contenders(),
+        .policy = generator.policy(),
+        .seed = seed,
+        .runs = runs,
+        .until = until,
+        .jobs = static_cast<int>(jobs.value_or(1)),
+        .out = out,
+        .case_folder = case_folder,
+        .stop_on_finding = stop_on_finding,
+        .reduce = !no_reduce,
+        .min_decided = min_decided,
+        .keeps_contract_version = contract.empty() || leaves_version_open(contract),
+        .known = known,
+        .report = markdown_report,
+        .interrupted = &catch_interrupts()};
     if (!time.empty()) options.time = parse_duration("--time", time);
     if (most_findings) options.most_findings = *most_findings;
     if (!shard.empty()) options.shard = parse_shard(shard);
@@ -127,15 +132,11 @@ struct Fuzz {
     print(json ? summary_line(summary) : summary_text(summary, style));
 
     if (!std::ranges::all_of(summary.findings, &Finding::known)) return Exit::Finding;
-    if (summary.judged_share >= min_decided && !summary.is_full) return Exit::Clean;
-    std::string why =
-        fmt::format("only {:.0f}% of the work was judged{}", 100 * summary.judged_share,
-                    targets.size() > 1 ? " on one target" : "");
-    if (summary.total_cases == 0)
-      why = fmt::format("no case ran, and starting took {:.0f} s", summary.time.starting);
-    if (summary.is_full) why = "it stopped at --max-findings";
-    fmt::print(stderr, "tgauge: inconclusive: {}\n", why);
-    return Exit::Inconclusive;
+    for (const std::string& doubt : summary.doubts)
+      fmt::print(stderr, "tgauge: inconclusive: {}\n", printable(doubt));
+    if (summary.cases == 0 && summary.time.starting >= 1 && !summary.doubts.empty())
+      fmt::print(stderr, "tgauge: starting took {:.0f} s\n", summary.time.starting);
+    return summary.doubts.empty() ? Exit::Clean : Exit::Inconclusive;
   }
 };
 

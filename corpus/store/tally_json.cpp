@@ -37,6 +37,12 @@ Json parts_json(const Tally& tally) {
   return json;
 }
 
+Json baseline_json(const Tally& tally) {
+  return {{"asked", tally.baseline_asked},
+          {"answered", tally.baseline_answered},
+          {"failure", tally.baseline_failure}};
+}
+
 Json tally_json(const Tally& tally) {
   Json ops = Json::object();
   for (const auto& [op, counts] : tally.ops) ops[op] = dtypes_json(counts);
@@ -53,7 +59,8 @@ Json tally_json(const Tally& tally) {
           {"ops", ops},
           {"dtypes", dtypes_json(tally.dtypes)},
           {"refusals", refusals},
-          {"parts", parts_json(tally)}};
+          {"parts", parts_json(tally)},
+          {"baseline", baseline_json(tally)}};
 }
 
 Tally read_tally(const JsonView& json) {
@@ -70,6 +77,11 @@ Tally read_tally(const JsonView& json) {
     tally.refusals[refusal["reason"].text()] += refusal["count"].integer(0);
   for (const auto& [part, uses] : json["parts"].members())
     tally.parts[part] = {uses["applied"].integer(0), uses["refused"].integer(0)};
+  if (const auto baseline = json.find("baseline")) {
+    tally.baseline_asked = (*baseline)["asked"].integer(0);
+    tally.baseline_answered = (*baseline)["answered"].integer(0);
+    tally.baseline_failure = (*baseline)["failure"].text();
+  }
   return tally;
 }
 

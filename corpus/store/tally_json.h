@@ -9,6 +9,7 @@ namespace tgauge {
 Json verdicts_json(const Tally& tally);
 Json dtypes_json(const Tally::ByDType& counts);
 Json parts_json(const Tally& tally);
+Json baseline_json(const Tally& tally);
 
 Json tally_json(const Tally& tally);
 Tally read_tally(const JsonView& json);

@@ -5,6 +5,7 @@
 #include "corpus/store/finding_folder.h"
 #include "fuzz/findings/investigation.h"
 #include "ir/base/error.h"
+#include "ir/case/contract_versions.h"
 
 namespace tgauge {
 namespace {
@@ -45,12 +46,16 @@ KnownFindings replay_known(Checker& checker, const Subject& subject, const Known
       continue;
     }
     const std::string key = case_key(stored);
-    stored.reduced.contract = checker.contract_for(stored.reduced);
+    const Contract contract = checker.contract_for(stored.reduced);
+    // A pass under some other contract doesn't show that the bug is gone.
+    const bool is_decisive =
+        is_ours && continues(contract, stored.reduced.contract.value_or(contract));
+    stored.reduced.contract = contract;
     if (is_hang) checker.target().hurry(checker.patience());
     Outcome outcome = checker.check(stored.reduced);
     checker.target().hurry(std::nullopt);
-    if (is_ours) known.retests[key] = {outcome.verdict == Verdict::Pass};
-    if (is_ours && outcome.verdict == Verdict::Pass)
+    if (is_decisive) known.retests[key] = {outcome.verdict == Verdict::Pass};
+    if (is_decisive && outcome.verdict == Verdict::Pass)
       known.fixed.push_back({stored.id, stored.path});
     if (outcome.verdict != stored.cause.verdict) continue;
     known.causes.push_back(is_hang

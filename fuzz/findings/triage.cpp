@@ -4,6 +4,7 @@
 
 #include "fuzz/findings/known.h"
 #include "fuzz/generator/choices.h"
+#include "ir/case/contract_versions.h"
 
 namespace tgauge {
 namespace {
@@ -29,7 +30,8 @@ std::vector<FixedFinding> Triage::recall(const Defendant& on, const Contract& co
                                          const std::function<bool()>& has_time) {
   const std::scoped_lock lock(mutex_);
   const auto is_ours = [&](const Finding& stored) {
-    return stored.subject.is_same_compiler(on.subject) && stored.reduced.contract == contract;
+    return stored.subject.is_same_compiler(on.subject) && stored.reduced.contract &&
+           continues(contract, *stored.reduced.contract);
   };
   Retests retests;
   for (const auto& [id, stored] : ledger_.findings()) {

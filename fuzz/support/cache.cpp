@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <nlohmann/json.hpp>
 
+#include "backends/identity.h"
 #include "corpus/finding.h"
 #include "ir/json/document.h"
 
@@ -10,7 +11,7 @@ namespace tgauge::support {
 namespace {
 
 /// Raise it when traits or probes change: it is part of each file's name.
-constexpr int kCacheFormat = 1;
+constexpr int kCacheFormat = 2;
 
 fs::path user_cache() {
   const char* chosen = std::getenv("XDG_CACHE_HOME");
@@ -19,17 +20,44 @@ fs::path user_cache() {
   return home != nullptr && *home != '\0' ? fs::path(home) / ".cache" : fs::path();
 }
 
-/// Nothing, also if the file is about `other_than`.
-std::optional<Gaps> read_gaps(const fs::path& file, const std::string& other_than = {}) try {
-  const Json json = parse_json(read_file(file, limits::kJsonBytes));
+/// Empty if the user has no cache folder.
+fs::path file_for(const std::string& target, const std::string& key) {
+  if (user_cache().empty()) return {};
+  return user_cache() / "tensorgauge/support" / fingerprint(target) /
+         (fingerprint(fmt::format("{} {}", kCacheFormat, key)) + ".json");
+}
+
+DTypeSet read_dtypes(const std::vector<JsonView>& names) {
+  DTypeSet dtypes;
+  for (const JsonView& name : names) dtypes = dtypes | DTypeSet{parse_dtype(name.text())};
+  return dtypes;
+}
+
+Json dtypes_json(DTypeSet dtypes) {
+  Json names = Json::array();
+  for (const DType dtype : dtypes.members()) names.push_back(to_string(dtype));
+  return names;
+}
+
+void try_to_write(const fs::path& file, const Json& json) try {
+  if (!file.empty()) write_file(file, json_line(json));
+} catch (const InputError&) {
+  return;
+}
+
+}  // namespace
+
+Cache::Cache(const std::string& name, const Target& target) {
+  if (const auto identity = identity_of(target))
+    file_ = file_for(name, fmt::format("{} {}", product_version(), *identity));
+}
+
+std::optional<Gaps> Cache::load() const try {
+  const Json json = parse_json(read_file(file_, limits::kJsonBytes));
   const JsonView root(json);
-  root.expect_format(kCacheFormat);
-  if (root["version"].text() == other_than) return std::nullopt;
   Gaps gaps{static_cast<int>(root["newest_opset"].integer(1, limits::kNewestOpset))};
   for (const auto& [op, lacked] : root["lacks"].members()) {
-    OpGaps& entry = gaps.ops[op];
-    for (const JsonView& dtype : lacked.items("dtypes"))
-      entry.dtypes = entry.dtypes | DTypeSet{parse_dtype(dtype.text())};
+    OpGaps& entry = gaps.ops[op] = {read_dtypes(lacked.items("dtypes"))};
     for (const JsonView& trait : lacked.items("traits")) entry.traits.insert(trait.text());
   }
   return gaps;
@@ -37,46 +65,37 @@ std::optional<Gaps> read_gaps(const fs::path& file, const std::string& other_tha
   return std::nullopt;
 }
 
-}  // namespace
-
-Cache::Cache(const std::string& target, std::string version, const std::string& revision)
-    : version_(std::move(version)) {
-  if (version_.empty() || user_cache().empty()) return;
-  const std::string key =
-      fmt::format("{} {} {} {}", kCacheFormat, product_version(), version_, revision);
-  file_ = user_cache() / "tensorgauge/support" / fingerprint(target) / (fingerprint(key) + ".json");
-}
-
-std::optional<Gaps> Cache::current() const {
-  return file_.empty() ? std::nullopt : read_gaps(file_);
-}
-
-std::optional<Gaps> Cache::previous() const {
-  std::error_code error;
-  const fs::file_time_type own = fs::last_write_time(file_, error);
-  if (error) return std::nullopt;
-  std::pair<fs::file_time_type, fs::path> latest(fs::file_time_type::min(), "");
-  for (const fs::directory_entry& entry : fs::directory_iterator(file_.parent_path(), error)) {
-    const fs::file_time_type time = entry.last_write_time(error);
-    if (!error && time < own) latest = std::max(latest, std::pair(time, entry.path()));
-  }
-  // Under one version, a difference comes from our own way of calling it.
-  return read_gaps(latest.second, version_);
-}
-
-void Cache::save(const Gaps& gaps) const try {
-  if (file_.empty()) return;
+void Cache::save(const Gaps& gaps) const {
   Json lacks = Json::object();
-  for (const auto& [op, lacked] : gaps.ops) {
-    Json& entry = lacks[op] = {{"dtypes", Json::array()}, {"traits", lacked.traits}};
-    for (const DType dtype : lacked.dtypes.members()) entry["dtypes"].push_back(to_string(dtype));
-  }
-  write_file(file_, json_line({{"format", kCacheFormat},
-                               {"version", version_},
-                               {"newest_opset", gaps.newest_opset},
-                               {"lacks", lacks}}));
-} catch (const InputError&) {
-  return;
+  for (const auto& [op, lacked] : gaps.ops)
+    lacks[op] = {{"dtypes", dtypes_json(lacked.dtypes)}, {"traits", lacked.traits}};
+  try_to_write(file_, {{"newest_opset", gaps.newest_opset}, {"lacks", lacks}});
+}
+
+History::History(const std::string& name) {
+  // Two projects may each have a "python:adapter.py".
+  const fs::path own_file = TargetOptions{.name = name}.argument();
+  std::error_code absent;
+  const fs::path place = fs::exists(own_file, absent) ? fs::absolute(own_file, absent) : "";
+  file_ = file_for(name, "passed " + place.lexically_normal().string());
+}
+
+DTypesByOp History::load() const try {
+  const Json json = parse_json(read_file(file_, limits::kJsonBytes));
+  DTypesByOp passed;
+  for (const auto& [op, names] : JsonView(json)["passed"].members())
+    passed[op] = read_dtypes(names.items());
+  return passed;
+} catch (const std::runtime_error&) {
+  return {};
+}
+
+void History::add(const DTypesByOp& passed) const {
+  DTypesByOp all = load();
+  for (const auto& [op, dtypes] : passed) all[op] = all[op] | dtypes;
+  Json ops = Json::object();
+  for (const auto& [op, dtypes] : all) ops[op] = dtypes_json(dtypes);
+  try_to_write(file_, {{"passed", ops}});
 }
 
 }  // namespace tgauge::support

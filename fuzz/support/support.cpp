@@ -39,33 +39,56 @@ DTypeSet dtypes_with(const Gaps& gaps, const OpDef& op) {
   return op.dtypes_in(gaps.newest_opset) - gaps.ops.find(op.name)->second.dtypes;
 }
 
+Shortcomings shortcomings_of(const Gaps& gaps, const Profile& profile, support::DTypesByOp passed) {
+  Shortcomings found;
+  const bool names_ops = !profile.ops.empty();
+  // The ops that the user can expect to be tested, and those of them that won't be.
+  size_t expected = 0;
+  std::vector<std::string> missing;
+  for (const OpDef* op : all_ops()) {
+    if (!profile.allows(*op)) continue;
+    const std::string name(op->name);
+    const DTypeSet had = passed[name] & profile.dtypes;
+    const bool is_expected = !profile.dtypes_of(*op).empty() && (names_ops || !had.empty());
+    if (is_expected) ++expected;
+    if (!gaps.ops.contains(name)) {
+      ++found.untried;
+      continue;
+    }
+    const DTypeSet has = dtypes_with(gaps, *op) & profile.dtypes;
+    if (has.empty() && !profile.dtypes_of(*op).empty()) found.lacking.push_back(name);
+    const DTypeSet lost = had - has;
+    if (!lost.empty()) found.lost.push_back(fmt::format("{} on {}", name, to_string(lost)));
+    if (!lost.empty() && names_ops) found.gone.push_back(name);
+    if (has.empty() && is_expected) missing.push_back(name);
+  }
+  // This holds without a history too, which a fresh machine lacks.
+  if (2 * missing.size() > expected) found.gone = std::move(missing);
+  return found;
+}
+
 }  // namespace
 
 Support learn_support(Target& target, const SupportOptions& options) {
   if (!target.has_gaps()) return {};
-  const support::Cache cache(options.name, target.version(), target.revision());
-  Gaps gaps = cache.current().value_or(Gaps());
+  const support::Cache cache(options.name, target);
+  Gaps gaps = cache.load().value_or(Gaps());
   if (learn_more(target, options, gaps)) cache.save(gaps);
   if (gaps.ops.empty()) return {};
+  Shortcomings shortcomings =
+      shortcomings_of(gaps, options.profile, support::History(options.name).load());
+  return {std::make_shared<const Gaps>(std::move(gaps)), std::move(shortcomings)};
+}
 
-  const Gaps before = cache.previous().value_or(Gaps());
-  Support support;
-  for (const OpDef* op : all_ops()) {
-    if (!options.profile.allows(*op)) continue;
-    if (!gaps.ops.contains(op->name)) {
-      ++support.untried;
-      continue;
+void remember_passes(const Target& target, const std::string& name, const Tally& passed) {
+  if (!target.has_gaps() || passed.cases == 0) return;
+  support::DTypesByOp dtypes;
+  for (const auto& [op, counts] : passed.ops) {
+    for (size_t i = 0; i < counts.size(); ++i) {
+      if (counts[i] > 0) dtypes[op] = dtypes[op] | DTypeSet{kAllDTypes[i]};
     }
-    const DTypeSet dtypes = dtypes_with(gaps, *op);
-    if ((dtypes & options.profile.dtypes).empty() && !options.profile.dtypes_of(*op).empty()) {
-      support.lacking.emplace_back(op->name);
-    }
-    const DTypeSet lost =
-        before.ops.contains(op->name) ? dtypes_with(before, *op) - dtypes : DTypeSet();
-    if (!lost.empty()) support.lost.push_back(fmt::format("{} on {}", op->name, to_string(lost)));
   }
-  support.gaps = std::make_shared<const Gaps>(std::move(gaps));
-  return support;
+  support::History(name).add(dtypes);
 }
 
 }  // namespace tgauge

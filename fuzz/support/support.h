@@ -3,9 +3,9 @@
 #include <functional>
 #include <memory>
 #include <string>
-#include <vector>
 
 #include "backends/target.h"
+#include "corpus/summary.h"
 #include "ir/case/profile.h"
 
 namespace tgauge {
@@ -14,12 +14,7 @@ namespace tgauge {
 struct Support {
   /// Null if it is not known to lack anything.
   std::shared_ptr<const Gaps> gaps;
-  /// The ops of the profile that it lacks altogether.
-  std::vector<std::string> lacking;
-  /// What the version before it had and it lacks, such as "Erf on f64".
-  std::vector<std::string> lost;
-  /// The ops of the profile that there was no time to try.
-  int64_t untried = 0;
+  Shortcomings shortcomings;
 };
 
 struct SupportOptions {
@@ -32,7 +27,11 @@ struct SupportOptions {
   std::function<void(std::string_view op)> on_op;
 };
 
-/// Learns what a target lacks, or recalls it from the user's cache folder if its version is known.
+/// Learns what a target lacks, or recalls it from the user's cache folder if the compiler is
+/// known to be the same.
 Support learn_support(Target& target, const SupportOptions& options);
+
+/// Notes the ops and dtypes of these passing cases, so that later campaigns notice their loss.
+void remember_passes(const Target& target, const std::string& name, const Tally& passed);
 
 }  // namespace tgauge

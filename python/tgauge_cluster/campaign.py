@@ -9,6 +9,10 @@ from typing import Any
 Json = dict[str, Any]
 
 
+def printable(text: str) -> str:
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
 class Exit(IntEnum):
     """The statuses of `tgauge`."""
 

@@ -14,7 +14,7 @@ from dataclasses import fields
 from dask.utils import parse_timedelta
 from distributed import Client, LocalCluster
 
-from .campaign import Campaign, ClusterError, Exit, Json
+from .campaign import Campaign, ClusterError, Exit, Json, printable
 from .driver import log, run_campaign
 
 Reader = Callable[[str], object]
@@ -102,10 +102,6 @@ def catch_interrupts() -> threading.Event:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, on_signal)
     return stop
-
-
-def printable(text: str) -> str:
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
 def finding_text(finding: Json) -> str:

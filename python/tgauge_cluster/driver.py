@@ -19,7 +19,8 @@ import cloudpickle
 from distributed import Client, Event, Future, KilledWorker
 
 from .archive import pack
-from .campaign import Campaign, ClusterError, Exit, Json, Result
+from .campaign import Campaign, ClusterError, Exit, Json, Result, printable
+from .doubts import Evidence
 from .folder import OutFolder, Split
 from .slices import Outcome, Slice, run_slice
 
@@ -103,6 +104,8 @@ class Driver:
         self.error: ClusterError | None = None
         self.has_news = False
         self.is_full = False
+        self.evidence = Evidence()
+        self.finished_shards = 0
 
     def run(self, stop: threading.Event) -> Result:
         log.info("fuzzing with seed %d; shards: %d", self.split.seed, self.split.shards)
@@ -130,7 +133,7 @@ class Driver:
                 self.client.cancel(list(self.running))
         if self.error:
             raise self.error
-        return Result(self.status(), self.summary)
+        return self.result()
 
     def merge_saved_shards(self) -> None:
         """An earlier driver may have been killed between saving a shard and merging it."""
@@ -220,6 +223,7 @@ class Driver:
     def go_on(self, shard: Shard, summary: Json, is_news: bool) -> None:
         self.known |= {finding["id"] for finding in summary["findings"] if finding["known"]}
         self.fixed |= {fixed["id"] for fixed in summary["fixed"]}
+        self.evidence.add_slice(summary)
         self.has_news |= is_news
         self.is_full |= summary["full"]
         if self.is_full or (is_news and "--stop-on-finding" in self.campaign.flags):
@@ -230,6 +234,8 @@ class Driver:
         runs = self.campaign.runs
         if runs is None or shard.index + summary["total_cases"] * self.split.shards < runs:
             self.submit(shard)
+        else:
+            self.finished_shards += 1
 
     def merge(self, packed_folders: list[bytes]) -> Json:
         self.summary = self.out.merge(packed_folders) | {"seed": self.split.seed}
@@ -246,15 +252,21 @@ class Driver:
                 self.announced.add(finding["id"])
                 self.on_finding(finding)
 
-    def status(self) -> Exit:
+    def doubts(self) -> list[str]:
         if self.has_news:
-            return Exit.FINDING
-        targets = self.summary["targets"] if self.summary else []
-        decided = min((target["decided"] for target in targets), default=0)
-        if self.is_full:
-            log.warning("inconclusive: a shard stopped at --max-findings")
-        elif decided < self.campaign.min_decided:
-            log.warning("inconclusive: only %.0f%% of the work was judged", 100 * decided)
-        else:
-            return Exit.CLEAN
-        return Exit.INCONCLUSIVE
+            return []
+        was_done = self.finished_shards == self.split.shards and not self.evidence.has_cases
+        if was_done and self.summary:
+            self.evidence.add_earlier_runs(self.summary)
+        doubts = self.evidence.doubts(self.campaign.min_decided)
+        return [*doubts, "a shard stopped at --max-findings"] if self.is_full else doubts
+
+    def result(self) -> Result:
+        doubts = self.doubts()
+        for doubt in doubts:
+            log.warning("inconclusive: %s", printable(doubt))
+        if self.summary:
+            self.summary["inconclusive"] = doubts
+        if self.has_news:
+            return Result(Exit.FINDING, self.summary)
+        return Result(Exit.INCONCLUSIVE if doubts else Exit.CLEAN, self.summary)

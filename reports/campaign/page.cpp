@@ -30,6 +30,7 @@ std::string title_of(const Totals& totals) {
   for (const Finding& finding : totals.findings) compilers.insert(compiler_text(finding.subject));
   std::string what =
       totals.findings.empty() ? "No failure found" : amount(std::ssize(totals.findings), "finding");
+  if (!totals.doubts.empty()) what = "Inconclusive campaign";
   if (compilers.empty()) return what;
   return what + " on " +
          (compilers.size() > kMostNamed ? amount(std::ssize(compilers), "target")
@@ -49,6 +50,11 @@ std::string period_of(const std::vector<Stream>& streams) {
   const std::string start = html::moment_text(first);
   const std::string end = html::moment_text(last);
   return start == end ? start : start + " to " + end;
+}
+
+Markup doubts_of(const Totals& totals) {
+  if (totals.doubts.empty()) return {};
+  return element("p.lead", "A bug could have gone unnoticed: " + join(totals.doubts, "; ") + ".");
 }
 
 Markup tiles_of(const Totals& totals, double seconds) {
@@ -99,7 +105,7 @@ std::string campaign_page(const CampaignRecord& record) {
   return html::document(
       {.title = title_of(totals),
        .introduction =
-           html::sequence(element("p.lead", period_of(record.streams)),
+           html::sequence(element("p.lead", period_of(record.streams)), doubts_of(totals),
                           tiles_of(totals, clock.seconds()), history_charts(record, clock)),
        .sections = {{"findings", "Findings", findings_section(record)},
                     {"verdicts", "Verdicts", verdicts_section(totals.targets)},

@@ -206,10 +206,10 @@ def test_a_resumed_campaign_says_which_findings_stand(tgauge, adapter):
     [again] = tgauge(*campaign, *target, status=1).lines
     assert (again["cases"], again["total_cases"]) == (0, 5)
     assert again["findings"] == [first | {"earlier": True}]
-    tgauge(*campaign, *target, "--known", "out", status=0)
+    assert "no case passed" in tgauge(*campaign, *target, "--known", "out", status=4).stderr
 
     adapter(MANY_BUGS.replace('"Cos"', '"Sin"'))
-    [mended] = tgauge(*campaign, *target, status=0).lines
+    [mended] = tgauge(*campaign, *target[:2], "--runs", 1, "--json", status=0).lines
     assert mended["findings"] == []
     assert [fixed["id"] for fixed in mended["fixed"]] == [first["id"]]
 
@@ -356,7 +356,7 @@ def test_a_reduction_that_was_cut_short_is_no_news_and_is_finished_later(tgauge,
             lambda: list(tmp_path.glob("out/unreduced/*")), running, lambda: [running.pid]
         )
     [partial] = summary["findings"]
-    assert (partial["partial"], partial["known"], running.returncode) == (True, True, 0)
+    assert (partial["partial"], partial["known"], running.returncode) == (True, True, 4)
 
     (tmp_path / "slow").unlink()
     [finished] = tgauge(*campaign, "--out", "out", "--json", status=1).lines[-1]["findings"]

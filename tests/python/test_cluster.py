@@ -10,7 +10,7 @@ import time
 import distributed
 import psutil
 import pytest
-from program import PROGRAM
+from program import PROGRAM, ROOT
 
 DRIVER = PROGRAM.parent / "tgauge-cluster"
 
@@ -145,6 +145,32 @@ def test_a_sent_program_runs_in_a_scratch_folder_until_the_time_is_up(drive, pro
     assert summary["verdicts"]["unsupported"] == summary["cases"] > 0
     assert "inconclusive" in errors
     assert (tmp_path / "where").read_text().endswith("/sent\n")
+
+
+def test_earlier_passes_do_not_hide_a_compiler_that_has_died(tgauge, drive, program, tmp_path):
+    negate = "from starter import main; main()"
+    kit = ROOT / "examples/contest/kit"
+    target = program(
+        f"#!/bin/sh\n[ -e '{tmp_path}/dead' ] && exit 1\n"
+        f"PYTHONPATH='{kit}' exec {sys.executable} -B -c '{negate}' \"$@\"\n"
+    )
+    flags = f"--target {target} --ops Neg --dtypes f32 --opset 18 --nodes 1 --seed 1"
+    (tmp_path / "dead").touch()
+    tgauge("fuzz", *flags.split(), "--runs", 3, "--out", "known", status=1)
+    (tmp_path / "dead").unlink()
+    for _ in range(2):  # The second has nothing left to do.
+        finish(drive(f"{flags} --shards 1 --runs 6"), 0)
+    (tmp_path / "dead").touch()
+    (summary,), errors = finish(drive(f"{flags} --runs 8 --known known"), 4)
+    assert summary["inconclusive"] == ["no case passed, of 2 that ran"]
+    assert "inconclusive: no case passed" in errors
+
+
+def test_a_dead_baseline_makes_the_cluster_inconclusive(drive, program):
+    baseline = program("#!/bin/sh\nexit 1\n")
+    flags = f"--target loops --baseline {baseline} --contract portable --seed 1 --runs 60"
+    _, errors = finish(drive(f"{flags} --shards 2 --workers 1"), 4)
+    assert "the baseline answered 0 of" in errors
 
 
 def test_a_shard_that_is_always_lost_ends_the_campaign(drive, program, tmp_path):
