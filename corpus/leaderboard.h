@@ -35,7 +35,8 @@ struct Result {
   std::optional<Cause> cause;
   /// Under scoring by cause: its cause's id, or the name that the organiser gave it.
   std::string group;
-  /// Only for a case that it got right, and whose answer depends on its inputs.
+  /// Only for a case that it got right, if not at the first try, and whose answer depends on its
+  /// inputs.
   std::optional<Timing> timing;
 
   bool failed() const { return verdict != Verdict::Pass; }
@@ -104,8 +105,12 @@ struct CompilerScore {
   int64_t failed = 0;
   int64_t flaky = 0;
   int64_t timed = 0;
-  /// The geometric mean, over the timed cases, of the best run time divided by its own.
+  /// The geometric mean of the best run time divided by its own, which is the cap on time where it
+  /// gave no right answer.
   double speed = 0;
+  /// What the noise in its runs leaves possible.
+  double least_speed = 0;
+  double most_speed = 0;
   /// Medians over the timed cases.
   std::optional<double> compile_seconds;
   double run_seconds = 0;

@@ -7,6 +7,7 @@
 #include "ir/json/case_json.h"
 #include "judge/admission/referee.h"
 #include "judge/compilers/field.h"
+#include "judge/compilers/stamps.h"
 #include "judge/digest.h"
 #include "judge/journal.h"
 #include "judge/scoring/scores.h"
@@ -49,7 +50,7 @@ class Contest {
     for (const Submission& submission : submissions_) {
       if (!submission.cases.empty()) authors.push_back(submission.author);
     }
-    score(board_, authors, rules_.scoring);
+    score(board_, authors, rules_);
     if (events_.scored) events_.scored(board_);
     return std::move(board_);
   }
@@ -106,7 +107,12 @@ class Contest {
     workspace_.emplace(options_.out);
     field_.prepare(options_.jobs, {options_.submissions, options_.out}, options_.wants_sandbox,
                    [this] { return must_stop(); });
-    board_.seed = journal_.emplace(options_.out / "journal.jsonl", options_.seed).seed();
+    journal_.emplace(options_.out / "journal.jsonl",
+                     Opening{options_.seed, rules_.admission.contract,
+                             rules_.keeps_contract_version, stamp_of_system()});
+    rules_.admission.contract = journal_->contract();
+    board_.contract = journal_->contract().name;
+    board_.seed = journal_->seed();
   }
 
   void work(int job) {
@@ -207,7 +213,7 @@ class Contest {
   }
 
   const ContestOptions& options_;
-  const Rules& rules_;
+  Rules rules_;
   const ContestEvents& events_;
   std::vector<Submission> submissions_;
   Field field_;

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 #include <random>
 
+#include "ir/case/contract_versions.h"
 #include "ir/json/document.h"
 
 namespace tgauge::judge {
@@ -71,19 +72,34 @@ uint64_t drawn_seed() {
 
 }  // namespace
 
-Journal::Journal(fs::path file, std::optional<uint64_t> seed) : file_(std::move(file)) {
-  const auto [length, stored_seed] = read();
+Journal::Journal(fs::path file, const Opening& opening)
+    : file_(std::move(file)), contract_(opening.contract) {
+  const int64_t length = read();
   descriptor_ = Descriptor(open(file_.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
   require(descriptor_.get() >= 0 && ftruncate(descriptor_.get(), length) == 0, "can't write {}: {}",
           in_quotes(file_.string()), std::generic_category().message(errno));
-  seed_ = seed.value_or(stored_seed.value_or(drawn_seed()));
-  if (seed_ != stored_seed) append(json_line({{"format", kJournalFormat}, {"seed", seed_}}));
+  if (header_ && opening.keeps_contract_version) {
+    contract_ = header_->contract.empty() ? first_version(opening.contract)
+                                          : version_named(opening.contract, header_->contract);
+  }
+  const Header now{opening.seed.value_or(header_ ? header_->seed : drawn_seed()), contract_.name,
+                   opening.system};
+  if (now == header_) return;
+  begin(now);
+  append(json_line({{"format", kJournalFormat},
+                    {"seed", now.seed},
+                    {"contract", now.contract},
+                    {"system", now.system}}));
 }
 
-std::pair<int64_t, std::optional<uint64_t>> Journal::read() {
+void Journal::begin(Header header) {
+  if (header_ && !header_->system.empty() && header_->system != header.system) results_.clear();
+  header_ = std::move(header);
+}
+
+int64_t Journal::read() {
   std::ifstream lines(file_);
   int64_t length = 0;
-  std::optional<uint64_t> seed;
   int64_t number = 0;
   // A last line without its end was cut short.
   for (std::string line; std::getline(lines, line) && !lines.eof();
@@ -94,14 +110,17 @@ std::pair<int64_t, std::optional<uint64_t>> Journal::read() {
                const Json json = parse_json(line);
                const JsonView root(json);
                root.expect_format(kJournalFormat);
-               if (const auto stored = root.find("seed")) {
-                 seed = stored->unsigned_integer();
+               const auto text = [&](std::string_view key) {
+                 return root.find(key) ? root[key].text() : "";
+               };
+               if (const auto seed = root.find("seed")) {
+                 begin({seed->unsigned_integer(), text("contract"), text("system")});
                } else {
                  results_[root["key"].text()] = read_result(root);
                }
              });
   }
-  return {length, seed};
+  return length;
 }
 
 void Journal::append(const std::string& line) {

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "ir/base/units.h"
+#include "ir/case/contract_versions.h"
 #include "ir/json/contract_json.h"
 #include "ir/json/profile_json.h"
 
@@ -163,6 +164,9 @@ Rules read_rules(const JsonView& json, const fs::path& folder) {
   Rules rules{.surroundings = read_surroundings(json, folder), .scoring = read_scoring(json)};
   if (const auto title = json.find("title")) rules.title = title->text();
   read_admission(json, rules.admission);
+  if (const auto contract = json.find("contract"))
+    rules.keeps_contract_version =
+        contract->json().is_string() && leaves_version_open(contract->text());
   read_caps(json, "runs", rules.runs);
   read_caps(json, "builds", rules.builds);
   read_caps(json, "reference", rules.reference);

@@ -70,7 +70,7 @@ struct Scoring {
   bool flaky_counts = true;
   /// Of a compiler's correctness.
   double hidden_share = 0.5;
-  /// The least that gets a rank for speed. Else it would pay to answer only what one is fast at.
+  /// The least that gets a rank for speed.
   double correctness_for_speed = 0.5;
   std::vector<Group> groups;
 };
@@ -80,6 +80,8 @@ struct Rules {
 
   std::string title = "Leaderboard";
   Admission admission;
+  /// Nobody chose a version of the contract, so a contest keeps the one that it began under.
+  bool keeps_contract_version = true;
   Caps runs{Seconds(20), Seconds(10), int64_t{4} << 30, 128, 64 << 20};
   Caps builds{Seconds(600), Seconds(1200), int64_t{4} << 30, 256, 1 << 30};
   Caps reference{Seconds(120), Seconds(60), int64_t{4} << 30, 4, 1 << 20};

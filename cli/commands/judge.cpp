@@ -2,6 +2,7 @@
 #include <thread>
 
 #include "cli/commands/commands.h"
+#include "ir/case/contract_versions.h"
 #include "judge/contest.h"
 #include "reports/contest/json.h"
 #include "reports/contest/publish.h"
@@ -12,6 +13,37 @@ namespace {
 
 using contest::Entry;
 using contest::Leaderboard;
+
+/// The scores leave these out, but an author's trial run must not end as if all were well.
+bool breaks_its_authors_compiler(const Leaderboard& board, const Entry& entry) {
+  for (size_t i = 0; i < entry.results.size(); ++i) {
+    const contest::Compiler& compiler = board.compilers[i];
+    if (compiler.is_entered() && compiler.author == entry.author && compiler.problem.empty() &&
+        entry.results[i].failed() && !entry.results[i].flaky)
+      return true;
+  }
+  return false;
+}
+
+Exit status_of_scores(const Leaderboard& board) {
+  const auto is_own_goal = [&](const Entry& entry) {
+    return breaks_its_authors_compiler(board, entry);
+  };
+  if (std::ranges::any_of(board.compiler_scores, &contest::CompilerScore::failed) ||
+      std::ranges::any_of(board.entries, is_own_goal))
+    return Exit::Finding;
+  Exit status = Exit::Clean;
+  for (const contest::CompilerScore& score : board.compiler_scores) {
+    if (score.passed > 0) continue;
+    const contest::Compiler& compiler = board.compilers[score.compiler];
+    fmt::print(stderr, "tgauge: inconclusive: {} wasn't judged, since {}\n",
+               printable(compiler.name),
+               compiler.problem.empty() ? "no admitted case of another author's ran on it"
+                                        : "it was refused or couldn't be built");
+    status = Exit::Inconclusive;
+  }
+  return status;
+}
 
 struct Judge {
   std::string submissions;
@@ -57,7 +89,10 @@ struct Judge {
   judge::Rules rules() const {
     judge::Rules rules = rules_file.empty() ? judge::Rules() : judge::load_rules(rules_file);
     const CheckerOptions given = limits.options();
-    if (given.contract) rules.admission.contract = *given.contract;
+    if (given.contract) {
+      rules.admission.contract = *given.contract;
+      rules.keeps_contract_version = leaves_version_open(limits.contract.name);
+    }
     if (!limits.timeout.empty()) rules.runs.time = rules.runs.cpu_time = given.target.timeout;
     if (!limits.memory.empty()) rules.runs.memory_bytes = given.target.memory_bytes;
     return rules;
@@ -65,6 +100,8 @@ struct Judge {
 
   judge::ContestOptions options() const {
     require(admit_only || !out.empty(), "give --out DIR for the leaderboard, or --admit-only");
+    require(limits.fault.empty() || !targets.empty(),
+            "--fault plants a fault in a built-in target; add one, such as --target cpu");
     return {
         .submissions = submissions,
         .targets = admit_only ? std::vector<Subject>() : limits.subjects(targets),
@@ -78,21 +115,13 @@ struct Judge {
   }
 
   Exit status_of(const Leaderboard& board) const {
-    if (admit_only) {
-      const bool is_all_admitted =
-          std::ranges::all_of(board.entries, &Entry::admitted) &&
-          std::ranges::all_of(board.compilers, [](const contest::Compiler& compiler) {
-            return compiler.problem.empty();
-          });
-      return is_all_admitted ? Exit::Clean : Exit::BadInput;
-    }
-    if (std::ranges::any_of(board.compiler_scores, &contest::CompilerScore::failed))
-      return Exit::Finding;
-    if (std::ranges::any_of(board.compiler_scores, &contest::CompilerScore::passed))
-      return Exit::Clean;
-    fmt::print(stderr,
-               "tgauge: inconclusive: no admitted case ran on a compiler of another author's\n");
-    return Exit::Inconclusive;
+    if (!admit_only) return status_of_scores(board);
+    const bool is_all_admitted =
+        std::ranges::all_of(board.entries, &Entry::admitted) &&
+        std::ranges::all_of(board.compilers, [](const contest::Compiler& compiler) {
+          return compiler.problem.empty();
+        });
+    return is_all_admitted ? Exit::Clean : Exit::BadInput;
   }
 
   Exit run() const {
@@ -101,9 +130,10 @@ struct Judge {
     int64_t judged = 0;
     const auto on_start = [&](const Leaderboard& board) {
       if (admit_only) return;
-      fmt::print(stderr, "judging {} on {} with seed {}\n",
+      fmt::print(stderr, "judging {} on {} under {} with seed {}\n",
                  counted(std::ssize(board.entries), "case"),
-                 counted(std::ssize(board.compilers), "compiler"), board.seed);
+                 counted(std::ssize(board.compilers), "compiler"), printable(board.contract),
+                 board.seed);
     };
     const auto on_entry = [&](const Leaderboard& board, const Entry& entry) {
       status.clear();

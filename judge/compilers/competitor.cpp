@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "backends/identity.h"
 #include "fuzz/findings/investigation.h"
 #include "judge/digest.h"
 #include "judge/median.h"
@@ -22,7 +23,11 @@ Competitor::Competitor(const Package& package, const Sandbox& sandbox, const Rul
     : checker_(std::make_unique<EnteredCompiler>(package, sandbox, rules.runs)),
       entered_(static_cast<EnteredCompiler*>(&checker_.target())) {}
 
-std::string Competitor::identity() { return digest({version(), checker_.target().revision()}); }
+std::optional<std::string> Competitor::identity() {
+  // An entered compiler's version is a digest of all its files.
+  if (entered_ == nullptr && !identity_of(checker_.target())) return std::nullopt;
+  return digest({version(), checker_.target().revision()});
+}
 
 Competitor::Step Competitor::compile(const InputSet& set) {
   const Clock::time_point start = Clock::now();
@@ -71,8 +76,11 @@ contest::Result Competitor::try_case(const Admitted& admitted, int64_t timed_run
   contest::Result result = attempt(admitted, timed_runs);
   // From the start, since a failure may need the runs before it.
   const int repeats = result.verdict == Verdict::Timeout ? 1 : 2;
-  for (int i = 0; i < repeats && result.failed() && !result.flaky; ++i)
-    result.flaky = !attempt(admitted, timed_runs).failed();
+  for (int i = 0; i < repeats && result.failed() && !result.flaky; ++i) {
+    const contest::Result again = attempt(admitted, timed_runs);
+    result.flaky = !again.failed();
+    result.timing = again.timing;
+  }
   if (entered_ != nullptr) entered_->forget();
   return result;
 }

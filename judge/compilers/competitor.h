@@ -14,8 +14,8 @@ class Competitor {
   explicit Competitor(const CheckerOptions& options) : checker_(options) {}
   Competitor(const Package& package, const Sandbox& sandbox, const Rules& rules);
 
-  /// Changes whenever the compiler does, as far as it tells.
-  std::string identity();
+  /// Changes whenever the compiler does. Returns `nullopt` if it could change unseen.
+  std::optional<std::string> identity();
   std::string version() { return checker_.target().version(); }
 
   /// Compiles the case and checks a run on each set of inputs, until one fails. `timed_runs` of

@@ -2,40 +2,19 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
+#include <random>
 
+#include "judge/compilers/stamps.h"
 #include "judge/digest.h"
 
 namespace tgauge::judge {
 
 namespace {
 
-/// A mended kit or mount may change any entered compiler's results.
-void describe_files(const fs::path& path, const std::vector<fs::path>& secrets,
-                    std::vector<std::string>& lines) {
-  std::error_code error;
-  const fs::file_status status = fs::symlink_status(path, error);
-  const bool is_file = fs::is_regular_file(status);
-  const auto is_here = [&](const fs::path& secret) { return fs::equivalent(path, secret, error); };
-  if (path.filename() == "__pycache__" ||
-      (fs::is_directory(status) && std::ranges::any_of(secrets, is_here)))
-    return;
-  lines.push_back(
-      fmt::format("{} {} {} {}", path.string(), static_cast<int>(status.permissions()),
-                  is_file ? fs::file_size(path, error) : 0,
-                  is_file ? fs::last_write_time(path, error).time_since_epoch().count() : 0));
-  if (!fs::is_directory(status)) return;
-  for (fs::directory_iterator entry(path, error); !error && entry != fs::directory_iterator();
-       entry.increment(error))
-    describe_files(entry->path(), secrets, lines);
-}
-
-std::string identity_of(const Surroundings& surroundings, const std::vector<fs::path>& secrets) {
-  std::vector<std::string> lines;
-  for (const fs::path& mount : surroundings.mounts)
-    describe_files(fs::canonical(mount), secrets, lines);
-  if (!surroundings.kit.empty()) describe_files(fs::canonical(surroundings.kit), secrets, lines);
-  std::ranges::sort(lines);
-  return digest(lines);
+/// For a compiler that may have changed unseen. No earlier result has it in its key.
+std::string identity_for_one_run() {
+  std::random_device device;
+  return fmt::format("{} {} {}", device(), device(), device());
 }
 
 }  // namespace
@@ -85,7 +64,7 @@ void Field::prepare(int jobs, const std::vector<fs::path>& secrets, bool wants_s
   const bool has_entered =
       std::ranges::any_of(members_, [](const Member& member) { return member.package != nullptr; });
   sandbox_.emplace(rules_.surroundings, secrets, wants_sandbox && has_entered, must_stop);
-  const std::string files = has_entered ? identity_of(rules_.surroundings, secrets) : "";
+  const std::string files = has_entered ? stamp_of(rules_.surroundings, secrets) : "";
   const std::string conditions =
       json_line({product_version(), caps_json(rules_.runs), caps_json(rules_.builds),
                  rules_.admission.fresh_inputs, wants_sandbox, rules_.surroundings.environment});
@@ -104,8 +83,11 @@ void Field::prepare(int jobs, const std::vector<fs::path>& secrets, bool wants_s
               : std::make_unique<Competitor>(CheckerOptions{options}));
     }
     if (!member.about.is_entered()) member.about.version = member.competitors.front()->version();
+    std::optional<std::string> identity = member.competitors.front()->identity();
+    // Outside the sandbox, an entry may call anything on the machine.
+    if (member.about.is_entered() && !wants_sandbox) identity.reset();
     member.key = digest({conditions, member.about.is_entered() ? files : "", subject.target,
-                         subject.fault, member.competitors.front()->identity()});
+                         subject.fault, identity.value_or(identity_for_one_run())});
   }
 }
 

@@ -4,25 +4,14 @@
 #include <cmath>
 #include <set>
 
-#include "judge/median.h"
 #include "judge/scoring/causes.h"
+#include "judge/scoring/counting.h"
+#include "judge/scoring/speed.h"
 
 namespace tgauge::judge {
 namespace {
 
 using namespace contest;  // NOLINT(google-build-using-namespace): this file is about nothing else
-
-/// A timeout that doesn't come again says more of the machine than of the compiler.
-bool counts_as_failure(const Result& result, const Scoring& rules) {
-  return result.failed() &&
-         (!result.flaky || (rules.flaky_counts && result.verdict != Verdict::Timeout));
-}
-
-/// Nobody gains by breaking their own compiler, or by feeding it what it can do.
-bool counts_for(const Entry& entry, const Compiler& compiler) {
-  return entry.admitted && compiler.problem.empty() &&
-         (entry.is_hidden() || entry.author != compiler.author);
-}
 
 /// Sums in another order, or thirds, must not split a tie.
 double rounded(double score) { return std::round(score * 1e9) / 1e9; }
@@ -132,66 +121,18 @@ void score_correctness(const Leaderboard& board, const Scoring& rules, CompilerS
   score.correctness = rounded(std::lerp(of_submitted, of_hidden, rules.hidden_share));
 }
 
-/// For each entry, the shortest run among the entered compilers, or among the organiser's. Those
-/// run in a worker that is up already, so the two kinds don't compare.
-std::vector<double> best_times(const Leaderboard& board, bool of_entered) {
-  std::vector<double> best(board.entries.size(), INFINITY);
-  for (size_t i = 0; i < best.size(); ++i) {
-    const Entry& entry = board.entries[i];
-    for (size_t compiler = 0; compiler < entry.results.size(); ++compiler) {
-      const std::optional<Timing>& timing = entry.results[compiler].timing;
-      if (timing && board.compilers[compiler].is_entered() == of_entered &&
-          counts_for(entry, board.compilers[compiler]))
-        best[i] = std::min(best[i], timing->run);
-    }
-  }
-  return best;
-}
-
-void score_speed(const Leaderboard& board, const std::vector<double>& best, CompilerScore& score) {
-  std::set<std::string> seen;
-  std::map<std::string, std::vector<double>> ratios;
-  std::vector<double> compiles;
-  std::vector<double> runs;
-  std::vector<double> spreads;
-  for (size_t i = 0; i < board.entries.size(); ++i) {
-    const Entry& entry = board.entries[i];
-    if (!counts_for(entry, board.compilers[score.compiler])) continue;
-    const std::optional<Timing>& timing = entry.results[score.compiler].timing;
-    if (!timing || !seen.insert(entry.identity).second) continue;
-    ratios[entry.author].push_back(std::log(best[i] / timing->run));
-    if (timing->compile) compiles.push_back(*timing->compile);
-    runs.push_back(timing->run);
-    spreads.push_back(timing->spread());
-  }
-  score.timed = std::ssize(runs);
-  if (runs.empty()) return;
-  std::vector<double> by_author;
-  by_author.reserve(ratios.size());
-  for (const auto& [author, logs] : ratios) by_author.push_back(mean_of(logs));
-  score.speed = std::exp(mean_of(by_author));
-  if (!compiles.empty()) score.compile_seconds = median(compiles);
-  score.run_seconds = median(runs);
-  score.spread = median(spreads);
-}
-
-void score_compilers(Leaderboard& board, const Scoring& rules) {
-  const std::array best = {best_times(board, false), best_times(board, true)};
+void score_compilers(Leaderboard& board, const Rules& rules) {
   std::vector<CompilerScore>& scores = board.compiler_scores;
   scores.resize(board.compilers.size());
   std::vector<CompilerScore*> entered;
   for (size_t i = 0; i < scores.size(); ++i) {
-    const bool is_entered = board.compilers[i].is_entered();
     scores[i].compiler = i;
-    score_correctness(board, rules, scores[i]);
-    score_speed(board, best[is_entered ? 1 : 0], scores[i]);
-    if (is_entered && board.compilers[i].problem.empty()) entered.push_back(&scores[i]);
+    score_correctness(board, rules.scoring, scores[i]);
+    if (board.compilers[i].is_entered() && board.compilers[i].problem.empty())
+      entered.push_back(&scores[i]);
   }
   rank_by(entered, &CompilerScore::rank, &CompilerScore::correctness);
-  std::erase_if(entered, [&](const CompilerScore* score) {
-    return score->timed == 0 || score->correctness < rules.correctness_for_speed;
-  });
-  rank_by(entered, &CompilerScore::speed_rank, &CompilerScore::speed);
+  score_speeds(board, rules);
   std::ranges::sort(scores, {}, [](const CompilerScore& score) {
     return std::tuple(score.rank == 0, -score.correctness, score.compiler);
   });
@@ -199,8 +140,8 @@ void score_compilers(Leaderboard& board, const Scoring& rules) {
 
 }  // namespace
 
-void score(Leaderboard& board, const std::vector<std::string>& authors, const Scoring& rules) {
-  score_authors(board, authors, rules);
+void score(Leaderboard& board, const std::vector<std::string>& authors, const Rules& rules) {
+  score_authors(board, authors, rules.scoring);
   score_compilers(board, rules);
 }
 

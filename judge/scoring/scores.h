@@ -7,6 +7,6 @@ namespace tgauge::judge {
 
 /// Fills in the scores, from the board's compilers and entries.
 void score(contest::Leaderboard& board, const std::vector<std::string>& authors,
-           const Scoring& rules);
+           const Rules& rules);
 
 }  // namespace tgauge::judge

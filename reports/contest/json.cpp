@@ -85,6 +85,8 @@ Json compiler_json(const Leaderboard& board, const CompilerScore& score) {
                {"flaky", score.flaky},
                {"speed_rank", rank_json(score.speed_rank)},
                {"speed", if_timed(score.speed)},
+               {"least_speed", if_timed(score.least_speed)},
+               {"most_speed", if_timed(score.most_speed)},
                {"timed", score.timed},
                {"compile_seconds", or_null(score.compile_seconds)},
                {"run_seconds", if_timed(score.run_seconds)},

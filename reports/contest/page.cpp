@@ -105,7 +105,7 @@ Markup speed_section(const Leaderboard& board) {
   std::vector<CompilerScore> scores = board.compiler_scores;
   std::erase_if(scores, [](const CompilerScore& score) { return score.timed == 0; });
   std::ranges::sort(scores, {}, [](const CompilerScore& score) {
-    return std::pair(score.speed_rank == 0, -score.speed);
+    return std::tuple(score.speed_rank == 0, score.speed_rank, -score.speed);
   });
   std::vector<Row> rows;
   rows.reserve(scores.size());
@@ -123,9 +123,10 @@ Markup speed_section(const Leaderboard& board) {
                {"Running", true},
                {"Spread", true}},
               rows,
-              "Only on cases that a compiler got right. A speed of 1 is the fastest on every case; "
-              "the organiser's compilers are compared among themselves. Times are medians, and the "
-              "spread is the range of a case's runs.");
+              "A speed of 1 is the fastest on every case, and a case without a right answer counts "
+              "as the cap on time. Speeds that noise can't separate share a rank. The organiser's "
+              "compilers are compared among themselves. Times are medians, and the spread is the "
+              "range of a case's runs.");
 }
 
 Markup cell_of(const Result& result) {

@@ -108,6 +108,7 @@ def test_the_correct_compiler_wins_and_is_timed_in_two_steps(lines):
     assert (compilers["forks"]["correctness"], compilers["forks"]["speed"]) == (0, None)
 
 
+@needs_sandbox
 def test_running_again_takes_every_result_from_the_journal(lines, out):
     journal = (out / "journal.jsonl").read_text()
     assert run(*JUDGING, "--out", out, "--jobs", 1, "--json", status=1).lines == lines

@@ -192,6 +192,20 @@ def test_answering_only_some_cases_gets_no_rank_for_speed(judge, write, tmp_path
     assert compilers["unbuilt"]["rank"] is None
 
 
+def test_a_compiler_that_was_not_judged_makes_the_contest_inconclusive(judge, write, tmp_path):
+    write("entries/a/1.json", NEGATION)
+    enter(tmp_path, "unbuilt", build="false")
+    compilers = by_name(judge("--target", "loops", status=4)["compilers"], "compiler")
+    assert [compilers[name]["passed"] for name in ("loops", "unbuilt")] == [1, 0]
+
+
+def test_failing_ones_own_case_costs_no_score_but_is_a_failure(judge, write, tmp_path):
+    write("entries/a/1.json", NEGATION)
+    write("entries/b/1.json", ZERO_MINUS)
+    enter(tmp_path, "b", "sys.exit(77) if b'Sub' in open(sys.argv[1], 'rb').read() else main()")
+    assert judge(status=1)["compilers"][0]["correctness"] == 1
+
+
 def test_names_stay_text(judge, write, tmp_path):
     names = ["=1+1", '<img src=x onerror="alert(1)">', 'a,"b"\n@c', "loops", "\x1b[31m"]
     for name in names:
@@ -224,6 +238,7 @@ def test_names_stay_text(judge, write, tmp_path):
         (["--out", "out"], "no compiler"),
         (["--target", "loops", "--out", "entries/results"], "among the submissions"),
         (["--target", "cpuu", "--out", "out"], "unknown target"),
+        (["--fault", "sub-from-zero", "--out", "out"], "add one"),
     ],
 )
 def test_bad_usage_is_explained(tgauge, write, flags, complaint):
