@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <malloc.h>
 
+#include <csignal>
 #include <new>
 
 #include "backends/linked/registry.h"
@@ -33,6 +34,8 @@ Exit run(int argc, char** argv, const std::vector<LinkedTarget>& targets) {
     if (argc >= 2 && std::string_view(argv[1]) == "worker")
       return static_cast<Exit>(serve_worker(argc > 2 ? argv[2] : ""));
     keep_freed_memory();
+    // A limit on the size of files is then an error like a full disk, and not the end.
+    std::signal(SIGXFSZ, SIG_IGN);
     if (argc == 2 && argv[1] == judge::Referee::kCommand)
       return static_cast<Exit>(judge::Referee::serve());
     return parse_and_run(argc, argv, define_commands);

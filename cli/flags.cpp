@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <csignal>
 #include <ctime>
-#include <fstream>
 
 #include "backends/target_flags.h"
 #include "ir/json/contract_json.h"
@@ -142,18 +141,6 @@ void define_min_decided(Parser& parser, double& share) {
       share);
 }
 
-void check_case_destination(const std::string& path) {
-  require(
-      !lowercase(path).ends_with(".onnx"),
-      "-o: this writes a case file, so name it .json; `tgauge export --format onnx` converts it");
-  std::error_code ignored;
-  if (path.ends_with(".json") || !fs::is_regular_file(path, ignored)) return;
-  char first = '{';
-  std::ifstream(path) >> first;
-  require(first == '{', "-o would overwrite {}, which is no case file; choose another path",
-          in_quotes(path));
-}
-
 void print(std::string_view text) {
   const bool written = std::fwrite(text.data(), 1, text.size(), stdout) == text.size();
   require(written && std::fflush(stdout) == 0, "can't write to standard output");
@@ -171,8 +158,6 @@ const std::atomic<bool>& catch_interrupts() {
   };
   action.sa_flags = SA_RESTART;
   for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
-  // A limit on the size of files is then an error like a full disk, and not the end.
-  std::signal(SIGXFSZ, SIG_IGN);
   return interrupted;
 }
 

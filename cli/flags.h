@@ -71,9 +71,6 @@ inline constexpr double kDefaultMinDecided = 0.5;
 inline constexpr const char* kOutOfMemory =
     "the case needs more memory than this process may use; raise the limit, or use smaller tensors";
 
-/// Rejects a path for a case file that names ONNX, or holds some other kind of file already.
-void check_case_destination(const std::string& path);
-
 /// Writes to standard output at once, so that a pipe sees each result as it comes.
 void print(std::string_view text);
 

@@ -142,21 +142,6 @@ void CaseFlags::refuse_outputs(std::string_view ignored_by) const {
           ignored_by);
 }
 
-void CaseFlags::refuse_overwriting(const fs::path& path, std::string_view flag,
-                                   const std::vector<fs::path>& written) const {
-  std::vector<fs::path> sources = {path, path / "case.json", path / "model.onnx"};
-  sources.insert(sources.end(), inputs.begin(), inputs.end());
-  sources.insert(sources.end(), outputs.begin(), outputs.end());
-  for (const fs::path& read : sources) {
-    for (const fs::path& place : written) {
-      std::error_code ignored;
-      require(!fs::equivalent(read, place, ignored),
-              "{} would overwrite {}, but the case itself is never changed; choose another path",
-              flag, in_quotes(read.string()));
-    }
-  }
-}
-
 std::vector<RunFiles> CaseFlags::runs(const std::string& path) const {
   return at_place(printable(path), [&] {
     std::vector<RunFiles> all = runs_at(path, inputs, outputs, !shapes.empty());

@@ -32,9 +32,6 @@ struct CaseFlags {
   std::string replay_flags() const;
   /// For a command or a target that would ignore --outputs.
   void refuse_outputs(std::string_view ignored_by) const;
-  /// Rejects `flag` if one of the files that it leads to is read for the case at `path`.
-  void refuse_overwriting(const fs::path& path, std::string_view flag,
-                          const std::vector<fs::path>& written) const;
 
   // The complaints of these begin with the path.
 

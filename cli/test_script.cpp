@@ -18,7 +18,7 @@ std::optional<std::string> TestScript::objection_to(const Case& candidate,
   const ScratchFolder folder;
   const bool as_onnx = has_onnx_form(candidate.graph);
   if (as_onnx && expected == nullptr) {
-    write_onnx_test(candidate, contract_, folder.path());
+    write_test_folder(candidate, legal_answer(candidate.graph, contract_), folder.path());
   } else if (as_onnx) {
     std::vector<Tensor> answer;
     for (const Expectation& output : *expected) answer.push_back(output.rounded());

@@ -14,12 +14,20 @@ bool has_better_case(const Finding& one, const Finding& other) {
 }
 
 Ledger::Ledger(Store& store) : store_(store) {
+  const std::vector<Stream> streams = store.database().streams();
   for (Finding& stored : read_findings(store.folder() / "findings")) {
     stored.earlier = true;
+    add_counts(counts_[stored.id], counts_of(stored, streams));
     findings_.try_emplace(stored.id, stored);
   }
   note({});
-  recount();
+  for (auto& [id, stored] : findings_) set_counts(stored, counts_[id]);
+}
+
+void Ledger::set_counts(Finding& finding, const Counts& counts) {
+  store_.record_counts(finding, counts);
+  finding.count = total_of(counts);
+  counts_[finding.id] = counts;
 }
 
 void Ledger::note(const Retests& retests) {
@@ -49,27 +57,39 @@ std::string Ledger::id_for(const Finding& failure) const {
 }
 
 const Finding& Ledger::file(Finding failure,
-                            const std::function<void(Finding&, const fs::path&)>& write) {
-  failure.path = store_.folder() / "findings" / failure.id / "case.json";
+                            const std::function<void(Finding&, const fs::path&)>& write,
+                            const Counts& counts) {
+  Counts all = counts_[failure.id];
+  add_counts(all, counts);
   if (const auto found = findings_.find(failure.id); found != findings_.end()) {
-    const Finding& stored = found->second;
+    Finding& stored = found->second;
     const bool follows_from_it =
         !stored.cause.explains(failure.cause) && stored.cause.leads_to(failure.cause);
     const bool stands = (follows_from_it && !stored.fixed) || !has_better_case(failure, stored);
-    if (stands && fs::exists(stored.path)) return stored;
+    if (stands && fs::exists(stored.path)) {
+      set_counts(stored, all);
+      return stored;
+    }
     failure.path = stored.path;
-    failure.count = stored.count;
     failure.earlier = stored.earlier;
+  } else {
+    failure.path = free_name(store_.folder() / "findings" / failure.id) / "case.json";
   }
-  store_.put_finding(failure.path.parent_path(),
-                     [&](const fs::path& home) { write(failure, home); });
-
+  failure.count = total_of(all);
+  store_.put_finding(failure.path.parent_path(), [&](const fs::path& home) {
+    write(failure, home);
+    write_file(home / kFindingRecord, relabelled_record(home, failure.id, all));
+  });
+  counts_[failure.id] = std::move(all);
   return findings_[failure.id] = failure;
 }
 
 void Ledger::recount() {
-  for (const auto& [id, count] : counts_in(store_.database().streams())) {
-    if (findings_.contains(id)) store_.set_count(findings_.at(id), count);
+  const std::vector<Stream> streams = store_.database().streams();
+  for (auto& [id, stored] : findings_) {
+    Counts counts = counts_[id];
+    take_sightings(counts, id, streams);
+    if (counts != counts_[id]) set_counts(stored, counts);
   }
 }
 

@@ -22,15 +22,20 @@ class Ledger {
   std::string id_for(const Finding& failure) const;
 
   /// Files a failure under its id, if it is the first there or has a better case. `write` then
-  /// makes its folder. Gives the finding that stands for it.
-  const Finding& file(Finding failure, const std::function<void(Finding&, const fs::path&)>& write);
+  /// makes its folder. Gives the finding that stands for it, which gains `counts` either way.
+  const Finding& file(Finding failure, const std::function<void(Finding&, const fs::path&)>& write,
+                      const Counts& counts = {});
 
   /// Copies the database's counts into the findings.
   void recount();
 
  private:
+  void set_counts(Finding& finding, const Counts& counts);
+
   Store& store_;
   std::map<std::string, Finding> findings_;
+  /// By id.
+  std::map<std::string, Counts> counts_;
 };
 
 /// One that still fails, and then the smaller. Ties go to the earlier case, so that the result

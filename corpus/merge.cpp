@@ -19,21 +19,30 @@ ino_t identity_of(const fs::path& path) {
 void copy_whole(const fs::path& source, const fs::path& copy) {
   while (true) {
     const ino_t before = identity_of(source);
-    std::error_code error;
-    fs::copy(source, copy, fs::copy_options::recursive | fs::copy_options::copy_symlinks, error);
-    if (identity_of(source) == before) {
-      require(!error, "can't copy {}: {}", in_quotes(source.string()), error.message());
-      return;
+    try {
+      copy_finding(source, copy);
+      if (identity_of(source) == before) return;
+    } catch (const fs::filesystem_error& error) {
+      require(identity_of(source) != before, "can't copy {}: {}", in_quotes(source.string()),
+              error.code().message());
     }
     fs::remove_all(copy);
   }
 }
 
+/// Its folder would be copied into itself.
+void refuse_merging_into(const Finding& arrival, const fs::path& out) {
+  const fs::path home = fs::canonical(arrival.path.parent_path());
+  require(*fs::weakly_canonical(fs::absolute(out)).lexically_relative(home).begin() == "..",
+          "--out lies in the finding's folder {}; choose a folder outside it",
+          in_quotes(arrival.path.parent_path().string()));
+}
+
 /// Gives `aliases`, with those that this adds.
-Aliases merge_findings(std::vector<Finding> arrivals, Ledger& ledger, Aliases aliases) {
+Aliases merge_findings(std::vector<CountedFinding> arrivals, Ledger& ledger, Aliases aliases) {
   // A small case comes before the larger ones that follow from it.
-  std::ranges::sort(arrivals, has_better_case);
-  for (Finding& arrival : arrivals) {
+  std::ranges::sort(arrivals, has_better_case, &CountedFinding::finding);
+  for (auto& [arrival, counts] : arrivals) {
     const std::string own_id = arrival.id;
     const fs::path source = arrival.path.parent_path();
     if (!ledger.findings().contains(own_id)) {
@@ -42,12 +51,9 @@ Aliases merge_findings(std::vector<Finding> arrivals, Ledger& ledger, Aliases al
       arrival.id = aliases[own_id] = was_joined ? aliases[own_id] : ledger.id_for(arrival);
     }
     if (arrival.id == own_id) aliases.erase(own_id);
-    ledger.file(std::move(arrival), [&](const Finding& finding, const fs::path& home) {
-      copy_whole(source, home);
-      const std::string record = relabelled_record(home, finding.id, finding.count);
-      fs::remove(home / kFindingRecord);  // It may be a link, and the source must not change.
-      write_file(home / kFindingRecord, record);
-    });
+    ledger.file(
+        std::move(arrival), [&](const Finding&, const fs::path& home) { copy_whole(source, home); },
+        counts);
   }
   return aliases;
 }
@@ -83,9 +89,10 @@ std::vector<Stream> furthest(std::vector<Stream> arrivals, const std::vector<Str
 
 CampaignRecord merge_campaigns(const std::vector<fs::path>& sources, const fs::path& out) {
   // All are read first, so that a bad one changes nothing.
-  CampaignRecord arrivals;
+  CampaignContents arrivals;
   for (const fs::path& source : sources) {
-    CampaignRecord record = read_campaign(source);
+    CampaignContents record = read_contents(source);
+    for (const auto& [finding, counts] : record.findings) refuse_merging_into(finding, out);
     std::ranges::move(record.streams, std::back_inserter(arrivals.streams));
     std::ranges::move(record.findings, std::back_inserter(arrivals.findings));
     add_retests(arrivals.retests, record.retests);
@@ -96,7 +103,7 @@ CampaignRecord merge_campaigns(const std::vector<fs::path>& sources, const fs::p
   Ledger ledger(store);
   ledger.note(arrivals.retests);
   const Retests retests = database.retests();
-  for (Finding& arrival : arrivals.findings) arrival.fixed = passed_last(arrival, retests);
+  for (auto& [arrival, counts] : arrivals.findings) arrival.fixed = passed_last(arrival, retests);
   const Aliases aliases = merge_findings(std::move(arrivals.findings), ledger, database.aliases());
   std::vector<Stream> streams = furthest(std::move(arrivals.streams), database.streams());
   for (Stream& stream : streams) rename_sightings(stream, aliases);

@@ -10,6 +10,7 @@
 #include "corpus/set_cover.h"
 #include "ir/base/limits.h"
 #include "ir/json/contract_json.h"
+#include "ir/output/data_files.h"
 
 namespace tgauge {
 namespace {
@@ -31,10 +32,14 @@ fs::path resolved(const fs::path& folder) {
 std::set<fs::path> files_left_out(const Selection& selection) {
   std::set<fs::path> data;
   for (const fs::path& path : selection.dropped) {
-    if (const fs::path file = path.string() + ".data"; fs::exists(file)) data.insert(file);
+    if (const fs::path file = data_file_for(path, 1); fs::exists(file)) data.insert(file);
+    for (const fs::path& file : data_files_of(path)) {
+      if (is_named_after(file, path)) data.insert(file);
+    }
   }
   for (const fs::path& path : selection.kept) {
     if (data.empty()) break;
+    // Its text is searched, since it may be a case that can't be read.
     const bool is_readable = fs::is_regular_file(path) && fs::file_size(path) <= limits::kJsonBytes;
     const std::string text = is_readable ? read_file(path, limits::kJsonBytes) : "";
     std::erase_if(data, [&](const fs::path& file) {

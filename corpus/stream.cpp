@@ -34,14 +34,6 @@ void Stream::add_sample(const Sample& sample) {
   timeline.erase(timeline.begin() + static_cast<ptrdiff_t>(densest));
 }
 
-std::map<std::string, int64_t> counts_in(const std::vector<Stream>& streams) {
-  std::map<std::string, int64_t> counts;
-  for (const Stream& stream : streams) {
-    for (const auto& [id, sighting] : stream.sightings) counts[id] += sighting.count;
-  }
-  return counts;
-}
-
 void add_retests(Retests& retests, const Retests& more) {
   for (const auto& [key, retest] : more) {
     Retest& held = retests.try_emplace(key, retest).first->second;

@@ -83,9 +83,6 @@ struct Stream {
   void add_sample(const Sample& sample);
 };
 
-/// For each finding's id, the sum of its sightings.
-std::map<std::string, int64_t> counts_in(const std::vector<Stream>& streams);
-
 /// What came of running a finding's case again.
 struct Retest {
   bool passes = false;
@@ -101,7 +98,7 @@ bool passed_last(const Finding& finding, const Retests& retests);
 /// All that a campaign's folder holds.
 struct CampaignRecord {
   std::vector<Stream> streams;
-  /// By id. Each count is the sum of its sightings, or its own where it has none.
+  /// By id. Each count is the sum over the streams and single cases that it came from.
   std::vector<Finding> findings;
   /// Of its own findings, and of those that it was told are known.
   Retests retests;

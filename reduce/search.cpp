@@ -21,6 +21,20 @@ size_t hash_of(const Case& subject) {
   return sum;
 }
 
+/// ONNX needs an Identity for an output that is no node's result, or is an output twice. This
+/// counts those that the profile rules out.
+int64_t forbidden_copies(const Graph& graph, const Profile& profile) {
+  int64_t count = 0;
+  std::unordered_set<ValueId> seen;
+  for (const ValueId id : graph.outputs()) {
+    if (graph.producer(id) != nullptr && seen.insert(id).second) continue;
+    Builder copy;
+    copy.add("Identity", {copy.parameter(graph.type(id))});
+    if (!profile.admits(copy.graph())) ++count;
+  }
+  return count;
+}
+
 }  // namespace
 
 bool Search::attempt(const std::function<Graph()>& make, Values values) {
@@ -41,6 +55,8 @@ bool Search::is_admitted(const Case& candidate) const {
   if (options_.cancelled && options_.cancelled()) throw Cancelled();
   const Graph& graph = candidate.graph;
   return !graph.outputs().empty() && options_.profile.admits(graph) &&
+         forbidden_copies(graph, options_.profile) <=
+             forbidden_copies(best_.graph, options_.profile) &&
          first_opset(graph) <= candidate.opset.value_or(limits::kNewestOpset) &&
          !rejected_.contains(hash_of(candidate));
 }

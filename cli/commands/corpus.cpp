@@ -7,8 +7,9 @@
 #include "cli/commands/commands.h"
 #include "corpus/regressions.h"
 #include "fuzz/findings/investigation.h"
+#include "ir/base/file_changes.h"
 #include "ir/json/case_json.h"
-#include "reports/html/file.h"
+#include "ir/output/output.h"
 #include "reports/json_lines.h"
 #include "reports/junit.h"
 
@@ -119,12 +120,12 @@ struct Run {
 
   void write(const JUnitReport& junit) const {
     if (!junit_file.empty())
-      at_place("--junit", [&] { html::write_document(junit_file, junit.xml()); });
+      at_place("--junit", [&] { write_output(junit_file, FileKind::JUnit, junit.xml()); });
   }
 
   /// So that a run that is killed, or can't start, doesn't leave an earlier run's results.
   void write_unfinished_junit() const {
-    if (fs::is_other(junit_file)) return;  // A pipe would get both documents.
+    if (is_stream(junit_file)) return;  // A pipe would get both documents.
     JUnitReport junit(checks.target.subject());
     junit.add_error("corpus run", "the run didn't finish; its log says why");
     write(junit);

@@ -1,19 +1,63 @@
-#include "ir/onnx/export.h"
-
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "backends/mlir/target.h"
+#include "backends/run_error.h"
 #include "backends/stages.h"
 #include "check/comparison.h"
 #include "check/model.h"
 #include "cli/commands/commands.h"
+#include "cli/destinations.h"
 #include "fuzz/findings/evidence.h"
-#include "ir/json/case_json.h"
-#include "reduce/anonymise.h"
+#include "ir/output/test_folders.h"
+#include "reduce/anonymise/anonymise.h"
 #include "reports/json_lines.h"
 
 namespace tgauge::cli {
 namespace {
+
+struct Format {
+  std::string_view name;
+  FileKind kind;
+};
+
+constexpr auto kFormats = std::to_array<Format>({{"json", FileKind::Case},
+                                                 {"onnx", FileKind::Model},
+                                                 {"mlir", FileKind::Mlir},
+                                                 {"llvm", FileKind::Llvm},
+                                                 {"ptx", FileKind::Ptx}});
+
+/// ONNX Runtime takes over once the target fails, since that may be the very failure to share.
+Observer with_stand_in(Observer target) {
+  return [target = std::move(target)](const std::string& model,
+                                      const std::vector<NamedTensor>& inputs, int outputs) mutable {
+    try {
+      if (target) return target(model, inputs, outputs);
+    } catch (const RunError&) {
+      target = nullptr;
+    }
+    return observe_on_onnxruntime(model, inputs, outputs);
+  };
+}
+
+Json kept_json(const std::vector<Kept>& kept) {
+  Json list = Json::array();
+  for (const auto& [name, old_name, rule, what] : kept)
+    list.push_back({{"name", name}, {"was", old_name}, {"rule", rule}, {"what", what}});
+  return list;
+}
+
+std::string kept_text(const std::vector<Kept>& kept) {
+  std::string text =
+      fmt::format("kept the ops with their axes and modes, the dtypes and the shapes{}\n",
+                  kept.empty() ? ", and no value" : ", and:");
+  for (const auto& [name, old_name, rule, what] : kept) {
+    const std::string place =
+        name.empty() ? "" : fmt::format("{} (was {}): ", name, in_quotes(old_name));
+    text += fmt::format("  {:<16}{}{}\n", rule, place, printable(what));
+  }
+  return text;
+}
 
 struct Export {
   std::string path;
@@ -41,65 +85,94 @@ struct Export {
     define_json(parser, json);
   }
 
-  Case anonymous_and_failing() const {
+  Anonymous anonymous_and_failing() const {
     Checker checker(target.options());
-    Case subject = reading.load(path, observer_on(checker.target()));
+    const Observer observe = observer_on(checker.target());
+    Case subject = reading.load(path, observe);
     subject.contract = checker.contract_for(subject);
     const Outcome outcome = check_model(checker, subject);
     require(is_finding(outcome.verdict), "{} doesn't fail on {}; its verdict is {}",
             printable(path), printable(target.target), to_string(outcome.verdict));
-    const std::optional<Case> anonymous =
-        anonymised(subject, *subject.contract, [&](const Case& candidate) {
-          return check_model(checker, candidate).symptom() == outcome.symptom();
-        });
+    const auto still_fails = [&](const Case& candidate) {
+      return check_model(checker, candidate).symptom() == outcome.symptom();
+    };
+    const std::optional<Anonymous> anonymous =
+        anonymised(subject, {*subject.contract, with_stand_in(observe), still_fails});
     require(anonymous.has_value(),
             "the failure doesn't survive other names and weights, so nothing was written; "
             "`tgauge reduce` may leave little enough to share");
     return *anonymous;
   }
 
-  Case to_export() const {
-    if (anonymize && !target.target.empty()) return anonymous_and_failing();
-    require(target.target.empty(), "--target is only for confirming --anonymize; drop it");
-    require((target.baseline + target.fault + target.timeout + target.memory).empty(),
-            "without a --target nothing is run; drop the flags that say how");
+  Anonymous to_export() const {
+    if (!target.target.empty()) return anonymous_and_failing();
     Case subject = reading.load(path);
     if (std::optional<Contract> given = target.contract.given())
       subject.contract = std::move(given);
-    if (!anonymize) return subject;
-    const std::optional<Case> anonymous =
-        anonymised(subject, target.contract.for_case(subject), [](const Case&) { return true; });
+    if (!anonymize) return {subject};
+    const std::optional<Anonymous> anonymous =
+        anonymised(subject, {target.contract.for_case(subject), observe_on_onnxruntime,
+                             [](const Case&) { return true; }});
     require(anonymous.has_value(), "no other values keep the case defined; reduce it first");
     fmt::print(stderr, "tgauge: without --target, nothing confirms that the failure survives\n");
     return *anonymous;
   }
 
-  Exit run() const {
-    const Names formats = {"json", "onnx", "mlir", "llvm", "ptx"};
-    const bool is_lowered = format == "llvm" || format == "ptx";
-    require(is_lowered || architecture.empty(), "--arch is only for ptx and llvm; drop it");
-    require(std::ranges::count(formats, format) > 0, "--format: {} is unknown; choose from {}",
-            in_quotes(format), join(formats));
-    if (format != "json" || anonymize) reading.refuse_outputs("this export");
-    // Rewriting a case file in the standard form loses nothing.
-    if (format != "json" || anonymize || !path.ends_with(".json"))
-      reading.refuse_overwriting(path, "-o", {output});
-    if (format == "json") check_case_destination(output);
-    if (format == "ptx") reading.refuse_overwriting(path, "-o", {output + ".json"});
-    if (format == "onnx") reading.refuse_overwriting(path, "-o", {fs::path(output) / "model.onnx"});
-    const Case subject = to_export();
-    const ContractFlag& contract = target.contract;
-    if (format == "json") write_case_file(subject, output);
-    if (format == "onnx") write_onnx_test(subject, contract.for_case(subject), output);
-    if (format == "mlir") write_file(output, mlir_reproducer(subject));
-    if (is_lowered) {
-      const StageChoice choice{format, "", architecture};
-      const Contract terms = contract.for_case(subject, choice.default_contract());
-      write_file(output, show_stage(subject, terms, choice));
-      if (format == "ptx") write_file(output + ".json", launch_plan(subject, terms, choice));
+  FileKind kind() const {
+    Names names;
+    for (const Format& known : kFormats) {
+      if (known.name == format) return known.kind;
+      names.push_back(known.name);
     }
-    print(json ? report_line("export", {{"case", path}, {"format", format}, {"path", output}})
-               : "wrote " + printable(output) + "\n");
+    reject("--format: {} is unknown; choose from {}", in_quotes(format), join(names));
+  }
+
+  Output destination() const {
+    // Rewriting a case file in the standard form loses nothing.
+    const bool may_rewrite = format == "json" && !anonymize;
+    Output files = may_rewrite ? output_rewriting(path, output) : output_sparing(path);
+    if (format == "json") check_case_destination(files, output);
+    at_place("-o", [&] {
+      format == "onnx" ? check_test_folder(files, output) : files.check(output, kind());
+      if (format == "ptx") files.check(output + ".json", FileKind::LaunchPlan);
+    });
+    return files;
+  }
+
+  void add_files(Output& files, const Case& subject) const {
+    const ContractFlag& contract = target.contract;
+    if (format == "json") return add_case_file(files, subject, output);
+    if (format == "mlir") return files.write(output, kind(), mlir_reproducer(subject));
+    if (format == "onnx") {
+      return add_test_folder(files, subject,
+                             legal_answer(subject.graph, contract.for_case(subject)), output);
+    }
+    const StageChoice choice{format, "", architecture};
+    const Contract terms = contract.for_case(subject, choice.default_contract());
+    files.write(output, kind(), show_stage(subject, terms, choice));
+    if (format == "ptx")
+      files.write(output + ".json", FileKind::LaunchPlan, launch_plan(subject, terms, choice));
+  }
+
+  Exit run() const {
+    require(kind() == FileKind::Llvm || kind() == FileKind::Ptx || architecture.empty(),
+            "--arch is only for ptx and llvm; drop it");
+    require(anonymize || target.target.empty(),
+            "--target is only for confirming --anonymize; drop it");
+    require(!target.target.empty() ||
+                (target.baseline + target.fault + target.timeout + target.memory).empty(),
+            "--baseline, --fault, --timeout and --memory are for the --target that confirms "
+            "--anonymize; drop them");
+    if (format != "json" || anonymize) reading.refuse_outputs("this export");
+    Output files = destination();
+    const auto [subject, kept] = to_export();
+    add_files(files, subject);
+    files.commit();
+
+    Json line = {{"case", path}, {"format", format}, {"path", output}};
+    if (anonymize) line["kept"] = kept_json(kept);
+    print(json ? report_line("export", line)
+               : "wrote " + printable(output) + "\n" + (anonymize ? kept_text(kept) : ""));
     return Exit::Clean;
   }
 };

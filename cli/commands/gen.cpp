@@ -1,6 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/commands/commands.h"
+#include "cli/destinations.h"
 #include "fuzz/generator/generator.h"
 #include "fuzz/generator/steps.h"
 #include "fuzz/guided/choice_file.h"
@@ -28,7 +29,7 @@ struct Gen {
     parser.add({"--seed", "N", "The same seed gives the same case", true}, seed);
     parser.add({"--index", "N", "Which case of that seed's campaign (default: 0)"}, index);
     parser.add({"--count", "N", "Write N cases from that one on; {} in -o stands for the index"},
-               count);
+               count, 1);
     parser.add({"-o,--output", "OUT.json",
                 "Where to write the case, or as OUT.choices its bytes for libFuzzer (default: "
                 "standard output)"},
@@ -63,17 +64,28 @@ struct Gen {
         guided::setting_for(processor(), contract.given().value_or(policy.contract));
     const ChoiceBytes bytes =
         guided::choices_of(setting, seed.value_or(0), number, steps || gpu_steps);
-    write_file(path, std::string(bytes.begin(), bytes.end()));
+    write_output(path, FileKind::Choices, std::string(bytes.begin(), bytes.end()));
     return guided::case_from(bytes).subject;
   }
 
-  void write(uint64_t number) const {
+  bool writes_choices() const { return output.ends_with(guided::kChoiceFileExtension); }
+
+  std::string path_of(uint64_t number) const {
     std::string path = output;
     if (const size_t place = path.rfind(kIndexMark); count && place != std::string::npos)
       path.replace(place, kIndexMark.size(), std::to_string(number));
-    const bool as_choices = path.ends_with(guided::kChoiceFileExtension);
-    const Case subject = as_choices ? write_choices(number, path) : make_case(number);
-    if (!as_choices) write_case_file(subject, path);
+    return path;
+  }
+
+  void check_place(uint64_t number) const {
+    if (!writes_choices()) return check_case_destination({}, path_of(number));
+    at_place("-o", [&] { Output().check(path_of(number), FileKind::Choices); });
+  }
+
+  void write(uint64_t number) const {
+    const std::string path = path_of(number);
+    const Case subject = writes_choices() ? write_choices(number, path) : make_case(number);
+    if (!writes_choices()) write_case_file(subject, path);
     const int64_t nodes = std::ssize(subject.graph.nodes());
     print(json ? report_line("gen", {{"case", path},
                                      {"seed", seed.value_or(0)},
@@ -91,6 +103,8 @@ struct Gen {
     if (output.empty()) {
       print(case_text(make_case(index.value_or(0))));
     } else {
+      for (uint64_t done = 0; done < count.value_or(1); ++done)
+        check_place(index.value_or(0) + done);
       for (uint64_t done = 0; done < count.value_or(1); ++done) write(index.value_or(0) + done);
     }
     return Exit::Clean;

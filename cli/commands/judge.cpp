@@ -125,6 +125,7 @@ struct Judge {
   }
 
   Exit run() const {
+    if (!admit_only && !out.empty()) at_place("--out", [&] { contest::check_results_folder(out); });
     const Style style(stdout);
     StatusLine status;
     int64_t judged = 0;

@@ -1,15 +1,18 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "backends/run_error.h"
 #include "check/comparison.h"
 #include "check/model.h"
 #include "cli/commands/commands.h"
+#include "cli/destinations.h"
 #include "cli/test_script.h"
+#include "corpus/store/finding_folder.h"
+#include "corpus/store/store.h"
 #include "fuzz/findings/evidence.h"
 #include "fuzz/findings/investigation.h"
-#include "ir/json/case_json.h"
 #include "reduce/reducer.h"
 #include "reports/json_lines.h"
 #include "reports/markdown.h"
@@ -62,12 +65,8 @@ struct Reduce {
     require(target.target.empty() != script.empty(), "give either --target or --test");
     require(script.empty() || (target.baseline + target.fault + report_folder).empty(),
             "--baseline, --fault and --report need a --target; drop them, or drop --test");
-    reading.refuse_overwriting(path, "-o", {output});
-    check_case_destination(output);
-    if (const fs::path home(report_folder); !home.empty()) {
-      reading.refuse_overwriting(
-          path, "--report", {home / "case.json", home / "original.json", home / "onnx/model.onnx"});
-    }
+    check_case_destination(output_sparing(path), output);
+    if (!report_folder.empty()) check_report_folder({{"report.md", ""}});
     require(target.target != "recorded",
             "a smaller case has no recorded outputs; reduce with the compiler as the --target");
     reading.refuse_outputs("reduce");
@@ -75,18 +74,36 @@ struct Reduce {
     return Exit::Clean;
   }
 
-  /// Writing the first case finds a bad path before the work, and writing each later one lets an
-  /// interruption keep the best.
+  void check_report_folder(const Evidence& evidence) const {
+    const fs::path home =
+        fs::weakly_canonical(fs::absolute(report_folder) / "case.json").parent_path();
+    const fs::path place = fs::weakly_canonical(fs::absolute(output));
+    require(
+        place != home && place != home / "original.json" && place != home / kFindingRecord &&
+            std::ranges::none_of(evidence, [&](auto& file) { return place == home / file.first; }),
+        "--report writes {} too; give -o another path", in_quotes(output));
+    at_place("--report", [&] {
+      require(!fs::exists(home / kCampaignDatabase),
+              "{} is a campaign's folder; name a new folder inside it", in_quotes(report_folder));
+      Output destination = output_sparing(path);
+      destination.permit(output);
+      check_finding_folder(std::move(destination), report_folder, evidence);
+    });
+  }
+
+  void save(const Case& best) const { write_case(output_sparing(path), best, output); }
+
+  /// Each smaller case is written, so that an interruption keeps the best.
   InvestigationOptions start_from(const Case& failing, StatusLine& status) const {
     const Profile profile = limits.profile();
     require(profile.admits(failing.graph),
             "{} is outside the limits given, so no smaller case can be inside them",
             printable(path));
-    write_case_file(failing, output);
+    save(failing);
     const std::atomic<bool>& interrupted = catch_interrupts();
     return {profile, [&interrupted] { return interrupted.load(); },
             [&](const Case& smaller) {
-              write_case_file(smaller, output);
+              save(smaller);
               status.show("reducing: " + counted(node_count(smaller), "node"));
             }};
   }
@@ -133,11 +150,15 @@ struct Reduce {
         "{} fails as it is, but not once its dims are fixed and its shape arithmetic is folded, "
         "so no smaller case can show this; report the model itself:\n{}",
         printable(path), printable(investigation.failure().outcome.message));
+    // Only now can the target name its reproducers.
+    if (!report_folder.empty() && fs::exists(report_folder))
+      check_report_folder(
+          reproducers_for(investigation.finding(target.subject()), checker.target()));
     const InvestigationOptions options = start_from(failing, status);
     investigation.shrink(options);
     status.clear();
     Finding finding = investigation.finding(target.subject());
-    write_case_file(finding.reduced, output);
+    save(finding.reduced);
     if (!report_folder.empty()) {
       finding.elements = map_elements(finding, checker.target());
       write_evidence(report_folder, finding, whole, checker.target(), markdown_report);
@@ -159,6 +180,7 @@ struct Reduce {
       const Case loaded = load(run, observe_on_onnxruntime);
       failing = loaded.with_graph(loaded.graph);
       contract = target.contract.for_case(failing);
+      if (!target.contract.name.empty()) failing.contract = contract;
       objection =
           test.emplace(script, target.options().target, contract).objection_to(failing, nullptr);
       if (!objection) break;

@@ -2,8 +2,8 @@
 
 #include "cli/commands/commands.h"
 #include "corpus/store/store.h"
+#include "ir/output/output.h"
 #include "reports/campaign/page.h"
-#include "reports/html/file.h"
 #include "reports/json_lines.h"
 
 namespace tgauge::cli {
@@ -23,7 +23,7 @@ struct Report {
   Exit run() const {
     const CampaignRecord record = read_campaign(folder);
     const fs::path page = out.empty() ? fs::path(folder) / "report.html" : fs::path(out);
-    html::write_document(page, campaign_page(record));
+    write_output(page, FileKind::Page, campaign_page(record));
     const int64_t findings = std::ssize(record.findings);
     print(json ? report_line("report", {{"page", page.string()}, {"findings", findings}})
                : fmt::format("wrote {}, with {}\n", printable(page.string()),

@@ -1,6 +1,7 @@
 #include "check/model.h"
 #include "cli/commands/commands.h"
-#include "ir/json/case_json.h"
+#include "cli/destinations.h"
+#include "corpus/store/finding_files.h"
 #include "reports/json_lines.h"
 #include "reports/tuning.h"
 #include "tune/tuner.h"
@@ -42,14 +43,13 @@ struct Tune {
     Checker checker(target.options());
     Case subject = reading.load(path);
     subject.contract = checker.contract_for(subject);
-    if (!output.empty()) {
-      check_case_destination(output);
-      // Now, so that a bad path costs no search.
-      if (!fs::exists(output)) {
-        write_file(output, "");
-        fs::remove(output);
-      }
-    }
+    // Now, so that a bad path costs no search.
+    const Output destination = output_rewriting(path, output);
+    if (!output.empty()) check_case_destination(destination, output);
+    // Searches without -o share a folder, and an earlier one's case may be all there is of its bug.
+    const fs::path kept =
+        output.empty() ? free_name("tgauge-out/tune-wrong.json") : fs::path(output + ".wrong.json");
+    if (fs::exists(kept)) destination.check(kept, FileKind::Case);
 
     const std::atomic<bool>& interrupted = catch_interrupts();
     StatusLine status;
@@ -63,12 +63,10 @@ struct Tune {
     if (!tuning.has_searched) return refuse(subject, held_to(min_decided, tuning.unscheduled));
 
     subject.schedule = tuning.best;
-    if (!output.empty()) write_case_file(subject, output);
+    if (!output.empty()) write_case(destination, subject, output);
     print(json ? tuning_line(path, output, tuning) : tuning_text(path, output, tuning));
     if (!tuning.first_wrong) return Exit::Clean;
-    const fs::path kept = output.empty() ? "tgauge-out/tune-wrong.json" : output + ".wrong.json";
-    if (output.empty()) fs::create_directories(kept.parent_path());
-    write_case_file(tuning.first_wrong->subject, kept);
+    write_case(destination, tuning.first_wrong->subject, kept);
     report(kept, tuning.first_wrong->subject, tuning.first_wrong->outcome);
     return Exit::Finding;
   }

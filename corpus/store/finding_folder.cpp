@@ -12,6 +12,8 @@ namespace tgauge {
 namespace {
 
 constexpr int kFindingFormat = 1;
+/// Of one source, so that sums can't overflow.
+constexpr int64_t kMostCount = int64_t{1} << 40;
 
 template <class Read>
 auto with_record(const fs::path& home, const Read& read) {
@@ -116,16 +118,37 @@ Finding read_finding(const fs::path& home) {
   return finding;
 }
 
-/// A new case may have no data file, or another kind of reproducer.
-bool belongs_to_old_case(const std::string& name) {
-  return name.starts_with("repro.") || name == "case.json.data" || name == "original.json.data";
+void add_findings_under(const fs::path& folder, std::vector<Finding>& findings, int depth) {
+  std::error_code closed;
+  if (fs::exists(folder / kFindingRecord, closed)) {
+    try {
+      findings.push_back(read_finding(folder));
+    } catch (const InputError& error) {
+      reject("{}\nRepair that finding's folder, or remove it.", error.what());
+    }
+    if (depth > 0) return;
+  }
+  // A link counts if it leads straight to findings. Following others could go round in circles.
+  const bool is_expected = depth == 0 || (depth == 1 && folder.filename() == "findings");
+  if (!is_expected && fs::is_symlink(folder, closed)) return;
+  // A running campaign may remove a folder at any moment, and only root can read "lost+found".
+  const fs::directory_iterator entries(folder, closed);
+  require(closed != std::errc::permission_denied || folder.filename() == "lost+found",
+          "can't read {}, which may hold findings; check its permissions",
+          in_quotes(folder.string()));
+  for (const fs::directory_entry& entry : entries) {
+    if (!is_hidden(entry) && entry.is_directory(closed))
+      add_findings_under(entry, findings, depth + 1);
+  }
 }
 
 }  // namespace
 
-void write_finding(const fs::path& home, const Finding& finding, const Case& original) {
-  write_case_file(original, home / "original.json");
-  write_case_file(finding.reduced, home / "case.json");
+void add_finding(Output& output, const fs::path& home, const Finding& finding, const Case& original,
+                 const Evidence& evidence) {
+  add_case_file(output, original, home / "original.json");
+  add_case_file(output, finding.reduced, home / "case.json");
+  add_evidence(output, home, evidence);
   Json record = {{"format", kFindingFormat},
                  {"id", finding.id},
                  {"cause", finding.cause.text()},
@@ -150,39 +173,49 @@ void write_finding(const fs::path& home, const Finding& finding, const Case& ori
                                 subject_flags(finding.subject)}};
   if (finding.outcome.wrong) record["wrong"] = wrong_json(*finding.outcome.wrong);
   if (finding.elements) record["elements"] = map_json(*finding.elements);
-  write_file(home / kFindingRecord, record_text(record));
+  Json& files = record["files"] = Json::object();
+  for (const auto& [name, text] : evidence) files[name] = fingerprint(text);
+  output.write(home / kFindingRecord, FileKind::FindingRecord, record_text(record));
 }
 
-std::string relabelled_record(const fs::path& home, const std::string& id, int64_t count) {
+std::string relabelled_record(const fs::path& home, const std::string& id, const Counts& counts) {
   Json record = with_record(home, [](const JsonView& root) { return root.json(); });
   record["id"] = id;
-  record["count"] = count;
+  record["count"] = total_of(counts);
+  record["counts"] = counts;
   return record_text(record);
 }
 
-void carry_over_additions(const fs::path& old_home, const fs::path& new_home) {
-  for (const fs::directory_entry& entry : fs::directory_iterator(old_home)) {
-    const fs::path name = entry.path().filename();
-    if (belongs_to_old_case(name) || fs::exists(fs::symlink_status(new_home / name))) continue;
-    fs::copy(entry, new_home / name, fs::copy_options::recursive | fs::copy_options::copy_symlinks);
-  }
+std::optional<Counts> recorded_counts(const fs::path& home) {
+  return with_record(home, [](const JsonView& root) -> std::optional<Counts> {
+    const auto listed = root.find("counts");
+    if (!listed) return std::nullopt;
+    Counts counts;
+    for (const auto& [source, count] : listed->members())
+      counts[source] = count.integer(0, kMostCount);
+    return counts;
+  });
+}
+
+std::optional<std::map<std::string, std::string>> recorded_evidence(const fs::path& home) {
+  using Prints = std::map<std::string, std::string>;
+  if (!is_own(home / kFindingRecord, FileKind::FindingRecord)) return std::nullopt;
+  return with_record(home, [](const JsonView& root) -> std::optional<Prints> {
+    const auto listed = root.find("files");
+    if (!listed) return std::nullopt;
+    Prints prints;
+    for (const auto& [name, print] : listed->members()) {
+      if (fs::path(name).is_absolute() || std::ranges::count(fs::path(name), "..") > 0)
+        print.fail("this file lies outside the finding's folder; remove the entry");
+      prints[name] = print.text();
+    }
+    return prints;
+  });
 }
 
 std::vector<Finding> read_findings(const fs::path& folder) {
-  if (fs::exists(folder / kFindingRecord)) {
-    try {
-      return {read_finding(folder)};
-    } catch (const InputError& error) {
-      reject("{}\nRepair that finding's folder, or remove it.", error.what());
-    }
-  }
   std::vector<Finding> findings;
-  if (!fs::is_directory(folder)) return findings;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
-    std::error_code gone;
-    if (is_hidden(entry) || !entry.is_directory(gone) || entry.is_symlink(gone)) continue;
-    std::ranges::move(read_findings(entry), std::back_inserter(findings));
-  }
+  add_findings_under(folder, findings, 0);
   std::ranges::sort(findings, {}, &Finding::path);
   return findings;
 }

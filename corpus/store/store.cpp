@@ -1,34 +1,29 @@
 #include "corpus/store/store.h"
 
-#include <algorithm>
-
 #include "corpus/store/finding_folder.h"
 #include "ir/json/case_json.h"
 
 namespace tgauge {
 namespace {
 
-constexpr std::string_view kDatabase = "campaign.db";
-
-void refuse_nested_campaigns(const fs::path& folder) {
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
-    std::error_code unreadable;
-    require(
-        !fs::exists(entry.path() / kDatabase, unreadable),
-        "{} is no campaign, but {} is; name the campaigns themselves, which `tgauge merge` joins",
-        in_quotes(folder.string()), in_quotes(entry.path().string()));
-  }
+fs::path checked_as_campaign(fs::path folder) {
+  std::error_code ignored;
+  require(!fs::exists(folder / kFindingRecord, ignored),
+          "{} is one finding's folder; give --out the folder above it, or another",
+          in_quotes(folder.string()));
+  return folder;
 }
 
 }  // namespace
 
 Store::Store(fs::path folder)
-    : workspace_(std::move(folder)),
-      database_(workspace_.folder() / kDatabase, Database::Access::Write) {}
+    : workspace_(checked_as_campaign(std::move(folder))),
+      database_(workspace_.folder() / kCampaignDatabase, Database::Access::Write) {}
 
 Store::~Store() {
   std::error_code not_empty;
-  fs::remove(folder() / "unreduced", not_empty);
+  if (fs::is_directory(fs::symlink_status(folder() / "unreduced", not_empty)))
+    fs::remove(folder() / "unreduced", not_empty);
 }
 
 fs::path Store::held_path(const Case& failing) const {
@@ -54,44 +49,13 @@ void Store::put_finding(const fs::path& home, const Workspace::Maker& write) {
   });
 }
 
-void Store::set_count(Finding& finding, int64_t count) {
+void Store::record_counts(const Finding& finding, const Counts& counts) {
   const fs::path home = finding.path.parent_path();
   // The user may have taken the folder away.
-  if (std::exchange(finding.count, count) == count || !fs::exists(home)) return;
+  if (!fs::exists(home / kFindingRecord) || recorded_counts(home) == counts) return;
   workspace_.put(home / kFindingRecord, [&](const fs::path& made) {
-    write_file(made, relabelled_record(home, finding.id, count));
+    write_file(made, relabelled_record(home, finding.id, counts));
   });
-}
-
-CampaignRecord read_campaign(const fs::path& folder) {
-  require(fs::is_directory(folder), "there is no folder {}; give one that `tgauge fuzz --out` made",
-          in_quotes(folder.string()));
-  CampaignRecord record;
-  const bool has_database = fs::exists(folder / kDatabase);
-  if (!has_database) refuse_nested_campaigns(folder);
-  // First, so that each finding that it counts has its folder.
-  if (has_database) {
-    const Database database(folder / kDatabase, Database::Access::Read);
-    record.streams = database.streams();
-    record.retests = database.retests();
-  }
-  record.findings = read_findings(has_database ? folder / "findings" : folder);
-  require(has_database || !record.findings.empty(),
-          "{} holds no campaign and no findings; give a folder that `tgauge fuzz --out` made",
-          in_quotes(folder.string()));
-
-  const std::map<std::string, int64_t> counts = counts_in(record.streams);
-  for (Finding& finding : record.findings) {
-    if (counts.contains(finding.id)) finding.count = counts.at(finding.id);
-    finding.fixed = passed_last(finding, record.retests);
-  }
-  std::ranges::sort(record.findings, {},
-                    [](const Finding& finding) { return std::tie(finding.id, finding.path); });
-  // A user may have copied a finding's folder to work on it.
-  if (has_database)
-    record.findings.erase(std::ranges::unique(record.findings, {}, &Finding::id).begin(),
-                          record.findings.end());
-  return record;
 }
 
 }  // namespace tgauge

@@ -1,9 +1,12 @@
 #pragma once
 
+#include "corpus/store/counts.h"
 #include "corpus/store/database.h"
 #include "corpus/store/workspace.h"
 
 namespace tgauge {
+
+inline constexpr std::string_view kCampaignDatabase = "campaign.db";
 
 /// A campaign's folder, which this process alone may write to.
 ///
@@ -30,8 +33,8 @@ class Store {
 
   /// Puts the folder that `write` makes at `home`, keeping what a user has added there.
   void put_finding(const fs::path& home, const Workspace::Maker& write);
-  /// Brings the count in a finding's own record up to date.
-  void set_count(Finding& finding, int64_t count);
+  /// Brings the counts in a finding's own record up to date.
+  void record_counts(const Finding& finding, const Counts& counts);
 
  private:
   fs::path held_path(const Case& failing) const;
@@ -39,6 +42,20 @@ class Store {
   Workspace workspace_;
   Database database_;
 };
+
+struct CountedFinding {
+  Finding finding;
+  Counts counts;
+};
+
+/// What a folder holds, with every copy of a finding.
+struct CampaignContents {
+  std::vector<Stream> streams;
+  std::vector<CountedFinding> findings;
+  Retests retests;
+};
+
+CampaignContents read_contents(const fs::path& folder);
 
 /// Reads a campaign's folder, also while the campaign runs, or any folder with findings in it.
 CampaignRecord read_campaign(const fs::path& folder);

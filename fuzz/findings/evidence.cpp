@@ -4,24 +4,11 @@
 
 #include "check/comparison.h"
 #include "corpus/store/finding_folder.h"
-#include "ir/onnx/export.h"
+#include "ir/output/test_folders.h"
 #include "reference/undefined.h"
 
 namespace tgauge {
 namespace {
-
-std::vector<Tensor> legal_answer(const Graph& graph, const Contract& contract) {
-  std::vector<Tensor> answer;
-  try {
-    for (const Expectation& values : expectations_for(graph, contract))
-      answer.push_back(values.rounded());
-  } catch (const Undefined&) {
-    // In a deep graph, the enclosures may just have grown too wide.
-    const std::vector<Tensor> values = values_node_by_node(graph, contract);
-    for (const ValueId id : graph.outputs()) answer.push_back(values[index_of(id)]);
-  }
-  return answer;
-}
 
 /// Where Tensorgauge is the compiler, or the failure is one against another target.
 std::string replay_script(const Subject& subject) {
@@ -77,25 +64,39 @@ std::optional<ElementMap> map_elements(const Finding& finding, Target& target) {
   return map.values.empty() ? std::nullopt : std::optional(std::move(map));
 }
 
-void write_onnx_test(const Case& subject, const Contract& contract, const fs::path& folder) {
-  write_test_folder(subject, legal_answer(subject.graph, contract), folder);
+std::vector<Tensor> legal_answer(const Graph& graph, const Contract& contract) {
+  std::vector<Tensor> answer;
+  try {
+    for (const Expectation& values : expectations_for(graph, contract))
+      answer.push_back(values.rounded());
+  } catch (const Undefined&) {
+    // In a deep graph, the enclosures may just have grown too wide.
+    const std::vector<Tensor> values = values_node_by_node(graph, contract);
+    for (const ValueId id : graph.outputs()) answer.push_back(values[index_of(id)]);
+  }
+  return answer;
+}
+
+Files reproducers_for(const Finding& finding, const Target& target) {
+  Files files;
+  if (finding.outcome.verdict != Verdict::Divergent)
+    files = target.reproducer(finding.reduced, finding.outcome);
+  if (files.empty()) files["repro.sh"] = replay_script(finding.subject);
+  return files;
 }
 
 void write_evidence(const fs::path& home, const Finding& finding, const Case& original,
                     const Target& target, const ReportWriter& report) {
-  write_finding(home, finding, original);
-  const Case& reduced = finding.reduced;
-  if (has_onnx_form(reduced.graph)) write_onnx_test(reduced, *reduced.contract, home / "onnx");
-
-  Files files;
-  if (finding.outcome.verdict != Verdict::Divergent)
-    files = target.reproducer(reduced, finding.outcome);
-  if (files.empty()) files["repro.sh"] = replay_script(finding.subject);
-  for (const auto& [name, text] : files) write_file(home / name, text);
+  Files files = reproducers_for(finding, target);
   const std::string runnable = files.contains("repro.py") ? "repro.py" : "repro.sh";
-  fs::permissions(home / runnable, fs::perms::owner_exec, fs::perm_options::add);
+  if (report) files["report.md"] = report(finding, runnable);
 
-  if (report) write_file(home / "report.md", report(finding, runnable));
+  Output output;
+  const Case& reduced = finding.reduced;
+  if (has_onnx_form(reduced.graph))
+    add_test_folder(output, reduced, legal_answer(reduced.graph, *reduced.contract), home / "onnx");
+  add_finding(output, home, finding, original, files);
+  output.commit();
 }
 
 }  // namespace tgauge

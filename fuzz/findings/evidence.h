@@ -10,8 +10,11 @@ namespace tgauge {
 /// Writes a finding as Markdown. It is told the reproducer's file, which is empty if there is none.
 using ReportWriter = std::function<std::string(const Finding&, std::string_view reproducer)>;
 
-/// Writes `model.onnx` and its tensors, with answers that the case's contract permits.
-void write_onnx_test(const Case& subject, const Contract& contract, const fs::path& folder);
+/// Outputs that the contract permits.
+std::vector<Tensor> legal_answer(const Graph& graph, const Contract& contract);
+
+/// The target's own, or else a script that runs Tensorgauge.
+Files reproducers_for(const Finding& finding, const Target& target);
 
 /// Runs a finding's case once more, to see which of its elements are wrong.
 std::optional<ElementMap> map_elements(const Finding& finding, Target& target);

@@ -12,6 +12,7 @@
 #include <system_error>
 
 #include "ir/base/error.h"
+#include "ir/base/file_changes.h"
 #include "ir/base/limits.h"
 #include "ir/base/text.h"
 
@@ -34,13 +35,6 @@ std::string read_range(const fs::path& path, int64_t offset, int64_t length) {
   std::string bytes(length, '\0');
   if (!file.seekg(offset).read(bytes.data(), length)) reject("can't be read: {}", last_error());
   return bytes;
-}
-
-/// A complaint names `path`, which is the user's name for `destination`.
-void write_stream(const fs::path& destination, std::string_view content, const fs::path& path) {
-  std::ofstream file(destination, std::ios::binary);
-  file << content << std::flush;
-  if (!file) reject("can't write {}: {}", in_quotes(path.string()), last_error());
 }
 
 fs::path make_temporary_folder(const fs::path& prefix) {
@@ -142,20 +136,8 @@ std::string read_file_inside(const fs::path& folder, std::string_view name, int6
 }
 
 void write_file(const fs::path& path, std::string_view content) {
-  std::error_code error;
-  // Renaming onto a device, a pipe or a link would replace it.
-  const fs::file_status status = fs::symlink_status(path, error);
-  if (fs::exists(status) && !fs::is_regular_file(status)) return write_stream(path, content, path);
-
-  if (path.has_parent_path()) fs::create_directories(path.parent_path(), error);
-  const fs::path partial = fmt::format("{}.{}.partial", path.string(), gettid());
-  try {
-    write_stream(partial, content, path);
-    fs::rename(partial, path);
-  } catch (...) {
-    fs::remove(partial, error);
-    throw;
-  }
+  const FileChange change{path, content};
+  change_files({&change, 1});
 }
 
 ScratchFolder::ScratchFolder() {

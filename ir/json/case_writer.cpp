@@ -2,11 +2,14 @@
 #include <nlohmann/json.hpp>
 
 #include <sstream>
+#include "ir/base/file_changes.h"
 #include "ir/json/attr_json.h"
 #include "ir/json/case_json.h"
 #include "ir/json/contract_json.h"
 #include "ir/json/schedule_json.h"
 #include "ir/json/tensor_json.h"
+#include "ir/output/data_files.h"
+#include "ir/output/output.h"
 
 namespace tgauge {
 namespace {
@@ -116,14 +119,29 @@ std::string case_text(const Case& subject, Reader reader) {
   return CaseWriter(subject, tensors).write();
 }
 
-void write_case_file(const Case& subject, const fs::path& path) {
-  const fs::path data_file = path.string() + ".data";
+void add_case_file(Output& output, const Case& subject, const fs::path& path) {
+  if (is_stream(path)) return output.write(path, FileKind::Case, case_text(subject));
+  const std::vector<fs::path> earlier = data_files_of(path);
+  // A data file that only another case names is Tensorgauge's own too, but not this case's.
+  const auto is_free = [&](const fs::path& file) {
+    return !fs::exists(fs::symlink_status(file)) ||
+           (std::ranges::count(earlier, file) > 0 && output.may_replace(file, FileKind::CaseData));
+  };
+  output.check(path, FileKind::Case);
+  fs::path data_file = data_file_for(path, 1);
+  for (int choice = 2; !is_free(data_file); ++choice) data_file = data_file_for(path, choice);
+
   TensorWriter tensors(data_file.filename());
-  const std::string text = CaseWriter(subject, tensors).write();
-  if (!tensors.data().empty()) write_file(data_file, tensors.data());
-  write_file(path, text);
-  std::error_code ignored;
-  if (tensors.data().empty()) fs::remove(data_file, ignored);
+  std::string text = CaseWriter(subject, tensors).write();
+  if (!tensors.data().empty()) output.write(data_file, FileKind::CaseData, tensors.data());
+  output.write(path, FileKind::Case, std::move(text));
+  for (const fs::path& file : earlier) output.clear_away(file, FileKind::CaseData);
+}
+
+void write_case_file(const Case& subject, const fs::path& path) {
+  Output output;
+  add_case_file(output, subject, path);
+  output.commit();
 }
 
 }  // namespace tgauge

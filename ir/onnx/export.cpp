@@ -9,6 +9,7 @@
 #include "ir/onnx/proto/message.h"
 #include "ir/onnx/proto/tensors.h"
 #include "ir/onnx/proto/test_folder.h"
+#include "ir/output/test_folders.h"
 
 namespace tgauge {
 namespace {
@@ -177,17 +178,12 @@ onnx::ModelProto model_of(const Case& subject) {
   return model;
 }
 
-void replace_tensor_files(const fs::path& folder, std::string_view kind,
-                          const std::vector<Tensor>& tensors,
-                          const google::protobuf::RepeatedPtrField<onnx::ValueInfoProto>& values) {
-  for (const auto& [position, path] : test_folder::tensor_files(folder, kind)) {
-    std::error_code error;
-    if (position >= tensors.size()) fs::remove(path, error);
-    require(!error, "can't remove {}: {}", in_quotes(path.string()), error.message());
-  }
+void add_tensor_files(Output& output, const fs::path& folder, std::string_view kind,
+                      const std::vector<Tensor>& tensors,
+                      const google::protobuf::RepeatedPtrField<onnx::ValueInfoProto>& values) {
   for (int i = 0; i < std::ssize(tensors); ++i) {
-    write_file(test_folder::tensor_file(folder, kind, i),
-               tensor_bytes(tensors[i], values[i].name()));
+    output.write(test_folder::tensor_file(folder, kind, i), FileKind::TestTensor,
+                 tensor_bytes(tensors[i], values[i].name()));
   }
 }
 
@@ -199,14 +195,21 @@ std::string tensor_bytes(const Tensor& tensor, std::string_view name) {
   return proto::serialised(proto::encode(tensor, name));
 }
 
-void write_test_folder(const Case& subject, const std::vector<Tensor>& expected_outputs,
-                       const fs::path& folder) {
+void add_test_folder(Output& output, const Case& subject,
+                     const std::vector<Tensor>& expected_outputs, const fs::path& folder) {
   invariant(expected_outputs.size() <= subject.graph.outputs().size(),
             "a test folder was given more outputs than its graph has");
   const onnx::ModelProto model = model_of(subject);
-  write_file(test_folder::model(folder), proto::serialised(model));
-  replace_tensor_files(folder, "input", subject.graph.input_data(), model.graph().input());
-  replace_tensor_files(folder, "output", expected_outputs, model.graph().output());
+  replace_test_model(output, folder, proto::serialised(model));
+  add_tensor_files(output, folder, "input", subject.graph.input_data(), model.graph().input());
+  add_tensor_files(output, folder, "output", expected_outputs, model.graph().output());
+}
+
+void write_test_folder(const Case& subject, const std::vector<Tensor>& expected_outputs,
+                       const fs::path& folder) {
+  Output output;
+  add_test_folder(output, subject, expected_outputs, folder);
+  output.commit();
 }
 
 }  // namespace tgauge

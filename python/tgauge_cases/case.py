@@ -15,6 +15,7 @@ from .errors import require
 from .graph import Graph, Node, Slot
 from .loops.program import Program
 from .operators import COMPARISONS
+from .saving import save_case
 from .value import Value, slot_of
 
 Store = Literal["selective", "all", "none"]
@@ -142,13 +143,9 @@ class Case:
         return self._text(TensorWriter())
 
     def save(self, path: str | PathLike[str]) -> Path:
-        """Data past the first 8 MiB goes beside the file, into PATH.data."""
+        """Data past the first 8 MiB goes beside the file, into PATH.data if that is free."""
         file = Path(path)
-        data_file = file.with_name(f"{file.name}.data")
-        tensors = TensorWriter(data_file.name)
-        file.write_text(self._text(tensors))
-        if tensors.overflow:
-            data_file.write_bytes(tensors.overflow)
+        save_case(file, self._text)
         return file
 
     def _add(self, node: Node) -> list[Value]:

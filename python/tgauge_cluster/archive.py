@@ -3,7 +3,7 @@
 import io
 import zipfile
 from collections.abc import Iterable
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 
 def pack(root: Path, paths: Iterable[Path | str] = (".",)) -> bytes:
@@ -14,6 +14,23 @@ def pack(root: Path, paths: Iterable[Path | str] = (".",)) -> bytes:
         for entry in sorted(entries - {root}):
             archive.write(entry, entry.relative_to(root))
     return packed.getvalue()
+
+
+def findings_in(packed: bytes) -> set[str]:
+    """The ids of the findings in a campaign's folder."""
+    with zipfile.ZipFile(io.BytesIO(packed)) as archive:
+        paths = map(PurePosixPath, archive.namelist())
+        return {path.parts[1] for path in paths if path.match("findings/*/finding.json")}
+
+
+def without_findings(packed: bytes, ids: set[str]) -> bytes:
+    folders = tuple(f"findings/{name}/" for name in ids)
+    rest = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(packed)) as archive, zipfile.ZipFile(rest, "w") as copy:
+        for entry in archive.infolist():
+            if not entry.filename.startswith(folders):
+                copy.writestr(entry, archive.read(entry))
+    return rest.getvalue()
 
 
 def unpack(packed: bytes, root: Path) -> None:

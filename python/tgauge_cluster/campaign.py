@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -60,9 +61,18 @@ class Campaign:
         own = {"--shard", "--until", "--seed", "--runs", "--time", "--out", "--min-decided"}
         for flag in own & {word.partition("=")[0] for word in self.flags}:
             raise ClusterError(f"{flag}: the driver sets this for each shard; drop it")
+        if self.send and not all(
+            Path(path).is_absolute() for path in self.values_of("--save-cases")
+        ):
+            remedy = "give a path that starts with /"
+            raise ClusterError(f"--save-cases: with --send they would be thrown away; {remedy}")
         for path in map(Path, self.send):
             if path.is_absolute() or ".." in path.parts or not path.exists():
                 raise ClusterError(f"--send: {str(path)!r} is no path inside the current folder")
+
+    def values_of(self, flag: str) -> list[str]:
+        words = [part for word in self.flags for part in word.split("=", 1)]
+        return [value for name, value in pairwise(words) if name == flag]
 
 
 @dataclass(frozen=True)

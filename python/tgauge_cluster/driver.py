@@ -193,7 +193,7 @@ class Driver:
             return self.retry(shard, f"tgauge was killed by signal {-outcome['status']}")
         summary, folder = outcome["summary"], outcome["folder"]
         if folder is not None:
-            self.out.save(self.split, shard.index, folder)
+            folder = self.out.save(self.split, shard.index, folder)
         if summary is None or folder is None:
             if folder is not None:
                 with contextlib.suppress(ClusterError):  # It may be what the shard choked on.

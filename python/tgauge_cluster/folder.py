@@ -4,14 +4,15 @@ import fcntl
 import json
 import os
 import re
+import sqlite3
 import subprocess
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from .archive import unpack
+from .archive import findings_in, unpack, without_findings
 from .campaign import ClusterError, Exit, Json
 
 
@@ -21,6 +22,26 @@ class Split:
 
     seed: int
     shards: int
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    path.parent.mkdir(exist_ok=True)
+    spare = path.with_suffix(".part")
+    try:
+        with spare.open("wb") as part:
+            part.write(content)
+            part.flush()
+            os.fsync(part.fileno())
+        spare.replace(path)
+    finally:
+        spare.unlink(missing_ok=True)
+
+
+def id_in(record: Path) -> str | None:
+    try:
+        return str(json.loads(record.read_bytes())["id"])
+    except (OSError, ValueError, KeyError, TypeError):
+        return None
 
 
 class OutFolder:
@@ -52,17 +73,35 @@ class OutFolder:
         return self.shards / f"seed-{split.seed}-in-{split.shards}" / f"{shard}.zip"
 
     def load(self, split: Split, shard: int) -> bytes | None:
+        """The shard's folder, less the findings that the user has deleted from this one."""
         path = self.archive_of(split, shard)
-        return path.read_bytes() if path.exists() else None
+        return self.save(split, shard, path.read_bytes()) if path.exists() else None
 
-    def save(self, split: Split, shard: int, packed: bytes) -> None:
+    def save(self, split: Split, shard: int, packed: bytes) -> bytes:
+        """Gives what it saved. A deleted finding stays in it only if the shard found it anew."""
         path = self.archive_of(split, shard)
-        path.parent.mkdir(exist_ok=True)
-        with path.with_suffix(".part").open("wb") as part:
-            part.write(packed)
-            part.flush()
-            os.fsync(part.fileno())
-        path.with_suffix(".part").replace(path)
+        earlier = path.read_bytes() if path.exists() else None
+        if earlier is not None and (deleted := self.deleted(findings_in(earlier))):
+            packed = without_findings(packed, deleted)
+        if packed != earlier:
+            write_whole(path, packed)
+        return packed
+
+    def deleted(self, ids: set[str]) -> set[str]:
+        """Those of a shard's findings that were merged, and whose folders are gone."""
+        database = self.path / "campaign.db"
+        missing = {name for name in ids if not (self.path / "findings" / name).exists()}
+        if not missing or not database.exists():
+            return set()
+        try:
+            with closing(sqlite3.connect(database.absolute(), timeout=60)) as sql:
+                merged = {name for (name,) in sql.execute("SELECT finding FROM sightings")}
+                aliases = dict(sql.execute("SELECT alias, finding FROM aliases"))
+        except sqlite3.Error:  # The merge says what is wrong with it.
+            return set()
+        # A finding's folder may have been renamed.
+        gone = merged - set(map(id_in, self.path.rglob("finding.json")))
+        return {name for name in missing if aliases.get(name, name) in gone}
 
     def merge(self, packed_folders: Sequence[bytes]) -> Json:
         """Gives the summary of all that is here now."""

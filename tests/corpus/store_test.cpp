@@ -21,6 +21,13 @@ Finding failure_of(const Names& ops, uint64_t index) {
   return finding;
 }
 
+void write_finding(const fs::path& home, const Finding& finding, const Case& original) {
+  Output output;
+  add_finding(output, home, finding, original,
+              {{fmt::format("repro.{}", finding.nodes), "a reproducer"}});
+  output.commit();
+}
+
 Finding file_in(Ledger& ledger, Finding failure, const std::string& id = "") {
   failure.id = id.empty() ? ledger.id_for(failure) : id;
   return ledger.file(std::move(failure), [](const Finding& finding, const fs::path& home) {
@@ -145,7 +152,7 @@ TEST_CASE("a cause keeps its smallest case, of those the earliest, and the user'
   };
   const fs::path path = file({"Neg", "Neg"}, 1).path;
   write_file(path.parent_path() / "notes/upstream.txt", "reported");
-  write_file(path.parent_path() / "repro.py", "outdated");
+  CHECK(fs::exists(path.parent_path() / "repro.2"));
   file({"Neg"}, 5);
   CHECK(index_in(path) == 5);
   file({"Neg"}, 4);
@@ -153,7 +160,7 @@ TEST_CASE("a cause keeps its smallest case, of those the earliest, and the user'
   CHECK(file({"Neg", "Neg", "Neg"}, 0).nodes == 1);
   CHECK(index_in(path) == 4);
   CHECK(read_file(path.parent_path() / "notes/upstream.txt", 100) == "reported");
-  CHECK_FALSE(fs::exists(path.parent_path() / "repro.py"));
+  CHECK_FALSE(fs::exists(path.parent_path() / "repro.2"));
 
   ledger.note({{case_key(ledger.findings().at("one")), {.passes = true}}});
   file({"Neg", "Neg"}, 9);

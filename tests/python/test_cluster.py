@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -138,6 +139,23 @@ def test_a_finding_comes_back_and_stops_every_shard(tgauge, drive):
     tgauge("check", lines[0]["case"], *target.split(), status=1)
 
 
+def test_a_deleted_finding_stays_deleted_until_it_is_found_anew(drive, tmp_path):
+    flags = "--target loops --fault sub-from-zero --ops Sub,Neg --seed 1 --shards 2 --workers 2"
+    lines, _ = finish(drive(f"{flags} --runs 200"), 1)
+    findings = tmp_path / "merged/findings"
+    home = findings / lines[-1]["findings"][0]["id"]
+    home.rename(findings / "renamed")
+    assert finish(drive(f"{flags} --runs 200"), 1)[0][-1]["findings"] != []
+
+    shutil.rmtree(findings)
+    (summary,), _ = finish(drive(f"{flags} --runs 200"), 0)
+    assert (summary["cases"], summary["findings"]) == (200, [])
+    assert not home.exists()
+
+    finish(drive(f"{flags} --runs 400"), 1)
+    assert home.exists()
+
+
 def test_a_sent_program_runs_in_a_scratch_folder_until_the_time_is_up(drive, program, tmp_path):
     target = program(f"#!/bin/sh\npwd >'{tmp_path}/where'\nexit 77\n", "tools/compiler")
     flags = f"--target {target} --send tools --ops Neg --shards 1 --time 2s"
@@ -186,6 +204,7 @@ def test_a_shard_that_is_always_lost_ends_the_campaign(drive, program, tmp_path)
         ("--target lops", "unknown target"),
         ("--target loops --shard 0/2", "--shard: the driver sets this"),
         ("--target loops --send ../elsewhere", "--send"),
+        ("--target loops --send . --save-cases=cases", "thrown away"),
     ],
 )
 def test_bad_flags_are_named(drive, flags, complaint):
