@@ -1,6 +1,7 @@
 #include "reference/interpreter.h"
 
 #include "ir/graph/gradient.h"
+#include "ir/ops/imported.h"
 #include "reference/composite_rules.h"
 #include "reference/gradients/backward.h"
 #include "reference/routines/execution.h"
@@ -18,6 +19,17 @@ Enclosed<Real> run_primitive(const Task<Real>& task) {
       return task.primitive() == Primitive::GatherElements ? gather(task) : scatter(task);
     default: return reduction(task);
   }
+}
+
+/// Whatever ONNX permits, and so the same under every contract.
+template <class Real>
+Enclosed<Real> unspecified(const Task<Real>& task) {
+  Enclosed<Real> result = task[0];
+  for (int64_t i = 0; i < result.size(); ++i) {
+    if (task.call.count() == 1) result.allow_anything(i);
+    for (int64_t bound = 1; bound < task.call.count(); ++bound) result.include(i, task[bound], i);
+  }
+  return result;
 }
 
 template <class Real>
@@ -65,6 +77,8 @@ void Interpreter<Real>::run(const Node& node, const std::vector<Formula>& forms)
   const Task<Real> task = task_for(node, call);
   if (node.op.def().primitive) {
     slot(node.results[0]) = share(run_primitive(task));
+  } else if (node.op.name() == kUnspecifiedOp) {
+    slot(node.results[0]) = share(unspecified(task));
   } else if (is_basic(node)) {
     std::vector<Enclosed<Real>> results =
         is_loops(node) ? run_routine(task) : gradients(*this, node);

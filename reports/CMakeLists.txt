@@ -1,4 +1,4 @@
-tgauge_library(reports PUBLIC tgauge_corpus PRIVATE nlohmann_json::nlohmann_json)
+tgauge_library(reports PUBLIC tgauge_corpus tgauge_reference PRIVATE nlohmann_json::nlohmann_json)
 
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS html/style.css campaign/style.css contest/style.css)
 file(READ html/style.css page_style)

@@ -35,6 +35,7 @@ Json finding_json(const Finding& finding) {
                {"blame", finding.cause.culprit},
                {"flaky", finding.flaky}};
   json.update(outcome_json(finding.outcome));
+  json.update(unclear_json(unclear_points(finding.reduced, finding.outcome)));
   return json;
 }
 
@@ -110,6 +111,13 @@ Json outcome_json(const Outcome& outcome) {
   return json;
 }
 
+Json unclear_json(const std::vector<UnclearPoint>& points) {
+  Json json = Json::object();
+  for (const UnclearPoint& point : points)
+    json["unclear"].push_back({{"point", point.name}, {"note", point.sentence()}});
+  return json;
+}
+
 std::string report_line(std::string_view type, const Json& fields) {
   Json json = {{"type", type}, {"schema", kSchema}};
   json.update(fields);
@@ -130,6 +138,7 @@ std::string check_line(const CheckReport& report) {
       report.outcome.windows && verdict != Verdict::Pass && verdict != Verdict::Divergent;
   json["scope"] = by_windows ? "windows" : "whole";
   json.update(outcome_json(report.outcome));
+  json.update(unclear_json(report.unclear));
   return report_line("check", json);
 }
 

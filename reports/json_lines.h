@@ -14,6 +14,8 @@ std::string report_line(std::string_view type, const Json& fields);
 
 /// The verdict, the message and whatever else is known of how a case fared.
 Json outcome_json(const Outcome& outcome);
+/// The key "unclear", or no key where there is no such point.
+Json unclear_json(const std::vector<UnclearPoint>& points);
 
 std::string check_line(const CheckReport& report);
 std::string finding_line(const Finding& finding);

@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "ir/graph/printer.h"
+#include "reference/unclear.h"
 
 namespace tgauge {
 namespace {
@@ -63,15 +64,15 @@ std::string result(const Outcome& outcome) {
       row("wrong", fmt::format("{} of {}", wrong->wrong, counted(wrong->total, "element"))));
 }
 
-std::string reasoning(const Finding& finding) {
+std::string reasoning(const Finding& finding, bool is_specified) {
   const Outcome& outcome = finding.outcome;
   if (outcome.verdict == Verdict::Divergent) {
     return "It may not be. Rounding alone could explain both answers, so this shows where the "
            "program is sensitive, and proves nothing about either compiler.\n\n";
   }
   const Graph& graph = finding.reduced.graph;
-  std::string text = fmt::format("The graph is legal{}, and has a defined result on these inputs.",
-                                 has_onnx_form(graph) ? " ONNX" : "");
+  std::string text = fmt::format("The graph is legal{}{}.", has_onnx_form(graph) ? " ONNX" : "",
+                                 is_specified ? ", and has a defined result on these inputs" : "");
   if (has_opaque_nodes(graph))
     text = "The graph has an op that Tensorgauge lacks, so check that its operands are legal.";
   if (!outcome.wrong) return text + "\n\n";
@@ -102,7 +103,10 @@ std::string markdown_report(const Finding& finding, std::string_view reproducer)
               : fmt::format("It has {} nodes; see `{}`.\n\n", graph.nodes().size(),
                             has_onnx_form(graph) ? "onnx/model.onnx" : "case.json");
   text += "## Result\n\n" + result(finding.outcome);
-  text += "## Why this is illegal\n\n" + reasoning(finding);
+  const std::vector<UnclearPoint> unclear = unclear_points(finding.reduced, finding.outcome);
+  text += unclear.empty() ? "## Why this is illegal\n\n" : "## Why this may be illegal\n\n";
+  for (const UnclearPoint& point : unclear) text += point.sentence() + "\n\n";
+  text += reasoning(finding, unclear.empty());
   text +=
       fmt::format("## To reproduce\n\nRun `{} {}`, which exits with 0 once the failure is gone.",
                   reproducer.ends_with(".py") ? "python" : "sh", reproducer);

@@ -112,6 +112,7 @@ std::string failure_text(const CheckReport& report) {
   if (report.flaky) text += row("note", "flaky: the failure doesn't show in every run");
   if (outcome.special_values)
     text += row("note", "special values: the program involves a NaN or an infinity");
+  for (const UnclearPoint& point : report.unclear) text += row("note", point.sentence());
   const std::string path = (report.path.starts_with('-') ? "./" : "") + report.path;
   const std::string arguments =
       fmt::format("{} {}{}", shell_word(path), subject_flags(report.subject), report.replay_flags);
@@ -222,7 +223,8 @@ CheckReport report_of(const Finding& finding) {
           .outcome = finding.outcome,
           .graph = &reduced.graph,
           .culprit = finding.cause.culprit,
-          .flaky = finding.flaky};
+          .flaky = finding.flaky,
+          .unclear = unclear_points(reduced, finding.outcome)};
 }
 
 std::string verdict_counts(const Tally& tally) {

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "corpus/summary.h"
+#include "reference/unclear.h"
 
 /// Reports for people. Text from users and compilers goes through `printable`.
 namespace tgauge {
@@ -41,6 +42,7 @@ struct CheckReport {
   /// The run that the outcome speaks of. Nothing, if it speaks of them all.
   std::optional<size_t> run;
   size_t runs = 1;
+  std::vector<UnclearPoint> unclear;
 };
 
 /// It borrows the finding's graph.

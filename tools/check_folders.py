@@ -14,7 +14,7 @@ USES: dict[str, set[str]] = {
     "check": {"ir", "reference", "lowering", "backends"},
     "corpus": {"ir"},
     "reduce": {"ir", "reference"},
-    "reports": {"ir", "corpus"},
+    "reports": {"ir", "reference", "corpus"},
     "tune": {"ir", "lowering", "backends", "check"},
     "fuzz": {"ir", "reference", "lowering", "backends", "check", "corpus", "reduce"},
 }

@@ -106,6 +106,7 @@ CheckReport CaseChecker::check(const std::string& path) {
   if (latest_) {
     report.contract = checker_.contract_for(*latest_).name;
     report.graph = &latest_->graph;
+    report.unclear = unclear_points(*latest_, report.outcome);
   }
   // A script that keeps only standard error still learns why it got exit status 2.
   if (report.outcome.verdict == Verdict::Invalid && isatty(STDOUT_FILENO) == 0)

@@ -166,6 +166,7 @@ struct Reduce {
 
     finding.path = output;
     Json details = outcome_json(finding.outcome);
+    details.update(unclear_json(unclear_points(finding.reduced, finding.outcome)));
     details.update({{"blame", finding.cause.culprit}, {"flaky", finding.flaky}});
     announce(whole, finding.reduced, investigation.checks(), details);
     if (!json) print(check_text(report_of(finding), Style(stdout)));

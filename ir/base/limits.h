@@ -36,6 +36,7 @@ inline constexpr int64_t kLoopLineTokens = 1'000;
 inline constexpr int64_t kLoopDepth = 32;
 inline constexpr int64_t kLoopBound = int64_t{1} << 32;
 
-inline constexpr int kNewestOpset = 28;
+/// The newest opset whose changes the op table and import have been checked against.
+inline constexpr int kNewestOpset = 29;
 
 }  // namespace tgauge::limits

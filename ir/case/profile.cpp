@@ -1,6 +1,7 @@
 #include "ir/case/profile.h"
 
 #include <algorithm>
+#include "ir/ops/imported.h"
 
 namespace tgauge {
 namespace {
@@ -48,6 +49,7 @@ DTypeSet Profile::dtypes_of(const OpDef& op) const {
 bool Profile::admits(const Graph& graph, const Node& node) const {
   const OpDef& def = node.op.def();
   if (is_opaque(node)) return ops.empty();
+  if (is_made_by_import(def)) return ops.empty() || ops.contains(onnx_name(def));
   if (is_gradient(node)) return true;
   if (!is_loops(node) && (!allows(def) || (opset && first_opset(graph, node) > *opset)))
     return false;

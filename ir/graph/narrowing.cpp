@@ -44,7 +44,8 @@ Demand demand_of(const Graph& graph, const Node& node, const Pick& wanted) {
       demand.operands[i] = broadcast_back(wanted, call.shape(i));
   } else if (op == "Clip" || op == "BatchNormalization") {
     demand.result = demand.operands[0] = wanted;
-    for (int64_t i = 1; op != "Clip" && i < call.count(); ++i) demand.operands[i] = {wanted[1]};
+    for (int64_t i = 1; op != "Clip" && call.rank() > 1 && i < call.count(); ++i)
+      demand.operands[i] = {wanted[1]};
   } else if (op == "Transpose") {
     demand.result = wanted;
     const Ints perm = permutation(call);

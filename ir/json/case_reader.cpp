@@ -11,6 +11,7 @@
 #include "ir/json/contract_json.h"
 #include "ir/json/schedule_json.h"
 #include "ir/json/tensor_json.h"
+#include "ir/ops/imported.h"
 
 namespace tgauge {
 namespace {
@@ -22,7 +23,8 @@ std::vector<std::string> read_names(const JsonView& list) {
 }
 
 const OpDef& op_in_file(const std::string& name) {
-  for (const std::string_view own : {kOpaqueOp, kLoopsOp, kGradientOp}) {
+  for (const std::string_view own :
+       {kOpaqueOp, kLoopsOp, kGradientOp, kUnspecifiedOp, kTotalShiftOp, kFirstConvTransposeOp}) {
     if (lowercase(name) == lowercase(own)) return op_named(own);
   }
   return parse_op(name);

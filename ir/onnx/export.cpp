@@ -9,6 +9,7 @@
 #include "ir/onnx/proto/message.h"
 #include "ir/onnx/proto/tensors.h"
 #include "ir/onnx/proto/test_folder.h"
+#include "ir/ops/imported.h"
 #include "ir/output/test_folders.h"
 
 namespace tgauge {
@@ -117,11 +118,11 @@ class GraphWriter {
     if (is_opaque(node)) {
       proto::parse(from_hex(node.op.choice("attributes")), out);
       out.set_domain(node.op.choice("domain"));
-    } else if (node.op.def().internal) {
+    } else if (node.op.def().internal && !is_made_by_import(node.op.def())) {
       unsupported("ONNX has no op like {}", node.op.name());
     }
     const exporter::Spelling spelling = exporter::spell(graph_, node, opset_);
-    out.set_op_type(std::string(op_name(node)));
+    out.set_op_type(std::string(is_opaque(node) ? op_name(node) : onnx_name(node.op.def())));
     // ONNX Runtime refuses two nodes of one name.
     if (!node.name.empty() && node_names_.insert(node.name).second) out.set_name(node.name);
     for (const auto& operand : spelling.operands) {

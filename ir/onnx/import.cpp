@@ -43,6 +43,16 @@ std::vector<NamedTensor> stored_tensors(const fs::path& data_set, std::string_vi
   return tensors;
 }
 
+using Finished = importer::Draft::Finished;
+using importer::ShapesByName;
+
+bool has_shapes(const Graph& graph, const ShapesByName& shapes) {
+  return std::ranges::all_of(graph.values(), [&](const Value& value) {
+    const auto found = shapes.find(value.name);
+    return found == shapes.end() || found->second == value.type.shape;
+  });
+}
+
 /// Reads a model's graph. What it can't read becomes opaque, where `options` has an observer.
 class Reading {
  public:
@@ -61,9 +71,42 @@ class Reading {
     }
   }
 
-  importer::Draft::Finished finish() && {
+  /// Takes the first conventions under which the model is consistent and has the lengths that the
+  /// compiler chose. Without a compiler to ask, the `recorded` outputs tell those.
+  Finished finish(const std::optional<std::vector<NamedTensor>>& recorded) && {
+    std::optional<Finished> consistent;
+    std::optional<ShapesByName> chosen;
+    std::string complaint;
+    bool fits_the_text = false;
+    for (const importer::Conventions& conventions : importer::all_conventions()) {
+      // Only a model that can't be read by the text is read against it.
+      if (!doubts_.are_worth_trying(conventions) ||
+          (fits_the_text && conventions.valid_pool_rounds_up))
+        continue;
+      try {
+        Finished finished = read(conventions);
+        if (doubts_.rounded_results.empty()) return finished;
+        if (!chosen) chosen = chosen_shapes(recorded);
+        if (has_shapes(finished.graph, *chosen)) return finished;
+        fits_the_text = !conventions.valid_pool_rounds_up;
+        if (!consistent) consistent = std::move(finished);
+      } catch (const InputError& error) {
+        if (complaint.empty()) complaint = error.what();
+      }
+    }
+    if (consistent) return std::move(*consistent);
+    if (!doubts_.dispute.empty()) {
+      unsupported(
+          "ONNX's shape inference gives {}, and a model that relies on that is not supported: {}",
+          doubts_.dispute, complaint);
+    }
+    throw InputError(complaint);
+  }
+
+ private:
+  Finished read(const importer::Conventions& conventions) {
     while (true) {
-      importer::Draft draft(options_.evaluate, file_.folder);
+      importer::Draft draft(options_.evaluate, file_.folder, conventions, doubts_);
       try {
         const ValueIds outputs =
             importer::read_graph(file_.model, file_.opset, inputs_, opaque_, draft);
@@ -78,7 +121,19 @@ class Reading {
     }
   }
 
- private:
+  ShapesByName chosen_shapes(const std::optional<std::vector<NamedTensor>>& recorded) const {
+    if (options_.observe) {
+      return importer::observed_shapes(file_.model, doubts_.rounded_results, inputs_, file_.folder,
+                                       options_.observe);
+    }
+    ShapesByName shapes;
+    if (!recorded) return shapes;
+    const std::vector<Tensor> outputs = importer::bind_outputs(graph_, *recorded);
+    for (int i = 0; i < graph_.output_size(); ++i)
+      shapes[graph_.output(i).name()] = outputs[i].shape();
+    return shapes;
+  }
+
   bool can_be_opaque(const onnx::NodeProto& node) const {
     return importer::can_be_opaque(file_.model, node);
   }
@@ -109,12 +164,13 @@ class Reading {
   const ImportOptions& options_;
   std::vector<importer::BoundInput> inputs_;
   importer::Observations opaque_;
+  importer::Doubts doubts_;
 };
 
 Imported import_file(ModelFile file, const std::vector<NamedTensor>& stored_inputs,
                      const std::optional<std::vector<NamedTensor>>& recorded,
                      const ImportOptions& options) {
-  importer::Draft::Finished finished = Reading(file, stored_inputs, options).finish();
+  Finished finished = Reading(file, stored_inputs, options).finish(recorded);
 
   Case subject;
   if (recorded) subject.recorded = importer::bind_outputs(file.model.graph(), *recorded);

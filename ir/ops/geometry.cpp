@@ -72,6 +72,11 @@ void slide(WindowAxis& axis, std::string_view auto_pad, bool ceil_mode) {
   const int64_t padded = axis.input + axis.pad_before + axis.pad_after;
   const bool round_up = ceil_mode && auto_pad == "NOTSET";
   const int64_t travel = padded - axis.span() + (round_up ? axis.stride - 1 : 0);
+  if (travel < 0 && travel >= -axis.stride) {
+    unsupported(
+        "an empty result is not supported: the window spans {}, more than the padded input's {}",
+        axis.span(), padded);
+  }
   require(travel >= 0, "the window spans {}, more than the padded input's {}", axis.span(), padded);
   axis.output = (travel / axis.stride) + 1;
   if (round_up && (axis.output - 1) * axis.stride >= axis.input + axis.pad_before) --axis.output;
@@ -153,10 +158,12 @@ std::vector<PadAxis> pad_axes(const Call& pad) {
     const int64_t after = pads[i + axes.size()];
     const int64_t kept =
         pad.shape()[axes[i]] + std::min<int64_t>(before, 0) + std::min<int64_t>(after, 0);
-    require(kept >= 0, "the pads crop more than axis {} has", axes[i]);
+    const int64_t length = pad.shape()[axes[i]] + before + after;
+    require(length >= 0, "the pads crop more than axis {} has", axes[i]);
     require(kept > 0 || pad.op.choice("mode") == "constant" || (before <= 0 && after <= 0),
             "axis {} has no element to repeat", axes[i]);
-    result[axes[i]] = {before, after};
+    // A crop that reaches past the data eats into the other side's padding.
+    result[axes[i]] = kept >= 0 ? PadAxis{before, after} : PadAxis{-pad.shape()[axes[i]], length};
   }
   return result;
 }
@@ -222,7 +229,8 @@ Window conv_transpose_window(const Operation& conv, const Shape& input, const Sh
       axis.output = fixed ? wanted[i] : axis.input * axis.stride;
       split_padding(axis, full - axis.output, auto_pad);
     }
-    require(axis.input > 0 && axis.output > 0, "nothing is left of spatial axis {}", i);
+    require(axis.output >= 0, "nothing is left of spatial axis {}", i);
+    if (axis.input == 0 || axis.output == 0) unsupported("an empty spatial axis is not supported");
   }
   return window;
 }

@@ -21,6 +21,7 @@ struct Table {
     add(Family::Quantised, ops::quantised());
     add(Family::Irregular, ops::opaque());
     add(Family::Irregular, ops::programs());
+    add(Family::Irregular, ops::imported());
   }
 
   void add(Family family, ops::Rows rows) {

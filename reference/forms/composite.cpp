@@ -143,12 +143,11 @@ struct CompositeForms : Finder {
   /// A kernel for halves works in f32 to the end, and may fold the scale into the deviation's
   /// reciprocal. In the expansion, a cast parts the two.
   void scaled_before_rounding() {
-    add(Form::WideNormalisation, node.operands, [own = node.op](In x) {
+    const DType result = graph.type(node.results[0]).dtype;
+    add(Form::WideNormalisation, node.operands, [own = node.op, result](In x) {
       Wires wide;
       for (const Wire& half : x) wide.push_back(half.cast(DType::F32));
-      return wide[0]
-          .then(own.name(), {wide.begin() + 1, wide.end()}, own.attrs())
-          .cast(x[0].dtype());
+      return wide[0].then(own.name(), {wide.begin() + 1, wide.end()}, own.attrs()).cast(result);
     });
   }
 

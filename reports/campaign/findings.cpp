@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "ir/graph/printer.h"
+#include "reference/unclear.h"
 #include "reports/campaign/element_grid.h"
 #include "reports/campaign/graph_drawing.h"
 #include "reports/campaign/history.h"
@@ -92,13 +93,15 @@ Markup evidence_of(const Finding& finding) {
 }
 
 std::string notes_on(const Finding& finding) {
-  Names notes;
+  std::vector<std::string> notes;
   if (finding.fixed) notes.emplace_back("Fixed: its case passed when it was last run.");
   if (finding.partial) notes.emplace_back("Its reduction was cut short.");
   if (finding.flaky) notes.emplace_back("It doesn't show in every run.");
   if (finding.outcome.special_values) notes.emplace_back("It involves a NaN or an infinity.");
   if (finding.outcome.verdict == Verdict::Divergent)
     notes.emplace_back("Rounding could explain both answers, so it proves nothing.");
+  for (const UnclearPoint& point : unclear_points(finding.reduced, finding.outcome))
+    notes.push_back(point.sentence());
   return join(notes, " ");
 }
 

@@ -33,7 +33,7 @@ Graph changeable_nodes() {
 TEST_CASE("export then import gives the same graph, at every opset") {
   const Graph graph = changeable_nodes();
   const ScratchFolder folder;
-  for (int opset = std::max(first_opset(graph), 7); opset <= 28; ++opset) {
+  for (int opset = std::max(first_opset(graph), 7); opset <= 29; ++opset) {
     INFO(opset);
     const Case subject{.graph = graph, .opset = opset};
     write_test_folder(subject, {f32({1, 2, 3, 4})}, folder.path());

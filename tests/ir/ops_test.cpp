@@ -144,10 +144,7 @@ TEST_CASE("a broken constraint is named") {
       {"ArgMax", {zeros({0})}, {}, "empty"},
       {"MatMul", {matrix, matrix}, {}, "inner dims"},
       {"Conv", {zeros({1, 2, 4}), zeros({1, 3, 1})}, {}, "channels"},
-      {"MaxPool",
-       {zeros({1, 1, 4})},
-       {{"kernel_shape", Ints{1}}, {"pads", Ints{1, 0}}},
-       "nothing but padding"},
+      {"Pad", {zeros({3})}, {{"pads", Ints{-4, 0}}}, "crop more"},
   };
   for (const Example& example : examples) {
     INFO(example.op);
@@ -155,6 +152,8 @@ TEST_CASE("a broken constraint is named") {
     CHECK_THROWS_WITH(example.graph(), mentions(example.expected));
   }
   CHECK_THROWS_AS(single_op("Resize", {matrix}, {{"mode", "cubic"}}), UnsupportedError);
+  const Attrs only_padding{{"kernel_shape", Ints{1}}, {"pads", Ints{1, 0}}};
+  CHECK_THROWS_AS(single_op("MaxPool", {zeros({1, 1, 4})}, only_padding), UnsupportedError);
   CHECK_THROWS_AS(single_op("Erf", {zeros({}, I32)}), UnsupportedError);
 }
 

@@ -121,7 +121,8 @@ void add_identities(const Match& y, const Contract& contract, Rewrites& found) {
 void add_foldings(const Match& y, Rewrites& found) {
   const ValueIds& operands = y.node().operands;
   const auto has_own_dtype = [&](ValueId id) { return y.graph.type(id).dtype == y.type().dtype; };
-  if (y.is("BatchNormalization") && std::ranges::all_of(operands, has_own_dtype)) {
+  if (y.is("BatchNormalization") && y.type().rank() > 1 &&
+      std::ranges::all_of(operands, has_own_dtype)) {
     found.push_back({operands, [epsilon = y.node().op.real("epsilon")](In x) {
                        const Wire scale = x[1] / (x[4] + epsilon).then("Sqrt");
                        const Wire shift = x[2] - (x[3] * scale);

@@ -332,7 +332,7 @@ LACKED = {
     "value_string": single("Constant", 13, [], X, value_string="text"),
     "spatial": single("BatchNormalization", 7, [X] + [X[0]] * 4, X, spatial=0),
     "training mode": single("Dropout", 13, [X, np.float32(0.5), np.bool_(True)], X),
-    "opset 29": single("Relu", 29, [X], X),
+    "opset 30": single("Relu", 30, [X], X),
     "Indices": of_nodes(node("MaxPool", ["x"], "y", "where", kernel_shape=[1])),
     "sequence": changed(negation(), lambda graph: graph.input.append(SEQUENCE)),
     "sparse": changed(negation(), lambda graph: graph.sparse_initializer.add()),

@@ -11,7 +11,7 @@ from onnx import TensorProto, numpy_helper
 from onnx.backend.test.loader import load_model_tests
 from program import listed
 
-NEWEST_OPSET = 28
+NEWEST_OPSET = 29
 FOLDED_AT_IMPORT = {"CastLike", "Constant", "ConstantOfShape", "Dropout", "Range", "Shape", "Size"}
 DTYPES = {
     TensorProto.DataType.Value(name)
@@ -25,10 +25,6 @@ NOT_PASSING_ANYWHERE = {
     "maxpool_with_argmax_.*": "unsupported",
     "resize_.*(cubic|antialias|tf_crop_and_resize).*": "unsupported",
     "scatter(_elements|nd)_mean.*": "unsupported",
-    # Only opset 28 defines these shifts, and the reference has one meaning for every opset.
-    "bitshift_.*_(negative_shift|shift_ge_width)": "invalid",
-    # It crops four elements from an axis of three.
-    "constant_pad_negative_pads": "invalid",
 }
 NOT_PASSING_AS_RECORDED = {
     # The stored outputs are typed to four decimals: 0.1511 for 0.15105555.

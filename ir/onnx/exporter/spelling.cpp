@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "ir/ops/disputes.h"
 #include "ir/ops/geometry.h"
+#include "ir/ops/imported.h"
 
 namespace tgauge::exporter {
 namespace {
@@ -46,14 +48,15 @@ ValueIds move_scalars_to_attrs(const Graph& graph, const Node& node, Attrs& attr
 }
 
 /// ONNX's shape inference departs from its specification, and so fails the model, where the pads of
-/// a ConvTranspose are automatic and its output must grow at the end, or shrinks.
-void settle_transposed_pads(const Call& call, Attrs& attrs) {
+/// a ConvTranspose are automatic and its output must grow at the end, or shrinks. And an old opset
+/// would put an odd pad on the other side.
+void settle_transposed_pads(const Call& call, int opset, Attrs& attrs) {
   const bool fixed = attrs.contains("output_shape");
   if (!fixed && !call.op.choice("auto_pad").starts_with("SAME")) return;
   const Window window = conv_transpose_window(call.op, call.shape(0), call.shape(1));
   Ints pads = window.each(&WindowAxis::pad_before);
   Ints growth;
-  bool departs = false;
+  bool departs = opset < kOddPadMovedSince && has_odd_transposed_pad(call);
   for (const WindowAxis& axis : window.axes) {
     const int64_t full = (axis.stride * (axis.input - 1)) + axis.span();
     pads.push_back(axis.pad_after);
@@ -103,9 +106,11 @@ Spelling spell(const Graph& graph, const Node& node, int opset) {
   if (is_opaque(node))
     return {{node.operands.begin() + node.op.integer("results"), node.operands.end()}};
   const std::string_view op = node.op.name();
-  Attrs attrs = attrs_in(node.op, opset);
+  if (op == kUnspecifiedOp) return {{node.operands.front()}};
+  const bool is_outdated = op == kFirstConvTransposeOp && opset >= kOddPadMovedSince;
+  Attrs attrs = is_outdated ? modern_transposed_attrs(node.op) : attrs_in(node.op, opset);
   ValueIds ordinary = node.operands;
-  if (op == "ConvTranspose") settle_transposed_pads(graph.call(node), attrs);
+  if (op == "ConvTranspose") settle_transposed_pads(graph.call(node), opset, attrs);
   if (opset < 18 && op == "Split") attrs.erase("num_outputs");
   // The default axis used to be 1.
   if (opset < 13 && op.ends_with("Softmax")) attrs["axis"] = node.op.integer("axis");

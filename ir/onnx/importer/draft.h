@@ -9,6 +9,7 @@
 
 #include "ir/graph/builder.h"
 #include "ir/onnx/import.h"
+#include "ir/onnx/importer/conventions.h"
 
 namespace tgauge::importer {
 
@@ -18,9 +19,15 @@ class Draft {
  public:
   using Elements = std::function<Tensor()>;
 
-  /// External data must lie in `folder`.
-  Draft(Evaluator evaluate, fs::path folder)
-      : evaluate_(std::move(evaluate)), folder_(std::move(folder)) {}
+  /// External data must lie in `folder`. It adds to `doubts`, which must outlive it.
+  Draft(Evaluator evaluate, fs::path folder, Conventions conventions, Doubts& doubts)
+      : evaluate_(std::move(evaluate)),
+        folder_(std::move(folder)),
+        conventions_(conventions),
+        doubts_(doubts) {}
+
+  const Conventions& conventions() const { return conventions_; }
+  Doubts& doubts() { return doubts_; }
 
   ValueId input(const TensorType& type, std::optional<Tensor> data, std::string name);
   ValueId constant(const TensorType& type, Elements elements, std::string name);
@@ -66,6 +73,8 @@ class Draft {
 
   Evaluator evaluate_;
   fs::path folder_;
+  Conventions conventions_;
+  Doubts& doubts_;
   Builder builder_;
   std::vector<Entry> entries_;
   int64_t stored_bytes_ = 0;

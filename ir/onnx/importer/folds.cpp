@@ -1,10 +1,10 @@
 #include "ir/onnx/importer/folds.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "ir/base/error.h"
-#include "ir/base/limits.h"
+#include "ir/onnx/importer/range.h"
+#include "ir/ops/imported.h"
 
 namespace tgauge::importer {
 namespace {
@@ -85,33 +85,6 @@ ValueIds fold_size(ModelNode& node, Draft& draft) {
   return {draft.constant(size.reshaped({}), result_name(node))};
 }
 
-double range_length(const Tensor& start, const Tensor& limit, const Tensor& delta) {
-  if (is_float(start.dtype())) {
-    // Runtimes subtract in f32, unless the operands are wider.
-    const DType working = start.dtype() == DType::F64 ? DType::F64 : DType::F32;
-    return std::ceil(nearest_in(working, limit.real(0) - start.real(0)) / delta.real(0));
-  }
-  const Wide step = delta.integer(0);
-  const Wide length = (limit.integer(0) - start.integer(0) + step + (step > 0 ? -1 : 1)) / step;
-  return static_cast<double>(length);
-}
-
-Tensor range_elements(const Tensor& start, const Tensor& delta, int64_t length) {
-  const TensorType scalar{start.dtype(), {}};
-  std::string bytes;
-  bytes.reserve(length * scalar.bytes());
-  for (int64_t i = 0; i < length; ++i) {
-    if (is_float(scalar.dtype)) {
-      const double real = start.real(0) + (static_cast<double>(i) * delta.real(0));
-      bytes += Tensor::scalar(scalar.dtype, real).bytes();
-    } else {
-      const Wide whole = start.integer(0) + (i * delta.integer(0));
-      bytes += Tensor::from_integers(scalar, std::span(&whole, 1)).bytes();
-    }
-  }
-  return {{scalar.dtype, {length}}, std::move(bytes)};
-}
-
 ValueIds fold_range(ModelNode& node, Draft& draft) {
   node.expect_operands(3, 3);
   const Tensor start = known_scalar(node, 0, draft);
@@ -121,17 +94,19 @@ ValueIds fold_range(ModelNode& node, Draft& draft) {
   require(dtype != DType::Bool && limit.dtype() == dtype && delta.dtype() == dtype,
           "its operands must be numbers of one dtype; Cast them");
   const int64_t stash = node.take_int("stash_type").value_or(onnx_code(DType::F32));
-  if (kHalves.contains(dtype) && kHalves.contains(dtype_from_onnx(stash)))
-    node.refuse("stash_type");
-  require(delta.real(0) != 0, "its delta can't be 0");
+  const DType working = kHalves.contains(dtype) ? dtype_from_onnx(stash) : dtype;
+  if (is_float(dtype) && !(kFloats - kHalves).contains(working)) node.refuse("stash_type");
+  return {add_range(start, limit, delta, working, result_name(node), draft)};
+}
 
-  const double wanted = range_length(start, limit, delta);
-  require(wanted <= limits::kTensorElements,
-          "it makes {} elements, above the limit of {} a tensor; use a shorter range", wanted,
-          limits::kTensorElements);
-  const auto length = static_cast<int64_t>(std::max(wanted, 0.0));
-  const auto elements = [=] { return range_elements(start, delta, length); };
-  return {draft.constant({dtype, {length}}, elements, result_name(node))};
+/// From opset 12 on it is all ones. Before that, ONNX doesn't say what it holds at inference.
+ValueId dropout_mask(const ModelNode& node, Draft& draft) {
+  const TensorType type = draft.type(node.operand(0));
+  const Tensor kept = Tensor::scalar(node.opset < 10 ? type.dtype : DType::Bool, 1);
+  const std::string& name = node.naming.results[1];
+  if (node.opset >= 12) return repeated(kept, type.shape, name, draft);
+  const Operation open(kUnspecifiedOp, {{"of", "Dropout"}});
+  return draft.add(open, {repeated(kept, type.shape, "", draft)}, {{name}}).front();
 }
 
 ValueIds fold_dropout(ModelNode& node, Draft& draft) {
@@ -147,11 +122,7 @@ ValueIds fold_dropout(ModelNode& node, Draft& draft) {
   if (training && ratio != 0) unsupported("Dropout in training mode is not supported");
 
   ValueIds results{node.operand(0)};
-  if (node.naming.results.size() == 2) {
-    const TensorType type = draft.type(node.operand(0));
-    const Tensor kept = Tensor::scalar(node.opset < 10 ? type.dtype : DType::Bool, 1);
-    results.push_back(repeated(kept, type.shape, node.naming.results[1], draft));
-  }
+  if (node.naming.results.size() == 2) results.push_back(dropout_mask(node, draft));
   return results;
 }
 

@@ -7,7 +7,8 @@
 
 namespace tgauge::importer {
 
-/// Gives the values that stand for a node's results, and adds no node.
+/// Gives the values that stand for a node's results. They are constants, as far as ONNX pins them
+/// down.
 using Fold = ValueIds (*)(ModelNode&, Draft&);
 
 /// Null unless the op is folded away at import.

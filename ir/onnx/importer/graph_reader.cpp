@@ -15,6 +15,22 @@ namespace {
 
 bool is_default_domain(std::string_view domain) { return domain.empty() || domain == "ai.onnx"; }
 
+/// Such a node would be read as ONNX's op, and a compiler might run the function.
+void refuse_redefined_ops(const onnx::ModelProto& model) {
+  std::unordered_set<std::string_view> redefined;
+  for (const onnx::FunctionProto& function : model.functions()) {
+    if (is_default_domain(function.domain())) redefined.insert(function.name());
+  }
+  for (const onnx::NodeProto& node : model.graph().node()) {
+    if (!is_lacked(node) && redefined.contains(node.op_type())) {
+      unsupported(
+          "a function of the model that redefines the op {} is not supported; inline it with "
+          "onnx.inliner",
+          in_quotes(node.op_type()));
+    }
+  }
+}
+
 class GraphReader {
  public:
   GraphReader(const onnx::ModelProto& model, int opset, const Observations& opaque, Draft& draft)
@@ -137,14 +153,17 @@ int supported_opset(const onnx::ModelProto& model) {
   // Models name their opset from IR version 3 on.
   int64_t opset = model.ir_version() == 1 || model.ir_version() == 2 ? 1 : 0;
   for (const onnx::OperatorSetIdProto& entry : model.opset_import()) {
-    if (is_default_domain(entry.domain())) opset = entry.version();
+    if (is_default_domain(entry.domain())) opset = std::max(opset, entry.version());
   }
   if (opset == 0) refuse_lacked_ops(graph);  // A model of another domain alone needs none.
   require(opset > 0, "it names no ONNX opset, and may be truncated; export it again");
   if (opset > limits::kNewestOpset) {
-    unsupported("opset {} is not supported; export the model at opset {} or below", opset,
-                limits::kNewestOpset);
+    unsupported(
+        "opset {} is not supported, since its ops may have changed; export the model at opset {} "
+        "or below",
+        opset, limits::kNewestOpset);
   }
+  refuse_redefined_ops(model);
   return static_cast<int>(opset);
 }
 

@@ -73,6 +73,26 @@ Observations observe(const onnx::ModelProto& model, const std::set<int>& positio
   return observations;
 }
 
+ShapesByName observed_shapes(const onnx::ModelProto& model, const std::set<std::string>& names,
+                             std::vector<BoundInput> inputs, const fs::path& folder,
+                             const Observer& observer) {
+  std::set<int> positions;
+  for (int position = 0; position < model.graph().node_size(); ++position) {
+    if (names.contains(model.graph().node(position).output(0))) positions.insert(position);
+  }
+  for (BoundInput& input : inputs) {
+    if (!input.data) input.data = Tensor::filled(input.type, 0);
+  }
+  ShapesByName shapes;
+  try {
+    for (const auto& [position, results] : observe(model, positions, inputs, folder, observer))
+      shapes[model.graph().node(position).output(0)] = results.front().shape();
+  } catch (const std::runtime_error&) {
+    return {};  // The zeros may be at fault. If not, running the whole model shows why.
+  }
+  return shapes;
+}
+
 ValueIds add_opaque(const onnx::ModelProto& model, const onnx::NodeProto& node,
                     const ValueIds& operands, const std::vector<Tensor>& observed, Draft& draft) {
   onnx::NodeProto attributes;

@@ -22,6 +22,14 @@ Observations observe(const onnx::ModelProto& model, const std::set<int>& positio
                      const std::vector<BoundInput>& inputs, const fs::path& folder,
                      const Observer& observer);
 
+using ShapesByName = std::map<std::string, Shape>;
+
+/// The shapes that a compiler gives the nodes' results that are called `names`. Empty if it can't
+/// run those nodes.
+ShapesByName observed_shapes(const onnx::ModelProto& model, const std::set<std::string>& names,
+                             std::vector<BoundInput> inputs, const fs::path& folder,
+                             const Observer& observer);
+
 ValueIds add_opaque(const onnx::ModelProto& model, const onnx::NodeProto& node,
                     const ValueIds& operands, const std::vector<Tensor>& observed, Draft& draft);
 

@@ -195,6 +195,13 @@ void drop_unset_dtypes(ModelNode& node, Draft& /*draft*/) {
   }
 }
 
+void nonzero_transposes(ModelNode& node, Draft& /*draft*/) {
+  for (const char* name : {"transA", "transB"}) {
+    if (const std::optional<int64_t> flag = node.take_int(name))
+      node.attrs[name] = *flag != 0 ? 1 : 0;
+  }
+}
+
 /// The region and these attributes only act in modes that we lack.
 void drop_idle_resize_parts(ModelNode& node, Draft& draft) {
   for (const char* name : {"cubic_coeff_a", "exclude_outside", "extrapolation_value"}) {
@@ -263,6 +270,7 @@ const std::vector<Rule>& rules() {
       {{"CastLike"}, kAlways, cast_like},
       {{"Cast", "QuantizeLinear"}, kAlways, drop_small_float_modes},
       {{"QuantizeLinear", "DequantizeLinear"}, kAlways, drop_unset_dtypes},
+      {{"Gemm"}, kAlways, nonzero_transposes},
       {{"Resize"}, kAlways, drop_idle_resize_parts},
       {{"Split"}, kAlways, split_evenly},
       {{"ConvTranspose"}, kAlways, spatial_output_shape},

@@ -1,9 +1,11 @@
 #include "ir/onnx/importer/translation.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "ir/base/error.h"
 #include "ir/onnx/importer/folds.h"
+#include "ir/onnx/importer/meanings.h"
 #include "ir/onnx/importer/respellings.h"
 
 namespace tgauge::importer {
@@ -50,6 +52,21 @@ void freeze_operands(ModelNode& node, const OpDef& def, Draft& draft) {
   node.operands = std::move(ordinary);
 }
 
+/// ONNX allows more values in an attribute than a case does.
+void refuse_odd_attributes(const ModelNode& node, const OpDef& def) {
+  for (const auto& [name, value] : node.attrs) {
+    const AttrSpec* spec = def.find_attr(name);
+    if (spec == nullptr) node.refuse(name);
+    const auto* whole = std::get_if<int64_t>(&value);
+    const auto* real = std::get_if<double>(&value);
+    if ((spec->kind == AttrKind::Flag && whole != nullptr && *whole != 0 && *whole != 1) ||
+        (spec->kind == AttrKind::Real && real != nullptr && !std::isfinite(*real))) {
+      unsupported("the value {} of the attribute {} is not supported", to_string(value),
+                  in_quotes(name));
+    }
+  }
+}
+
 void refuse_extra_results(const ModelNode& node) {
   if (node.naming.results.size() == 1) return;
   if (node.op == "MaxPool") unsupported("the output \"Indices\" of MaxPool is not supported");
@@ -75,12 +92,12 @@ ValueIds translate(ModelNode node, Draft& draft) {
   }
 
   const OpDef& def = op_named(node.op);
-  for (const auto& [name, value] : node.attrs) {
-    if (def.find_attr(name) == nullptr) node.refuse(name);
-  }
+  refuse_odd_attributes(node, def);
   refuse_extra_results(node);
   freeze_operands(node, def, draft);
-  return draft.add(Operation(def, std::move(node.attrs)), node.operands, std::move(node.naming));
+  settle_meaning(node, draft);
+  return draft.add(Operation(node.op, std::move(node.attrs)), node.operands,
+                   std::move(node.naming));
 }
 
 }  // namespace tgauge::importer

@@ -45,6 +45,8 @@ int scatter_opset(const Call& call) {
   return reduction == "max" || reduction == "min" ? 18 : 1;
 }
 
+int tuples_opset(const Call& call) { return call.dtype(1) == DType::I32 ? 29 : 1; }
+
 Types gather_type(const Call& call) {
   require_dtype(call, 1, kIndices);
   Shape shape = call.shape();
@@ -69,7 +71,7 @@ int64_t batch_dims(const Call& call) {
 
 /// The shape of the slices that the index tuples pick, all together.
 Shape picked_shape(const Call& call) {
-  require_dtype(call, 1, {DType::I64});
+  require_dtype(call, 1, kIndices);
   const Shape& data = call.shape();
   const Shape& indices = call.shape(1);
   const int64_t batch = batch_dims(call);
@@ -77,8 +79,10 @@ Shape picked_shape(const Call& call) {
           "the data and the indices need ranks above {}", batch);
   require(std::equal(data.begin(), data.begin() + batch, indices.begin()),
           "the data and the indices differ in their first {} dims", batch);
-  require(indices.back() >= 1 && indices.back() <= call.rank() - batch,
-          "the last dim of the indices must be from 1 to {}", call.rank() - batch);
+  // A scatter's empty tuple addresses the whole tensor.
+  const int64_t least = call.op.name() == "ScatterND" ? 0 : 1;
+  require(indices.back() >= least && indices.back() <= call.rank() - batch,
+          "the last dim of the indices must be from {} to {}", least, call.rank() - batch);
   Shape shape(indices.begin(), indices.end() - 1);
   shape.insert(shape.end(), data.begin() + batch + indices.back(), data.end());
   return shape;
@@ -92,7 +96,7 @@ std::pair<Wire, Wire> flattened(const Expansion& in) {
   const int64_t rest = element_count(in.shape(), end, in.rank());
   const int64_t count = element_count(in.shape(1), first, in.rank(1) - 1);
   const Wire tuples = in[1].reshape({batch, count, end - first});
-  Wire position;
+  Wire position = first == end ? tuples.constant(Tensor::from_ints({0})) : Wire();
   for (int64_t axis = first; axis < end; ++axis) {
     // A table look-up wraps a negative index, and keeps one that is out of range undefined.
     Ints offsets = count_up(0, in.shape()[axis]);
@@ -144,6 +148,7 @@ Rows irregular() {
        .attrs = {int_attr("batch_dims", 0).from_opset(12)},
        .infer = [](const Call& call) -> Types { return {{call.dtype(), picked_shape(call)}}; },
        .expand = expand_gather_nd,
+       .first_opset = tuples_opset,
        .auxiliary_operands = {1}},
       {.name = "ScatterElements",
        .operands = {3, 3},
@@ -159,7 +164,8 @@ Rows irregular() {
        .attrs = {reduction},
        .infer = [](const Call& call) { return scatter_type(call, picked_shape(call)); },
        .expand = expand_scatter_nd,
-       .first_opset = scatter_opset,
+       .first_opset =
+           [](const Call& call) { return std::max(scatter_opset(call), tuples_opset(call)); },
        .auxiliary_operands = {1}},
   };
 }

@@ -52,14 +52,18 @@ DType stash_type(const Call& call) {
   return dtype;
 }
 
-Types layer_norm_types(const Call& call) {
-  require_same_dtype(call);
+void check_norm_parameters(const Call& call) {
   for (int64_t operand = 1; operand < call.count(); ++operand) {
     if (!broadcasts_to(call.shape(operand), call.shape())) {
       reject("operand {} has the shape {}, which doesn't broadcast to {}", operand,
              list_text(call.shape(operand)), list_text(call.shape()));
     }
   }
+}
+
+Types layer_norm_types(const Call& call) {
+  require_same_dtype(call);
+  check_norm_parameters(call);
   TensorType statistic{stash_type(call), call.shape()};
   std::fill(statistic.shape.begin() + call.axis(), statistic.shape.end(), 1);
   return {call.type(), statistic, statistic};
@@ -72,24 +76,36 @@ Wires expand_layer_norm(const Expansion& in) {
   return {in[2] ? scaled + in[2] : scaled, mean, 1 / deviation};
 }
 
+/// The result has the scale's dtype.
+Types rms_norm_type(const Call& call) {
+  require_dtype(call, 1, kFloats);
+  check_norm_parameters(call);
+  stash_type(call);
+  return {{call.dtype(1), along_axis_type(call).front().shape}};
+}
+
 Wires expand_rms_norm(const Expansion& in) {
   const Wire x = in[0].cast(stash_type(in));
   const Wire mean_square = mean_over(x * x, count_up(in.axis(), in.rank()));
-  return {(x / (mean_square + in.op.real("epsilon")).then("Sqrt")).cast(in.dtype()) * in[1]};
+  return {(x / (mean_square + in.op.real("epsilon")).then("Sqrt")).cast(in.dtype(1)) * in[1]};
 }
 
-/// For ops whose other operands hold a number for each channel.
+/// For ops whose other operands hold a number for each channel. A vector is one channel.
 Types per_channel_type(const Call& call) {
-  require_rank(call, 2);
+  require_rank(call, 1);
   for (int64_t operand = 1; operand < call.count(); ++operand) {
-    require_vector(call, operand, call.shape()[1]);
+    require_vector(call, operand, call.rank() == 1 ? 1 : call.shape()[1]);
   }
   return same_type(call);
 }
 
+Wire by_channel(const Wire& vector, int64_t rank) {
+  return rank == 1 ? vector : vector.along(1, rank);
+}
+
 Wire scaled_and_shifted(const Wire& x, const Expansion& in) {
-  const Wire scaled = x * in[1].cast(x.dtype()).along(1, x.rank());
-  return scaled + in[2].cast(x.dtype()).along(1, x.rank());
+  const Wire scaled = x * by_channel(in[1].cast(x.dtype()), x.rank());
+  return scaled + by_channel(in[2].cast(x.dtype()), x.rank());
 }
 
 Types batch_norm_type(const Call& call) {
@@ -106,12 +122,17 @@ bool mixes_dtypes(const Call& call) {
   return call.dtype(1) != call.dtype() || call.dtype(3) != call.dtype();
 }
 
+int batch_norm_opset(const Call& call) {
+  if (mixes_dtypes(call)) return 15;
+  return call.rank() == 1 ? 9 : 1;
+}
+
 Wires expand_batch_norm(const Expansion& in) {
   DType common = in.dtype();
   if (mixes_dtypes(in)) common = std::max({DType::F32, in.dtype(), in.dtype(1), in.dtype(3)});
-  const Wire centred = in[0].cast(common) - in[3].cast(common).along(1, in.rank());
+  const Wire centred = in[0].cast(common) - by_channel(in[3].cast(common), in.rank());
   const Wire deviation = (in[4].cast(common) + in.op.real("epsilon")).then("Sqrt");
-  return {scaled_and_shifted(centred / deviation.along(1, in.rank()), in).cast(in.dtype())};
+  return {scaled_and_shifted(centred / by_channel(deviation, in.rank()), in).cast(in.dtype())};
 }
 
 Types instance_norm_type(const Call& call) {
@@ -122,6 +143,7 @@ Types instance_norm_type(const Call& call) {
 
 Types group_norm_type(const Call& call) {
   require_same_dtype(call);
+  require_rank(call, 2);
   stash_type(call);
   Types types = per_channel_type(call);
   const int64_t groups = call.op.integer("num_groups");
@@ -143,7 +165,8 @@ Wires expand_group_norm(const Expansion& in) {
 Types lrn_type(const Call& call) {
   require_rank(call, 3);
   const int64_t size = call.op.integer("size");
-  require(size >= 1 && size <= 65'504, "\"size\" must be from 1 to 65504, not {}", size);
+  require(size >= 1, "\"size\" must be positive, not {}", size);
+  if (size > 65'504) unsupported("a \"size\" above 65504 is not supported");
   return same_type(call);
 }
 
@@ -200,7 +223,7 @@ Rows normalising() {
        .operands = {2, 2},
        .dtypes = floats(23),
        .attrs = {last_axis, epsilon, stash},
-       .infer = [](const Call& call) -> Types { return {layer_norm_types(call).front()}; },
+       .infer = rms_norm_type,
        .expand = expand_rms_norm},
       {.name = "BatchNormalization",
        .operands = {5, 5},
@@ -208,7 +231,7 @@ Rows normalising() {
        .attrs = {epsilon, real_attr("momentum", 0.9F), flag_attr("training_mode").from_opset(14)},
        .infer = batch_norm_type,
        .expand = expand_batch_norm,
-       .first_opset = [](const Call& call) { return mixes_dtypes(call) ? 15 : 1; }},
+       .first_opset = batch_norm_opset},
       {.name = "InstanceNormalization",
        .operands = {3, 3},
        .dtypes = floats(1, 22),

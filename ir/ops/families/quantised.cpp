@@ -184,10 +184,9 @@ Types qlinear_matmul_type(const Call& call) {
   check_qlinear(call, kScales);
   for (const int64_t operand : {1, 2}) check_matrix_parameter(call, 0, operand, Per::Row);
   for (const int64_t operand : {4, 5}) check_matrix_parameter(call, 3, operand, Per::Column);
-  if (std::min(call.rank(0), call.rank(3)) < 2) {
-    require_scalar(call, 1);
-    require_scalar(call, 4);
-  }
+  if (std::min(call.rank(0), call.rank(3)) < 2 &&
+      (call.type(1).size() != 1 || call.type(4).size() != 1))
+    unsupported("a product with a vector is not supported with a scale for each row or column");
   return {{call.dtype(7), matmul_dims(call.shape(0), call.shape(3)).result}};
 }
 

@@ -16,12 +16,20 @@ Types reduced_type(const Call& call) {
   return {{call.dtype(), std::move(shape)}};
 }
 
-/// For reductions that have no answer for an empty set.
-Types non_empty_reduced_type(const Call& call) {
-  for (const int64_t axis : reduced_axes(call)) {
-    require(call.shape()[axis] > 0, "it is undefined over axis {}, which is empty", axis);
-  }
+bool reduces_nothing(const Call& call) {
+  return std::ranges::any_of(reduced_axes(call),
+                             [&](int64_t axis) { return call.shape()[axis] == 0; });
+}
+
+Types mean_type(const Call& call) {
+  if (reduces_nothing(call))
+    unsupported("a mean over an empty axis is not supported, since ONNX gives it no value");
   return reduced_type(call);
+}
+
+Types position_type(const Call& call) {
+  require(!reduces_nothing(call), "it is undefined over axis {}, which is empty", call.axis());
+  return {{DType::I64, reduced_type(call)[0].shape}};
 }
 
 /// `x` reduced by `op` over the axes of the composite `in`.
@@ -53,13 +61,15 @@ Types matmul_type(const Call& call) {
 
 Types gemm_type(const Call& call) {
   require_same_dtype(call);
-  require(call.rank(0) == 2 && call.rank(1) == 2, "its first two operands must have rank 2");
+  require_rank(call, 1);
+  require(call.rank(1) == 2, "operand 1 must have rank 2");
   if (!is_float(call.dtype()) && (call.op.real("alpha") != 1 || call.op.real("beta") != 1)) {
     unsupported(R"("alpha" and "beta" other than 1 are not supported on integers)");
   }
   const auto oriented = [&](int64_t operand, std::string_view flag) {
-    const Shape& shape = call.shape(operand);
-    return call.op.flag(flag) ? Shape{shape[1], shape[0]} : shape;
+    Shape shape = call.shape(operand);
+    if (call.op.flag(flag) && shape.size() > 1) std::swap(shape.end()[-2], shape.back());
+    return shape;
   };
   Shape shape = matmul_dims(oriented(0, "transA"), oriented(1, "transB")).result;
   if (call.has(2) && !broadcasts_to(call.shape(2), shape)) {
@@ -68,9 +78,17 @@ Types gemm_type(const Call& call) {
   return {{call.dtype(), std::move(shape)}};
 }
 
+int gemm_opset(const Call& call) {
+  if (call.rank() != 2) return 29;
+  return call.has(2) ? 1 : 11;
+}
+
 Wires expand_gemm(const Expansion& in) {
   const auto oriented = [&](const Wire& x, std::string_view flag) {
-    return in.op.flag(flag) ? x.transpose({1, 0}) : x;
+    if (!in.op.flag(flag) || x.rank() == 1) return x;
+    Ints perm = count_up(0, x.rank());
+    std::swap(perm.end()[-2], perm.back());
+    return x.transpose(std::move(perm));
   };
   const auto scaled = [&](const Wire& x, std::string_view factor) {
     return in.op.real(factor) == 1 ? x : x * in.op.real(factor);
@@ -123,9 +141,7 @@ OpDef position_of(std::string_view name, Primitive meaning) {
           .dtypes = since(1, kNumbers),
           .attrs = {int_attr("axis", 0), flag_attr("keepdims", true),
                     flag_attr("select_last_index").from_opset(12)},
-          .infer = [](const Call& call) -> Types {
-            return {{DType::I64, non_empty_reduced_type(call)[0].shape}};
-          },
+          .infer = position_type,
           .primitive = meaning};
 }
 
@@ -139,7 +155,7 @@ Rows reducing() {
       primitive(reduction("ReduceProd"), Primitive::ReduceProd),
       extreme("ReduceMax", Primitive::ReduceMax),
       extreme("ReduceMin", Primitive::ReduceMin),
-      norm("ReduceMean", expand_mean, non_empty_reduced_type),
+      norm("ReduceMean", expand_mean, mean_type),
       norm("ReduceL1",
            [](In in) -> Wires { return {reduced(in, "ReduceSum", in[0].then("Abs"))}; }),
       norm("ReduceL2", expand_l2),
@@ -173,10 +189,10 @@ Rows reducing() {
                  flag_attr("transB")},
        .infer = gemm_type,
        .expand = expand_gemm,
-       .first_opset = [](const Call& call) { return call.has(2) ? 1 : 11; },
+       .first_opset = gemm_opset,
        .work =
            [](const Call& call, const Types& results) {
-             return static_cast<double>(call.type().size() * results[0].shape[1]);
+             return static_cast<double>(call.type().size() * results[0].shape.back());
            },
        .auxiliary_operands = {2}},
   };

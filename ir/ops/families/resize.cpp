@@ -38,6 +38,7 @@ std::vector<ResizedAxis> resized_axes(const Call& call) {
         sizes.empty() ? std::floor(input * scales[i]) : static_cast<double>(sizes[i]);
     const double stretch = input == output ? 1 : output / input;
     const double scale = sizes.empty() ? scales[i] : stretch;
+    if (scale == 0 && !sizes.empty()) unsupported("a size of 0 is not supported");
     require(scale > 0 && std::isfinite(scale), "axis {} can't be scaled by {}", listed[i], scale);
     axes.push_back({listed[i], input, output, scale});
   }

@@ -24,6 +24,7 @@ Rows normalising();
 Rows quantised();
 Rows opaque();
 Rows programs();
+Rows imported();
 
 using DTypeHistory = std::vector<DTypesSince>;
 

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "ir/ops/disputes.h"
 #include "ir/ops/families/rows.h"
 #include "ir/ops/geometry.h"
 
@@ -39,22 +40,15 @@ Types pool_type(const Call& call) {
     // Only windows that start in the padding, and the last one, can miss the input.
     for (int64_t position = 0; position < axis.output && !counts_padding(call.op); ++position) {
       if (position * axis.stride >= axis.pad_before) position = axis.output - 1;
-      require(taps_within(axis, position, 0, axis.input) > 0,
-              "a window holds nothing but padding, which leaves its result undefined");
+      if (taps_within(axis, position, 0, axis.input) <= 0)
+        unsupported(
+            "a window of nothing but padding is not supported, since ONNX gives it no value");
     }
   }
   return {{call.dtype(), std::move(shape)}};
 }
 
-/// Until opset 22, `ceil_mode` kept a last window that starts past the end of the input.
-int pool_opset(const Call& call) {
-  const auto drops_window = [](const WindowAxis& axis) {
-    const int64_t padded = axis.pad_before + axis.input + axis.pad_after;
-    return ((axis.output - 1) * axis.stride) + axis.span() < padded;
-  };
-  const Window window = pool_window(call.op, call.shape());
-  return call.op.flag("ceil_mode") && std::ranges::any_of(window.axes, drops_window) ? 22 : 1;
-}
+int pool_opset(const Call& call) { return drops_last_window(call) ? kLastWindowDroppedSince : 1; }
 
 /// What each window's sum is divided by. The overhang that `ceil_mode` adds never counts.
 Reals divisors(const Window& window, bool with_padding) {
@@ -97,7 +91,8 @@ Wires expand_average_pool(const Expansion& in) {
 
 Types global_pool_type(const Call& call) {
   require_rank(call, 3);
-  require(element_count(call.shape(), 2, call.rank()) > 0, "it is undefined over an empty image");
+  if (element_count(call.shape(), 2, call.rank()) == 0)
+    unsupported("an empty image is not supported, since ONNX gives it no value");
   Shape shape = call.shape();
   std::fill(shape.begin() + 2, shape.end(), 1);
   return {{call.dtype(), std::move(shape)}};

@@ -125,7 +125,7 @@ def cumulative_sum(node: Node, x: Array) -> Array:
 
 
 def gemm(node: Node, a: Array, b: Array, bias: Array = None) -> Array:
-    if bias is None:
+    if bias is None or a.ndim != 2:
         return NotImplemented
     a, b = a.T if node["transA"] else a, b.T if node["transB"] else b
     return torch.addmm(bias, a, b, alpha=node["alpha"], beta=node["beta"])
@@ -151,6 +151,8 @@ def layer_norm(node: Node, x: Array, *parameters: Array) -> Array:
     shape = x.shape[node["axis"] :]
     if not has_own_statistics(node) or any(p is not None and p.shape != shape for p in parameters):
         return NotImplemented
+    if parameters[0].dtype != x.dtype:
+        return NotImplemented
     function = functional.rms_norm if node.op == "RMSNormalization" else functional.layer_norm
     return function(x, shape, *parameters, eps=node["epsilon"])
 
@@ -158,7 +160,7 @@ def layer_norm(node: Node, x: Array, *parameters: Array) -> Array:
 def batch_norm(node: Node, x: Array, scale: Array, bias: Array, *statistics: Array) -> Array:
     if any(operand.dtype != x.dtype for operand in (scale, *statistics)) or node["epsilon"] <= 0:
         return NotImplemented
-    if any(statistic.requires_grad for statistic in statistics):
+    if x.ndim == 1 or any(statistic.requires_grad for statistic in statistics):
         return NotImplemented
     return functional.batch_norm(x, *statistics, scale, bias, eps=node["epsilon"])
 

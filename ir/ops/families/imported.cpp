@@ -1,0 +1,82 @@
+#include "ir/ops/imported.h"
+
+#include "ir/ops/families/rows.h"
+
+namespace tgauge {
+
+Attrs modern_transposed_attrs(const Operation& first_conv_transpose) {
+  Attrs attrs = first_conv_transpose.attrs();
+  attrs.erase("pads");
+  attrs["auto_pad"] = "SAME_UPPER";
+  return attrs;
+}
+
+namespace ops {
+namespace {
+
+Types unspecified_type(const Call& call) {
+  require(call.count() == 1 || (call.has(1) && call.has(2)), "give both bounds, or neither");
+  for (int64_t i = 1; i < call.count(); ++i)
+    require(call.type(i) == call.type(), "operand {} must be {}", i, to_string(call.type()));
+  return same_type(call);
+}
+
+/// An amount that is negative or too large leaves only the fill: zeros, or copies of the sign.
+Wires expand_total_shift(const Expansion& in) {
+  const Wire x = in[0];
+  const double most = bit_width(in.dtype()) - 1;
+  const Wire bounded = at_most(at_least(in[1], 0), most);
+  const Wire shifted = x.then("BitShift", {bounded}, in.op.attrs());
+  const bool extends_sign = is_signed(in.dtype()) && in.op.choice("direction") == "RIGHT";
+  const Wire fill =
+      extends_sign ? x.then("BitShift", {x.scalar(most)}, in.op.attrs()) : x.scalar(0);
+  return {where(bounded.then("Equal", {in[1]}), shifted, fill)};
+}
+
+Types first_conv_transpose_type(const Call& call) {
+  std::vector<const TensorType*> operands;
+  operands.reserve(call.count());
+  for (int64_t i = 0; i < call.count(); ++i) operands.push_back(&call.type(i));
+  const Operation modern("ConvTranspose", modern_transposed_attrs(call.op));
+  return infer_types({modern, std::move(operands)});
+}
+
+}  // namespace
+
+Rows imported() {
+  using In = const Expansion&;
+  std::vector<AttrSpec> transposed_attrs = conv_attrs();
+  transposed_attrs.push_back(ints_attr("output_padding"));
+  transposed_attrs.push_back(ints_attr("output_shape").needed());
+  return {
+      // "of" is the op of the model that gave the value.
+      {.name = kUnspecifiedOp,
+       .operands = {1, 3},
+       .dtypes = anything(),
+       .attrs = {choice_attr("of", {"Dropout", "Range"}).needed(), flag_attr("unsure_length")},
+       .infer = unspecified_type,
+       .expand = [](In in) -> Wires { return {in[0]}; },
+       .internal = true},
+      {.name = kTotalShiftOp,
+       .operands = {2, 2},
+       .dtypes = {{28, kIntegers}},
+       .attrs = {choice_attr("direction", {"LEFT", "RIGHT"}).needed()},
+       .infer = broadcast_type,
+       .expand = expand_total_shift,
+       .internal = true},
+      {.name = kFirstConvTransposeOp,
+       .operands = {2, 3},
+       .dtypes = {{1, kIeeeFloats}},
+       .attrs = transposed_attrs,
+       .infer = first_conv_transpose_type,
+       .expand = [](In in) -> Wires {
+         return {in[0].then("ConvTranspose", {in[1], in[2]}, modern_transposed_attrs(in.op))};
+       },
+       .work = conv_work<1>,
+       .auxiliary_operands = {2},
+       .internal = true},
+  };
+}
+
+}  // namespace ops
+}  // namespace tgauge
