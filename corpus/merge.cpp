@@ -39,7 +39,8 @@ void refuse_merging_into(const Finding& arrival, const fs::path& out) {
 }
 
 /// Gives `aliases`, with those that this adds.
-Aliases merge_findings(std::vector<CountedFinding> arrivals, Ledger& ledger, Aliases aliases) {
+Aliases merge_findings(std::vector<CountedFinding> arrivals, Store& store, Ledger& ledger,
+                       Aliases aliases) {
   // A small case comes before the larger ones that follow from it.
   std::ranges::sort(arrivals, has_better_case, &CountedFinding::finding);
   for (auto& [arrival, counts] : arrivals) {
@@ -51,9 +52,10 @@ Aliases merge_findings(std::vector<CountedFinding> arrivals, Ledger& ledger, Ali
       arrival.id = aliases[own_id] = was_joined ? aliases[own_id] : ledger.id_for(arrival);
     }
     if (arrival.id == own_id) aliases.erase(own_id);
-    ledger.file(
+    const Finding& standing = ledger.file(
         std::move(arrival), [&](const Finding&, const fs::path& home) { copy_whole(source, home); },
         counts);
+    store.take_additions(standing.path.parent_path(), source);
   }
   return aliases;
 }
@@ -104,7 +106,8 @@ CampaignRecord merge_campaigns(const std::vector<fs::path>& sources, const fs::p
   ledger.note(arrivals.retests);
   const Retests retests = database.retests();
   for (auto& [arrival, counts] : arrivals.findings) arrival.fixed = passed_last(arrival, retests);
-  const Aliases aliases = merge_findings(std::move(arrivals.findings), ledger, database.aliases());
+  const Aliases aliases =
+      merge_findings(std::move(arrivals.findings), store, ledger, database.aliases());
   std::vector<Stream> streams = furthest(std::move(arrivals.streams), database.streams());
   for (Stream& stream : streams) rename_sightings(stream, aliases);
   database.save(streams, &aliases);

@@ -8,6 +8,7 @@
 
 #include "corpus/regressions.h"
 #include "corpus/set_cover.h"
+#include "ir/base/file_changes.h"
 #include "ir/base/limits.h"
 #include "ir/json/contract_json.h"
 #include "ir/output/data_files.h"
@@ -107,6 +108,7 @@ void check_copy_destination(const fs::path& corpus, const fs::path& out) {
 
 void copy_selection(const fs::path& corpus, const Selection& selection, const fs::path& out) {
   const std::set<fs::path> left_out = files_left_out(selection);
+  const HeldSignals held;
   const fs::path partial = fmt::format("{}.{}.partial", resolved(out).string(), getpid());
   try {
     for (const fs::path& file : corpus_contents(corpus)) {

@@ -161,8 +161,7 @@ struct Export {
             "--target is only for confirming --anonymize; drop it");
     require(!target.target.empty() ||
                 (target.baseline + target.fault + target.timeout + target.memory).empty(),
-            "--baseline, --fault, --timeout and --memory are for the --target that confirms "
-            "--anonymize; drop them");
+            "without a --target nothing is run; drop --baseline, --fault, --timeout and --memory");
     if (format != "json" || anonymize) reading.refuse_outputs("this export");
     Output files = destination();
     const auto [subject, kept] = to_export();

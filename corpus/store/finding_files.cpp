@@ -60,6 +60,12 @@ bool are_alike(const fs::path& one, const fs::path& other) {
   return std::equal(Bytes(first), Bytes(), Bytes(second), Bytes());
 }
 
+fs::path numbered(const fs::path& path, int number) {
+  if (number == 1) return path;
+  return path.parent_path() /
+         (path.stem().string() + "." + std::to_string(number) + path.extension().string());
+}
+
 /// Copies a user's files from a finding's old folder to its new one.
 class Carrier {
  public:
@@ -132,13 +138,33 @@ void carry_over_additions(const fs::path& old_home, const fs::path& new_home) {
     carrier.carry(entry, new_home / entry.filename());
 }
 
-fs::path free_name(const fs::path& path) {
-  fs::path name = path;
-  for (int number = 2; is_there(name); ++number) {
-    name = path.parent_path() /
-           (path.stem().string() + "." + std::to_string(number) + path.extension().string());
+std::map<fs::path, fs::path> additions_missing_from(const fs::path& home, const fs::path& source) {
+  // The cases go with the finding that didn't stand, whoever wrote them.
+  std::set<fs::path> own = own_files(source);
+  own.insert(source / kFindingRecord);
+  for (const char* name : {"case.json", "original.json"}) {
+    own.insert(source / name);
+    for (const fs::path& data : data_files_of(source / name)) own.insert(data);
   }
-  return name;
+  std::map<fs::path, fs::path> missing;
+  std::set<fs::path> taken;
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(source)) {
+    if (own.contains(entry) || !entry.is_regular_file()) continue;
+    const fs::path wanted = home / entry.path().lexically_relative(source);
+    fs::path place = wanted;
+    for (int number = 2; taken.contains(place) || (is_there(place) && !are_alike(entry, place));
+         ++number)
+      place = numbered(wanted, number);
+    taken.insert(place);
+    if (!is_there(place)) missing[entry] = place;
+  }
+  return missing;
+}
+
+fs::path free_name(const fs::path& path) {
+  int number = 1;
+  while (is_there(numbered(path, number))) ++number;
+  return numbered(path, number);
 }
 
 }  // namespace tgauge

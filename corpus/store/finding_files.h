@@ -24,6 +24,10 @@ void copy_finding(const fs::path& home, const fs::path& copy);
 /// number: "notes.2.txt".
 void carry_over_additions(const fs::path& old_home, const fs::path& new_home);
 
+/// The files that a user has added to or edited in `source` and that `home` lacks, each with a free
+/// place for it there.
+std::map<fs::path, fs::path> additions_missing_from(const fs::path& home, const fs::path& source);
+
 /// `path` if nothing is there, and else the first numbered name beside it that is free.
 fs::path free_name(const fs::path& path);
 

@@ -49,6 +49,13 @@ void Store::put_finding(const fs::path& home, const Workspace::Maker& write) {
   });
 }
 
+void Store::take_additions(const fs::path& home, const fs::path& source) {
+  for (const auto& addition : additions_missing_from(home, source)) {
+    workspace_.put(addition.second,
+                   [&](const fs::path& made) { fs::copy_file(addition.first, made); });
+  }
+}
+
 void Store::record_counts(const Finding& finding, const Counts& counts) {
   const fs::path home = finding.path.parent_path();
   // The user may have taken the folder away.

@@ -33,6 +33,8 @@ class Store {
 
   /// Puts the folder that `write` makes at `home`, keeping what a user has added there.
   void put_finding(const fs::path& home, const Workspace::Maker& write);
+  /// Copies what a user has added to the finding in `source`, unless `home` has it.
+  void take_additions(const fs::path& home, const fs::path& source);
   /// Brings the counts in a finding's own record up to date.
   void record_counts(const Finding& finding, const Counts& counts);
 

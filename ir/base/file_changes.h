@@ -1,5 +1,6 @@
 #pragma once
 
+#include <csignal>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -13,6 +14,18 @@ struct FileChange {
   /// Without any, the file is removed.
   std::optional<std::string_view> content;
   bool is_executable = false;
+};
+
+/// Ctrl-C waits while this lives, so that it can't strand a temporary file.
+class HeldSignals {
+ public:
+  HeldSignals();
+  ~HeldSignals();
+  HeldSignals(const HeldSignals&) = delete;
+  HeldSignals& operator=(const HeldSignals&) = delete;
+
+ private:
+  sigset_t before_{};
 };
 
 /// Whether the path is a device, a pipe or an open descriptor, which is written to in place.

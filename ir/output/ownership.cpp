@@ -109,7 +109,7 @@ bool is_junit(const Found& file) {
 
 /// A killed judge may have cut the first line short.
 bool is_journal(const Found& file) {
-  constexpr std::string_view kStart = "{\"format\": ";
+  constexpr std::string_view kStart = R"({"format": 1, "seed": )";
   return file.starts(kStart) || kStart.starts_with(file.text());
 }
 

@@ -92,6 +92,15 @@ def test_a_smaller_case_replaces_only_the_findings_own_files(reduce, merge, tmp_
     assert sorted(path.name for path in home.rglob("*.2.*")) == ["notes.2.txt", "report.2.md"]
 
 
+def test_the_notes_of_a_finding_that_doesnt_stand_come_along(reduce, merge, tmp_path):
+    for name in "abc":
+        (reduce(NEGATION, name) / "notes.txt").write_text(name)
+    for _ in range(2):
+        merge("a", "b", "c")
+    [home] = (tmp_path / "known/findings").iterdir()
+    assert sorted(path.read_text() for path in home.glob("notes*")) == ["a", "b", "c"]
+
+
 def test_a_linked_finding_is_copied(reduce, merge, tmp_path):
     record = reduce(NEGATION, "elsewhere") / "finding.json"
     before = record.read_bytes()

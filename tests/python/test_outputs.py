@@ -9,11 +9,13 @@ import subprocess
 import numpy as np
 import onnx
 import pytest
+from adapters import with_bugs
 from building import tg
 from cases import BURIED_NEGATION, FAULTY, NEGATION, ZERO, case, node, tensor
-from program import PROGRAM, read
+from program import PROGRAM, ROOT, read
 
 REDUCE = f"reduce c.json {' '.join(FAULTY)}"
+WRONG_EVERYWHERE = "[y + y.dtype.type(1) for y in session.run(None, inputs)]"
 # Each command, with the files that it writes.
 COMMANDS = {
     "gen --seed 1 -o out.json": ["out.json"],
@@ -82,6 +84,14 @@ def test_a_command_replaces_its_own_output(tgauge, write, command):
     tgauge(*command.split(), status=0)
     write("c.json", NEGATION)
     tgauge(*command.replace("--seed 1", "--seed 2").split(), status=0)
+
+
+def test_what_the_first_release_wrote_is_replaced_too(tgauge, tmp_path):
+    old = shutil.copytree(ROOT / "tests/released", tmp_path / "old")
+    finding = old / "campaign/findings/mismatch-sub-6a4277cf"
+    tgauge(*REDUCE.split(), "-o", old / "cases/loops.json", "--report", finding, status=0)
+    tgauge("export", "c.json", "--format=ptx", "-o", old / "plan/kernels.ptx", status=0)
+    tgauge("report", finding, "-o", old / "contest/results/leaderboard.html", status=0)
 
 
 def test_a_page_replaces_no_other_page(tgauge, tmp_path):
@@ -227,3 +237,11 @@ def test_reduction_needs_no_identity_outside_the_ops(tgauge, write, program, tmp
         ops = [made.op_type for made in onnx.load(tmp_path / "out/model.onnx").graph.node]
         assert len(ops) == 1
         assert ops == ["Softmax"] if limit.startswith("--ops") else ops != ["Identity"]
+
+
+def test_a_campaigns_findings_stay_inside_the_ops(tgauge, adapter, tmp_path):
+    target = adapter(with_bugs().replace("session.run(None, inputs)", WRONG_EVERYWHERE))
+    flags = "--ops=Softmax", "--dtypes=f32", "--seed=1", "--runs=3", "--out=out"
+    tgauge("fuzz", "--target", target, *flags, status=1)
+    models = [onnx.load(path) for path in tmp_path.glob("out/findings/*/onnx/model.onnx")]
+    assert {made.op_type for model in models for made in model.graph.node} == {"Softmax"}
