@@ -7,6 +7,7 @@
 #include "backends/worker/usage.h"
 #include "corpus/store/finding_folder.h"
 #include "corpus/store/workspace.h"
+#include "ir/onnx/proto/test_folder.h"
 
 namespace tgauge::judge {
 namespace {
@@ -26,8 +27,8 @@ bool is_real_folder(const fs::path& path) {
 }
 
 bool is_test_folder(const fs::path& path) {
-  return is_real_folder(path) && is_present(path / "test_data_set_0") &&
-         is_present(path / "model.onnx");
+  return is_real_folder(path) && is_present(test_folder::model(path)) &&
+         !test_folder::data_sets(path).empty();
 }
 
 bool is_finding_folder(const fs::path& path) {
@@ -132,6 +133,20 @@ class Search {
           "it has {}, and the rules allow {}; use smaller tensors, or `tgauge reduce` it",
           bytes_text(bytes), bytes_text(rules_.file_bytes));
     }
+    if (refusal.empty() && has_extension(path, ".onnx") &&
+        !test_folder::data_sets(path.parent_path()).empty()) {
+      refusal =
+          "the data sets beside it would be ignored; put them in a folder of their own with "
+          "the model, and name that model.onnx";
+    }
+    const std::vector<fs::path> sets = refusal.empty() && is_test_folder(path)
+                                           ? test_folder::data_sets(path)
+                                           : std::vector<fs::path>();
+    if (sets.size() <= 1) return list_case(path, std::move(refusal));
+    for (const fs::path& set : sets) list_case(set, "");
+  }
+
+  void list_case(const fs::path& path, std::string refusal) {
     if (std::ssize(submission_.cases) >= rules_.cases_per_author) {
       refusal = fmt::format(
           "the rules allow {} an author, taken in the order of their names; remove some",

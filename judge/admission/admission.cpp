@@ -11,6 +11,7 @@
 #include "ir/json/case_json.h"
 #include "ir/onnx/export.h"
 #include "ir/onnx/import.h"
+#include "ir/onnx/proto/test_folder.h"
 #include "judge/admission/fresh_inputs.h"
 #include "judge/admission/plain_names.h"
 #include "judge/digest.h"
@@ -151,14 +152,21 @@ Admitted admit(const Case& submitted, const Admission& rules, uint64_t seed) {
   return admitted;
 }
 
+/// `path` is a model, a test folder, or one of a test folder's several data sets.
+Imported import_submitted(const fs::path& path) {
+  if (!fs::is_directory(path)) return import_model(path, {.evaluate = shape_values});
+  if (fs::exists(test_folder::model(path)))
+    return import_test_folder(path, {.evaluate = shape_values});
+  return import_model(test_folder::model(path.parent_path()),
+                      {.evaluate = shape_values, .data_set = path});
+}
+
 Case read_submitted(const fs::path& path, const Admission& rules) {
-  const bool is_folder = fs::is_directory(path);
-  if (!is_folder && lowercase(path.extension().string()) != ".onnx") return read_case_file(path);
-  const ImportOptions options{.evaluate = shape_values};
-  auto [subject, unbound] =
-      is_folder ? import_test_folder(path, options) : import_model(path, options);
+  if (!fs::is_directory(path) && lowercase(path.extension().string()) != ".onnx")
+    return read_case_file(path);
+  auto [subject, unbound] = import_submitted(path);
   require(unbound.empty() || !subject.recorded,
-          "it has outputs, but not all inputs; add them to test_data_set_0");
+          "it has outputs, but not all inputs; add them to its data set");
   check_caps(subject.graph, rules);
   subject.graph = with_legal_inputs(subject.graph, unbound, rules.contract);
   return std::move(subject);

@@ -276,7 +276,8 @@ def test_a_case_that_passes_by_now_gives_way_in_a_merge(tgauge, adapter):
     tgauge(*campaign, "--seed", 2, "--known", "known", "--out", "tonight", status=1)
     [finding] = totals(tgauge, "tonight", out="known")["findings"]
     tgauge("check", finding["case"], *campaign[1:3], status=1)
-    tgauge(*campaign, "--seed", 3, "--known", "known", status=0)
+    known = tgauge(*campaign, "--seed", 3, "--known", "known", "--json").lines[-1]["findings"]
+    assert [finding["known"] for finding in known] == [True]
 
 
 def test_an_announced_case_fails_though_an_earlier_run_left_a_smaller_one(tgauge, adapter):

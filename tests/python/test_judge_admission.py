@@ -3,6 +3,7 @@
 import itertools
 import json
 import os
+import shutil
 
 import pytest
 from cases import FAILING, case, node, tensor
@@ -135,6 +136,24 @@ def test_links_that_leave_the_authors_folder_are_refused(tgauge, write, tmp_path
         assert "a link that leaves" in found[name]
     assert "neither a file" in found["b/pipe.json"]
     assert "is a link" in found["c"]
+
+
+def test_no_data_set_of_a_model_is_dropped(tgauge, write, tmp_path):
+    tgauge("export", write("case.json", NEGATION), "--format", "onnx", "-o", "test", status=0)
+    several, later, renamed = (tmp_path / "entries/a" / name for name in ("1", "2", "3"))
+    for folder in (several, later, renamed):
+        shutil.copytree(tmp_path / "test", folder)
+    shutil.copytree(several / "test_data_set_0", several / "test_data_set_1")
+    (later / "test_data_set_0").rename(later / "test_data_set_1")
+    for spoilt in (several / "test_data_set_1", later / "test_data_set_1"):
+        shutil.copy(spoilt / "input_0.pb", spoilt / "output_0.pb")
+    (renamed / "model.onnx").rename(renamed / "net.onnx")
+
+    found = reasons(tgauge, write)
+    assert found.pop("a/1/test_data_set_0") is None
+    assert "name that model.onnx" in found.pop("a/3/net.onnx")
+    assert list(found) == ["a/1/test_data_set_1", "a/2"]
+    assert all("expected outputs are wrong" in reason for reason in found.values())
 
 
 def test_a_cases_folder_keeps_a_compilers_own_json_apart(tgauge, write, tmp_path):
