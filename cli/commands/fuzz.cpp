@@ -5,6 +5,7 @@
 #include "fuzz/campaign.h"
 #include "ir/base/error.h"
 #include "ir/case/contract_versions.h"
+#include "lowering/faults.h"
 #include "reports/json_lines.h"
 #include "reports/markdown.h"
 
@@ -20,6 +21,31 @@ Shard parse_shard(const std::string& text) {
               shard.count <= 1'000'000,
           "--shard: can't use {}; write I/N, with I from 0 to N-1", in_quotes(text));
   return shard;
+}
+
+/// A profile is a list of what is allowed, but --ops asks for each of its ops to be tested.
+void check_ops_can_be_drawn(const Profile& profile) {
+  const auto is_left = [&](const std::string& name) {
+    return !profile.dtypes_of(op_named(name)).empty();
+  };
+  // The generator itself refuses limits that leave it nothing.
+  if (std::ranges::none_of(profile.ops, is_left)) return;
+  for (const std::string& name : profile.ops) {
+    require(profile.excluded_ops.contains(name) || is_left(name),
+            "--ops: {} takes none of the allowed dtypes at this opset, so it wouldn't be tested; "
+            "drop it, or see `tgauge list ops` for what it needs",
+            name);
+  }
+}
+
+void check_fault_can_show(const std::string& name, const Policy& policy) {
+  const auto fault = std::ranges::find(all_faults(), parse_fault(name), &FaultInfo::fault);
+  if (fault == all_faults().end()) return;
+  const auto needs = [&](std::string_view flag) {
+    return fault->flags.find(flag) != std::string_view::npos;
+  };
+  require((policy.loops || !needs("--loops")) && (policy.gradients || !needs("--grad")),
+          "no case would show --fault {}; it needs {}", name, fault->flags);
 }
 
 struct Fuzz {
@@ -96,6 +122,8 @@ struct Fuzz {
         .known = known,
         .report = markdown_report,
         .interrupted = &catch_interrupts()};
+    if (!generator.limits.ops.empty()) check_ops_can_be_drawn(options.policy.profile);
+    check_fault_can_show(target.fault, options.policy);
     if (!time.empty()) options.time = parse_duration("--time", time);
     if (most_findings) options.most_findings = *most_findings;
     if (!shard.empty()) options.shard = parse_shard(shard);

@@ -105,3 +105,17 @@ def test_a_pass_under_a_looser_contract_fixes_no_known_finding(tgauge):
     tgauge("fuzz", *target, *hunt, status=1)
     later = ("--contract", "portable", "--ops", "Neg", "--runs", 3, "--known", "known", "--json")
     assert tgauge("fuzz", *target, *later, status=0).lines[-1]["fixed"] == []
+
+
+@pytest.mark.parametrize(
+    ("flags", "complaint", "remedy"),
+    [
+        ("--ops Add,Sin --dtypes i32", "Sin takes none", "--exclude-ops Sin"),
+        ("--ops Add,Gelu --opset 13", "Gelu takes none", "--exclude-ops Gelu"),
+        ("--fault parallel-scatter", "it needs --loops", "--loops"),
+    ],
+)
+def test_what_no_case_could_test_is_refused(tgauge, flags, complaint, remedy):
+    campaign = ("fuzz", "--target", "loops", "--seed", 1, "--runs", 1, *flags.split())
+    assert complaint in tgauge(*campaign, status=2).stderr
+    tgauge(*campaign, *remedy.split(), status=0)
