@@ -99,7 +99,7 @@ class Transaction {
       if (move.is_exchanged) continue;
       move.is_renamed = move.removes ? std::rename(move.place.c_str(), move.spare.c_str()) == 0
                                      : std::rename(move.spare.c_str(), move.place.c_str()) == 0;
-      if (!move.is_renamed && !(move.removes && errno == ENOENT)) fail(move.place, errno);
+      if (!move.is_renamed && (!move.removes || errno != ENOENT)) fail(move.place, errno);
     }
     is_done_ = true;
   }

@@ -91,6 +91,7 @@ class Draw {
                         rewriter_.builder().add(plain_op(node), rewriter_[node.operands], unnamed));
     }
     std::vector<ValueId> new_ids;
+    new_ids.reserve(kept_.size());
     for (const auto& [id, entry] : kept_) new_ids.push_back(rewriter_[id]);
     Graph plain = std::move(rewriter_).finish();
     // This makes its values in the same order, so their ids stay.
