@@ -96,6 +96,16 @@ def to_array(tensor: Any) -> np.ndarray:
     return array.view(ml_dtypes.bfloat16) if tensor.element_type == ov.Type.bf16 else array
 
 
+def in_port_order(ports: list[Any], inputs: Inputs) -> list[np.ndarray]:
+    """The importer drops an input that nothing uses, and renames one that it passes straight on."""
+    names = [port.names & inputs.keys() for port in ports]
+    if all(names):
+        return [inputs[min(each)] for each in names]
+    if len(ports) != len(inputs):
+        raise NotImplementedError("OpenVINO both dropped and renamed inputs, so none can be placed")
+    return list(inputs.values())
+
+
 def compile(model: bytes) -> Run:
     graph = imported(model)
     with declining(), reason_first():
@@ -105,9 +115,10 @@ def compile(model: bytes) -> Run:
 
     def run(inputs: Inputs) -> list[np.ndarray]:
         request = compiled.create_infer_request()
-        # The importer drops an input that nothing uses, and may give one an output's name too.
-        for port in compiled.inputs:
-            request.set_tensor(port, to_tensor(inputs[min(port.names & inputs.keys())]))
+        for port, array in zip(
+            compiled.inputs, in_port_order(compiled.inputs, inputs), strict=True
+        ):
+            request.set_tensor(port, to_tensor(array))
         with declining(), reason_first():
             request.infer()
         return [to_array(tensor) for tensor in request.output_tensors]

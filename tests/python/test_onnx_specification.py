@@ -152,6 +152,12 @@ def test_an_unspecified_mask_is_neither_wrong_nor_decided(tgauge, tmp_path):
     assert verdicts(tgauge, tmp_path, models) == ["mismatch", "mismatch"]
 
 
+def test_openvino_may_rename_the_input_of_a_dropout(tgauge, tmp_path):
+    pytest.importorskip("openvino")
+    folder = dropout(10, f32(1, 2), np.ones(2, bool)).write(tmp_path)
+    assert check(tgauge, folder, target="openvino")["verdict"] == "pass"
+
+
 # Valid models, with the answers of ONNX's evaluator
 
 
