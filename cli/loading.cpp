@@ -92,12 +92,12 @@ LoadedRun load_onnx(const RunFiles& run, const CaseFlags& flags, const Observer&
                         .reads_stored_outputs = run.outputs.empty()};
   if (!run.inputs.empty()) options.inputs = read_arrays("--inputs", run.inputs);
   bool filled = false;
-  auto [subject, unbound] =
+  auto [subject, unbound, flaw] =
       import_with_defined_inputs(run.program, std::move(options), observe, filled);
   require(unbound.empty() || (!subject.recorded && run.outputs.empty()),
           "outputs are given, but not all inputs; add --inputs FILE.npz");
   subject.graph = with_legal_inputs(subject.graph, unbound, contract_named("portable"));
-  return {std::move(subject), filled || !unbound.empty()};
+  return {std::move(subject), filled || !unbound.empty(), std::move(flaw)};
 }
 
 Case load_choices(const fs::path& path) {

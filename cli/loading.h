@@ -17,6 +17,8 @@ inline constexpr const char* kCaseHelp =
 struct LoadedRun {
   Case subject;
   bool has_generated_inputs = false;
+  /// Why a compiler that reads the model itself may refuse it. Empty if we know no reason.
+  std::string flaw;
 };
 
 /// The flags that say how to read a CASE.

@@ -179,7 +179,7 @@ Imported import_file(ModelFile file, const std::vector<NamedTensor>& stored_inpu
   // An op that ONNX has since replaced, such as Upsample, needs its successor's opset.
   subject.opset = std::max(file.opset, first_opset(finished.graph));
   subject.graph = std::move(finished.graph);
-  return {std::move(subject), std::move(finished.unbound_inputs)};
+  return {std::move(subject), std::move(finished.unbound_inputs), std::move(finished.flaw)};
 }
 
 }  // namespace

@@ -42,6 +42,8 @@ struct Imported {
   Case subject;
   /// The inputs for which no values were supplied. They hold zeros.
   ValueIds unbound_inputs;
+  /// Why a compiler may refuse the model although we can read it. Empty if we know no reason.
+  std::string flaw;
 };
 
 Imported import_model(const fs::path& model, const ImportOptions& options);

@@ -235,6 +235,7 @@ BEYOND_US = {
     "size of 0": model_of("Resize", 19, [ROW], ROW, [None, f32(), i64(1, 1, 0)]),
     "alpha": model_of("LeakyRelu", 16, [X], X, alpha=np.inf),
     "keepdims": model_of("ReduceSum", 13, [X], X, keepdims=2),
+    "training mode": model_of("Dropout", 6, [X], X),
     "redefines": with_function(model_of("Relu", 14, [X], X)),
     "last window": declaring(model_of("MaxPool", 12, [ROW], ROW, **CEIL), [1, 1, 2]),
 }
@@ -246,6 +247,22 @@ def test_a_valid_model_that_we_cannot_judge_is_unsupported(tgauge, tmp_path, rea
     line = check(tgauge, BEYOND_US[reason].write(tmp_path))
     assert line["verdict"] == "unsupported"
     assert reason in line["message"]
+
+
+def test_a_compiler_is_not_blamed_for_a_model_ahead_of_its_opset(tgauge, tmp_path):
+    pytest.importorskip("onnxruntime")
+    whole = np.int32([1, -2])
+    examples = [
+        (model_of("Relu", 13, [whole], whole), "invalid"),
+        (model_of("Mod", 13, [X, X + 9], X), "invalid"),
+        (model_of("AveragePool", 11, [ROW], ROW, kernel_shape=[2], dilations=[2]), "invalid"),
+        (model_of("LayerNormalization", 14, [X, X[0, 0]], X), "pass"),
+    ]
+    for i, (model, verdict) in enumerate(examples):
+        model.proto.ir_version = 8
+        line = check(tgauge, model.write(tmp_path / str(i)) / "model.onnx", target="onnxruntime")
+        assert line["verdict"] == verdict
+        assert ("needs a later opset" in line["message"]) == (verdict == "invalid")
 
 
 def test_two_answers_for_one_output_are_refused(tgauge, tmp_path):

@@ -115,7 +115,7 @@ Tensor Draft::known(ValueId id) {
 Draft::Finished Draft::finish(const ValueIds& outputs) && {
   check_limits(graph());
   const std::vector<bool> needed = needed_for(graph(), outputs);
-  Finished finished;
+  Finished finished{.flaw = std::move(flaw_)};
   Rewriter rewriter(graph());
   for (const ValueId id : graph().inputs()) {
     const Value& value = graph().value(id);

@@ -28,6 +28,8 @@ class Draft {
 
   const Conventions& conventions() const { return conventions_; }
   Doubts& doubts() { return doubts_; }
+  /// For a model that isn't valid, but whose meaning is plain.
+  void note_flaw(std::string flaw) { flaw_ = std::move(flaw); }
 
   ValueId input(const TensorType& type, std::optional<Tensor> data, std::string name);
   ValueId constant(const TensorType& type, Elements elements, std::string name);
@@ -52,6 +54,7 @@ class Draft {
     ValueIds unbound_inputs;
     /// The inputs that the graph has lost, because only attributes needed them.
     std::vector<NamedTensor> frozen_inputs;
+    std::string flaw;
   };
 
   /// The part that computes `outputs`, with its elements.
@@ -75,6 +78,7 @@ class Draft {
   fs::path folder_;
   Conventions conventions_;
   Doubts& doubts_;
+  std::string flaw_;
   Builder builder_;
   std::vector<Entry> entries_;
   int64_t stored_bytes_ = 0;

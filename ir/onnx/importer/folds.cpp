@@ -114,7 +114,7 @@ ValueIds fold_dropout(ModelNode& node, Draft& draft) {
   node.expect_results(2);
   node.take("seed");
   double ratio = node.take_real("ratio").value_or(0.5);
-  bool training = node.opset < 7 && node.take_int("is_test") == 0;
+  bool training = node.opset < 7 && node.take_int("is_test").value_or(0) == 0;
   if (node.operands.size() == 3) training = known_scalar(node, 2, draft).real(0) != 0;
   if (training && node.operands.size() == 3 && node.operands[1] != kOmitted) {
     ratio = known_scalar(node, 1, draft).real(0);

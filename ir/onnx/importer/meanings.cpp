@@ -1,5 +1,7 @@
 #include "ir/onnx/importer/meanings.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "ir/ops/disputes.h"
@@ -32,6 +34,19 @@ void resize_in_f32(ModelNode& node, const std::vector<ScaledAxis>& axes, Draft& 
   node.attrs["sizes"] = sizes;
 }
 
+/// Whether the node uses an op, a dtype or an attribute that came after the model's opset.
+bool is_ahead_of_its_opset(const ModelNode& node, const Call& call) {
+  // Export asks for a later opset for these than a valid model may have.
+  static const Names cautious = {"AveragePool",    "BatchNormalization", "GroupNormalization",
+                                 "MaxPool",        "QuantizeLinear",     "Resize",
+                                 "ScatterElements"};
+  if (std::ranges::count(cautious, node.op) == 0) return first_opset(call) > node.opset;
+  return std::ranges::any_of(node.attrs, [&](const auto& attr) {
+    const AttrSpec& spec = call.op.def().attr_named(attr.first);
+    return spec.since > node.opset && spec.kind != AttrKind::DType;
+  });
+}
+
 }  // namespace
 
 void settle_meaning(ModelNode& node, Draft& draft) {
@@ -39,6 +54,11 @@ void settle_meaning(ModelNode& node, Draft& draft) {
   const Call call = draft.graph().call(op, node.operands);
   infer_types(call);  // What follows needs a legal call.
   Doubts& doubts = draft.doubts();
+  if (is_ahead_of_its_opset(node, call)) {
+    draft.note_flaw(fmt::format(
+        "a {} node needs a later opset than the model's {}; export the model at opset {} or above",
+        node.op, node.opset, std::max(first_opset(call), node.opset + 1)));
+  }
 
   if (node.op == "BitShift" && node.opset >= 28) node.op = kTotalShiftOp;
   // With SAME pads, the old text has an odd pad on both sides, and we take today's.
