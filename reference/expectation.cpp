@@ -17,6 +17,8 @@ constexpr double kDecidedUlps = 4;
 
 bool is_narrow(const Float<double>& x, DType dtype) {
   if (x.is_single()) return true;
+  // A maximum that may pass a NaN on or drop it has two answers, and both are exact.
+  if (std::isnan(x.exact) && x.finite.is_point() && !x.specials.infinite()) return true;
   if (x.specials.any() || !std::isfinite(x.exact)) return false;
   // Below the normal numbers a dtype has no relative precision, as for a masked softmax weight.
   // In f16 those numbers reach up to 6e-5, which is too far to call zero.

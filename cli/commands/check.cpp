@@ -13,7 +13,8 @@ struct Check {
     parser.add({"CASE", "", kCaseHelp, true}, paths);
     checks.target.define(parser);
     checks.reading.define(parser);
-    parser.add_switch("--explain", "Say which of the contract's terms a passing result needs",
+    parser.add_switch("--explain",
+                      "Say which of the contract's terms and forms a passing result needs",
                       checks.explain);
     parser.add_switch("--stages",
                       "Run each stage of the built-in pipeline, and name the first that is wrong",

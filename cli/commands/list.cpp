@@ -60,7 +60,8 @@ Entries contracts() {
   Entries entries;
   for (const auto& [contract, summary] : builtin_contracts()) {
     const std::string name = contract.name.substr(0, contract.name.find('@'));
-    entries.push_back({find_contract(name) == &contract ? name : contract.name,
+    if (find_contract(name) != &contract) continue;
+    entries.push_back({name,
                        fmt::format("{}: {}", contract.name, summary),
                        {{"id", contract.name}, {"contract", contract_json(contract)}}});
   }

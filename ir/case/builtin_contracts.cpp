@@ -9,6 +9,7 @@
 namespace tgauge {
 namespace {
 
+using enum Form;
 using enum Function;
 
 constexpr DTypeSet kWideFloats = kFloats - kHalves;
@@ -167,115 +168,87 @@ Contract mlir() {
   return contract;
 }
 
-/// A second version keeps the terms and function errors of the first, and has only these forms.
-Contract with_forms(Contract contract, std::initializer_list<Form> forms) {
-  contract.name.back() = '2';
-  for (const FormDef& def : kForms) contract.set(def.form, std::ranges::count(forms, def.form) > 0);
-  return contract;
+using Forms = std::vector<Form>;
+
+/// With the forms that ONNX's text spells out, which a compiler that reads it may always take.
+Forms reading_onnx(Forms forms) {
+  forms.insert(forms.end(), {FiniteClipBounds, NarrowDequantise});
+  return forms;
+}
+
+/// A second version keeps the terms and function errors of the first, and has only its own forms.
+struct Versions {
+  Contract first;
+  std::string_view summary;
+  Forms forms;
+
+  Contract second() const {
+    Contract contract = first;
+    contract.name.back() = '2';
+    for (const FormDef& def : kForms)
+      contract.set(def.form, std::ranges::count(forms, def.form) > 0);
+    return contract;
+  }
+};
+
+/// A compiler's forms are those that `./dev bench forms` finds it to need.
+std::vector<Versions> all_versions() {
+  return {
+      {strict(), "IEEE operations in program order, with a good C library's functions"},
+      {portable(), "whatever a mainstream compiler may do, short of reduced-precision multiplies",
+       reading_onnx({RoundedLogits,        InfiniteLogits,
+                     OnePassVariance,      RunningMean,
+                     WideNormalisation,    RunningLrn,
+                     TextbookSoftplus,     ApproximateSoftplus,
+                     TextbookLogSumExp,    RoundedResizeWeights,
+                     ModByQuotient,        SignOfNanIsZero,
+                     DecimalDefaults,      DistributedDequantise,
+                     ShiftedQuantise,      CroppingPools,
+                     CountedOverhang,      MergedExponentials,
+                     SimplifiedLogarithms, ConstantPowers,
+                     NegatedExponent,      RootOfSquare,
+                     MergedDivisions,      FactoredScale,
+                     ScaledHardSwish,      RequantisedTies,
+                     RoundedBias,          RoundedWeights,
+                     SumInSteps,           MergedQuantisations,
+                     RoundedWholePositions})},
+      {cpu(), "the built-in pipeline: FMA, wider intermediates and any reduction order"},
+      {cuda(), "the built-in pipeline on a GPU: cpu's terms, flushing, and libdevice's functions"},
+      {onnxruntime(), "ONNX Runtime's forms and function errors, with f32 accumulators",
+       reading_onnx({RoundedLogits, InfiniteLogits, OnePassVariance, RunningMean, WideNormalisation,
+                     RunningLrn, TextbookSoftplus, ApproximateSoftplus, TextbookLogSumExp,
+                     RoundedResizeWeights, SignOfNanIsZero, DistributedDequantise, CroppingPools,
+                     RequantisedTies, RoundedBias, RoundedWeights, MergedQuantisations,
+                     RoundedWholePositions})},
+      {xla(), "XLA's forms and function errors", {MergedExponentials, MergedDivisions}},
+      {inductor(),
+       "PyTorch's forms and function errors",
+       {RoundedLogits, RunningMean, WideNormalisation}},
+      {openvino(), "OpenVINO's forms and function errors",
+       reading_onnx({RoundedLogits, InfiniteLogits, OnePassVariance, RunningMean, WideNormalisation,
+                     ApproximateSoftplus, RoundedResizeWeights, ModByQuotient,
+                     DistributedDequantise, ShiftedQuantise, ConstantPowers, FactoredScale,
+                     ScaledHardSwish, RequantisedTies, RoundedBias, SumInSteps, MergedQuantisations,
+                     RoundedWholePositions})},
+      {tvm(), "TVM's forms and function errors",
+       reading_onnx(
+           {RoundedResizeWeights, ModByQuotient, SignOfNanIsZero, DecimalDefaults, CroppingPools})},
+      {iree(), "IREE's forms and function errors", reading_onnx({})},
+      {mlir(), "MLIR: wider intermediates and any reduction order, but no algebra"},
+  };
 }
 
 }  // namespace
 
 const std::vector<BuiltinContract>& builtin_contracts() {
-  using enum Form;
-  constexpr std::string_view kFirst = "the first version, which grants forms a term at a time";
-  static const std::vector<BuiltinContract> contracts = {
-      {strict(), kFirst},
-      {with_forms(strict(), {}),
-       "IEEE operations in program order, with a good C library's functions"},
-      {portable(), kFirst},
-      {with_forms(
-           portable(),
-           {RoundedLogits,     InfiniteLogits,       OnePassVariance,       RunningMean,
-            WideNormalisation, RunningLrn,           TextbookSoftplus,      ApproximateSoftplus,
-            TextbookLogSumExp, RoundedResizeWeights, FiniteClipBounds,      ModByQuotient,
-            SignOfNanIsZero,   DecimalDefaults,      DistributedDequantise, NarrowDequantise,
-            ShiftedQuantise,   CroppingPools,        MergedExponentials,    SimplifiedLogarithms,
-            ConstantPowers,    NegatedExponent,      RootOfSquare,          MergedDivisions,
-            FactoredScale,     ScaledHardSwish,      RequantisedTies,       RoundedBias,
-            RoundedWeights,    SumInSteps,           MergedQuantisations,   RoundedWholePositions}),
-       "whatever a mainstream compiler may do, short of reduced-precision multiplies"},
-      {cpu(), kFirst},
-      {with_forms(cpu(), {}),
-       "the built-in pipeline: FMA, wider intermediates and any reduction order"},
-      {cuda(), kFirst},
-      {with_forms(cuda(), {}),
-       "the built-in pipeline on a GPU: cpu's terms, flushing, and libdevice's functions"},
-      {onnxruntime(), kFirst},
-      {with_forms(
-           onnxruntime(),
-           {RoundedLogits,     InfiniteLogits,       OnePassVariance,       RunningMean,
-            WideNormalisation, RunningLrn,           TextbookSoftplus,      ApproximateSoftplus,
-            TextbookLogSumExp, RoundedResizeWeights, FiniteClipBounds,      ModByQuotient,
-            SignOfNanIsZero,   DecimalDefaults,      DistributedDequantise, NarrowDequantise,
-            ShiftedQuantise,   CroppingPools,        MergedExponentials,    SimplifiedLogarithms,
-            ConstantPowers,    NegatedExponent,      RootOfSquare,          MergedDivisions,
-            FactoredScale,     ScaledHardSwish,      RequantisedTies,       RoundedBias,
-            RoundedWeights,    SumInSteps,           MergedQuantisations,   RoundedWholePositions}),
-       "ONNX Runtime's forms and function errors, with f32 accumulators"},
-      {xla(), kFirst},
-      {with_forms(
-           xla(),
-           {RoundedLogits,     InfiniteLogits,       OnePassVariance,       RunningMean,
-            WideNormalisation, RunningLrn,           TextbookSoftplus,      ApproximateSoftplus,
-            TextbookLogSumExp, RoundedResizeWeights, FiniteClipBounds,      ModByQuotient,
-            SignOfNanIsZero,   DecimalDefaults,      DistributedDequantise, NarrowDequantise,
-            ShiftedQuantise,   CroppingPools,        MergedExponentials,    SimplifiedLogarithms,
-            ConstantPowers,    NegatedExponent,      RootOfSquare,          MergedDivisions,
-            FactoredScale,     ScaledHardSwish,      RequantisedTies,       RoundedBias,
-            RoundedWeights,    SumInSteps,           MergedQuantisations,   RoundedWholePositions}),
-       "XLA's forms and function errors"},
-      {inductor(), kFirst},
-      {with_forms(
-           inductor(),
-           {RoundedLogits,     InfiniteLogits,       OnePassVariance,       RunningMean,
-            WideNormalisation, RunningLrn,           TextbookSoftplus,      ApproximateSoftplus,
-            TextbookLogSumExp, RoundedResizeWeights, FiniteClipBounds,      ModByQuotient,
-            SignOfNanIsZero,   DecimalDefaults,      DistributedDequantise, NarrowDequantise,
-            ShiftedQuantise,   CroppingPools,        MergedExponentials,    SimplifiedLogarithms,
-            ConstantPowers,    NegatedExponent,      RootOfSquare,          MergedDivisions,
-            FactoredScale,     ScaledHardSwish,      RequantisedTies,       RoundedBias,
-            RoundedWeights,    SumInSteps,           MergedQuantisations,   RoundedWholePositions}),
-       "PyTorch's forms and function errors"},
-      {openvino(), kFirst},
-      {with_forms(
-           openvino(),
-           {RoundedLogits,     InfiniteLogits,       OnePassVariance,       RunningMean,
-            WideNormalisation, RunningLrn,           TextbookSoftplus,      ApproximateSoftplus,
-            TextbookLogSumExp, RoundedResizeWeights, FiniteClipBounds,      ModByQuotient,
-            SignOfNanIsZero,   DecimalDefaults,      DistributedDequantise, NarrowDequantise,
-            ShiftedQuantise,   CroppingPools,        MergedExponentials,    SimplifiedLogarithms,
-            ConstantPowers,    NegatedExponent,      RootOfSquare,          MergedDivisions,
-            FactoredScale,     ScaledHardSwish,      RequantisedTies,       RoundedBias,
-            RoundedWeights,    SumInSteps,           MergedQuantisations,   RoundedWholePositions}),
-       "OpenVINO's forms and function errors"},
-      {tvm(), kFirst},
-      {with_forms(
-           tvm(),
-           {RoundedLogits,     InfiniteLogits,       OnePassVariance,       RunningMean,
-            WideNormalisation, RunningLrn,           TextbookSoftplus,      ApproximateSoftplus,
-            TextbookLogSumExp, RoundedResizeWeights, FiniteClipBounds,      ModByQuotient,
-            SignOfNanIsZero,   DecimalDefaults,      DistributedDequantise, NarrowDequantise,
-            ShiftedQuantise,   CroppingPools,        MergedExponentials,    SimplifiedLogarithms,
-            ConstantPowers,    NegatedExponent,      RootOfSquare,          MergedDivisions,
-            FactoredScale,     ScaledHardSwish,      RequantisedTies,       RoundedBias,
-            RoundedWeights,    SumInSteps,           MergedQuantisations,   RoundedWholePositions}),
-       "TVM's forms and function errors"},
-      {iree(), kFirst},
-      {with_forms(
-           iree(),
-           {RoundedLogits,     InfiniteLogits,       OnePassVariance,       RunningMean,
-            WideNormalisation, RunningLrn,           TextbookSoftplus,      ApproximateSoftplus,
-            TextbookLogSumExp, RoundedResizeWeights, FiniteClipBounds,      ModByQuotient,
-            SignOfNanIsZero,   DecimalDefaults,      DistributedDequantise, NarrowDequantise,
-            ShiftedQuantise,   CroppingPools,        MergedExponentials,    SimplifiedLogarithms,
-            ConstantPowers,    NegatedExponent,      RootOfSquare,          MergedDivisions,
-            FactoredScale,     ScaledHardSwish,      RequantisedTies,       RoundedBias,
-            RoundedWeights,    SumInSteps,           MergedQuantisations,   RoundedWholePositions}),
-       "IREE's forms and function errors"},
-      {mlir(), kFirst},
-      {with_forms(mlir(), {}), "MLIR: wider intermediates and any reduction order, but no algebra"},
-  };
+  static const std::vector<BuiltinContract> contracts = [] {
+    std::vector<BuiltinContract> all;
+    for (const Versions& versions : all_versions()) {
+      all.push_back({versions.first, versions.summary});
+      all.push_back({versions.second(), versions.summary});
+    }
+    return all;
+  }();
   return contracts;
 }
 

@@ -32,8 +32,8 @@ enum class Form : uint8_t {
   NarrowDequantise,
   ShiftedQuantise,
   CroppingPools,
-  CroppingConv,
   CountedOverhang,
+  CroppingConv,
   IdleReduction,
   ModByInfinity,
 
@@ -101,8 +101,8 @@ inline constexpr auto kForms = [] {
       {NarrowDequantise, "narrow-dequantise", CompositeForms, Added},
       {ShiftedQuantise, "shifted-quantise", CompositeForms},
       {CroppingPools, "cropping-pools", CompositeForms},
+      {CountedOverhang, "counted-overhang", CompositeForms},
       {CroppingConv, "cropping-conv", CompositeForms, Retired},
-      {CountedOverhang, "counted-overhang", CompositeForms, Retired},
       {IdleReduction, "idle-reduction", CompositeForms, Retired},
       {ModByInfinity, "mod-by-infinity", CompositeForms, Retired},
 

@@ -180,8 +180,8 @@ struct CompositeForms : Finder {
     });
   }
 
-  /// With `ceil_mode`, a last window may reach past the pads. That part is no padding, but some
-  /// runtimes have counted it.
+  /// With `ceil_mode`, a last window may reach past the pads. That part is no padding, but one
+  /// of ONNX's own tests counts it.
   void counted_overhang() {
     if (!node.op.flag("ceil_mode") || !node.op.flag("count_include_pad")) return;
     const Window window = pool_window(node.op, graph.type(operand(0)).shape);

@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "ir/base/error.h"
+#include "ir/case/forms.h"
 #include "ir/json/case_json.h"
 #include "ir/json/contract_json.h"
 #include "ir/json/profile_json.h"
@@ -185,6 +186,25 @@ TEST_CASE("built-in contracts are found by name, and written in full") {
     subject.contract = builtin.contract;
     CHECK(parse_case(case_text(subject)).contract == builtin.contract);
   }
+}
+
+TEST_CASE("a contract of format 1 has the forms of that format, and a later one those it names") {
+  const Contract first = loaded(load_contract, R"({"terms": {"composite-forms": true}})");
+  CHECK(first.allows(Form::IdleReduction));
+  CHECK(first.allows(Form::ForgetfulExtremes));
+  CHECK_FALSE(first.allows(Form::NarrowDequantise));
+  CHECK_FALSE(first.allows(Form::ConstantPowers));
+
+  const Contract second =
+      loaded(load_contract, R"({"format": 2, "forms": {"running-mean": true}})");
+  CHECK(forms_of(second) == std::vector{Form::RunningMean});
+  CHECK(terms_of(second) == std::vector{Term::CompositeForms});
+  CHECK_FALSE(loaded(load_contract, R"({"extends": "portable", "terms": {"identities": false}})")
+                  .allows(Form::ConstantPowers));
+  CHECK_THROWS_WITH(loaded(load_contract, R"({"format": 2, "terms": {"identities": true}})"),
+                    mentions("tgauge list forms"));
+  CHECK_THROWS_WITH(loaded(load_contract, R"({"format": 2, "forms": {"runing-mean": true}})"),
+                    mentions("running-mean"));
 }
 
 TEST_CASE("a contract file changes what it names, and can't pass for a built-in one") {

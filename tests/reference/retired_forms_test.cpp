@@ -36,11 +36,19 @@ TEST_CASE("a reduction over no axes still takes its other steps") {
                 single_op("ReduceSumSquare", {f32({3})}, {{"noop_with_empty_axes", 1}}), {9}, {3});
 }
 
-TEST_CASE("an average doesn't count the part of a last window that lies past the pads") {
+TEST_CASE("no compiler may count the part of a last window that lies past the pads") {
   const Attrs attrs{
       {"kernel_shape", Ints{2}}, {"strides", Ints{2}}, {"ceil_mode", 1}, {"count_include_pad", 1}};
   const Graph graph = single_op("AveragePool", {tensor(DType::F32, {1, 1, 3}, {2, 4, 8})}, attrs);
-  check_retired(Form::CountedOverhang, graph, {3, 8}, {3, 4});
+  check_needs(Form::CountedOverhang, graph, {3, 4});
+  for (const char* compiler : {"onnxruntime", "openvino", "tvm", "iree", "xla", "inductor"})
+    CHECK(permitted(graph, contract_named(compiler)) == "3; 8");
+}
+
+TEST_CASE("one compiler's form hides no bug of another") {
+  const Graph graph = single_op("Mod", {f32({1e9}), f32({3})}, {{"fmod", 1}});
+  CHECK(permits(graph, contract_named("openvino"), {-32}));
+  CHECK(permitted(graph, contract_named("inductor")) == "1");
 }
 
 TEST_CASE("the automatic pads of a convolution never crop") {

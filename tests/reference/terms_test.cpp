@@ -213,12 +213,12 @@ TEST_CASE("requantisation") {
   };
   const Tensor steps = vector_of(DType::U8, {10, 0, 255});
 
-  SECTION("a group's result may be one step off, within its dtype") {
+  SECTION("a group's result may be one step off under the first contracts") {
     const Graph graph = graph_of({steps}, [&](In x) {
       return quantised(dequantised(x[0], 0.5) + dequantised(x[0], 0.5), 1);
     });
-    CHECK(permitted(graph, portable()) == "[9, 11]; [0, 1]; [254, 255]");
-    CHECK(permitted(graph, portable().without(Requantisation)) == "10; 0; 255");
+    CHECK(permitted(graph, contract_named("portable@1")) == "[9, 11]; [0, 1]; [254, 255]");
+    CHECK(permitted(graph, portable()) == "10; 0; 255");
   }
   SECTION("a QuantizeLinear on its own may not") {
     CHECK(permitted(graph_of({f32({10})}, [&](In x) { return quantised(x[0], 0.5); }),
