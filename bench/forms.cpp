@@ -12,6 +12,7 @@
 #include "fuzz/lineup.h"
 #include "fuzz/support/support.h"
 #include "ir/graph/printer.h"
+#include "ir/json/case_json.h"
 
 namespace tgauge::bench {
 namespace {
@@ -44,15 +45,27 @@ class Needs {
     } catch (const Undefined&) {
       return true;
     }
-    for (const Form form : forms_of(least_contract(subject.graph, widest_, *answer)))
+    for (const Form form : forms_of(least_contract(subject.graph, widest_, *answer))) {
       ++counts[form];
+      if (!target_.default_contract().allows(form)) keep_example(form, subject);
+    }
     return true;
   }
 
  private:
+  /// Such an answer is a bug of the compiler or a gap in its contract, and a person must say which.
+  void keep_example(Form form, const Case& subject) {
+    const fs::path path = tgauge_program().replace_filename("forms-bench") /
+                          target_.default_contract().name /
+                          fmt::format("{}-{}.json", to_string(form), examples_++);
+    write_file(path, case_text(subject));
+    fmt::print("Its contract lacks a form that this case needs: {}\n", path.string());
+  }
+
   Target& target_;
   Contract narrowest_;
   Contract widest_;
+  int examples_ = 0;
 };
 
 }  // namespace

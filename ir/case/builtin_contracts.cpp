@@ -204,7 +204,7 @@ std::vector<Versions> all_versions() {
                      ModByQuotient,        SignOfNanIsZero,
                      DecimalDefaults,      DistributedDequantise,
                      ShiftedQuantise,      CroppingPools,
-                     CountedOverhang,      MergedExponentials,
+                     DilatedOverhang,      MergedExponentials,
                      SimplifiedLogarithms, ConstantPowers,
                      NegatedExponent,      RootOfSquare,
                      MergedDivisions,      FactoredScale,

@@ -181,7 +181,7 @@ struct CompositeForms : Finder {
   }
 
   /// With `ceil_mode`, a last window may reach past the pads. That part is no padding, but one
-  /// of ONNX's own tests counts it.
+  /// of ONNX's own tests counts it, in a dilated window.
   void counted_overhang() {
     if (!node.op.flag("ceil_mode") || !node.op.flag("count_include_pad")) return;
     const Window window = pool_window(node.op, graph.type(operand(0)).shape);
@@ -194,7 +194,10 @@ struct CompositeForms : Finder {
     attrs.erase("auto_pad");
     attrs["ceil_mode"] = 0;
     attrs["pads"] = pads;
-    add(Form::CountedOverhang, {operand(0)}, [attrs, shape = window.result()](In x) {
+    const bool is_dilated = std::ranges::any_of(window.each(&WindowAxis::dilation),
+                                                [](int64_t step) { return step > 1; });
+    const Form form = is_dilated ? Form::DilatedOverhang : Form::CountedOverhang;
+    add(form, {operand(0)}, [attrs, shape = window.result()](In x) {
       Wire mean = x[0].then("AveragePool", {}, attrs);
       for (int64_t axis = 2; axis < mean.rank(); ++axis) mean = mean.slice(axis, 0, shape[axis]);
       return mean;

@@ -36,13 +36,20 @@ TEST_CASE("a reduction over no axes still takes its other steps") {
                 single_op("ReduceSumSquare", {f32({3})}, {{"noop_with_empty_axes", 1}}), {9}, {3});
 }
 
-TEST_CASE("no compiler may count the part of a last window that lies past the pads") {
+TEST_CASE("an average doesn't count the part of a last window that lies past the pads") {
   const Attrs attrs{
       {"kernel_shape", Ints{2}}, {"strides", Ints{2}}, {"ceil_mode", 1}, {"count_include_pad", 1}};
   const Graph graph = single_op("AveragePool", {tensor(DType::F32, {1, 1, 3}, {2, 4, 8})}, attrs);
-  check_needs(Form::CountedOverhang, graph, {3, 4});
-  for (const char* compiler : {"onnxruntime", "openvino", "tvm", "iree", "xla", "inductor"})
-    CHECK(permitted(graph, contract_named(compiler)) == "3; 8");
+  check_retired(Form::CountedOverhang, graph, {3, 8}, {3, 4});
+
+  SECTION("but portable follows ONNX's own test of a dilated window") {
+    Attrs dilated = attrs;
+    dilated["dilations"] = Ints{2};
+    const Graph wide =
+        single_op("AveragePool", {tensor(DType::F32, {1, 1, 4}, {2, 4, 8, 6})}, dilated);
+    check_needs(Form::DilatedOverhang, wide, {5, 4});
+    CHECK(permitted(wide, contract_named("onnxruntime")) == "5; 8");
+  }
 }
 
 TEST_CASE("one compiler's form hides no bug of another") {
