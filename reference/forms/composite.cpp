@@ -33,6 +33,7 @@ struct CompositeForms : Finder {
     if (op == "Conv" || op == "MaxPool" || op == "AveragePool") negative_pads();
     if (op == "DequantizeLinear" && has_zero_point()) distributed_scale();
     if (op == "DequantizeLinear") product_in_output_dtype();
+    if (op == "DequantizeLinear" && from(0, "QuantizeLinear") != nullptr) scaled_from_range();
     if (op == "QuantizeLinear" && has_zero_point()) shifted_before_rounding();
     if (node.operands.empty() || !is_float(graph.type(operand(0)).dtype)) return;
     if (op == "Mod") remainder_by_quotient();
@@ -116,6 +117,18 @@ struct CompositeForms : Finder {
       };
       return x[0].then("DequantizeLinear", {x[1]}, attrs) + scaled(x[2]);
     });
+  }
+
+  /// A pair may become one op that knows only the ends of the range: low + level * (high - low) /
+  /// levels. Each end, their difference, the quotient and the product are rounded at that size.
+  void scaled_from_range() {
+    const double steps =
+        5 * std::ldexp(kF32Format.unit_roundoff, bit_width(graph.type(operand(0)).dtype));
+    for (const double direction : {-1, 1}) {
+      add(Form::FakeQuantise, {node.results[0], operand(1)}, [=](In x) {
+        return alone(x[0]) + alone(largest_of(x[1]) * (direction * steps)).cast(x[0].dtype());
+      });
+    }
   }
 
   /// By ONNX's text the output's dtype is also that of the product, so both factors are rounded.

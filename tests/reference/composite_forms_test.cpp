@@ -189,6 +189,15 @@ TEST_CASE("a dequantisation to a half may round its factors first") {
   CHECK_FALSE(permits(graph, contract_named("portable@1"), {615.5, 2458}));
 }
 
+TEST_CASE("a quantisation and its inverse may be computed from the ends of their range") {
+  const Graph graph = graph_of({f32({0})}, [](In x) {
+    const Wire steps = x[0].then("QuantizeLinear", {x[0].scalar(1)}, {{"output_dtype", "i8"}});
+    return steps.then("DequantizeLinear", {x[0].constant(Tensor::scalar(DType::F32, 0.029192593))});
+  });
+  check_needs(Form::FakeQuantise, graph, {-2.3841858e-07});
+  CHECK_FALSE(permits(graph, portable(), {1e-5}));
+}
+
 TEST_CASE("a constant scale may be factored out of a sum") {
   const Graph graph = graph_of({f32({-3})}, [](In x) { return (x[0] * 3) + 8; });
   check_needs(Form::FactoredScale, graph, {-0.99999976});
