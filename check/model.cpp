@@ -150,8 +150,8 @@ Outcome check_model(Checker& checker, const Case& subject, const ModelRequest& r
 int64_t certainly_non_finite(const Expectations& expected) {
   int64_t count = 0;
   for (const Expectation& output : expected) {
-    count += std::ranges::count_if(output.floats,
-                                   [](const auto& x) { return x.specials.any() && x.is_single(); });
+    for (int64_t i = 0; i < std::ssize(output.floats); ++i)
+      count += output.floats[i].specials.any() && output.is_decided(i) ? 1 : 0;
   }
   return count;
 }

@@ -19,7 +19,7 @@ struct ModelRequest {
 /// its windows are searched for a failure as well.
 Outcome check_model(Checker& checker, const Case& subject, const ModelRequest& request = {});
 
-/// How many output elements can only be NaN, or only one infinity.
+/// How many of the decided output elements are NaN or infinite, or come from dropping a NaN.
 int64_t certainly_non_finite(const Expectations& expected);
 
 /// For a case on generated inputs: outputs that can only be NaN or infinite don't count as decided,

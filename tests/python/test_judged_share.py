@@ -54,6 +54,15 @@ def test_nan_from_generated_inputs_decides_nothing(tgauge, adapter, logarithm, f
     assert "--inputs" in line["message"]
 
 
+def test_a_maximum_that_may_drop_such_a_nan_decides_nothing(tgauge, adapter, tmp_path):
+    text = (
+        "g (float[4] x) => (float[4] y) <float c = {100}> { s = Sub(x, c) l = Log(s) y = Relu(l) }"
+    )
+    path = parsed(text, tmp_path / "relu.onnx")
+    [line] = tgauge("check", path, "--target", adapter(ALL_NAN), "--json", status=4).lines
+    assert (line["verdict"], line["decided"]) == ("undecided", 0)
+
+
 def test_nan_from_the_users_inputs_is_judged(tgauge, adapter, logarithm, tmp_path):
     np.savez(tmp_path / "in.npz", x=np.zeros(4, "f4"))
     tgauge("check", logarithm, "--inputs", "in.npz", "--target", adapter(ALL_NAN), status=0)
