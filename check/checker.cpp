@@ -6,6 +6,7 @@
 #include "check/divergence.h"
 #include "ir/base/error.h"
 #include "ir/case/forms.h"
+#include "ir/onnx/declarations.h"
 #include "reference/undefined.h"
 
 namespace tgauge {
@@ -66,6 +67,14 @@ Outcome Checker::judge(const Case& subject, const Expectations& expected,
     longest_ = std::max(longest_, taken);
   Outcome outcome = failure != nullptr ? Outcome{failure->verdict, failure->message}
                                        : compare(graph, expected, std::get<Answer>(result));
+  // The graph lets dims after some opaque nodes vary, but the model may fix them.
+  if (failure == nullptr && !is_finding(outcome.verdict) && subject.onnx_source &&
+      has_opaque_nodes(graph)) {
+    if (auto problem = contradicted_declaration(*subject.onnx_source, std::get<Answer>(result))) {
+      outcome.verdict = Verdict::Mismatch;
+      outcome.message = std::move(*problem);
+    }
+  }
   if (is_finding(outcome.verdict) && !is_partial)
     outcome = controlled(subject, expected, std::move(outcome));
   if (outcome.wrong && request.confirm)

@@ -10,7 +10,6 @@
 #include "ir/graph/gradient.h"
 #include "ir/graph/printer.h"
 #include "ir/graph/rewriter.h"
-#include "ir/onnx/declarations.h"
 #include "reference/undefined.h"
 
 namespace tgauge {
@@ -37,17 +36,6 @@ std::optional<Expectations> enclosures_of(const Graph& graph, const Contract& co
   }
 }
 
-/// Import folds shapes into constants, so the graph alone doesn't show all that rests on a
-/// compiler's word. Returns whether any output does.
-bool forget_trusted_outputs(const Case& subject, Expectations& expected) {
-  if (subject.onnx_source == nullptr) return has_opaque_nodes(subject.graph);
-  const std::vector<bool> is_trusted = outputs_after_lacked_ops(*subject.onnx_source);
-  for (size_t i = 0; i < is_trusted.size(); ++i) {
-    if (is_trusted[i]) expected[i].allow_anything();
-  }
-  return has_opaque_nodes(subject.graph) || std::ranges::count(is_trusted, true) > 0;
-}
-
 Outcome check_whole(Checker& checker, const Case& subject, const ModelRequest& request,
                     bool has_windows) {
   const Graph& graph = subject.graph;
@@ -55,14 +43,15 @@ Outcome check_whole(Checker& checker, const Case& subject, const ModelRequest& r
   std::optional<Expectations> enclosures = enclosures_of(graph, contract, has_windows);
   const bool is_enclosed = enclosures.has_value();
   Expectations expected = is_enclosed ? std::move(*enclosures) : unknown_outputs(graph);
-  const bool rests_on_trust = forget_trusted_outputs(subject, expected);
+  for (const size_t output : request.trusted_outputs) expected[output].allow_anything();
+  const bool rests_on_trust = has_opaque_nodes(graph) || !request.trusted_outputs.empty();
   Outcome outcome =
       checker.check(subject, {.expected = &expected, .explain = request.explain && is_enclosed});
   // An undefined program may crash, and this throws for one.
   if (!is_enclosed && outcome.verdict == Verdict::Crash) values_node_by_node(graph, contract);
   if (rests_on_trust && outcome.verdict == Verdict::Undecided && outcome.decided_elements == 0)
     outcome.message = "the outputs depend on ops that Tensorgauge lacks";
-  return request.has_generated_inputs ? without_non_finite(std::move(outcome), expected) : outcome;
+  return with_each_output_judged(std::move(outcome), subject, contract, expected, request.terms);
 }
 
 /// Adds to the outcome of the whole what its windows show. One that fails is a finding, but those
@@ -145,44 +134,6 @@ Outcome check_model(Checker& checker, const Case& subject, const ModelRequest& r
   } catch (const UnsupportedError& error) {
     return {Verdict::Unsupported, error.what()};
   }
-}
-
-int64_t certainly_non_finite(const Expectations& expected) {
-  int64_t count = 0;
-  for (const Expectation& output : expected) {
-    for (int64_t i = 0; i < std::ssize(output.floats); ++i)
-      count += output.floats[i].specials.any() && output.is_decided(i) ? 1 : 0;
-  }
-  return count;
-}
-
-Outcome without_non_finite(Outcome outcome, const Expectations& expected) {
-  if (outcome.verdict != Verdict::Pass) return outcome;
-  const int64_t count = certainly_non_finite(expected);
-  outcome.decided_elements -= count;
-  if (count == 0) return outcome;
-  if (outcome.decided_elements == 0) outcome.verdict = Verdict::Undecided;
-  outcome.message = fmt::format(
-      "the generated inputs make {} NaN or infinite; give real ones with --inputs FILE.npz",
-      counted(count, "output element"));
-  return outcome;
-}
-
-Outcome held_to(double least_share, Outcome outcome) {
-  if (outcome.verdict != Verdict::Pass) return outcome;
-  std::string reason;
-  if (outcome.decided() < least_share) {
-    reason = fmt::format("only {} of {} could be judged, and --min-decided is {}",
-                         outcome.decided_elements, counted(outcome.elements, "output element"),
-                         least_share);
-  } else if (!outcome.baseline_failure.empty()) {
-    reason = fmt::format("{} could only be compared with the baseline",
-                         counted(outcome.elements - outcome.decided_elements, "output element"));
-  }
-  if (reason.empty()) return outcome;
-  outcome.verdict = Verdict::Undecided;
-  outcome.message = outcome.message.empty() ? reason : reason + "\n" + outcome.message;
-  return outcome;
 }
 
 }  // namespace tgauge

@@ -51,7 +51,7 @@ std::optional<Imported> import_on_stand_in(const ModelImport& import) {
 void run_whole(const fs::path& path, const Observer& target,
                const std::vector<NamedTensor>& inputs) {
   const std::string model = self_contained_model(path);
-  const auto outputs = static_cast<int>(outputs_after_lacked_ops(model).size());
+  const int outputs = output_count(model);
   if (const auto problem = contradicted_declaration(model, target(model, inputs, outputs)))
     throw RunError(Verdict::Mismatch, *problem);
 }

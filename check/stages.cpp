@@ -3,14 +3,13 @@
 #include <algorithm>
 
 #include "check/comparison.h"
-#include "check/model.h"
 #include "ir/base/error.h"
 #include "ir/graph/gradient.h"
 #include "lowering/gradients/backward.h"
 
 namespace tgauge {
 
-Outcome check_stages(Checker& checker, const Case& subject, bool has_generated_inputs) {
+Outcome check_stages(Checker& checker, const Case& subject, const PassTerms& terms) {
   const std::vector<StageParts> stages = checker.target().stages();
   invariant(!stages.empty(), "the target has no stages");
   Expectations expected;
@@ -32,7 +31,8 @@ Outcome check_stages(Checker& checker, const Case& subject, bool has_generated_i
     if (is_finding(outcome.verdict)) break;
   }
   outcome.stages = std::move(verdicts);
-  return has_generated_inputs ? without_non_finite(std::move(outcome), expected) : outcome;
+  return with_each_output_judged(std::move(outcome), subject, checker.contract_for(subject),
+                                 expected, terms);
 }
 
 }  // namespace tgauge

@@ -1,9 +1,11 @@
 #include "cli/loading.h"
 
 #include <charconv>
+#include <numeric>
 #include <sstream>
 
 #include "backends/run_error.h"
+#include "check/judged_share.h"
 #include "fuzz/generator/inputs.h"
 #include "fuzz/guided/choice_file.h"
 #include "ir/base/error.h"
@@ -92,12 +94,12 @@ LoadedRun load_onnx(const RunFiles& run, const CaseFlags& flags, const Observer&
                         .reads_stored_outputs = run.outputs.empty()};
   if (!run.inputs.empty()) options.inputs = read_arrays("--inputs", run.inputs);
   bool filled = false;
-  auto [subject, unbound, flaw] =
+  auto [subject, unbound, flaw, trusted] =
       import_with_defined_inputs(run.program, std::move(options), observe, filled);
   require(unbound.empty() || (!subject.recorded && run.outputs.empty()),
           "outputs are given, but not all inputs; add --inputs FILE.npz");
   subject.graph = with_legal_inputs(subject.graph, unbound, contract_named("portable"));
-  return {std::move(subject), filled || !unbound.empty(), std::move(flaw)};
+  return {std::move(subject), filled || !unbound.empty(), std::move(flaw), std::move(trusted)};
 }
 
 Case load_choices(const fs::path& path) {
@@ -165,15 +167,36 @@ LoadedRun CaseFlags::load(const std::string& path, const RunFiles& run,
   });
 }
 
-Case CaseFlags::load(const std::string& path, const Observer& observe) const {
+LoadedRun CaseFlags::load_run(const std::string& path, const Observer& observe) const {
   const std::vector<RunFiles> all = runs(path);
   require(all.size() == 1, "{} has {} runs, and this command works on one; choose it with --run N",
           printable(path), all.size());
   try {
-    return load(path, all.front(), observe).subject;
+    return load(path, all.front(), observe);
   } catch (const RunError& error) {
     refuse_unread(path, error.failure());
   }
+}
+
+Case CaseFlags::load(const std::string& path, const Observer& observe) const {
+  return load_run(path, observe).subject;
+}
+
+void require_telling_inputs(const std::string& path, const LoadedRun& run) {
+  const Graph& graph = run.subject.graph;
+  if (!run.has_generated_inputs || is_costly(graph)) return;
+  const Contract& contract = contract_named("portable");
+  std::vector<int64_t> counts;
+  try {
+    counts = decided_by_non_finite(graph, contract, fast_expectations(graph, contract));
+  } catch (const Undefined&) {
+    return;  // It is undecided wherever it is stored.
+  }
+  const int64_t count = std::reduce(counts.begin(), counts.end());
+  require(count == 0,
+          "{}: on the generated inputs, NaN or an infinity decides {}; give real ones with "
+          "--inputs FILE.npz",
+          printable(path), counted(count, "output element"));
 }
 
 void refuse_unread(const std::string& path, const RunFailure& failure) {

@@ -19,6 +19,7 @@ struct LoadedRun {
   bool has_generated_inputs = false;
   /// Why a compiler that reads the model itself may refuse it. Empty if we know no reason.
   std::string flaw;
+  std::vector<size_t> trusted_outputs;
 };
 
 /// The flags that say how to read a CASE.
@@ -43,9 +44,14 @@ struct CaseFlags {
   /// in a way that leaves no case to check.
   LoadedRun load(const std::string& path, const RunFiles& run,
                  const Observer& observe = nullptr) const;
-  /// For a command that works on one run. Rejects a case that has several.
+  /// For a command that works on one run. These reject a case that has several.
+  LoadedRun load_run(const std::string& path, const Observer& observe = nullptr) const;
   Case load(const std::string& path, const Observer& observe = nullptr) const;
 };
+
+/// For a command that stores a run. Its generated inputs would then count as the user's own, so
+/// this rejects those on which NaN decides the outputs.
+void require_telling_inputs(const std::string& path, const LoadedRun& run);
 
 /// For a command that needs a case, where loading it threw `RunError`.
 [[noreturn]] void refuse_unread(const std::string& path, const RunFailure& failure);

@@ -6,6 +6,7 @@
 #include "fuzz/guided/choice_file.h"
 #include "ir/base/error.h"
 #include "ir/base/text.h"
+#include "ir/onnx/import.h"
 #include "ir/onnx/proto/test_folder.h"
 
 namespace tgauge::cli {
@@ -40,13 +41,14 @@ fs::path program_in(const fs::path& folder) {
   return folder / "case.json";
 }
 
-/// ONNX's tests call the model `model.onnx`. Its model zoo gives it a name, and a folder to itself.
-bool owns_data_beside_it(const fs::path& model) {
+/// ONNX's tests call the model `model.onnx`, and its model zoo gives it a name and a folder to
+/// itself. Of several models, such as one and its optimised copy, each takes the data if it can.
+bool owns_data_beside_it(const fs::path& model, const fs::path& first_set) {
   if (model.filename() == "model.onnx") return true;
   std::error_code ignored;
-  return is_named_onnx(model) &&
-         std::ranges::count_if(fs::directory_iterator(fs::absolute(model).parent_path(), ignored),
-                               is_named_onnx) == 1;
+  const auto models = std::ranges::count_if(
+      fs::directory_iterator(fs::absolute(model).parent_path(), ignored), is_named_onnx);
+  return (models == 1 && is_named_onnx(model)) || takes_data_set(model, first_set);
 }
 
 /// One item serves every run.
@@ -68,8 +70,18 @@ std::vector<RunFiles> runs_at(const fs::path& place, const std::vector<std::stri
           "--inputs and --shape are for ONNX models; a case file holds its own values");
 
   std::vector<fs::path> sets;
-  if (format == Format::Onnx && (is_folder || (!has_own_data && owns_data_beside_it(program))))
-    sets = test_folder::data_sets(program.parent_path());
+  if (format == Format::Onnx) sets = test_folder::data_sets(program.parent_path());
+  if (!is_folder && !sets.empty() &&
+      (has_own_data || !owns_data_beside_it(program, sets.front()))) {
+    if (inputs.empty())
+      fmt::print(stderr,
+                 "tgauge: {} runs on generated inputs, and not on the data sets beside it\n",
+                 printable(place.string()));
+    sets.clear();
+  }
+  require(!is_folder || !sets.empty() || !inputs.empty() ||
+              !fs::exists(place / "test_data_0.npz", ignored),
+          "its data is in test_data_0.npz; save the inputs by name, and give them with --inputs");
   const size_t count = std::max({size_t{1}, sets.size(), inputs.size()});
   require(sets.size() <= 1 || inputs.size() <= 1 || sets.size() == inputs.size(),
           "it has {} data sets, but --inputs is given {} times; give it once, or once for each",

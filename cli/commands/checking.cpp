@@ -65,12 +65,13 @@ Outcome CaseChecker::check_run(const std::string& path, const RunFiles& run,
   LoadedRun loaded = checks_.reading.load(path, run, observer_on(checker_.target()));
   subject = std::move(loaded.subject);
   StatusLine status;
-  Outcome outcome = held_to(
-      checks_.min_decided, at_place(printable(path), [&] {
-        if (checks_.stages) return check_stages(checker_, *subject, loaded.has_generated_inputs);
-        return check_model(checker_, *subject,
-                           {checks_.explain, window_progress(status), loaded.has_generated_inputs});
-      }));
+  const PassTerms terms{checks_.min_decided, loaded.has_generated_inputs};
+  Outcome outcome = held_to(checks_.min_decided, at_place(printable(path), [&] {
+                              if (checks_.stages) return check_stages(checker_, *subject, terms);
+                              return check_model(checker_, *subject,
+                                                 {checks_.explain, window_progress(status), terms,
+                                                  loaded.trusted_outputs});
+                            }));
   const bool stopped =
       outcome.verdict == Verdict::CompileError || outcome.verdict == Verdict::Crash;
   if (stopped && !loaded.flaw.empty() && checker_.target().reads_onnx())

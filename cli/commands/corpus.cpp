@@ -46,14 +46,8 @@ struct Add {
   void add(const std::string& path, const LoadedRun& run) const {
     const Case& subject = run.subject;
     // An undefined case could never pass.
-    const Expectations expected =
-        fast_expectations(subject.graph, ContractFlag().for_case(subject));
-    const int64_t non_finite = run.has_generated_inputs ? certainly_non_finite(expected) : 0;
-    // In the corpus, these inputs would count as the user's own.
-    require(
-        non_finite == 0,
-        "{}: the generated inputs make {} NaN or infinite; give real ones with --inputs FILE.npz",
-        printable(path), counted(non_finite, "output element"));
+    fast_expectations(subject.graph, ContractFlag().for_case(subject));
+    require_telling_inputs(path, run);
     const auto [filed, is_new] = add_regression(corpus, subject, name);
     print(json ? report_line("corpus-add",
                              {{"case", filed.string()}, {"source", path}, {"added", is_new}})

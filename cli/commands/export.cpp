@@ -106,7 +106,9 @@ struct Export {
 
   Anonymous to_export() const {
     if (!target.target.empty()) return anonymous_and_failing();
-    Case subject = reading.load(path);
+    LoadedRun run = reading.load_run(path);
+    require_telling_inputs(path, run);
+    Case& subject = run.subject;
     if (std::optional<Contract> given = target.contract.given())
       subject.contract = std::move(given);
     if (!anonymize) return {subject};

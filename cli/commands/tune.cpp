@@ -1,4 +1,4 @@
-#include "check/model.h"
+#include "check/judged_share.h"
 #include "cli/commands/commands.h"
 #include "cli/destinations.h"
 #include "corpus/store/finding_files.h"

@@ -42,7 +42,7 @@ bool is_small(const Graph& graph) {
 Case read_model(std::string_view model) {
   const fs::path path = scratch_folder() / "model.onnx";
   write_file(path, model);
-  auto [subject, unbound, flaw] = import_model(path, {.evaluate = shape_values});
+  auto [subject, unbound, flaw, trusted] = import_model(path, {.evaluate = shape_values});
   if (is_small(subject.graph))
     subject.graph = with_legal_inputs(subject.graph, unbound, contract_named("portable"));
   return std::move(subject);

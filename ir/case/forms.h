@@ -47,6 +47,7 @@ enum class Form : uint8_t {
   MergedDivisions,
   FactoredScale,
   ScaledHardSwish,
+  GateInSixths,
 
   RequantisedTies,
   RoundedBias,
@@ -118,6 +119,7 @@ inline constexpr auto kForms = [] {
       {MergedDivisions, "merged-divisions", Identities},
       {FactoredScale, "factored-scale", Identities},
       {ScaledHardSwish, "scaled-hard-swish", Identities},
+      {GateInSixths, "gate-in-sixths", Identities, Added},
 
       {RequantisedTies, "requantised-ties", Requantisation},
       {RoundedBias, "rounded-bias", Requantisation},

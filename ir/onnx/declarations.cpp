@@ -1,12 +1,8 @@
 #include "ir/onnx/declarations.h"
 
-#include <algorithm>
-#include <unordered_set>
-
 #include "ir/base/error.h"
 #include "ir/base/limits.h"
 #include "ir/graph/printer.h"
-#include "ir/onnx/importer/graph_reader.h"
 #include "ir/onnx/importer/signature.h"
 #include "ir/onnx/importer/source.h"
 #include "ir/onnx/proto/message.h"
@@ -20,26 +16,6 @@ onnx::ModelProto parsed(const std::string& bytes) {
   return model;
 }
 
-std::vector<bool> after_lacked_ops(const onnx::GraphProto& graph) {
-  std::unordered_set<std::string_view> reached;
-  const auto is_reached = [&](const std::string& name) {
-    return !name.empty() && reached.contains(name);
-  };
-  // The nodes may come in any order.
-  size_t before = 0;
-  do {
-    before = reached.size();
-    for (const onnx::NodeProto& node : graph.node()) {
-      if (importer::is_lacked(node) || std::ranges::any_of(node.input(), is_reached))
-        reached.insert(node.output().begin(), node.output().end());
-    }
-  } while (reached.size() > before);
-  std::vector<bool> outputs;
-  for (const onnx::ValueInfoProto& output : graph.output())
-    outputs.push_back(is_reached(output.name()));
-  return outputs;
-}
-
 }  // namespace
 
 std::string self_contained_model(const fs::path& path) {
@@ -48,16 +24,12 @@ std::string self_contained_model(const fs::path& path) {
   return proto::serialised(model);
 }
 
-std::vector<bool> outputs_after_lacked_ops(const std::string& model) {
-  return after_lacked_ops(parsed(model).graph());
-}
+int output_count(const std::string& model) { return parsed(model).graph().output_size(); }
 
 std::optional<std::string> contradicted_declaration(const std::string& model,
                                                     const std::vector<Tensor>& answer) {
   const onnx::ModelProto read = parsed(model);
-  const std::vector<bool> is_unknown = after_lacked_ops(read.graph());
-  for (int i = 0; i < std::ssize(is_unknown); ++i) {
-    if (!is_unknown[i]) continue;
+  for (int i = 0; i < read.graph().output_size(); ++i) {
     const onnx::ValueInfoProto& output = read.graph().output(i);
     try {
       importer::check_declared_type(output, answer[i].type(), "the answer has");

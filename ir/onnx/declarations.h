@@ -14,10 +14,9 @@ namespace tgauge {
 /// The model's bytes, with its external data moved in.
 std::string self_contained_model(const fs::path& path);
 
-/// For each output: whether it depends on an op that we lack, if only through a shape.
-std::vector<bool> outputs_after_lacked_ops(const std::string& model);
+int output_count(const std::string& model);
 
-/// How an answer contradicts the type that the model declares for one of those outputs. The answer
+/// How an answer contradicts the type that the model declares for an output. The answer
 /// has a tensor for each output.
 std::optional<std::string> contradicted_declaration(const std::string& model,
                                                     const std::vector<Tensor>& answer);

@@ -73,7 +73,7 @@ class Reading {
 
   /// Takes the first conventions under which the model is consistent and has the lengths that the
   /// compiler chose. Without a compiler to ask, the `recorded` outputs tell those.
-  Finished finish(const std::optional<std::vector<NamedTensor>>& recorded) && {
+  Finished finish(const std::optional<std::vector<NamedTensor>>& recorded) {
     std::optional<Finished> consistent;
     std::optional<ShapesByName> chosen;
     std::string complaint;
@@ -102,6 +102,8 @@ class Reading {
     }
     throw InputError(complaint);
   }
+
+  std::vector<size_t> trusted_outputs() const { return importer::outputs_after(opaque_, graph_); }
 
  private:
   Finished read(const importer::Conventions& conventions) {
@@ -170,7 +172,9 @@ class Reading {
 Imported import_file(ModelFile file, const std::vector<NamedTensor>& stored_inputs,
                      const std::optional<std::vector<NamedTensor>>& recorded,
                      const ImportOptions& options) {
-  Finished finished = Reading(file, stored_inputs, options).finish(recorded);
+  Reading reading(file, stored_inputs, options);
+  Finished finished = reading.finish(recorded);
+  std::vector<size_t> trusted = reading.trusted_outputs();
 
   Case subject;
   if (recorded) subject.recorded = importer::bind_outputs(file.model.graph(), *recorded);
@@ -179,7 +183,8 @@ Imported import_file(ModelFile file, const std::vector<NamedTensor>& stored_inpu
   // An op that ONNX has since replaced, such as Upsample, needs its successor's opset.
   subject.opset = std::max(file.opset, first_opset(finished.graph));
   subject.graph = std::move(finished.graph);
-  return {std::move(subject), std::move(finished.unbound_inputs), std::move(finished.flaw)};
+  return {std::move(subject), std::move(finished.unbound_inputs), std::move(finished.flaw),
+          std::move(trusted)};
 }
 
 }  // namespace
@@ -196,6 +201,20 @@ Imported import_model(const fs::path& model, const ImportOptions& options) {
   if (options.reads_stored_outputs && !test_folder::tensors_in(options.data_set, "output").empty())
     outputs = stored_tensors(options.data_set, "output", importer::output_names(graph));
   return import_file(std::move(file), inputs, outputs, options);
+}
+
+bool takes_data_set(const fs::path& model, const fs::path& data_set) {
+  const ModelFile file(model);
+  const onnx::GraphProto& graph = file.model.graph();
+  const std::vector<NamedTensor> inputs =
+      stored_tensors(data_set, "input", importer::free_input_names(graph));
+  try {
+    return std::ranges::all_of(
+        importer::bind_inputs(graph, inputs, {}),
+        [](const importer::BoundInput& input) { return input.data.has_value(); });
+  } catch (const InputError&) {
+    return false;
+  }
 }
 
 Imported import_test_folder(const fs::path& folder, ImportOptions options) {

@@ -44,9 +44,14 @@ struct Imported {
   ValueIds unbound_inputs;
   /// Why a compiler may refuse the model although we can read it. Empty if we know no reason.
   std::string flaw;
+  /// The positions of the outputs that depend on an opaque node, if only through a shape.
+  std::vector<size_t> trusted_outputs;
 };
 
 Imported import_model(const fs::path& model, const ImportOptions& options);
+
+/// Whether the model's inputs can take the tensors of a `test_data_set_N` folder.
+bool takes_data_set(const fs::path& model, const fs::path& data_set);
 
 /// Reads `model.onnx` with the folder's data set. Rejects a folder that has several.
 Imported import_test_folder(const fs::path& folder, ImportOptions options);

@@ -164,7 +164,7 @@ Imported import_submitted(const fs::path& path) {
 Case read_submitted(const fs::path& path, const Admission& rules) {
   if (!fs::is_directory(path) && lowercase(path.extension().string()) != ".onnx")
     return read_case_file(path);
-  auto [subject, unbound, flaw] = import_submitted(path);
+  auto [subject, unbound, flaw, trusted] = import_submitted(path);
   require(unbound.empty() || !subject.recorded,
           "it has outputs, but not all inputs; add them to its data set");
   check_caps(subject.graph, rules);

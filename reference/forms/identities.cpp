@@ -14,6 +14,7 @@ struct Identities : Finder {
     if (node.operands.empty() || !is_float(graph.type(operand(0)).dtype)) return;
     if (op == "Mul") product_identities();
     if (op == "Add" || op == "Sub") factored_scale();
+    if (op == "Clip" || op == "Relu" || op == "Max") gate_in_sixths();
     if (op == "Div") quotient_identities();
     if (op == "Log") log_identities();
     if (op == "Pow") power_identities();
@@ -38,6 +39,21 @@ struct Identities : Finder {
             const Wire shift = x[2] / x[1];
             return (side == 0 ? x[0].then(name, {shift}) : shift.then(name, {x[0]})) * x[1];
           });
+    }
+  }
+
+  /// A hard swish or hard sigmoid that is spelled out may become the op, which has x / 6 + 0.5.
+  void gate_in_sixths() {
+    const Node* sum = from(0, "Add");
+    if (sum == nullptr || std::ranges::count(node.operands, kOmitted) > 0) return;
+    for (const size_t side : {0, 1}) {
+      const Tensor* shift = graph.constant(sum->operands[side]);
+      if (shift == nullptr || !shift->all_equal(3)) continue;
+      ValueIds operands = node.operands;
+      operands[0] = sum->operands[1 - side];
+      add(Form::GateInSixths, operands, [name = op](In x) {
+        return (((x[0] * (1.0 / 6)) + 0.5) * 6).then(name, {x.begin() + 1, x.end()});
+      });
     }
   }
 

@@ -40,7 +40,7 @@ ILLEGAL = [
     with_input(values=["one", 2]),
     {"format": 2},
     {"outputs": []},
-    {"opset": 29},
+    {"opset": 30},
     {"shedule": {}},
     with_step(step="tyle", at="d"),
     with_step(step="inline"),

@@ -3,6 +3,7 @@
 import sys
 
 import numpy as np
+import onnx
 import pytest
 from cases import case, node, tensor
 from onnx_models import parsed
@@ -45,6 +46,15 @@ def test_a_wrong_shape_in_the_whole_model_alone_is_a_mismatch(tgauge, adapter, t
     target = adapter(ADAPTER.format("[y[:3] if b'Relu' in model else y]"))
     [line] = tgauge("check", path, "--target", target, "--json", status=1).lines
     assert "f32[3], but should be f32[4]" in line["message"]
+
+
+def test_a_declared_dim_holds_after_an_op_of_another_domain(tgauge, adapter, tmp_path):
+    text = """<ir_version: 8, opset_import: ["": 18, "own": 1]>
+        g (float[4] x) => (float[4] y) { h = own.Pick(x) y = Relu(h) }"""
+    onnx.save(onnx.parser.parse_model(text), tmp_path / "m.onnx")
+    target = adapter(ADAPTER.format("[y[:3] if b'Relu' in model else y]"))
+    [line] = tgauge("check", "m.onnx", "--target", target, "--json", status=1).lines
+    assert "not the type that the model declares" in line["message"]
 
 
 def test_a_failure_on_our_cut_of_the_model_alone_is_no_finding(

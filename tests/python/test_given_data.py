@@ -83,14 +83,21 @@ def test_a_model_runs_on_the_data_beside_it(tgauge, folder, adapter, name):
     tgauge("check", path, "--target", adapter(RELU6), status=1)
 
 
+def test_so_does_a_copy_of_it(tgauge, folder, adapter):
+    copy = folder / "optimised.onnx"
+    copy.write_bytes((folder / "model.onnx").read_bytes())
+    tgauge("check", copy, "--target", adapter(RELU6), status=1)
+
+
 def test_another_model_in_the_folder_does_not(tgauge, folder):
     path = parsed("g (int32[5] k) => (int32[5] y) { y = Neg(k) }", folder / "other.onnx")
-    tgauge("check", path, "--target", "loops", status=0)
+    assert "generated inputs" in tgauge("check", path, "--target", "loops", status=0).stderr
 
 
-def test_a_misnamed_tensor_is_not_replaced_by_generated_values(tgauge, folder):
-    (folder / "test_data_set_2/input_0.pb").rename(folder / "test_data_set_2/input0.pb")
-    assert "input0.pb" in tgauge("check", folder, "--target", "loops", status=2).stdout
+@pytest.mark.parametrize("name", ["input0.pb", "input_0.npy"])
+def test_a_misnamed_tensor_is_not_replaced_by_generated_values(tgauge, folder, name):
+    (folder / "test_data_set_2/input_0.pb").rename(folder / "test_data_set_2" / name)
+    assert name in tgauge("check", folder, "--target", "loops", status=2).stdout
 
 
 def test_two_tensors_for_one_input_are_refused(tgauge, tmp_path):

@@ -91,5 +91,33 @@ def test_what_an_opaque_node_gave_decides_nothing(tgauge, tmp_path, graph):
 def test_outputs_beside_an_opaque_node_are_judged(tgauge, tmp_path):
     text = "g (float[4] x) => (float[4] y, float[4] z) { y = Hardmax(x) z = Neg(x) }"
     path = parsed(text, tmp_path / "m.onnx")
-    [line] = tgauge("check", path, "--target", "onnxruntime", "--json", status=0).lines
+    check = ("check", path, "--target", "onnxruntime", "--json")
+    [line] = tgauge(*check, "--min-decided", 0, status=0).lines
     assert (line["decided"], line["scope"]) == (0.5, "whole")
+
+
+def test_a_large_output_does_not_speak_for_a_small_one(tgauge, tmp_path):
+    text = """g (float[4] x, float[60] past) => (float[4] logits, float[64] present) {
+        logits = Hardmax(x) present = Concat<axis = 0>(past, x) }"""
+    path = parsed(text, tmp_path / "m.onnx")
+    [line] = tgauge("check", path, "--target", "onnxruntime", "--json", status=4).lines
+    assert line["verdict"] == "undecided"
+    assert "only 0 of the 4 elements of logits" in line["message"]
+
+
+def test_a_shape_from_a_node_that_an_attribute_makes_opaque_decides_nothing(tgauge, tmp_path):
+    text = """g (float[1,1,4,4] x) => (int64[4] y) <float[4] s = {1, 1, 2, 2}> {
+        big = Resize<mode = "cubic">(x, "", s) y = Shape(big) }"""
+    path = parsed(text, tmp_path / "m.onnx")
+    [line] = tgauge("check", path, "--target", "onnxruntime", "--json", status=4).lines
+    assert (line["verdict"], line["decided"]) == ("undecided", 0)
+
+
+def test_a_comparison_with_such_a_nan_decides_nothing(tgauge, tmp_path):
+    text = """g (float[4] x) => (bool[4] y) <float c = {100}> {
+        s = Sub(x, c) l = Log(s) y = Greater(l, c) }"""
+    path = parsed(text, tmp_path / "m.onnx")
+    [line] = tgauge("check", path, "--target", "loops", "--json", status=4).lines
+    assert (line["verdict"], line["decided"]) == ("undecided", 0)
+    refusal = tgauge("export", path, "--format", "json", "-o", "c.json", status=2).stderr
+    assert "--inputs" in refusal

@@ -156,7 +156,15 @@ TEST_CASE("a clipped gate may be run as a hard swish") {
   const Graph graph = graph_of({f32({-1})}, [](In x) {
     return (x[0] + 3).then("Clip", {x[0].scalar(0), x[0].scalar(6)}) * x[0];
   });
-  check_needs(Form::ScaledHardSwish, graph, {-1.9999999});
+  check_needs(Form::ScaledHardSwish, graph, {-1.9999999}, portable().without(Form::GateInSixths));
+}
+
+TEST_CASE("the gate of a hard swish may be rounded before it cancels") {
+  const Graph graph = graph_of({f32({-2.9379098})}, [](In x) {
+    return (x[0] + 3).then("Clip", {x[0].scalar(0), x[0].scalar(6)}) * x[0] / 6;
+  });
+  check_needs(Form::GateInSixths, graph, {-0.030402519});
+  CHECK_FALSE(permits(graph, portable(), {-0.0304}));
 }
 
 TEST_CASE("float weights after a dequantisation may be quantised") {

@@ -73,6 +73,28 @@ Observations observe(const onnx::ModelProto& model, const std::set<int>& positio
   return observations;
 }
 
+std::vector<size_t> outputs_after(const Observations& opaque, const onnx::GraphProto& graph) {
+  std::unordered_set<std::string_view> reached;
+  const auto is_reached = [&](const std::string& name) {
+    return !name.empty() && reached.contains(name);
+  };
+  // The nodes may come in any order.
+  size_t before = 0;
+  do {
+    before = reached.size();
+    for (int position = 0; position < graph.node_size(); ++position) {
+      const onnx::NodeProto& node = graph.node(position);
+      if (opaque.contains(position) || std::ranges::any_of(node.input(), is_reached))
+        reached.insert(node.output().begin(), node.output().end());
+    }
+  } while (reached.size() > before);
+  std::vector<size_t> outputs;
+  for (int i = 0; i < graph.output_size(); ++i) {
+    if (is_reached(graph.output(i).name())) outputs.push_back(i);
+  }
+  return outputs;
+}
+
 ShapesByName observed_shapes(const onnx::ModelProto& model, const std::set<std::string>& names,
                              std::vector<BoundInput> inputs, const fs::path& folder,
                              const Observer& observer) {

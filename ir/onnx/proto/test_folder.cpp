@@ -53,9 +53,11 @@ std::map<size_t, fs::path> tensors_in(const fs::path& data_set, std::string_view
   std::error_code error;
   for (const fs::path& path : fs::directory_iterator(data_set, error)) {
     const std::string name = path.filename();
-    require(!name.ends_with(".pb") || name.starts_with('.') || position_of(path, "input") ||
+    const bool looks_like_tensor =
+        name.ends_with(".pb") || name.ends_with(".npy") || name.ends_with(".npz");
+    require(!looks_like_tensor || name.starts_with('.') || position_of(path, "input") ||
                 position_of(path, "output"),
-            "{} holds {}; name its tensors input_0.pb, output_0.pb and so on",
+            "{} holds {}; save its tensors as input_0.pb, output_0.pb and so on",
             printable(data_set.filename().string()), in_quotes(name));
   }
   require(!error, "can't read {}: {}", in_quotes(data_set.string()), error.message());
