@@ -48,9 +48,10 @@ Json kept_json(const std::vector<Kept>& kept) {
 }
 
 std::string kept_text(const std::vector<Kept>& kept) {
-  std::string text =
-      fmt::format("kept the ops with their axes and modes, the dtypes and the shapes{}\n",
-                  kept.empty() ? ", and no value" : ", and:");
+  std::string text = fmt::format(
+      "kept the dtypes, the shapes, and the ops with their modes and integer settings (such as "
+      "axes, bounds and pads){}\n",
+      kept.empty() ? ", and nothing else" : ", and:");
   for (const auto& [name, old_name, rule, what] : kept) {
     const std::string place =
         name.empty() ? "" : fmt::format("{} (was {}): ", name, in_quotes(old_name));

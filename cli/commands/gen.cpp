@@ -5,6 +5,7 @@
 #include "fuzz/generator/generator.h"
 #include "fuzz/generator/steps.h"
 #include "fuzz/guided/choice_file.h"
+#include "ir/base/limits.h"
 #include "ir/json/case_json.h"
 #include "ir/json/profile_json.h"
 #include "reports/json_lines.h"
@@ -13,6 +14,17 @@ namespace tgauge::cli {
 namespace {
 
 constexpr std::string_view kIndexMark = "{}";
+
+/// Any bytes are choices, so only decoding tells those that were recorded from a user's.
+Output output_for_choices(const fs::path& path) {
+  Output output;
+  std::error_code ignored;
+  if (!fs::is_regular_file(path, ignored) || fs::file_size(path) > limits::kJsonBytes)
+    return output;
+  const std::string bytes = read_file(path, limits::kJsonBytes);
+  if (guided::are_recorded(ChoiceBytes(bytes.begin(), bytes.end()))) output.permit(path);
+  return output;
+}
 
 struct Gen {
   std::optional<uint64_t> seed;
@@ -64,7 +76,9 @@ struct Gen {
         guided::setting_for(processor(), contract.given().value_or(policy.contract));
     const ChoiceBytes bytes =
         guided::choices_of(setting, seed.value_or(0), number, steps || gpu_steps);
-    write_output(path, FileKind::Choices, std::string(bytes.begin(), bytes.end()));
+    Output file = output_for_choices(path);
+    file.write(path, FileKind::Choices, std::string(bytes.begin(), bytes.end()));
+    file.commit();
     return guided::case_from(bytes).subject;
   }
 
@@ -78,8 +92,9 @@ struct Gen {
   }
 
   void check_place(uint64_t number) const {
-    if (!writes_choices()) return check_case_destination({}, path_of(number));
-    at_place("-o", [&] { Output().check(path_of(number), FileKind::Choices); });
+    const std::string path = path_of(number);
+    if (!writes_choices()) return check_case_destination({}, path);
+    at_place("-o", [&] { output_for_choices(path).check(path, FileKind::Choices); });
   }
 
   void write(uint64_t number) const {

@@ -65,13 +65,21 @@ struct Reduce {
     require(target.target.empty() != script.empty(), "give either --target or --test");
     require(script.empty() || (target.baseline + target.fault + report_folder).empty(),
             "--baseline, --fault and --report need a --target; drop them, or drop --test");
-    check_case_destination(output_sparing(path), output);
+    if (!writes_over_its_finding()) check_case_destination(output_sparing(path), output);
     if (!report_folder.empty()) check_report_folder({{"report.md", ""}});
     require(target.target != "recorded",
             "a smaller case has no recorded outputs; reduce with the compiler as the --target");
     reading.refuse_outputs("reduce");
     script.empty() ? reduce_on_target() : reduce_by_script();
     return Exit::Clean;
+  }
+
+  /// -o names the case of an earlier report, which is only replaced with the rest of that.
+  bool writes_over_its_finding() const {
+    const fs::path home = report_folder;
+    std::error_code absent;
+    return !home.empty() && fs::exists(home / kFindingRecord, absent) &&
+           fs::equivalent(output, home / "case.json", absent);
   }
 
   void check_report_folder(const Evidence& evidence) const {
@@ -86,12 +94,14 @@ struct Reduce {
       require(!fs::exists(home / kCampaignDatabase),
               "{} is a campaign's folder; name a new folder inside it", in_quotes(report_folder));
       Output destination = output_sparing(path);
-      destination.permit(output);
+      if (!writes_over_its_finding()) destination.permit(output);
       check_finding_folder(std::move(destination), report_folder, evidence);
     });
   }
 
-  void save(const Case& best) const { write_case(output_sparing(path), best, output); }
+  void save(const Case& best) const {
+    if (!writes_over_its_finding()) write_case(output_sparing(path), best, output);
+  }
 
   /// Each smaller case is written, so that an interruption keeps the best.
   InvestigationOptions start_from(const Case& failing, StatusLine& status) const {

@@ -14,6 +14,10 @@ using Evidence = std::map<std::string, std::string>;
 /// Rejects a folder that `output` can't make a finding's without replacing something else.
 void check_finding_folder(Output output, const fs::path& home, const Evidence& evidence);
 
+/// Lets `output` replace the cases and the evidence of a finding in `home`, unless they were
+/// edited.
+void permit_earlier_finding(Output& output, const fs::path& home);
+
 /// Adds the evidence, and clears away whatever else an earlier finding in `home` wrote.
 void add_evidence(Output& output, const fs::path& home, const Evidence& evidence);
 
@@ -21,7 +25,7 @@ void add_evidence(Output& output, const fs::path& home, const Evidence& evidence
 void copy_finding(const fs::path& home, const fs::path& copy);
 
 /// Copies what a user has added to or edited in `old_home`. Of two files with one name, one gets a
-/// number: "notes.2.txt".
+/// number: "notes.2.txt". A changed case or ONNX test goes, whole, into a folder "kept-HASH".
 void carry_over_additions(const fs::path& old_home, const fs::path& new_home);
 
 /// The files that a user has added to or edited in `source` and that `home` lacks, each with a free

@@ -146,6 +146,7 @@ void add_findings_under(const fs::path& folder, std::vector<Finding>& findings, 
 
 void add_finding(Output& output, const fs::path& home, const Finding& finding, const Case& original,
                  const Evidence& evidence) {
+  permit_earlier_finding(output, home);
   add_case_file(output, original, home / "original.json");
   add_case_file(output, finding.reduced, home / "case.json");
   add_evidence(output, home, evidence);
@@ -175,6 +176,8 @@ void add_finding(Output& output, const fs::path& home, const Finding& finding, c
   if (finding.elements) record["elements"] = map_json(*finding.elements);
   Json& files = record["files"] = Json::object();
   for (const auto& [name, text] : evidence) files[name] = fingerprint(text);
+  for (const char* name : {"case.json", "original.json"})
+    files[name] = fingerprint(output.content_for(home / name));
   output.write(home / kFindingRecord, FileKind::FindingRecord, record_text(record));
 }
 
@@ -197,12 +200,12 @@ std::optional<Counts> recorded_counts(const fs::path& home) {
   });
 }
 
-std::optional<std::map<std::string, std::string>> recorded_evidence(const fs::path& home) {
+std::map<std::string, std::string> recorded_files(const fs::path& home) {
   using Prints = std::map<std::string, std::string>;
-  if (!is_own(home / kFindingRecord, FileKind::FindingRecord)) return std::nullopt;
-  return with_record(home, [](const JsonView& root) -> std::optional<Prints> {
+  if (!is_own(home / kFindingRecord, FileKind::FindingRecord)) return {};
+  return with_record(home, [](const JsonView& root) -> Prints {
     const auto listed = root.find("files");
-    if (!listed) return std::nullopt;
+    if (!listed) return {};
     Prints prints;
     for (const auto& [name, print] : listed->members()) {
       if (fs::path(name).is_absolute() || std::ranges::count(fs::path(name), "..") > 0)

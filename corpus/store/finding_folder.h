@@ -24,8 +24,8 @@ std::string relabelled_record(const fs::path& home, const std::string& id, const
 
 /// What the record in `home` says of its count's sources, if anything.
 std::optional<Counts> recorded_counts(const fs::path& home);
-/// What it says of its evidence, if anything: a fingerprint of each file as it was written.
-std::optional<std::map<std::string, std::string>> recorded_evidence(const fs::path& home);
+/// Its fingerprints of the cases and the evidence as they were written, by name.
+std::map<std::string, std::string> recorded_files(const fs::path& home);
 
 /// The findings under `folder`, however deep, in the order of their paths.
 std::vector<Finding> read_findings(const fs::path& folder);

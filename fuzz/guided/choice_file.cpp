@@ -62,6 +62,18 @@ void append_goal(ChoiceBytes& bytes, const std::optional<Goal>& goal, const Poli
   append_choice(bytes, goal->variant / kHalfVariants, kHalfVariants);
 }
 
+/// Draws a case from the front of the bytes, and its steps from their back.
+Generated draw_case(Choices& front, Choices& back) {
+  const Setting setting = draw_setting(front);
+  const Policy policy = policy_for(setting);
+  const std::optional<Goal> goal = draw_goal(front, policy);
+  Generated generated = generate(policy, front, goal);
+  propose_steps(generated.subject, policy, setting.processor(), back);
+  generated.subject.contract = policy.contract;
+  generated.subject.metadata = fmt::format(R"({{"target": "{}"}})", setting.target);
+  return generated;
+}
+
 }  // namespace
 
 std::span<const Setting> all_settings() { return kSettings; }
@@ -83,18 +95,23 @@ Setting setting_in(std::span<const uint8_t> bytes) {
 }
 
 Generated case_from(std::span<const uint8_t> bytes) {
-  Choices front(bytes);
-  const Setting setting = draw_setting(front);
-  const Policy policy = policy_for(setting);
-  const std::optional<Goal> goal = draw_goal(front, policy);
-  Generated generated = generate(policy, front, goal);
-
   const ChoiceBytes reversed(bytes.rbegin(), bytes.rend());
+  Choices front(bytes);
   Choices back(reversed);
-  propose_steps(generated.subject, policy, setting.processor(), back);
-  generated.subject.contract = policy.contract;
-  generated.subject.metadata = fmt::format(R"({{"target": "{}"}})", setting.target);
-  return generated;
+  return draw_case(front, back);
+}
+
+bool are_recorded(std::span<const uint8_t> bytes) {
+  const ChoiceBytes reversed(bytes.rbegin(), bytes.rend());
+  Choices front(bytes);
+  Choices back(reversed);
+  ChoiceBytes again;
+  ChoiceBytes steps;
+  front.record_in(again);
+  back.record_in(steps);
+  draw_case(front, back);
+  again.insert(again.end(), steps.rbegin(), steps.rend());
+  return std::ranges::equal(again, bytes);
 }
 
 ChoiceBytes choices_of(const Setting& setting, uint64_t seed, uint64_t index, bool with_steps) {

@@ -35,4 +35,7 @@ Generated case_from(std::span<const uint8_t> bytes);
 /// The bytes of case number `index` in the campaign of `seed`, under the default policy.
 ChoiceBytes choices_of(const Setting& setting, uint64_t seed, uint64_t index, bool with_steps);
 
+/// Whether these are such bytes: just those that their case needs, each in its recorded form.
+bool are_recorded(std::span<const uint8_t> bytes);
+
 }  // namespace tgauge::guided

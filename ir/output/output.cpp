@@ -43,6 +43,9 @@ std::optional<std::string> Output::objection(const fs::path& path, FileKind kind
   // An empty file is what `mktemp` makes for us.
   if (fs::file_size(path, ignored) == 0 || is_among(path, permitted_) || is_own(path, kind))
     return std::nullopt;
+  if (kind == FileKind::Case && is_own(path, FileKind::FindingCase)) {
+    return fmt::format("this would overwrite {}, which a finding needs; choose another path", name);
+  }
   return fmt::format(
       "this would overwrite {}, which isn't {} as Tensorgauge wrote it; choose another path, or "
       "move that file away",
@@ -59,7 +62,13 @@ void Output::check(const fs::path& path, FileKind kind) const {
 void Output::write(const fs::path& path, FileKind kind, std::string content, bool is_executable) {
   check(path, kind);
   std::erase_if(changes_, [&](const Change& change) { return change.path == path; });
-  changes_.push_back({path, std::move(content), is_executable});
+  changes_.push_back({path, sealed(path, kind, std::move(content)), is_executable});
+}
+
+std::string_view Output::content_for(const fs::path& path) const {
+  const auto change = std::ranges::find(changes_, path, &Change::path);
+  if (change == changes_.end() || !change->content) broken("nothing was written to this file");
+  return *change->content;
 }
 
 void Output::clear_away(const fs::path& path, FileKind kind) {

@@ -25,6 +25,8 @@ class Output {
   void check(const fs::path& path, FileKind kind) const;
 
   void write(const fs::path& path, FileKind kind, std::string content, bool is_executable = false);
+  /// What `write` was given for this file.
+  std::string_view content_for(const fs::path& path) const;
   /// Removes what an earlier output left, unless it may not be replaced or is written anew.
   void clear_away(const fs::path& path, FileKind kind);
 

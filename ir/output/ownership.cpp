@@ -1,12 +1,15 @@
 #include "ir/output/ownership.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
+#include <boost/crc.hpp>
 #include <fstream>
 #include <initializer_list>
+#include <nlohmann/json.hpp>
 
 #include "ir/base/limits.h"
-#include "ir/onnx/proto/test_folder.h"
 #include "ir/output/data_files.h"
 
 namespace tgauge {
@@ -36,37 +39,56 @@ class Found {
   std::string text_;
 };
 
-/// In the standard form, which no common JSON writer gives.
-bool is_case(const Found& file) {
+/// In the standard form, which no common JSON writer gives, and without a comment.
+bool is_standard_case(const Found& file) {
   return file.starts_any({"{\n  \"format\": 1,\n  \"inputs\": [],\n  \"constants\": [",
                           "{\n  \"format\": 1,\n  \"inputs\": [\n    {\"name\": "}) &&
          (file.has("],\n  \"constants\": [],\n  \"nodes\": [") ||
           file.has("],\n  \"constants\": [\n    {\"name\": ")) &&
-         (file.has("],\n  \"nodes\": [],\n") || file.has("],\n  \"nodes\": [\n    {\"op\": "));
+         (file.has("],\n  \"nodes\": [],\n") || file.has("],\n  \"nodes\": [\n    {\"op\": ")) &&
+         nlohmann::json::accept(file.text());
 }
 
+bool is_part_of_finding(const fs::path& path) {
+  return (path.filename() == "case.json" || path.filename() == "original.json") &&
+         fs::exists(path.parent_path() / "finding.json");
+}
+
+bool is_loose_case(const Found& file) {
+  return is_standard_case(file) && !is_part_of_finding(file.path) &&
+         !is_part_of_finding(fs::canonical(file.path));
+}
+
+/// We make no links, and one may lead to the data of a case anywhere.
 bool is_case_data(const Found& file) {
+  if (fs::is_symlink(file.path)) return false;
   const std::vector<fs::path> users = cases_naming(file.path);
   return users.size() == 1 && is_named_after(file.path, users[0]) &&
-         is_own(users[0], FileKind::Case);
+         is_standard_case(Found(users[0]));
 }
 
-/// Any bytes are choices, but recorded ones begin with a setting's number and a flag.
-bool is_choices(const Found& file) {
-  const std::string_view bytes = file.text();
-  return bytes.size() >= 2 && static_cast<uint8_t>(bytes[0]) < '\t' &&
-         static_cast<uint8_t>(bytes[1]) < 2;
+/// The message's `doc_string`, as a last field. A copy under another name doesn't fit it.
+std::string seal_for(const fs::path& path, FileKind kind, std::string_view content) {
+  constexpr char kModelTag = (6 << 3) | 2;
+  constexpr char kTensorTag = (12 << 3) | 2;
+  const std::string name = path.filename();
+  boost::crc_32_type sum;
+  sum.process_bytes(name.data(), name.size());
+  sum.process_bytes(content.data(), content.size());
+  const std::string text = fmt::format("tensorgauge {:08x}", sum.checksum());
+  return fmt::format("{}{}{}", kind == FileKind::Model ? kModelTag : kTensorTag,
+                     static_cast<char>(text.size()), text);
 }
 
-/// The producer's name follows the two bytes of the IR version.
-bool is_model(const Found& file) {
-  return file.starts("\x08") && file.text().size() > 2 &&
-         file.text().substr(2).starts_with("\x12\x0btensorgauge");
+template <FileKind kKind>
+bool is_sealed(const Found& file) {
+  const std::string bytes = read_file(file.path, INT64_MAX);
+  const size_t length = bytes.size() - std::min(bytes.size(), seal_for({}, kKind, {}).size());
+  return bytes.ends_with(seal_for(file.path, kKind, std::string_view(bytes).substr(0, length)));
 }
 
-bool is_test_tensor(const Found& file) {
-  return is_own(test_folder::model(file.path.parent_path().parent_path()), FileKind::Model);
-}
+/// For kinds that only the writer can recognise, which then permits the file.
+bool never(const Found& /*file*/) { return false; }
 
 bool is_mlir(const Found& file) {
   return file.starts("// RUN: mlir-opt") &&
@@ -87,16 +109,6 @@ bool is_launch_plan(const Found& file) {
 
 bool is_finding_record(const Found& file) {
   return file.starts("{") && file.has("\"blames_optimisation\":");
-}
-
-bool is_bug_report(const Found& file) {
-  return file.starts("# ") && file.has("\nTensorgauge  ") && file.has("\n## To reproduce\n");
-}
-
-bool is_reproducer(const Found& file) {
-  return file.starts("#!/usr/bin/env python3\n# Exits with 0 once this failure is gone.\n") ||
-         (file.starts("#!/bin/sh\nprogram=") && file.has("exec \"${TGAUGE:-$program}\" check ")) ||
-         is_mlir(file);
 }
 
 bool is_page(const Found& file) {
@@ -127,32 +139,37 @@ struct Row {
   bool (*recognises)(const Found&);
 };
 
-/// In the order of `FileKind`. A row must go on recognising what any release has written.
+/// In the order of `FileKind`. A row must go on recognising what it has recognised in a release.
 constexpr auto kRows = std::to_array<Row>({
-    {"a case file", is_case},
+    {"a case file", is_loose_case},
+    {"a finding's case", is_standard_case},
     {"a case's data file", is_case_data},
-    {"a file of choices", is_choices},
-    {"a model", is_model},
-    {"a test's tensor", is_test_tensor},
+    {"a file of choices", never},
+    {"a model", is_sealed<FileKind::Model>},
+    {"a test's tensor", is_sealed<FileKind::TestTensor>},
     {"an MLIR module", is_mlir},
     {"an LLVM module", is_llvm},
     {"a PTX module", is_ptx},
     {"a launch plan", is_launch_plan},
     {"a finding's record", is_finding_record},
-    {"a bug report", is_bug_report},
-    {"a reproducer", is_reproducer},
     {"a page", is_page},
     {"a JUnit report", is_junit},
     {"a journal", is_journal},
     {"a leaderboard", is_leaderboard},
     {"a contest's table", is_contest_table},
-    {"a file", [](const Found&) { return false; }},
+    {"a file", never},
 });
 static_assert(kRows.size() == static_cast<size_t>(FileKind::Unmarked) + 1);
 
 }  // namespace
 
 std::string_view to_string(FileKind kind) { return kRows[static_cast<size_t>(kind)].noun; }
+
+std::string sealed(const fs::path& path, FileKind kind, std::string content) {
+  if (kind == FileKind::Model || kind == FileKind::TestTensor)
+    content += seal_for(path, kind, content);
+  return content;
+}
 
 bool is_own(const fs::path& path, FileKind kind) {
   std::error_code ignored;

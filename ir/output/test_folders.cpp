@@ -24,7 +24,8 @@ void replace_test_model(Output& output, const fs::path& folder, std::string mode
   const fs::path file = test_folder::model(folder);
   for (const fs::path& entry : test_folder::data_sets(folder)) {
     if (entry.filename() == "test_data_set_0") continue;
-    require(!fs::exists(file) || read_file(file, limits::kOnnxBytes) == model,
+    require(!fs::exists(file) ||
+                read_file(file, limits::kOnnxBytes) == sealed(file, FileKind::Model, model),
             "this would overwrite {}, which {} needs; choose another path, or move that data away",
             in_quotes(file.string()), in_quotes(entry.string()));
   }

@@ -23,9 +23,13 @@ def save_case(file: Path, text_with: Callable[[TensorWriter], str]) -> None:
         return
     earlier = file.read_bytes() if file.exists() else b""
     require(
-        not earlier or STANDARD_START.match(earlier),
+        not earlier or _is_standard(earlier),
         f"this would overwrite {str(file)!r}, which isn't a case file as Tensorgauge wrote it; "
         "choose another path, or move that file away",
+    )
+    require(
+        not earlier or not any(map(_is_part_of_finding, (file, file.resolve()))),
+        f"this would overwrite {str(file)!r}, which a finding needs; choose another path",
     )
     own = [data for data in _data_files_of(file) if _serves_only(data, file)]
     data_file = next(
@@ -37,6 +41,18 @@ def save_case(file: Path, text_with: Callable[[TensorWriter], str]) -> None:
     _write_all(contents | {file.resolve(): text.encode()})
     for data in set(own) - set(contents):
         data.unlink()
+
+
+def _is_standard(text: bytes) -> bool:
+    try:
+        json.loads(text)
+    except ValueError:  # It has a comment.
+        return False
+    return STANDARD_START.match(text) is not None
+
+
+def _is_part_of_finding(file: Path) -> bool:
+    return file.name in ("case.json", "original.json") and file.with_name("finding.json").exists()
 
 
 def _names_for_data(file: Path) -> Iterator[Path]:
@@ -57,6 +73,8 @@ def _data_files_of(file: Path) -> set[Path]:
 
 def _serves_only(data: Path, file: Path) -> bool:
     if not (data.is_file() and re.fullmatch(rf"{re.escape(file.name)}(\.\d+)?\.data", data.name)):
+        return False
+    if data.is_symlink():  # It may lead to the data of a case anywhere.
         return False
     folder = file.parent.resolve()
     above = (case for parent in folder.parents for case in parent.glob("*.json"))

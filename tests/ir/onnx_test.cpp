@@ -41,7 +41,8 @@ TEST_CASE("export then import gives the same graph, at every opset") {
     CHECK(to_string(imported.subject.graph) == to_string(graph));
     CHECK(imported.subject.opset == opset);
     CHECK(imported.subject.recorded == std::vector{f32({1, 2, 3, 4})});
-    CHECK(*imported.subject.onnx_source == model_bytes(subject));
+    // The file ends in a checksum.
+    CHECK(imported.subject.onnx_source->starts_with(model_bytes(subject)));
     CHECK(imported.unbound_inputs.empty());
   }
 }

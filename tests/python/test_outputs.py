@@ -89,9 +89,73 @@ def test_a_command_replaces_its_own_output(tgauge, write, command):
 def test_what_the_first_release_wrote_is_replaced_too(tgauge, tmp_path):
     old = shutil.copytree(ROOT / "tests/released", tmp_path / "old")
     finding = old / "campaign/findings/mismatch-sub-6a4277cf"
-    tgauge(*REDUCE.split(), "-o", old / "cases/loops.json", "--report", finding, status=0)
+    tgauge(*REDUCE.split(), "-o", old / "cases/loops.json", status=0)
     tgauge("export", "c.json", "--format=ptx", "-o", old / "plan/kernels.ptx", status=0)
     tgauge("report", finding, "-o", old / "contest/results/leaderboard.html", status=0)
+
+
+@pytest.mark.parametrize("name", ["report.md", "repro.sh"])
+def test_a_first_release_report_may_have_been_edited(tgauge, tmp_path, name):
+    released = ROOT / "tests/released/campaign/findings/mismatch-sub-6a4277cf"
+    bug = shutil.copytree(released, tmp_path / "bug", ignore=shutil.ignore_patterns("onnx", "rep*"))
+    edited = (released / name).read_text().replace("loops", "my-loops")
+    put(bug / name, edited)
+    command = *REDUCE.split(), "-o", "small.json", "--report=bug"
+    assert name in tgauge(*command, status=2).stderr
+    assert (bug / name).read_text() == edited
+    (bug / name).unlink()
+    tgauge(*command, status=0)
+
+
+@pytest.mark.parametrize("name", ["input_0.pb", "output_5.pb", "copied", "model.onnx"])
+def test_an_export_keeps_what_was_put_in_its_test_folder(tgauge, tmp_path, name):
+    export = "export", "c.json", "--format=onnx", "-o", "out"
+    tgauge(*export, status=0)
+    data = tmp_path / "out/test_data_set_0"
+    if name == "copied":
+        shutil.copy(data / "output_0.pb", data / "output_1.pb")
+    elif name == "model.onnx":
+        model = onnx.load(tmp_path / "out" / name)
+        model.graph.name = "mine"
+        onnx.save(model, tmp_path / "out" / name)
+    else:
+        values = onnx.load_tensor(data / "input_0.pb")
+        values.raw_data = bytes([1]) * len(values.raw_data)
+        onnx.save_tensor(values, data / name)
+    before = snapshot(tmp_path)
+    tgauge(*export, status=2)
+    assert snapshot(tmp_path) == before
+
+
+@pytest.mark.parametrize("name", ["bug/case.json", "bug/original.json", "link.json"])
+def test_only_a_finding_replaces_a_findings_case(tgauge, tmp_path, name):
+    tgauge(*REDUCE.split(), "-o", "small.json", "--report=bug", status=0)
+    (tmp_path / "link.json").symlink_to("bug/case.json")
+    before = snapshot(tmp_path)
+    assert "a finding needs" in tgauge("gen", "--seed=1", "-o", name, status=2).stderr
+    tgauge(*REDUCE.split(), "-o", name, status=2)
+    with pytest.raises(tg.BuildError, match="a finding needs"):
+        small_case().save(tmp_path / name)
+    assert snapshot(tmp_path) == before
+
+
+def test_a_case_with_a_comment_is_the_users(tgauge, tmp_path):
+    path = tmp_path / "out.json"
+    tgauge("gen", "--seed=1", "-o", path, status=0)
+    put(path, path.read_text() + "// Fails on Tuesdays.\n")
+    tgauge("gen", "--seed=2", "-o", path, status=2)
+    with pytest.raises(tg.BuildError, match="would overwrite"):
+        small_case().save(path)
+
+
+def test_only_recorded_choices_are_replaced(tgauge, tmp_path):
+    for flags in [("--seed=1", "--steps"), ("--seed=2", "--gpu-steps"), ("--seed=3",)] * 2:
+        tgauge("gen", *flags, "--count=20", "-o", "{}.choices", status=0)
+    path = tmp_path / "0.choices"
+    for foreign in [np.arange(1, 40).tobytes(), b"\0\0", path.read_bytes() + b"mine"]:
+        path.write_bytes(foreign)
+        tgauge("gen", "--seed=1", "-o", path, status=2)
+        assert path.read_bytes() == foreign
 
 
 def test_a_page_replaces_no_other_page(tgauge, tmp_path):
@@ -181,6 +245,19 @@ def test_a_data_file_goes_only_with_the_last_case_that_names_it(save, tmp_path):
     assert read(tmp_path / "big.json")["inputs"][0]["file"] == "big.json.2.data"
     save(small_case(), "big.json")
     assert data_files() == {"big.json.data": zero}
+
+
+def test_linked_data_is_not_written_through(save, tmp_path):
+    for folder in "pq":
+        (tmp_path / folder).mkdir()
+    save(large_case(0), "p/big.json")
+    shutil.copy(tmp_path / "p/big.json", tmp_path / "q")
+    (tmp_path / "q/big.json.data").symlink_to("../p/big.json.data")
+    before = snapshot(tmp_path / "p")
+    save(large_case(1), "q/big.json")
+    assert snapshot(tmp_path / "p") == before
+    assert (tmp_path / "q/big.json.data").is_symlink()
+    assert read(tmp_path / "q/big.json")["inputs"][0]["file"] == "big.json.2.data"
 
 
 def test_the_builder_replaces_no_users_file(tmp_path):
