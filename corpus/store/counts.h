@@ -18,7 +18,8 @@ int64_t total_of(const Counts& counts);
 /// Keeps the larger count of a source that both have.
 void add_counts(Counts& counts, const Counts& more);
 
-/// Brings the counts of the finding `id` up to date with the streams that have seen it.
+/// Brings the counts of the finding `id` up to date with the streams that have seen it. A stream
+/// that is behind them lowers none.
 void take_sightings(Counts& counts, const std::string& id, const std::vector<Stream>& streams);
 
 /// Those of a finding on the disk, in a folder whose database has `streams`.

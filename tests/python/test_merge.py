@@ -5,7 +5,11 @@ import shutil
 
 import pytest
 from cases import BURIED_NEGATION, FAILING, FAULTY, NEGATION
-from program import read
+from program import ROOT, read
+
+
+def files_in(folder):
+    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*.*")}
 
 
 @pytest.fixture
@@ -61,6 +65,60 @@ def test_a_count_without_sources_is_kept(merge, night, reduce, tmp_path):
         path.write_text(json.dumps(record | ({"count": 7} if path.parent.name == "a" else {})))
     for _ in range(2):
         assert sum(merge("night", "a")) == night + 7
+
+
+def test_a_shorter_run_of_the_stream_lowers_no_count(tgauge, merge, night, tmp_path):
+    shutil.copytree(tmp_path / "night/findings", tmp_path / "plain")
+
+    def shorter(out):
+        summary = tgauge(*FAILING, "--until=75", "--out", out, "--json", status=1).lines[-1]
+        return sum(finding["count"] for finding in summary["findings"])
+
+    assert shorter("short") < night
+    assert sum(merge("plain", "short")) == sum(merge("short", "plain", out="other")) == night
+    (tmp_path / "night/campaign.db").unlink()
+    assert shorter("night") == night
+
+
+def test_a_copy_of_the_first_releases_findings_adds_nothing(merge, tmp_path):
+    shutil.copytree(ROOT / "tests/released/campaign", tmp_path / "old")
+    shutil.copytree(tmp_path / "old/findings", tmp_path / "plain")
+    assert merge("old", "plain") == [32, 3]
+    for source in ["plain", "old", "plain"]:
+        assert merge(source, out="one-by-one") == [32, 3]
+
+
+def test_a_copy_without_sources_is_of_the_stream_that_has_its_case(tgauge, merge, night, tmp_path):
+    shutil.copytree(tmp_path / "night/findings", tmp_path / "plain")
+    tgauge(*FAILING, "--until=75", "--out=short", status=1)
+    for path in [*tmp_path.glob("plain/*/finding.json"), *tmp_path.glob("short/**/finding.json")]:
+        record = {key: item for key, item in read(path).items() if key != "counts"}
+        path.write_text(json.dumps(record))
+    assert sum(merge("plain", "short")) == night
+    assert sum(merge("night")) == night
+
+
+@pytest.mark.parametrize("order", [("large", "small"), ("small", "large")])
+@pytest.mark.parametrize(
+    "name", ["case.json", "onnx/test_data_set_0/input_1.pb", "onnx/test_data_set_1/input_0.pb"]
+)
+def test_a_changed_case_or_test_is_kept_whole(reduce, merge, tmp_path, order, name):
+    small = reduce(BURIED_NEGATION, "small")
+    large = shutil.copytree(small, tmp_path / "large")
+    (large / "finding.json").write_text(
+        json.dumps(read(large / "finding.json") | {"partial": True})
+    )
+    (large / name).parent.mkdir(exist_ok=True)
+    with (large / name).open("a") as file:
+        file.write("// mine\n")
+    for source in order * 2:
+        merge(source)
+
+    [kept] = tmp_path.glob("known/findings/*/kept-*")
+    group = [large / name] if name == "case.json" else list(large.glob("onnx/**/*.*"))
+    assert files_in(kept) == {path.relative_to(large): path.read_bytes() for path in group}
+    assert files_in(kept.parent / "onnx") == files_in(small / "onnx")
+    assert (kept.parent / "case.json").read_text() == (small / "case.json").read_text()
 
 
 def test_the_findings_already_in_the_folder_still_count(tgauge, reduce, merge, night):

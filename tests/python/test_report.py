@@ -44,7 +44,8 @@ def finding(campaign, write):
     def add(subject=None, **changes):
         name = f"finding-{next(numbers)}"
         write(f"found/{name}/case.json", subject or read(real / "case.json"))
-        write(f"found/{name}/finding.json", read(real / "finding.json") | {"id": name} | changes)
+        record = read(real / "finding.json") | {"id": name} | changes
+        write(f"found/{name}/finding.json", record | {"counts": {f"case {name}": record["count"]}})
 
     return add
 
