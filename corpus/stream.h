@@ -30,6 +30,8 @@ struct TargetRecord {
   std::string version;
   std::string contract;
   Tally tally;
+  /// A fingerprint of the compiler's build. Empty if that may have changed unseen.
+  std::string identity;
 };
 
 /// The failing cases of one stream that came down to one finding.

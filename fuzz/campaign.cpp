@@ -4,6 +4,7 @@
 #include <condition_variable>
 #include <thread>
 
+#include "backends/identity.h"
 #include "fuzz/findings/known.h"
 #include "fuzz/findings/triage.h"
 #include "fuzz/progress.h"
@@ -149,6 +150,7 @@ class Campaign {
     summary.first_index = stream.first_unfinished();
     std::vector<Policy> policies(options_.targets.size(), options_.policy);
     for (size_t i = 0; i < policies.size(); ++i) prepare_target(i, policies[i], summary);
+    if (!options_.policy.profile.ops.empty()) miss_what_all_lack(summary.targets);
     lineup_.emplace(std::move(policies));
     summary.time.starting = seconds();
     summary.other_streams = stream.timeline.empty() ? other_streams_ : 0;
@@ -186,7 +188,11 @@ class Campaign {
         checker.target(), {subject.target, policy.profile,
                            [&](int64_t probes) { return !may_learn(probes); }, events_.learning});
     policy.profile = without_gaps(policy.profile, support.gaps);
-    summary.targets.push_back({{subject, checker.target().version(), policy.contract.name},
+    const std::optional<std::string> identity = identity_of(checker.target());
+    summary.targets.push_back({{.subject = subject,
+                                .version = checker.target().version(),
+                                .contract = policy.contract.name,
+                                .identity = identity ? fingerprint(*identity) : ""},
                                std::move(support.shortcomings)});
   }
 

@@ -16,7 +16,8 @@ Progress::Progress(Stream stream, CampaignSummary summary, uint64_t end)
       was_done_(left_over_.lower_bound(end) == left_over_.begin() && !stream_.next_of_shard(end)) {
   for (const TargetRecord& now : summary_.targets) {
     const auto same = std::ranges::find_if(stream_.targets, [&](const TargetRecord& record) {
-      return record.subject.is_same_compiler(now.subject) && record.version == now.version;
+      return record.subject.is_same_compiler(now.subject) && record.version == now.version &&
+             record.identity == now.identity;
     });
     records_.push_back(same - stream_.targets.begin());
     if (same == stream_.targets.end()) stream_.targets.push_back(now);
@@ -67,11 +68,18 @@ CampaignSummary Progress::summary_at(double seconds, double min_decided) const {
   summary.judged_share = 1;
   std::vector<TargetSummary> evidence = summary.targets;
   for (size_t i = 0; i < evidence.size(); ++i) {
-    // With nothing left to do, the earlier cases on this version of the target are what counts.
-    if (was_done_) evidence[i].tally = stream_.targets[records_[i]].tally;
+    // With nothing left to do, the earlier cases count, if they ran on this very compiler.
+    if (was_done_ && !evidence[i].identity.empty())
+      evidence[i].tally = stream_.targets[records_[i]].tally;
     summary.judged_share = std::min(summary.judged_share, evidence[i].tally.compared_share());
   }
   summary.doubts = doubts_about(evidence, min_decided);
+  const auto has_none = [](const TargetSummary& target) { return target.tally.cases == 0; };
+  if (was_done_ && stream_.cases() > 0 && std::ranges::any_of(evidence, has_none)) {
+    summary.doubts.emplace_back(
+        "the compiler may have changed since the earlier cases; raise --until, or use another "
+        "--out");
+  }
   return summary;
 }
 

@@ -5,7 +5,6 @@ docs/pipeline.md the frames.
 """
 
 import gc
-import hashlib
 import importlib.util
 import mmap
 import os
@@ -15,7 +14,6 @@ import struct
 import sys
 import traceback
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from types import ModuleType
@@ -25,6 +23,7 @@ from typing import Any, BinaryIO, cast
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 import numpy as np
+from tgauge_stamp import Stamp
 
 Frame = list[bytes]
 Inputs = dict[str, np.ndarray]
@@ -134,25 +133,6 @@ def load(path: Path) -> ModuleType:
     return module
 
 
-def stamp_of_loaded_code() -> str:
-    """Changes when a module or library is rebuilt, which a compiler's version often doesn't."""
-    # Not getattr, which would make a lazy module load.
-    modules = [module for module in list(sys.modules.values()) if type(module) is ModuleType]
-    paths = {str(vars(module).get("__file__")) for module in modules}
-    for mapping in Path("/proc/self/maps").read_text(errors="surrogateescape").splitlines():
-        _, permissions, *_, path = mapping.split(maxsplit=5)
-        if "x" in permissions:
-            paths.add(path)
-    unpacked = (str(Path(__file__).parent), str(Path(__file__).parent.resolve()))
-    stamp = hashlib.sha256()
-    for path in sorted(paths):
-        if path.startswith("/") and not path.startswith(unpacked):
-            with suppress(OSError):
-                status = Path(path).stat()
-                stamp.update(ascii((path, status.st_size, status.st_mtime_ns)).encode())
-    return stamp.hexdigest()
-
-
 def compiler_of(adapter: ModuleType) -> Compile:
     if hasattr(adapter, "compile"):
         return cast(Compile, adapter.compile)
@@ -190,17 +170,23 @@ def with_only(adapter: ModuleType, verb: bytes) -> Compile:
     return lambda model: adapter.compile_only(model, kept)
 
 
-def serve(adapter: ModuleType, channel: socket.socket, is_busy: mmap.mmap) -> None:
+def serve(
+    adapter: ModuleType, channel: socket.socket, is_busy: mmap.mmap, stamp: Stamp | None
+) -> None:
     verbs, requests = verbs_of(adapter), channel.makefile("rb")
     while request := read_frame(requests):
         verb, model, *input_fields = request
         is_busy[0] = True
         reply = answer(verbs.get(verb) or with_only(adapter, verb), model, input_fields)
+        if stamp:
+            stamp.after_request()
         is_busy[0] = False
         channel.sendall(encode_frame(reply))
 
 
-def serve_in_children(adapter: ModuleType, channel: socket.socket, is_busy: mmap.mmap) -> None:
+def serve_in_children(
+    adapter: ModuleType, channel: socket.socket, is_busy: mmap.mmap, stamp: Stamp | None
+) -> None:
     """Reducing a crash kills many workers, and a fork is far cheaper than a new interpreter."""
     while child := os.fork():
         status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
@@ -211,7 +197,7 @@ def serve_in_children(adapter: ModuleType, channel: socket.socket, is_busy: mmap
         if status < 0:
             ending = f"was killed by {signal.Signals(-status).name} ({signal.strsignal(-status)})"
         channel.sendall(encode_frame([b"died", ending.encode()]))
-    serve(adapter, channel, is_busy)
+    serve(adapter, channel, is_busy, stamp)
 
 
 def main(path: str, options: str = "") -> None:
@@ -224,11 +210,15 @@ def main(path: str, options: str = "") -> None:
     channel = socket.socket(fileno=WORKER_SOCKET)
     channel.set_inheritable(False)
     parts = adapter.parts() if hasattr(adapter, "compile_only") else []
-    greeting = [getattr(adapter, "VERSION", ""), stamp_of_loaded_code(), *parts]
+    version = getattr(adapter, "VERSION", "")
+    # Without a version, nothing that was stored about the compiler is used again.
+    stamp = Stamp(adapter, options) if version != "" else None
+    greeting = [version, stamp.text if stamp else "", *parts]
     channel.sendall(encode_frame([str(field).encode() for field in greeting]))
     gc.freeze()  # What the imports made needn't be searched for garbage again and again.
     is_busy = mmap.mmap(-1, 1)
-    (serve_in_children if getattr(adapter, "MAY_FORK", False) else serve)(adapter, channel, is_busy)
+    server = serve_in_children if getattr(adapter, "MAY_FORK", False) else serve
+    server(adapter, channel, is_busy, stamp)
 
 
 if __name__ == "__main__":

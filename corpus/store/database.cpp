@@ -87,9 +87,13 @@ void write_stream(SQLite::Database& sql, const Stream& stream) {
   const int64_t id = sql.getLastInsertRowid();
 
   Change add_target(sql, "INSERT INTO targets VALUES (?, ?, ?, ?, ?, ?, ?, ?)");
-  for (int64_t position = 0; const auto& [subject, version, contract, tally] : stream.targets) {
+  for (int64_t position = 0;
+       const auto& [subject, version, contract, tally, identity] : stream.targets) {
+    // Inside the tally, so that the tables keep their format.
+    Json counted = tally_json(tally);
+    counted["identity"] = identity;
     add_target(id, position++, subject.target, subject.fault, subject.baseline, version, contract,
-               json_line(tally_json(tally)));
+               json_line(counted));
   }
   Change add_sighting(sql, "INSERT INTO sightings VALUES (?, ?, ?, ?)");
   for (const auto& [finding, sighting] : stream.sightings)
@@ -120,11 +124,14 @@ Stream read_stream(const SQLite::Database& sql, SQLite::Statement& row) {
 
   const int64_t id = row.getColumn("id").getInt64();
   read_rows(sql, "targets", id, [&](const auto& column) {
+    const Json json = json_in(column("tally"));
+    const JsonView tally(json);
     stream.targets.push_back({{column("target").getString(), column("fault").getString(),
                                column("baseline").getString()},
                               column("version").getString(),
                               column("contract").getString(),
-                              read_tally(JsonView(json_in(column("tally"))))});
+                              read_tally(tally),
+                              tally.find("identity") ? tally["identity"].text() : ""});
   });
   read_rows(sql, "sightings", id, [&](const auto& column) {
     stream.sightings[column("finding").getString()] = {column("count").getInt64(),

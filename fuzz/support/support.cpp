@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "fuzz/support/cache.h"
 #include "fuzz/support/probing.h"
 
@@ -78,6 +80,19 @@ Support learn_support(Target& target, const SupportOptions& options) {
   Shortcomings shortcomings =
       shortcomings_of(gaps, options.profile, support::History(options.name).load());
   return {std::make_shared<const Gaps>(std::move(gaps)), std::move(shortcomings)};
+}
+
+void miss_what_all_lack(std::vector<TargetSummary>& targets) {
+  for (const std::string& op : targets.front().shortcomings.lacking) {
+    const auto lacks_it = [&](const TargetSummary& target) {
+      return std::ranges::count(target.shortcomings.lacking, op) > 0;
+    };
+    if (!std::ranges::all_of(targets, lacks_it)) continue;
+    for (TargetSummary& target : targets) {
+      std::vector<std::string>& gone = target.shortcomings.gone;
+      if (std::ranges::count(gone, op) == 0) gone.push_back(op);
+    }
+  }
 }
 
 void remember_passes(const Target& target, const std::string& name, const Tally& passed) {

@@ -31,6 +31,9 @@ struct SupportOptions {
 /// known to be the same.
 Support learn_support(Target& target, const SupportOptions& options);
 
+/// For a campaign that names its ops: counts those that no target can run as gone.
+void miss_what_all_lack(std::vector<TargetSummary>& targets);
+
 /// Notes the ops and dtypes of these passing cases, so that later campaigns notice their loss.
 void remember_passes(const Target& target, const std::string& name, const Tally& passed);
 

@@ -21,8 +21,8 @@ std::string identity_for_one_run() {
 
 Environment worker_environment(const Rules& rules) {
   Environment environment = rules.surroundings.environment;
-  for (const char* name : {"PATH", "HOME", "LANG", "TMPDIR", "LD_LIBRARY_PATH", "VIRTUAL_ENV",
-                           "CUDA_HOME", "CUDA_PATH", "CUDA_VISIBLE_DEVICES"}) {
+  for (const char* name : {"PATH", "HOME", "XDG_CACHE_HOME", "LANG", "TMPDIR", "LD_LIBRARY_PATH",
+                           "VIRTUAL_ENV", "CUDA_HOME", "CUDA_PATH", "CUDA_VISIBLE_DEVICES"}) {
     if (const char* value = std::getenv(name)) environment.emplace(name, value);
   }
   return environment;

@@ -206,7 +206,7 @@ def test_a_resumed_campaign_says_which_findings_stand(tgauge, adapter):
     [again] = tgauge(*campaign, *target, status=1).lines
     assert (again["cases"], again["total_cases"]) == (0, 5)
     assert again["findings"] == [first | {"earlier": True}]
-    assert "no case passed" in tgauge(*campaign, *target, "--known", "out", status=4).stderr
+    assert "no case ran" in tgauge(*campaign, *target, "--known", "out", status=4).stderr
 
     adapter(MANY_BUGS.replace('"Cos"', '"Sin"'))
     [mended] = tgauge(*campaign, *target[:2], "--runs", 1, "--json", status=0).lines

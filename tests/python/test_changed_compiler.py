@@ -7,6 +7,13 @@ from contests import KIT, NEGATION, enter
 
 # The adapter and the wrapper stay the same. Only the module `compiler` changes.
 ADAPTER = "from compiler import run\n"
+LAZY_ADAPTER = """
+VERSION = "1.0.dev"
+
+def run(model, inputs):
+    return __import__("compiler").run(model, inputs)
+"""
+ADAPTERS = [ADAPTER, ADAPTER + "VERSION = '1.0.dev'\n", LAZY_ADAPTER]
 COMPILER = """
 import numpy as np
 
@@ -38,17 +45,18 @@ def fuzz_words(target):
     return ("fuzz", "--target", target, *limits, "--runs", 12, "--seed", 1, "--no-reduce")
 
 
-@pytest.mark.parametrize("version", ["", "VERSION = '1.0.dev'\n"])
-def test_a_dtype_that_an_adapters_compiler_gains_is_tested(tgauge, adapter, install, version):
-    campaign = fuzz_words(adapter(ADAPTER + version))
+@pytest.mark.parametrize("text", ADAPTERS)
+def test_a_dtype_that_an_adapters_compiler_gains_is_tested(tgauge, adapter, install, text):
+    campaign = fuzz_words(adapter(text))
     install(float32="-")
     tgauge(*campaign, status=0)
     install(float32="-", float16="+")
     tgauge(*campaign, status=1)
 
 
-def test_an_unchanged_compiler_with_a_version_is_probed_once(tgauge, adapter, install, runs):
-    campaign = fuzz_words(adapter(ADAPTER + "VERSION = '1'\n"))
+@pytest.mark.parametrize("text", ADAPTERS[1:])
+def test_an_unchanged_compiler_with_a_version_is_probed_once(tgauge, adapter, install, runs, text):
+    campaign = fuzz_words(adapter(text))
     install(float32="-")
     tgauge(*campaign, status=0)
     first = runs()
@@ -81,12 +89,20 @@ def judge(tgauge, write):
     return lambda *flags, status: tgauge(*words, *flags, status=status)
 
 
-@pytest.mark.parametrize("version", ["", "VERSION = '1.0.dev'\n"])
-def test_the_judge_runs_a_changed_compiler_again(judge, adapter, install, version):
-    target = ("--target", adapter(ADAPTER + version))
+@pytest.mark.parametrize("text", ADAPTERS)
+def test_the_judge_runs_a_changed_compiler_again(judge, adapter, install, text):
+    target = ("--target", adapter(text))
     for signs, status in [({"float32": "-"}, 0), ({"float32": "+", "bool": "+"}, 1)] * 2:
         install(**signs)
         judge(*target, status=status)
+
+
+def test_a_compiler_that_died_while_it_loaded_is_run_again(judge, adapter, install, tmp_path):
+    target = ("--target", adapter(LAZY_ADAPTER))
+    (tmp_path / "compiler.py").write_text("import os\nos._exit(3)\n")
+    judge(*target, status=1)
+    install(float32="-")
+    judge(*target, status=0)
 
 
 def test_the_judge_runs_the_compiler_behind_a_wrapper_again(judge, program):

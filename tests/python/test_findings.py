@@ -77,14 +77,14 @@ def lacking(*ops, version):
 
 
 def test_the_generator_stays_inside_what_a_target_supports(tgauge, adapter):
-    def campaign(text, status=0):
-        return tgauge(*CAMPAIGN, "--runs", 40, "--target", adapter(text), status=status).lines[-1]
+    def campaign(text):
+        return tgauge(*CAMPAIGN, "--runs", 40, "--target", adapter(text), status=4).lines[-1]
 
     first = campaign(lacking("Sin", version=1))
     assert (first["lacking"], first["lost"]) == (["Sin"], [])
     assert "unsupported" not in first["verdicts"]
     assert set(first["ops"]) == {"Sub", "Abs", "Neg"}
-    second = campaign(lacking("Sin", "Neg", version=2), status=4)
+    second = campaign(lacking("Sin", "Neg", version=2))
     assert [entry.split()[0] for entry in second["lost"]] == ["Neg"]
 
 

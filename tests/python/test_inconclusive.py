@@ -82,12 +82,26 @@ def test_most_named_ops_are_missed_without_a_history(fuzz):
     assert (sorted(summary["gone"]), summary["lost"]) == (["Abs", "Neg", "Relu"], [])
 
 
+def test_a_named_op_must_run_on_some_target(fuzz, tmp_path):
+    assert fuzz(evaluator(lacked=("Neg",)), status=4)["gone"] == ["Neg"]
+    for lacked, status in [("Abs", 0), ("Neg", 4)]:
+        (tmp_path / "other.py").write_text(evaluator(lacked=(lacked,)))
+        fuzz(evaluator(lacked=("Neg",)), "--target=python:other.py", "--runs", 30, status=status)
+
+
+@pytest.mark.parametrize("version", [None, "1"])
+def test_earlier_cases_dont_speak_for_a_changed_compiler(fuzz, version):
+    finished = ("--until", 5, "--out", "out")
+    fuzz(evaluator(version=version), *finished, status=0)
+    fuzz(evaluator(fatal=("Abs", "Neg"), version=version), *finished, status=4)
+
+
 def test_an_adapter_of_the_same_name_elsewhere_has_its_own_history(fuzz, tgauge, tmp_path):
     fuzz(evaluator(), status=0)
     (tmp_path / "other").mkdir()
     (tmp_path / "other/adapter.py").write_text(evaluator(lacked=("Neg",)))
     words = ("fuzz", "--target", "python:adapter.py", "--ops", "Abs,Neg", "--runs", 5, *SMALL)
-    assert tgauge(*words, cwd=tmp_path / "other", status=0).lines[-1]["lost"] == []
+    assert tgauge(*words, cwd=tmp_path / "other", status=4).lines[-1]["lost"] == []
 
 
 def test_earlier_cases_speak_only_for_their_version_and_for_a_finished_campaign(fuzz):
@@ -96,7 +110,8 @@ def test_earlier_cases_speak_only_for_their_version_and_for_a_finished_campaign(
     assert fuzz(evaluator(version="1"), *finished, status=0)["cases"] == 0
     no_time = fuzz(evaluator(version="1"), "--time", "1ms", "--out", "out", status=4)
     newer = fuzz(evaluator(version="2"), *finished, status=4)
-    assert no_time["inconclusive"] == newer["inconclusive"] == ["no case ran"]
+    assert no_time["inconclusive"] == newer["inconclusive"][:1] == ["no case ran"]
+    assert "may have changed" in newer["inconclusive"][1]
 
 
 def test_a_pass_under_a_looser_contract_fixes_no_known_finding(tgauge):

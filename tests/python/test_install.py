@@ -104,8 +104,8 @@ def test_the_debian_package_finds_a_planted_fault(tmp_path):
 
 def test_a_linked_target_is_fuzzed_within_what_it_supports(toygauge, tmp_path):
     flags = "--target toy --ops Add,Sub,Neg,Exp --seed 1 --runs 100 --json"
-    summary = last_line(call(toygauge, "fuzz", *flags.split(), cwd=tmp_path))
-    assert summary["lacking"] == ["Exp"]
+    summary = last_line(call(toygauge, "fuzz", *flags.split(), cwd=tmp_path, status=4))
+    assert summary["lacking"] == summary["gone"] == ["Exp"]
     assert summary["verdicts"]["pass"] > 20
 
 
