@@ -80,11 +80,23 @@ bool overflows(const Site& site) {
   return false;
 }
 
-bool pools_nan(const Site& site) {
-  if (!site.node.op.name().ends_with("MaxPool")) return false;
+bool meets_nan(const Site& site) {
   return std::ranges::any_of(site.suspects.operands_of(site.node), [](const Tensor* operand) {
-    return std::ranges::any_of(operand->reals(), [](double x) { return std::isnan(x); });
+    return is_float(operand->dtype()) &&
+           std::ranges::any_of(operand->reals(), [](double x) { return std::isnan(x); });
   });
+}
+
+bool pools_nan(const Site& site) {
+  return site.node.op.name().ends_with("MaxPool") && meets_nan(site);
+}
+
+bool takes_extreme_of_nan(const Site& site) {
+  const Operation& op = site.node.op;
+  const Names extremes = {"Max", "Min", "ReduceMax", "ReduceMin"};
+  const bool scatters = op.name().starts_with("Scatter") &&
+                        (op.choice("reduction") == "max" || op.choice("reduction") == "min");
+  return (scatters || std::ranges::count(extremes, op.name()) > 0) && meets_nan(site);
 }
 
 bool keeps_length(const ScaledAxis& axis) {
@@ -109,7 +121,7 @@ struct Row {
   bool (*applies)(const Site&);
 };
 
-constexpr std::array<Row, 11> kRows = {{
+constexpr std::array<Row, 13> kRows = {{
     {{"integer-overflow",
       "it doesn't say what integer arithmetic gives when it overflows, and the expected value "
       "wraps"},
@@ -120,6 +132,16 @@ constexpr std::array<Row, 11> kRows = {{
       "permitted here"},
      Shows::InValues,
      pools_nan},
+    {{"extreme-nan",
+      "it doesn't say what a maximum or a minimum makes of a NaN, and only passing it on or "
+      "skipping every NaN is permitted here"},
+     Shows::InValues,
+     takes_extreme_of_nan},
+    {{"average-overhang",
+      "its text doesn't say whether count_include_pad counts the part of a window that ceil_mode "
+      "puts past the pads; its evaluator does, and the expected value doesn't"},
+     Shows::InValues,
+     [](const Site& site) { return may_count_overhang(site.call); }},
     {{"resize-unchanged-length",
       "for a Resize whose scale leaves a length unchanged, its formula makes a copy, but its "
       "evaluator samples at the given scale, as the expected value does"},

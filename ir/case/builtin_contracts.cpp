@@ -172,7 +172,7 @@ using Forms = std::vector<Form>;
 
 /// With the forms that ONNX's text spells out, which a compiler that reads it may always take.
 Forms reading_onnx(Forms forms) {
-  forms.insert(forms.end(), {FiniteClipBounds, NarrowDequantise});
+  forms.insert(forms.end(), {FiniteClipBounds, LiteralGemm, NarrowDequantise});
   return forms;
 }
 
@@ -196,17 +196,23 @@ std::vector<Versions> all_versions() {
   return {
       {strict(), "IEEE operations in program order, with a good C library's functions"},
       {portable(), "whatever a mainstream compiler may do, short of reduced-precision multiplies",
-       reading_onnx({RoundedLogits,        InfiniteLogits,        OnePassVariance,
-                     RunningMean,          WideNormalisation,     RunningLrn,
-                     TextbookSoftplus,     ApproximateSoftplus,   TextbookLogSumExp,
-                     RoundedResizeWeights, ModByQuotient,         SignOfNanIsZero,
-                     DecimalDefaults,      DistributedDequantise, FakeQuantise,
-                     ShiftedQuantise,      CroppingPools,         DilatedOverhang,
-                     MergedExponentials,   SimplifiedLogarithms,  ConstantPowers,
-                     NegatedExponent,      RootOfSquare,          MergedDivisions,
-                     FactoredScale,        ScaledHardSwish,       GateInSixths,
-                     RequantisedTies,      RoundedBias,           RoundedWeights,
-                     SumInSteps,           MergedQuantisations,   RoundedWholePositions})},
+       reading_onnx({RoundedLogits,       InfiniteLogits,
+                     OnePassVariance,     RunningMean,
+                     WideNormalisation,   RunningLrn,
+                     TextbookSoftplus,    ApproximateSoftplus,
+                     TextbookLogSumExp,   RoundedResizeWeights,
+                     ModByQuotient,       SignOfNanIsZero,
+                     DecimalDefaults,     DistributedDequantise,
+                     FakeQuantise,        ShiftedQuantise,
+                     CroppingPools,       DilatedOverhang,
+                     MergedExponentials,  SimplifiedLogarithms,
+                     ConstantPowers,      NegatedExponent,
+                     RootOfSquare,        MergedDivisions,
+                     FactoredScale,       FactoredBias,
+                     ScaledHardSwish,     GateInSixths,
+                     RequantisedTies,     RoundedBias,
+                     RoundedWeights,      SumInSteps,
+                     MergedQuantisations, RoundedWholePositions})},
       {cpu(), "the built-in pipeline: FMA, wider intermediates and any reduction order"},
       {cuda(), "the built-in pipeline on a GPU: cpu's terms, flushing, and libdevice's functions"},
       {onnxruntime(), "ONNX Runtime's forms and function errors, with f32 accumulators",
@@ -220,19 +226,19 @@ std::vector<Versions> all_versions() {
        "PyTorch's forms and function errors",
        {RoundedLogits, RunningMean, WideNormalisation, ConstantPowers}},
       {openvino(), "OpenVINO's forms and function errors",
-       reading_onnx({RoundedLogits,        InfiniteLogits,       OnePassVariance,
-                     RunningMean,          WideNormalisation,    ApproximateSoftplus,
-                     RoundedResizeWeights, ModByQuotient,        DistributedDequantise,
-                     FakeQuantise,         ShiftedQuantise,      ConstantPowers,
-                     FactoredScale,        ScaledHardSwish,      GateInSixths,
-                     RequantisedTies,      RoundedBias,          SumInSteps,
-                     MergedQuantisations,  RoundedWholePositions})},
+       reading_onnx({RoundedLogits,        InfiniteLogits,      OnePassVariance,
+                     RunningMean,          WideNormalisation,   ApproximateSoftplus,
+                     RoundedResizeWeights, ModByQuotient,       DistributedDequantise,
+                     FakeQuantise,         ShiftedQuantise,     ConstantPowers,
+                     FactoredScale,        FactoredBias,        ScaledHardSwish,
+                     GateInSixths,         RequantisedTies,     RoundedBias,
+                     SumInSteps,           MergedQuantisations, RoundedWholePositions})},
       {tvm(), "TVM's forms and function errors",
        reading_onnx({OnePassVariance, RoundedResizeWeights, ModByQuotient, SignOfNanIsZero,
                      DecimalDefaults, CroppingPools})},
       {iree(), "IREE's forms and function errors",
-       reading_onnx({TextbookLogSumExp, RoundedResizeWeights, ModByQuotient, SignOfNanIsZero,
-                     ConstantPowers})},
+       reading_onnx({ApproximateSoftplus, TextbookLogSumExp, RoundedResizeWeights, ModByQuotient,
+                     SignOfNanIsZero, ConstantPowers})},
       {mlir(), "MLIR: wider intermediates and any reduction order, but no algebra"},
   };
 }

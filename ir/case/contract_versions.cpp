@@ -29,12 +29,12 @@ bool continues(const Contract& later, const Contract& earlier) {
           version_of(later) > version_of(earlier));
 }
 
-const Contract& version_named(const Contract& current, std::string_view stored_name) {
+Contract version_named(const Contract& current, std::string_view stored_name) {
   const Contract* stored = find_contract(stored_name);
   return stored != nullptr && continues(current, *stored) ? *stored : current;
 }
 
-const Contract& first_version(const Contract& current) {
+Contract first_version(const Contract& current) {
   return version_named(current, std::string(stem_of(current)) + "@1");
 }
 

@@ -14,8 +14,8 @@ bool leaves_version_open(std::string_view name);
 bool continues(const Contract& later, const Contract& earlier);
 
 /// The version of `current` that `stored_name` names, or else `current` itself.
-const Contract& version_named(const Contract& current, std::string_view stored_name);
+Contract version_named(const Contract& current, std::string_view stored_name);
 
-const Contract& first_version(const Contract& current);
+Contract first_version(const Contract& current);
 
 }  // namespace tgauge

@@ -28,6 +28,7 @@ enum class Form : uint8_t {
   ModByQuotient,
   SignOfNanIsZero,
   DecimalDefaults,
+  LiteralGemm,
   DistributedDequantise,
   NarrowDequantise,
   FakeQuantise,
@@ -46,6 +47,7 @@ enum class Form : uint8_t {
   RootOfSquare,
   MergedDivisions,
   FactoredScale,
+  FactoredBias,
   ScaledHardSwish,
   GateInSixths,
 
@@ -100,6 +102,7 @@ inline constexpr auto kForms = [] {
       {ModByQuotient, "mod-by-quotient", CompositeForms},
       {SignOfNanIsZero, "sign-of-nan-is-zero", CompositeForms},
       {DecimalDefaults, "decimal-defaults", CompositeForms},
+      {LiteralGemm, "literal-gemm", CompositeForms, Added},
       {DistributedDequantise, "distributed-dequantise", CompositeForms},
       {NarrowDequantise, "narrow-dequantise", CompositeForms, Added},
       {FakeQuantise, "fake-quantise", CompositeForms, Added},
@@ -118,6 +121,7 @@ inline constexpr auto kForms = [] {
       {RootOfSquare, "root-of-square", Identities},
       {MergedDivisions, "merged-divisions", Identities},
       {FactoredScale, "factored-scale", Identities},
+      {FactoredBias, "factored-bias", Identities, Added},
       {ScaledHardSwish, "scaled-hard-swish", Identities},
       {GateInSixths, "gate-in-sixths", Identities, Added},
 

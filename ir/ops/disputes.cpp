@@ -68,4 +68,12 @@ std::vector<ScaledAxis> scaled_axes(const Call& call) {
   return axes;
 }
 
+bool may_count_overhang(const Call& call) {
+  if (call.op.name() != "AveragePool" || !call.op.flag("count_include_pad")) return false;
+  return std::ranges::any_of(pool_window(call.op, call.shape()).axes, [](const WindowAxis& axis) {
+    return ((axis.output - 1) * axis.stride) + axis.span() >
+           axis.pad_before + axis.input + axis.pad_after;
+  });
+}
+
 }  // namespace tgauge

@@ -37,4 +37,7 @@ struct ScaledAxis {
 /// One entry for each of a Resize's "scales". Empty for any other call.
 std::vector<ScaledAxis> scaled_axes(const Call& call);
 
+/// An AveragePool that counts its pads, and whose last window reaches past them.
+bool may_count_overhang(const Call& call);
+
 }  // namespace tgauge

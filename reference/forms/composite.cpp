@@ -43,6 +43,9 @@ struct CompositeForms : Finder {
     if (op == "Sign")
       add(Form::SignOfNanIsZero, {operand(0)},
           [](In x) { return (x[0] > 0).cast(x[0].dtype()) - (x[0] < 0).cast(x[0].dtype()); });
+    // ONNX's formula multiplies by a beta of 0, and its evaluator skips the bias.
+    if (op == "Gemm" && node.has_operand(2) && node.op.real("beta") == 0)
+      add(Form::LiteralGemm, {node.results[0], operand(2)}, [](In x) { return x[0] + (x[1] * 0); });
     if (op == "Clip") default_bounds();
     if (op == "AveragePool") counted_overhang();
     if (graph.type(operand(0)).dtype == DType::F64 && !node.op.def().internal) decimal_defaults();

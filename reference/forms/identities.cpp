@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <span>
 
 #include "reference/forms/finder.h"
 
@@ -15,6 +16,7 @@ struct Identities : Finder {
     if (op == "Mul") product_identities();
     if (op == "Add" || op == "Sub") factored_scale();
     if (op == "Clip" || op == "Relu" || op == "Max") gate_in_sixths();
+    if (op.ends_with("Normalization")) factored_normalisation();
     if (op == "Div") quotient_identities();
     if (op == "Log") log_identities();
     if (op == "Pow") power_identities();
@@ -24,22 +26,55 @@ struct Identities : Finder {
     }
   }
 
-  /// x * c + b as (x + b / c) * c, the form of a dequantisation, for constants b and c.
+  /// x * c + b as (x + b / c) * c, the form of a dequantisation, for constants b and c. The product
+  /// may also be a quotient.
   void factored_scale() {
     for (const size_t side : {0, 1}) {
-      const Node* product = from(side, "Mul");
-      if (product == nullptr || graph.constant(operand(1 - side)) == nullptr) continue;
-      const size_t scale = graph.constant(product->operands[1]) != nullptr ? 1 : 0;
-      const Tensor* factor = graph.constant(product->operands[scale]);
-      if (factor == nullptr || std::ranges::count(factor->reals(), 0.0) > 0) continue;
+      const Node* quotient = from(side, "Div");
+      const Node* scaled = quotient != nullptr ? quotient : from(side, "Mul");
+      if (scaled == nullptr || graph.constant(operand(1 - side)) == nullptr) continue;
+      const size_t scale =
+          quotient != nullptr || graph.constant(scaled->operands[1]) != nullptr ? 1 : 0;
+      if (!is_divisor(scaled->operands[scale])) continue;
       if (!allows(Form::UnboundedMasks) && holds_lowest(graph.data(operand(1 - side)))) continue;
-      add(Form::FactoredScale,
-          {product->operands[1 - scale], product->operands[scale], operand(1 - side)},
-          [name = op, side](In x) {
-            const Wire shift = x[2] / x[1];
-            return (side == 0 ? x[0].then(name, {shift}) : shift.then(name, {x[0]})) * x[1];
+      add(quotient != nullptr ? Form::FactoredBias : Form::FactoredScale,
+          {scaled->operands[1 - scale], scaled->operands[scale], operand(1 - side)},
+          [name = op, side, divides = quotient != nullptr](In x) {
+            const Wire factor = divides ? 1 / x[1] : x[1];
+            const Wire shift = x[2] / factor;
+            return (side == 0 ? x[0].then(name, {shift}) : shift.then(name, {x[0]})) * factor;
           });
     }
+  }
+
+  bool is_divisor(ValueId id) const {
+    return graph.constant(id) != nullptr && std::ranges::count(graph.data(id).reals(), 0.0) == 0;
+  }
+
+  /// The same for the constant scale and bias with which a normalisation ends.
+  void factored_normalisation() {
+    const TensorType& result = graph.type(node.results[0]);
+    const auto is_own_constant = [&](ValueId id) {
+      return id != kOmitted && graph.constant(id) != nullptr &&
+             graph.type(id).dtype == result.dtype;
+    };
+    if (node.operands.size() < 3 || result.rank() < (op == "LayerNormalization" ? 1 : 2) ||
+        !std::ranges::all_of(std::span(node.operands).subspan(1), is_own_constant) ||
+        !is_divisor(operand(1)))
+      return;
+    const auto spread = [by_channel = op != "LayerNormalization", rank = result.rank()](
+                            const Wire& x) { return by_channel ? x.along(1, rank) : x; };
+    if (op == "BatchNormalization") {
+      add(Form::FactoredBias, node.operands, [spread, epsilon = node.op.real("epsilon")](In x) {
+        const Wire scale = x[1] / (x[4] + epsilon).then("Sqrt");
+        return (x[0] + spread((x[2] - (x[3] * scale)) / scale)) * spread(scale);
+      });
+      return;
+    }
+    add(Form::FactoredBias, {node.results[0], operand(1), operand(2)}, [spread](In x) {
+      const Wire standard = (alone(x[0]) - spread(x[2])) / spread(x[1]);
+      return (standard + spread(x[2] / x[1])) * spread(x[1]);
+    });
   }
 
   /// A hard swish or hard sigmoid that is spelled out may become the op, which has x / 6 + 0.5.

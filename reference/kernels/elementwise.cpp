@@ -15,6 +15,7 @@ namespace {
 template <class Real>
 Enclosed<Real> extreme_of_several(const Task<Real>& task, bool largest) {
   std::vector<Broadcast> places;
+  places.reserve(task.operands.size());
   for (const Enclosed<Real>* x : task.operands)
     places.emplace_back(x->type.shape, task.result.shape);
   return generated<Real>(task.result, [&](int64_t i) {

@@ -350,6 +350,17 @@ def byte_sum(*y):
 UNCLEAR = {
     "integer-overflow": byte_sum(2, 255),
     "maxpool-nan": model_of("MaxPool", 22, [row(np.nan)], row(-3e38), kernel_shape=[1]),
+    "extreme-nan": model_of("ReduceMin", 13, [row(1, np.nan, 4)], row(4)),
+    "average-overhang": model_of(
+        "AveragePool",
+        22,
+        [row(2, 4, 8)],
+        row(3, 4),
+        kernel_shape=[2],
+        strides=[2],
+        ceil_mode=1,
+        count_include_pad=1,
+    ),
     "resize-unchanged-length": resized(row(0, 1), row(0, 1), 1.25),
     "resize-fractional-length": resized(ROW, row(1, 1.625, 2.375, 3), 1.5),
     "resize-rounded-length": resized(row(*range(10)), row(0), 0.7),

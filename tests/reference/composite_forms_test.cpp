@@ -206,6 +206,33 @@ TEST_CASE("a quantisation and its inverse may be computed from the ends of their
   CHECK_FALSE(permits(graph, portable(), {1e-5}));
 }
 
+TEST_CASE("a beta of 0 may still multiply the bias") {
+  const auto matrix = [](double value) { return tensor(DType::F32, {1, 1}, {value}); };
+  const auto gemm = [&](double bias) {
+    return single_op("Gemm", {matrix(2), matrix(3), matrix(bias)}, {{"beta", 0.0}});
+  };
+  check_needs(Form::LiteralGemm, gemm(kInf), {kNan});
+  CHECK(permitted(gemm(5), portable()) == "6");
+}
+
+TEST_CASE("a divisor, or the scale of a normalisation, may be factored out of a bias") {
+  const Graph graph = graph_of({tensor(DType::F32, {1, 1}, {0})}, [](In x) {
+    const auto channel = [&](double value) { return x[0].numbers({1}, {value}); };
+    return x[0].then("BatchNormalization", {channel(-2), channel(0.5), channel(0), channel(2)});
+  });
+  check_needs(Form::FactoredBias, graph, {0.49999997});
+  CHECK_FALSE(permits(graph, portable(), {0.49999}));
+
+  const Graph instance = graph_of({tensor(DType::F32, {1, 1, 1}, {0})}, [](In x) {
+    const auto channel = [&](double value) { return x[0].constant(f32({value})); };
+    return x[0].then("InstanceNormalization", {channel(0.8119856), channel(0.49249816)});
+  });
+  check_needs(Form::FactoredBias, instance, {0.49249813});
+
+  const Graph quotient = graph_of({f32({0})}, [](In x) { return (x[0] / 1.5) + 1; });
+  check_needs(Form::FactoredBias, quotient, {0.99999994});
+}
+
 TEST_CASE("a constant scale may be factored out of a sum") {
   const Graph graph = graph_of({f32({-3})}, [](In x) { return (x[0] * 3) + 8; });
   check_needs(Form::FactoredScale, graph, {-0.99999976});
