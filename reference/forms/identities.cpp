@@ -26,25 +26,44 @@ struct Identities : Finder {
     }
   }
 
-  /// x * c + b as (x + b / c) * c, the form of a dequantisation, for constants b and c. The product
-  /// may also be a quotient.
+  /// x * c + b as (x + b / c) * c, the form of a dequantisation, for constants b and c.
   void factored_scale() {
     for (const size_t side : {0, 1}) {
-      const Node* quotient = from(side, "Div");
-      const Node* scaled = quotient != nullptr ? quotient : from(side, "Mul");
-      if (scaled == nullptr || graph.constant(operand(1 - side)) == nullptr) continue;
-      const size_t scale =
-          quotient != nullptr || graph.constant(scaled->operands[1]) != nullptr ? 1 : 0;
-      if (!is_divisor(scaled->operands[scale])) continue;
-      if (!allows(Form::UnboundedMasks) && holds_lowest(graph.data(operand(1 - side)))) continue;
-      add(quotient != nullptr ? Form::FactoredBias : Form::FactoredScale,
-          {scaled->operands[1 - scale], scaled->operands[scale], operand(1 - side)},
-          [name = op, side, divides = quotient != nullptr](In x) {
-            const Wire factor = divides ? 1 / x[1] : x[1];
-            const Wire shift = x[2] / factor;
-            return (side == 0 ? x[0].then(name, {shift}) : shift.then(name, {x[0]})) * factor;
-          });
+      const Tensor* bias = graph.constant(operand(1 - side));
+      if (bias == nullptr || (!allows(Form::UnboundedMasks) && holds_lowest(*bias))) continue;
+      if (const Node* product = from(side, "Mul")) {
+        const size_t scale = graph.constant(product->operands[1]) != nullptr ? 1 : 0;
+        if (!is_divisor(product->operands[scale])) continue;
+        add(Form::FactoredScale,
+            {product->operands[1 - scale], product->operands[scale], operand(1 - side)},
+            [name = op, side](In x) {
+              const Wire shift = x[2] / x[1];
+              return (side == 0 ? x[0].then(name, {shift}) : shift.then(name, {x[0]})) * x[1];
+            });
+      } else if (has_scale_upstream(operand(side))) {
+        // Any c that isn't a power of two gives the same roundings, so 3 stands for all.
+        add(Form::FactoredBias, node.operands,
+            [name = op](In x) { return (x[0] / 3).then(name, {x[1] / 3}) * 3; });
+      }
     }
+  }
+
+  /// Whether a constant factor or divisor could be moved down to this value.
+  bool has_scale_upstream(ValueId id) const {
+    static const Names passing = {"Relu",        "LeakyRelu",     "PRelu",
+                                  "Clip",        "Neg",           "MaxPool",
+                                  "AveragePool", "GlobalMaxPool", "GlobalAveragePool",
+                                  "ReduceMax",   "ReduceMin",     "ReduceMean",
+                                  "ReduceSum",   "Gather"};
+    for (const Node* step = graph.producer(id); step != nullptr;
+         step = graph.producer(step->operands[0])) {
+      const std::string_view name = step->op.name();
+      if (name == "Mul" || name == "Div")
+        return is_divisor(step->operands[1]) || (name == "Mul" && is_divisor(step->operands[0]));
+      if (step->op.def().family != Family::Movement && std::ranges::count(passing, name) == 0)
+        break;
+    }
+    return false;
   }
 
   bool is_divisor(ValueId id) const {

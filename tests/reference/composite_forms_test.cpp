@@ -229,7 +229,7 @@ TEST_CASE("a divisor, or the scale of a normalisation, may be factored out of a 
   });
   check_needs(Form::FactoredBias, instance, {0.49249813});
 
-  const Graph quotient = graph_of({f32({0})}, [](In x) { return (x[0] / 1.5) + 1; });
+  const Graph quotient = graph_of({f32({0})}, [](In x) { return (x[0] / 1.5).then("Relu") + 1; });
   check_needs(Form::FactoredBias, quotient, {0.99999994});
 }
 
