@@ -46,6 +46,7 @@ struct CompositeForms : Finder {
     // ONNX's formula multiplies by a beta of 0, and its evaluator skips the bias.
     if (op == "Gemm" && node.has_operand(2) && node.op.real("beta") == 0)
       add(Form::LiteralGemm, {node.results[0], operand(2)}, [](In x) { return x[0] + (x[1] * 0); });
+    if (op == "Conv") fused_padding();
     if (op == "Clip") default_bounds();
     if (op == "AveragePool") counted_overhang();
     if (graph.type(operand(0)).dtype == DType::F64 && !node.op.def().internal) decimal_defaults();
@@ -83,6 +84,35 @@ struct CompositeForms : Finder {
         return cropped.then(own.name(), {x.begin() + 1, x.end()}, own.attrs());
       });
     }
+  }
+
+  /// Zeros in front of a convolution may become its own pads, whose taps it may skip. That only
+  /// shows where a weight isn't finite.
+  void fused_padding() {
+    const Node* pad = from(0, "Pad");
+    if (pad == nullptr || pad->op.choice("mode") != "constant" ||
+        node.op.choice("auto_pad") != "NOTSET")
+      return;
+    const Tensor* value = pad->has_operand(1) ? graph.constant(pad->operands[1]) : nullptr;
+    if (pad->has_operand(1) && (value == nullptr || !value->all_equal(0))) return;
+    const Ints& added = pad->op.ints("pads");
+    const int64_t rank = graph.type(operand(0)).rank();
+    if (pad->op.has("axes") || std::ranges::min(added) < 0 ||
+        added[0] + added[1] + added[rank] + added[rank + 1] > 0)
+      return;
+    Ints pads = node.op.ints("pads");
+    pads.resize(2 * (rank - 2));
+    for (int64_t axis = 2; axis < rank; ++axis) {
+      pads[axis - 2] += added[axis];
+      pads[rank + axis - 4] += added[rank + axis];
+    }
+    Attrs attrs = node.op.attrs();
+    attrs["pads"] = pads;
+    ValueIds operands = node.operands;
+    std::erase(operands, kOmitted);
+    operands[0] = pad->operands[0];
+    add(Form::FusedPadding, operands,
+        [attrs](In x) { return x[0].then("Conv", {x.begin() + 1, x.end()}, attrs); });
   }
 
   bool has_zero_point() const {

@@ -139,7 +139,14 @@ Enclosed<Real> on_integers(const Task<Real>& task) {
 template <class Real>
 Enclosed<Real> approximate(Function function, const Enclosed<Real>& x, const Contract& contract) {
   const Rounded<Real> in(contract, x.type.dtype);
-  return generated<Real>(x.type, [&](int64_t i) { return in.function(function, x.floats[i]); });
+  // A kernel that builds 2^n as 2 * 2^(n - 1) has no exponent for the lowest binade.
+  const bool underflows_early = function == Function::Exp && x.type.dtype != DType::F64 &&
+                                contract.allows(Form::EarlyUnderflow);
+  return generated<Real>(x.type, [&](int64_t i) {
+    Float<Real> y = in.function(function, x.floats[i]);
+    if (underflows_early && y.finite.lo < 2 * kF32Format.min_normal) y.include(Float<Real>::of(0));
+    return y;
+  });
 }
 
 template <class Real>

@@ -233,6 +233,20 @@ TEST_CASE("a divisor, or the scale of a normalisation, may be factored out of a 
   check_needs(Form::FactoredBias, quotient, {0.99999994});
 }
 
+TEST_CASE("an exponential may underflow one binade early") {
+  check_needs(Form::EarlyUnderflow, single_op("Softmax", {f32({3, 90})}), {0, 1});
+  CHECK_FALSE(permits(single_op("Exp", {f32({-86})}), portable(), {0}));
+}
+
+TEST_CASE("a convolution may take over the zeros in front of it, and skip them") {
+  const auto cell = [](double value) { return tensor(DType::F32, {1, 1, 1}, {value}); };
+  const Graph graph = graph_of({cell(0), cell(kInf)}, [](In x) {
+    return x[0].then("Pad", {}, {{"pads", Ints{0, 0, 0, 0, 0, 1}}}).then("Conv", {x[1]});
+  });
+  check_needs(Form::FusedPadding, graph, {kNan, 0});
+  CHECK_FALSE(permits(graph, portable(), {0, 0}));
+}
+
 TEST_CASE("a constant scale may be factored out of a sum") {
   const Graph graph = graph_of({f32({-3})}, [](In x) { return (x[0] * 3) + 8; });
   check_needs(Form::FactoredScale, graph, {-0.99999976});
