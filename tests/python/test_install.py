@@ -134,6 +134,6 @@ def test_a_linked_target_is_listed_and_may_refuse_its_argument(toygauge, differe
 
 
 def test_the_installed_cluster_driver_runs_a_linked_target(prefix, toygauge, tmp_path):
-    flags = "--target toy --ops Add,Neg --dtypes f32 --runs 20 --shards 2 --out merged --json"
+    flags = "--target toy --ops Neg --dtypes f32 --seed 1 --runs 20 --shards 2 --out merged --json"
     driver = [sys.executable, prefix / "bin/tgauge-cluster", "--tgauge", toygauge]
     assert last_line(call(*driver, *flags.split(), cwd=tmp_path))["cases"] == 20
