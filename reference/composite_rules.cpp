@@ -154,7 +154,12 @@ void linear_resize(const Task<Real>& task, Enclosed<Real>& result) {
     error +=
         (8 * kF32Format.unit_roundoff * static_cast<double>(length)) + (2 * format.unit_roundoff);
   }
-  widen(result, task.contract(), [&](int64_t) { return error * largest; });
+  const auto slack = [&](int64_t) { return error * largest; };
+  if (task.contract().allows(Form::ReorderedResize)) {
+    widen_in_region(result, task.contract(), slack);
+  } else {
+    widen(result, task.contract(), slack);
+  }
 }
 
 /// A library may approximate log(1 + e^x) as a whole, and accurately only against 1 and x.

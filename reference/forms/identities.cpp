@@ -58,6 +58,7 @@ struct Identities : Finder {
     for (const Node* step = graph.producer(id); step != nullptr;
          step = graph.producer(step->operands[0])) {
       const std::string_view name = step->op.name();
+      if (name == "DequantizeLinear") return true;
       if (name == "Mul" || name == "Div")
         return is_divisor(step->operands[1]) || (name == "Mul" && is_divisor(step->operands[0]));
       if (step->op.def().family != Family::Movement && std::ranges::count(passing, name) == 0)

@@ -124,6 +124,8 @@ class AnyOrderFold {
 
   Part<Real> finished_part(const Total<Real>& total) const {
     Part<Real> part = total.part;
+    // The sum of no terms is a zero, which as a factor hides no overflow of the others.
+    part.reach = std::max(part.reach, 1.0);
     if (!(part.mass <= DBL_MAX / 2)) return Part<Real>::unbounded();
     const bool was_rounded = !part.fits(DBL_MANT_DIG) || part.grain < DBL_MIN_EXP - DBL_MANT_DIG;
     if (kind_ == Fold::Sum && was_rounded) {

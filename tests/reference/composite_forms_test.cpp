@@ -231,6 +231,13 @@ TEST_CASE("a divisor, or the scale of a normalisation, may be factored out of a 
 
   const Graph quotient = graph_of({f32({0})}, [](In x) { return (x[0] / 1.5).then("Relu") + 1; });
   check_needs(Form::FactoredBias, quotient, {0.99999994});
+
+  const Graph viewed = graph_of({i32({0})}, [](In x) {
+    const Wire real =
+        x[0].then("DequantizeLinear", {x[0].constant(Tensor::scalar(DType::F32, 0.046080247))});
+    return real.reshape({1, 1}) + real.constant(f32({0.10489111}));
+  });
+  check_needs(Form::FactoredBias, viewed, {0.104891114});
 }
 
 TEST_CASE("an exponential may underflow one binade early") {
@@ -245,6 +252,14 @@ TEST_CASE("a convolution may take over the zeros in front of it, and skip them")
   });
   check_needs(Form::FusedPadding, graph, {kNan, 0});
   CHECK_FALSE(permits(graph, portable(), {0, 0}));
+}
+
+TEST_CASE("a factor may be distributed over the two taps of a linear Resize") {
+  // Half of the least normal number is flushed, so one tap is lost.
+  const Graph graph = graph_of({f32({1, 3}), f32({kF32Format.min_normal})}, [](In x) {
+    return x[0].then("Resize", {}, {{"mode", "linear"}, {"sizes", Ints{1}}}) * x[1];
+  });
+  check_needs(Form::ReorderedResize, graph, {1.5 * kF32Format.min_normal});
 }
 
 TEST_CASE("a constant scale may be factored out of a sum") {

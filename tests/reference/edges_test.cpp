@@ -184,5 +184,12 @@ TEST_CASE("an output is marked if a special value occurs on the way to it") {
   CHECK(marked(-kInf));
 }
 
+TEST_CASE("the zero of an empty sum doesn't keep the other factors from overflowing") {
+  const Graph graph = graph_of({vector_of(DType::F16, {65504, 0, 0})}, [](In x) {
+    return x[0].then("CumSum", {}, {{"axis", 0}, {"exclusive", 1}}).then("ReduceProd");
+  });
+  CHECK(permits(graph, portable(), {kNan}));
+}
+
 }  // namespace
 }  // namespace tgauge::testing
