@@ -64,6 +64,13 @@ std::vector<int64_t> decided_by_non_finite(const Graph& graph, const Contract& c
   return counts;
 }
 
+std::string non_finite_notice(int64_t count) {
+  return fmt::format(
+      "on the generated inputs, NaN or an infinity decides {}; give real ones with --inputs "
+      "FILE.npz",
+      counted(count, "output element"));
+}
+
 Outcome with_each_output_judged(Outcome outcome, const Case& subject, const Contract& contract,
                                 const Expectations& expected, const PassTerms& terms) {
   if (outcome.verdict != Verdict::Pass) return outcome;
@@ -74,10 +81,7 @@ Outcome with_each_output_judged(Outcome outcome, const Case& subject, const Cont
   if (const int64_t count = std::reduce(worthless.begin(), worthless.end()); count > 0) {
     outcome.decided_elements -= count;
     if (outcome.decided_elements == 0) outcome.verdict = Verdict::Undecided;
-    outcome.message = fmt::format(
-        "on the generated inputs, NaN or an infinity decides {}; give real ones with --inputs "
-        "FILE.npz",
-        counted(count, "output element"));
+    outcome.message = non_finite_notice(count);
   }
   // A generated case shows many of its inner values as outputs, and no one of them matters most.
   if (subject.origin || expected.size() == 1 || outcome.verdict != Verdict::Pass) return outcome;

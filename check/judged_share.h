@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "ir/case/case.h"
@@ -21,6 +22,9 @@ struct PassTerms {
 /// they prove nothing.
 std::vector<int64_t> decided_by_non_finite(const Graph& graph, const Contract& contract,
                                            const Expectations& expected);
+
+/// Tells the user of that many such elements, and of the remedy.
+std::string non_finite_notice(int64_t count);
 
 /// A pass becomes `undecided` if too little of any one output was judged. A large output that is
 /// right, such as a model's cache, must not speak for the logits beside it.

@@ -193,10 +193,7 @@ void require_telling_inputs(const std::string& path, const LoadedRun& run) {
     return;  // It is undecided wherever it is stored.
   }
   const int64_t count = std::reduce(counts.begin(), counts.end());
-  require(count == 0,
-          "{}: on the generated inputs, NaN or an infinity decides {}; give real ones with "
-          "--inputs FILE.npz",
-          printable(path), counted(count, "output element"));
+  require(count == 0, "{}: {}", printable(path), non_finite_notice(count));
 }
 
 void refuse_unread(const std::string& path, const RunFailure& failure) {

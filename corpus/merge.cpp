@@ -6,6 +6,7 @@
 
 #include "corpus/ledger.h"
 #include "corpus/store/finding_folder.h"
+#include "ir/base/paths.h"
 
 namespace tgauge {
 namespace {
@@ -33,7 +34,7 @@ void copy_whole(const fs::path& source, const fs::path& copy) {
 /// Its folder would be copied into itself.
 void refuse_merging_into(const Finding& arrival, const fs::path& out) {
   const fs::path home = fs::canonical(arrival.path.parent_path());
-  require(*fs::weakly_canonical(fs::absolute(out)).lexically_relative(home).begin() == "..",
+  require(!lies_in(fs::weakly_canonical(fs::absolute(out)), home),
           "--out lies in the finding's folder {}; choose a folder outside it",
           in_quotes(arrival.path.parent_path().string()));
 }

@@ -10,6 +10,7 @@
 #include "corpus/set_cover.h"
 #include "ir/base/file_changes.h"
 #include "ir/base/limits.h"
+#include "ir/base/paths.h"
 #include "ir/json/contract_json.h"
 #include "ir/output/data_files.h"
 
@@ -99,7 +100,7 @@ Selection select_cases(std::vector<Candidate> candidates) {
 
 void check_copy_destination(const fs::path& corpus, const fs::path& out) {
   require(!out.empty(), "give the path of a new folder");
-  require(*resolved(out).lexically_relative(resolved(corpus)).begin() == "..",
+  require(!lies_in(resolved(out), resolved(corpus)),
           "{} lies in the corpus, which is never changed; choose a folder outside it",
           in_quotes(out.string()));
   require(!fs::exists(out) || (fs::is_directory(out) && fs::is_empty(out)),

@@ -7,6 +7,7 @@
 #include "backends/worker/usage.h"
 #include "corpus/store/finding_folder.h"
 #include "corpus/store/workspace.h"
+#include "ir/base/paths.h"
 #include "ir/onnx/proto/test_folder.h"
 
 namespace tgauge::judge {
@@ -228,9 +229,7 @@ bool lies_within(const fs::path& path, const fs::path& folder) {
   // What isn't there yet has a place all the same, but a link to nowhere has none.
   if (broken_link && is_present(path)) return false;
   if (broken_link) real = fs::weakly_canonical(fs::absolute(path), absent);
-  const fs::path below =
-      real.lexically_relative(fs::weakly_canonical(fs::absolute(folder), absent));
-  return !below.empty() && *below.begin() != "..";
+  return lies_in(real, fs::weakly_canonical(fs::absolute(folder), absent));
 }
 
 std::vector<Submission> find_submissions(const fs::path& folder, const Admission& rules,

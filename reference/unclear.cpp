@@ -7,7 +7,7 @@
 #include "ir/graph/builder.h"
 #include "ir/graph/narrowing.h"
 #include "ir/graph/rewriter.h"
-#include "ir/onnx/model_opset.h"
+#include "ir/onnx/declarations.h"
 #include "ir/ops/disputes.h"
 #include "ir/ops/imported.h"
 #include "reference/interpreter.h"

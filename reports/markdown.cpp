@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <sstream>
 
+#include "ir/case/forms.h"
 #include "ir/graph/printer.h"
 #include "reference/unclear.h"
 
@@ -80,9 +81,7 @@ std::string reasoning(const Finding& finding, bool is_specified) {
     return text + " It has only integers and booleans, which are exact.\n\n";
 
   Names terms;
-  for (const Term term : kAllTerms) {
-    if (finding.reduced.contract->allows(term)) terms.push_back(to_string(term));
-  }
+  for (const Term term : terms_of(*finding.reduced.contract)) terms.push_back(to_string(term));
   text += " The expected value was computed in arbitrary precision. The permitted range holds ";
   text += terms.empty() ? "the result of IEEE operations in program order"
                         : "every result that these freedoms can give together: " + join(terms);

@@ -1,6 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/commands/commands.h"
+#include "ir/case/contract_versions.h"
 #include "ir/case/forms.h"
 #include "ir/json/contract_json.h"
 #include "lowering/faults.h"
@@ -59,9 +60,8 @@ Entries faults() {
 Entries contracts() {
   Entries entries;
   for (const auto& [contract, summary] : builtin_contracts()) {
-    const std::string name = contract.name.substr(0, contract.name.find('@'));
-    if (find_contract(name) != &contract) continue;
-    entries.push_back({name,
+    if (!is_newest(contract)) continue;
+    entries.push_back({std::string(without_version(contract.name)),
                        fmt::format("{}: {}", contract.name, summary),
                        {{"id", contract.name}, {"contract", contract_json(contract)}}});
   }
@@ -73,8 +73,8 @@ Entries forms() {
   for (const FormDef& def : kForms) {
     Names owners;
     for (const BuiltinContract& builtin : builtin_contracts()) {
-      const std::string_view name = builtin.contract.name;
-      if (builtin.contract.allows(def.form) && !name.ends_with("@1")) owners.push_back(name);
+      const Contract& contract = builtin.contract;
+      if (contract.allows(def.form) && is_newest(contract)) owners.emplace_back(contract.name);
     }
     entries.push_back(
         {std::string(def.name),

@@ -4,6 +4,7 @@
 
 #include "backends/target.h"
 #include "fuzz/generator/policy.h"
+#include "ir/case/contract_versions.h"
 #include "lowering/faults.h"
 #include "lowering/stage.h"
 
@@ -38,8 +39,8 @@ Offer faults() {
 Offer contracts() {
   Offer offer{.otherwise = Paths::Files};
   for (const auto& [contract, summary] : builtin_contracts()) {
-    const std::string name = contract.name.substr(0, contract.name.find('@'));
-    if (find_contract(name) == &contract) offer.names.push_back({name, std::string(summary)});
+    if (is_newest(contract))
+      offer.names.push_back({std::string(without_version(contract.name)), std::string(summary)});
   }
   return offer;
 }

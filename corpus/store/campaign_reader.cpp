@@ -2,6 +2,7 @@
 
 #include "corpus/ledger.h"
 #include "corpus/store/finding_folder.h"
+#include "ir/base/paths.h"
 
 namespace tgauge {
 namespace {
@@ -14,10 +15,6 @@ void refuse_nested_campaigns(const fs::path& folder) {
         "{} is no campaign, but {} is; name the campaigns themselves, which `tgauge merge` joins",
         in_quotes(folder.string()), in_quotes(entry.path().string()));
   }
-}
-
-bool lies_in(const fs::path& path, const fs::path& folder) {
-  return *path.lexically_relative(folder).begin() != "..";
 }
 
 /// A campaign inside this one has a database of its own.

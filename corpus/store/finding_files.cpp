@@ -22,9 +22,10 @@ bool is_plain_folder(const fs::path& path) { return fs::is_directory(fs::symlink
 constexpr std::array kCaseNames{"case.json", "original.json"};
 
 /// The files that have the fingerprint which the record gives them.
-std::set<fs::path> as_recorded(const fs::path& home) {
+std::set<fs::path> as_recorded(const fs::path& home,
+                               const std::map<std::string, std::string>& recorded) {
   std::set<fs::path> files;
-  for (const auto& [name, print] : recorded_files(home)) {
+  for (const auto& [name, print] : recorded) {
     const fs::path file = home / name;
     if (fs::is_regular_file(file) && fingerprint(read_file(file, INT64_MAX)) == print)
       files.insert(file);
@@ -34,11 +35,12 @@ std::set<fs::path> as_recorded(const fs::path& home) {
 
 /// The cases, the report and the reproducers that are as they were written.
 std::set<fs::path> unedited_texts(const fs::path& home) {
-  std::set<fs::path> files = as_recorded(home);
-  if (!fs::exists(home / kFindingRecord)) return files;
+  if (!fs::exists(home / kFindingRecord)) return {};
+  const auto recorded = recorded_files(home);
+  std::set<fs::path> files = as_recorded(home, recorded);
   // The first release recorded no fingerprints.
   for (const char* name : kCaseNames) {
-    if (!recorded_files(home).contains(name) && is_own(home / name, FileKind::FindingCase))
+    if (!recorded.contains(name) && is_own(home / name, FileKind::FindingCase))
       files.insert(home / name);
   }
   return files;
@@ -180,7 +182,8 @@ void add_evidence(Output& output, const fs::path& home, const Evidence& evidence
   for (const auto& [name, text] : evidence)
     output.write(home / name, FileKind::Unmarked, text, name == "repro.py" || name == "repro.sh");
   if (!fs::exists(home / kFindingRecord)) return;
-  for (const fs::path& file : as_recorded(home)) output.clear_away(file, FileKind::Unmarked);
+  for (const fs::path& file : as_recorded(home, recorded_files(home)))
+    output.clear_away(file, FileKind::Unmarked);
   for (const auto& [path, kind] : test_folder_files(home / "onnx")) output.clear_away(path, kind);
 }
 

@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <thread>
 
+#include "ir/base/paths.h"
 #include "ir/base/text.h"
 
 namespace tgauge {
@@ -89,8 +90,7 @@ void Workspace::restore_displaced() const {
   const fs::path displaced = folder_ / kDisplaced;
   if (fs::exists(displaced / "old")) {
     const fs::path place = folder_ / read_file_inside(displaced, "place", 0, std::nullopt);
-    const fs::path below = place.lexically_normal().lexically_relative(folder_.lexically_normal());
-    if (!fs::exists(place) && !below.empty() && *below.begin() != "..")
+    if (!fs::exists(place) && lies_in(place.lexically_normal(), folder_.lexically_normal()))
       fs::rename(displaced / "old", place);
   }
   discard(displaced);

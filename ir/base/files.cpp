@@ -14,6 +14,7 @@
 #include "ir/base/error.h"
 #include "ir/base/file_changes.h"
 #include "ir/base/limits.h"
+#include "ir/base/paths.h"
 #include "ir/base/text.h"
 
 namespace tgauge {
@@ -121,8 +122,7 @@ std::string read_file_inside(const fs::path& folder, std::string_view name, int6
     std::error_code error;
     const fs::path root = fs::weakly_canonical(fs::absolute(folder / "."), error);
     const fs::path path = fs::weakly_canonical(root / name, error);
-    const fs::path below = path.lexically_relative(root);
-    require(!error && fs::path(name).is_relative() && !below.empty() && *below.begin() != "..",
+    require(!error && fs::path(name).is_relative() && lies_in(path, root),
             "it lies outside the folder of the file that names it; move it there");
     const int64_t size = regular_file_size(path);
     require(offset >= 0 && offset <= size, "offset {} is outside its {} bytes", offset, size);

@@ -4,14 +4,10 @@
 
 #include "ir/base/error.h"
 #include "ir/base/text.h"
+#include "ir/case/contract_versions.h"
 #include "ir/case/forms.h"
 
 namespace tgauge {
-namespace {
-
-std::string_view without_version(std::string_view name) { return name.substr(0, name.find('@')); }
-
-}  // namespace
 
 std::string_view to_string(Term term) {
   constexpr std::array kNames = {"function-error",  "excess-precision", "reduction-order",

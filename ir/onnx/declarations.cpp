@@ -3,6 +3,7 @@
 #include "ir/base/error.h"
 #include "ir/base/limits.h"
 #include "ir/graph/printer.h"
+#include "ir/onnx/importer/graph_reader.h"
 #include "ir/onnx/importer/signature.h"
 #include "ir/onnx/importer/source.h"
 #include "ir/onnx/proto/message.h"
@@ -23,6 +24,8 @@ std::string self_contained_model(const fs::path& path) {
   importer::move_external_data_in(*model.mutable_graph(), fs::absolute(path).parent_path());
   return proto::serialised(model);
 }
+
+int model_opset(const std::string& model) { return importer::supported_opset(parsed(model)); }
 
 int output_count(const std::string& model) { return parsed(model).graph().output_size(); }
 

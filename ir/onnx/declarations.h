@@ -14,6 +14,9 @@ namespace tgauge {
 /// The model's bytes, with its external data moved in.
 std::string self_contained_model(const fs::path& path);
 
+/// The opset that the model names. Its case may have a later one.
+int model_opset(const std::string& model);
+
 int output_count(const std::string& model);
 
 /// How an answer contradicts the type that the model declares for an output. The answer

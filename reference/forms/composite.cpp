@@ -108,8 +108,7 @@ struct CompositeForms : Finder {
     }
     Attrs attrs = node.op.attrs();
     attrs["pads"] = pads;
-    ValueIds operands = node.operands;
-    std::erase(operands, kOmitted);
+    ValueIds operands = given_operands();
     operands[0] = pad->operands[0];
     add(Form::FusedPadding, operands,
         [attrs](In x) { return x[0].then("Conv", {x.begin() + 1, x.end()}, attrs); });
@@ -170,9 +169,7 @@ struct CompositeForms : Finder {
     if (!kHalves.contains(dtype)) return;
     Attrs attrs = node.op.attrs();
     attrs.erase("output_dtype");
-    ValueIds operands = node.operands;
-    std::erase(operands, kOmitted);
-    add(Form::NarrowDequantise, operands, [dtype, attrs](In x) {
+    add(Form::NarrowDequantise, given_operands(), [dtype, attrs](In x) {
       const auto dequantised = [&](const Wire& steps, const Wires& parameters) {
         return steps.then("DequantizeLinear", parameters, attrs).cast(dtype);
       };

@@ -19,6 +19,12 @@ class Finder {
     if (allows(form)) found_.push_back({form, std::move(operands), std::move(build)});
   }
   ValueId operand(size_t position) const { return node.operands[position]; }
+  /// Without those that are omitted.
+  ValueIds given_operands() const {
+    ValueIds given = node.operands;
+    std::erase(given, kOmitted);
+    return given;
+  }
   /// The node that makes an operand, if it is of the op `name`.
   const Node* from(size_t position, std::string_view name) const {
     return graph.producer(operand(position), name);

@@ -28,6 +28,7 @@ struct Identities : Finder {
 
   /// x * c + b as (x + b / c) * c, the form of a dequantisation, for constants b and c.
   void factored_scale() {
+    if (!allows(Form::FactoredScale) && !allows(Form::FactoredBias)) return;
     for (const size_t side : {0, 1}) {
       const Tensor* bias = graph.constant(operand(1 - side));
       if (bias == nullptr || (!allows(Form::UnboundedMasks) && holds_lowest(*bias))) continue;

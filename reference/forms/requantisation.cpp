@@ -81,9 +81,7 @@ struct Requantisation : Finder {
   }
 
   void near_tie(double direction) {
-    ValueIds operands = node.operands;
-    std::erase(operands, kOmitted);
-    add(Form::RequantisedTies, operands, [direction, attrs = node.op.attrs()](In x) {
+    add(Form::RequantisedTies, given_operands(), [direction, attrs = node.op.attrs()](In x) {
       const Wire shift = alone(largest_of(x[1]) * (direction * kNearTie));
       const Wire moved = alone(alone(x[0].cast(DType::F32)) + shift);
       return moved.then("QuantizeLinear", {x.begin() + 1, x.end()}, attrs);

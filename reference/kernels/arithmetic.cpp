@@ -138,9 +138,11 @@ Enclosed<Real> arithmetic(Primitive op, const Enclosed<Real>& a, const Enclosed<
                           const Setting& setting) {
   if (!a.holds_floats()) return integer_arithmetic(op, a, b, setting);
   if (op == Primitive::Div) return quotients(a, b, setting);
-  const bool is_mask = op == Primitive::Mul && !setting.contract.allows(Form::UnboundedMasks) &&
-                       (makes_mask(a, b) || makes_mask(b, a));
-  if (!setting.reassociates() || is_mask)
+  const auto is_mask = [&] {
+    return op == Primitive::Mul && !setting.contract.allows(Form::UnboundedMasks) &&
+           (makes_mask(a, b) || makes_mask(b, a));
+  };
+  if (!setting.reassociates() || is_mask())
     return rounded_once(op, a, b, {setting.contract, a.type.dtype});
   if (op == Primitive::Add) return extend_region<Primitive::Add>(a, b, setting);
   if (op == Primitive::Sub) return extend_region<Primitive::Sub>(a, b, setting);

@@ -20,7 +20,8 @@ std::map<size_t, fs::path> tensor_files(const fs::path& folder, std::string_view
 /// Every `test_data_set_N` in the folder, in the order of N.
 std::vector<fs::path> data_sets(const fs::path& folder);
 
-/// The files of that kind in one data set, by position. Rejects a `.pb` file of neither kind.
+/// The files of that kind in one data set, by position. Rejects a `.pb`, `.npy` or `.npz` file
+/// that is neither an `input_N.pb` nor an `output_N.pb`.
 std::map<size_t, fs::path> tensors_in(const fs::path& data_set, std::string_view kind);
 
 }  // namespace tgauge::test_folder
