@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "backends/gpu/engine.h"
-#include "backends/worker/messages.h"
-#include "backends/worker/worker.h"
 #include "lowering/gpu/outline.h"
 #include "lowering/pipeline.h"
+#include "targets/worker/messages.h"
+#include "targets/worker/worker.h"
 
 namespace tgauge {
 namespace {

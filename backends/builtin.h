@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "backends/target.h"
+#include "targets/target.h"
 
 /// The targets of the built-in pipeline, as the parent process sees them. worker/serve.cpp is the
 /// other end.

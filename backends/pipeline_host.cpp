@@ -5,11 +5,11 @@
 #include "backends/cpu/launch.h"
 #include "backends/gpu/runner.h"
 #include "backends/interpreter/interpreter.h"
-#include "backends/run_error.h"
 #include "backends/stages.h"
-#include "backends/worker/messages.h"
 #include "ir/base/error.h"
 #include "lowering/pipeline.h"
+#include "targets/run_error.h"
+#include "targets/worker/messages.h"
 
 namespace tgauge {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "backends/worker/serve.h"
+#include "targets/worker/serve.h"
 
 namespace tgauge {
 

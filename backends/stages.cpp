@@ -8,12 +8,12 @@
 #include "backends/gpu/plan_json.h"
 #include "backends/gpu/ptx.h"
 #include "backends/interpreter/interpreter.h"
-#include "backends/run_error.h"
 #include "ir/base/error.h"
 #include "ir/graph/printer.h"
 #include "lowering/gpu/printer.h"
 #include "lowering/loops/printer.h"
 #include "lowering/pipeline.h"
+#include "targets/run_error.h"
 
 namespace tgauge {
 namespace {

@@ -4,7 +4,6 @@
 
 #include <map>
 
-#include "backends/target.h"
 #include "bench/bench.h"
 #include "bench/form_probes.h"
 #include "check/comparison.h"
@@ -13,6 +12,7 @@
 #include "fuzz/support/support.h"
 #include "ir/graph/printer.h"
 #include "ir/json/case_json.h"
+#include "targets/target.h"
 
 namespace tgauge::bench {
 namespace {

@@ -2,12 +2,12 @@
 
 #include <cmath>
 
-#include "backends/target.h"
 #include "bench/bench.h"
 #include "fuzz/generator/choices.h"
 #include "ir/graph/builder.h"
 #include "reference/numbers/fast.h"
 #include "reference/reference.h"
+#include "targets/target.h"
 
 namespace tgauge::bench {
 namespace {

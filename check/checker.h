@@ -3,9 +3,9 @@
 #include <memory>
 #include <optional>
 
-#include "backends/target.h"
 #include "ir/case/verdict.h"
 #include "reference/reference.h"
+#include "targets/target.h"
 
 namespace tgauge {
 

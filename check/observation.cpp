@@ -1,9 +1,9 @@
 #include "check/observation.h"
 
-#include "backends/run_error.h"
 #include "ir/base/error.h"
 #include "ir/graph/builder.h"
 #include "ir/onnx/declarations.h"
+#include "targets/run_error.h"
 
 namespace tgauge {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <functional>
 
-#include "backends/target.h"
 #include "ir/onnx/import.h"
+#include "targets/target.h"
 
 /// Learning from a compiler what the ops that we lack give, without blaming its faults on the
 /// model.

@@ -6,11 +6,11 @@
 #include <csignal>
 #include <new>
 
-#include "backends/linked/registry.h"
-#include "backends/worker/serve.h"
 #include "cli/commands/commands.h"
 #include "ir/base/error.h"
 #include "judge/admission/referee.h"
+#include "targets/linked/registry.h"
+#include "targets/worker/serve.h"
 
 namespace tgauge::cli {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "backends/linked/linked_target.h"
+#include "targets/linked/linked_target.h"
 
 namespace tgauge {
 

@@ -4,9 +4,9 @@
 #include <csignal>
 #include <ctime>
 
-#include "backends/target_flags.h"
 #include "ir/json/contract_json.h"
 #include "ir/json/profile_json.h"
+#include "targets/target_flags.h"
 
 namespace tgauge::cli {
 namespace {

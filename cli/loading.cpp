@@ -4,7 +4,6 @@
 #include <numeric>
 #include <sstream>
 
-#include "backends/run_error.h"
 #include "check/judged_share.h"
 #include "fuzz/generator/inputs.h"
 #include "fuzz/guided/choice_file.h"
@@ -13,6 +12,7 @@
 #include "ir/json/case_json.h"
 #include "ir/onnx/declarations.h"
 #include "ir/onnx/npz.h"
+#include "targets/run_error.h"
 
 namespace tgauge::cli {
 namespace {

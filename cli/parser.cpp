@@ -4,11 +4,11 @@
 #include <cerrno>
 #include <charconv>
 
-#include "backends/linked/registry.h"
 #include "cli/completion/completion.h"
 #include "ir/base/error.h"
 #include "ir/base/text.h"
 #include "ir/case/case.h"
+#include "targets/linked/registry.h"
 
 namespace tgauge::cli {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "backends/target.h"
 #include "reference/reference.h"
+#include "targets/target.h"
 
 namespace tgauge::cli {
 

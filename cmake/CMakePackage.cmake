@@ -3,7 +3,7 @@ include(CMakePackageConfigHelpers)
 
 # A header joins this list only on purpose, since other projects then build on it.
 set(public_headers
-    backends/linked/linked_target.h backends/target.h cli/command_line.h
+    targets/linked/linked_target.h targets/target.h cli/command_line.h
     ir/base/dtype.h ir/base/files.h ir/base/shape.h ir/base/tensor.h ir/base/text.h
     ir/case/case.h ir/case/contract.h ir/case/schedule.h ir/case/verdict.h
     ir/graph/graph.h ir/onnx/export.h ir/ops/op.h)

@@ -4,7 +4,6 @@
 #include <condition_variable>
 #include <thread>
 
-#include "backends/identity.h"
 #include "fuzz/findings/known.h"
 #include "fuzz/findings/triage.h"
 #include "fuzz/progress.h"
@@ -12,6 +11,7 @@
 #include "fuzz/support/features.h"
 #include "fuzz/support/support.h"
 #include "ir/json/case_json.h"
+#include "targets/identity.h"
 
 namespace tgauge {
 namespace {

@@ -3,10 +3,10 @@
 #include <map>
 #include <mutex>
 
-#include "backends/worker/descriptor.h"
 #include "corpus/leaderboard.h"
 #include "ir/base/files.h"
 #include "ir/case/contract.h"
+#include "targets/worker/descriptor.h"
 
 namespace tgauge::judge {
 

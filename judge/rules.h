@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "backends/target.h"
 #include "ir/case/profile.h"
 #include "ir/json/document.h"
+#include "targets/target.h"
 
 /// A contest's rules. docs/judging.md describes the file, and these are its defaults.
 namespace tgauge::judge {

@@ -4,11 +4,11 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
-#include "backends/worker/usage.h"
 #include "corpus/store/finding_folder.h"
 #include "corpus/store/workspace.h"
 #include "ir/base/paths.h"
 #include "ir/onnx/proto/test_folder.h"
+#include "targets/worker/usage.h"
 
 namespace tgauge::judge {
 namespace {

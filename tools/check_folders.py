@@ -10,35 +10,32 @@ USES: dict[str, set[str]] = {
     "ir": set(),
     "reference": {"ir"},
     "lowering": {"ir"},
-    "backends": {"ir", "lowering"},
-    "check": {"ir", "reference", "lowering", "backends"},
+    "simulator": set(),
+    "targets": {"ir", "lowering", "backends"},
+    "backends": {"ir", "lowering", "simulator", "targets"},
+    "check": {"ir", "reference", "lowering", "targets"},
     "corpus": {"ir"},
     "reduce": {"ir", "reference"},
     "reports": {"ir", "reference", "corpus"},
-    "tune": {"ir", "lowering", "backends", "check"},
-    "fuzz": {"ir", "reference", "lowering", "backends", "check", "corpus", "reduce"},
+    "tune": {"ir", "lowering", "backends", "targets", "check"},
+    "fuzz": {
+        "ir",
+        "reference",
+        "lowering",
+        "backends",
+        "targets",
+        "check",
+        "corpus",
+        "reduce",
+        "simulator",
+    },
 }
 USES["judge"] = set(USES) - {"reports"}
 USES["cli"] = set(USES)
 
 
-# Nor may the simulator share a misreading with the code that it checks.
-SIMULATOR = "backends/simulator/"
-SIMULATOR_USES = "backends/gpu/device.h"
-
-
-def simulator_violations(root: Path) -> list[str]:
-    return [
-        f'{path.relative_to(root)}: includes "{name}", but may use only {SIMULATOR_USES}'
-        for path in sorted((root / SIMULATOR).rglob("*"))
-        if path.suffix in {".cpp", ".h"}
-        for name in direct_includes(path)
-        if not name.startswith(SIMULATOR) and name != SIMULATOR_USES
-    ]
-
-
 def violations(root: Path) -> list[str]:
-    return simulator_violations(root) + [
+    return [
         f'{path.relative_to(root)}: includes "{name}", but {folder}/ may use only: '
         + (", ".join(sorted(allowed)) or "itself")
         for folder, allowed in USES.items()

@@ -91,7 +91,7 @@ ENTRIES = {
     "differential": Entry(".choices", seed_differential),
     "json": Entry(".json", seed_json, ("ir/base", "ir/case", "ir/json", "ir/ops", "ir/routine")),
     "onnx": Entry(".onnx", seed_onnx, ("ir/onnx", "ir/ops")),
-    "ptx": Entry(".ptx", seed_ptx, ("backends/simulator",)),
+    "ptx": Entry(".ptx", seed_ptx, ("simulator",)),
 }
 
 

@@ -8,7 +8,7 @@
 
 #include <array>
 
-#include "backends/run_error.h"
+#include "targets/run_error.h"
 
 namespace tgauge::codegen {
 namespace {

@@ -8,8 +8,8 @@
 #include "backends/cpu/arena.h"
 #include "backends/cpu/threads.h"
 #include "backends/cpu/trap.h"
-#include "backends/run_error.h"
 #include "lowering/loops/traversal.h"
+#include "targets/run_error.h"
 
 namespace tgauge::cpu {
 namespace {

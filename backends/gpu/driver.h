@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "backends/gpu/device.h"
+#include "simulator/device.h"
 
 namespace tgauge::gpu {
 

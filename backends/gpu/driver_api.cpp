@@ -4,8 +4,8 @@
 
 #include <cstdlib>
 
-#include "backends/gpu/device.h"
 #include "ir/base/error.h"
+#include "simulator/device.h"
 
 namespace tgauge::gpu {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "backends/gpu/device.h"
 #include "lowering/gpu/module.h"
+#include "simulator/device.h"
 
 namespace tgauge::gpu {
 

@@ -5,10 +5,10 @@
 #include "backends/gpu/execution.h"
 #include "backends/gpu/ptx.h"
 #include "backends/gpu/toolkit.h"
-#include "backends/run_error.h"
-#include "backends/simulator/simulator.h"
 #include "ir/base/error.h"
 #include "lowering/pipeline.h"
+#include "simulator/simulator.h"
+#include "targets/run_error.h"
 
 namespace tgauge::gpu {
 namespace {

@@ -3,10 +3,10 @@
 #include <functional>
 #include <memory>
 
-#include "backends/gpu/device.h"
 #include "backends/gpu/engine.h"
 #include "ir/case/case.h"
 #include "lowering/options.h"
+#include "simulator/device.h"
 
 namespace tgauge::gpu {
 

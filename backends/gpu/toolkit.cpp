@@ -3,10 +3,10 @@
 #include <cstdlib>
 #include <vector>
 
-#include "backends/checkout.h"
 #include "ir/base/error.h"
 #include "ir/base/files.h"
 #include "ir/base/text.h"
+#include "targets/checkout.h"
 
 namespace tgauge::gpu {
 namespace {

@@ -6,8 +6,8 @@
 #include <functional>
 
 #include "backends/interpreter/memory.h"
-#include "backends/run_error.h"
 #include "lowering/loops/traversal.h"
+#include "targets/run_error.h"
 
 namespace tgauge::loops {
 namespace {

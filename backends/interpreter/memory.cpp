@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "backends/run_error.h"
+#include "targets/run_error.h"
 
 namespace tgauge::loops {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "backends/run_error.h"
 #include "ir/base/error.h"
+#include "targets/run_error.h"
 
 namespace tgauge::loops {
 namespace {

@@ -2,11 +2,11 @@
 
 #include <unistd.h>
 
-#include "backends/run_error.h"
-#include "backends/target_flags.h"
 #include "check/model.h"
 #include "check/stages.h"
 #include "ir/base/error.h"
+#include "targets/run_error.h"
+#include "targets/target_flags.h"
 
 namespace tgauge::cli {
 namespace {

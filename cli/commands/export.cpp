@@ -1,8 +1,6 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "backends/mlir/target.h"
-#include "backends/run_error.h"
 #include "backends/stages.h"
 #include "check/comparison.h"
 #include "check/model.h"
@@ -12,6 +10,8 @@
 #include "ir/output/test_folders.h"
 #include "reduce/anonymise/anonymise.h"
 #include "reports/json_lines.h"
+#include "targets/mlir/target.h"
+#include "targets/run_error.h"
 
 namespace tgauge::cli {
 namespace {

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "backends/run_error.h"
 #include "check/comparison.h"
 #include "check/model.h"
 #include "cli/commands/commands.h"
@@ -16,6 +15,7 @@
 #include "reduce/reducer.h"
 #include "reports/json_lines.h"
 #include "reports/markdown.h"
+#include "targets/run_error.h"
 
 namespace tgauge::cli {
 namespace {

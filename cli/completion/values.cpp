@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "backends/target.h"
 #include "fuzz/generator/policy.h"
 #include "ir/case/contract_versions.h"
 #include "lowering/faults.h"
 #include "lowering/stage.h"
+#include "targets/target.h"
 
 namespace tgauge::cli {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <functional>
 
-#include "backends/target.h"
 #include "corpus/finding.h"
+#include "targets/target.h"
 
 namespace tgauge {
 

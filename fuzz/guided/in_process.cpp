@@ -4,10 +4,10 @@
 #include "backends/cpu/launch.h"
 #include "backends/gpu/runner.h"
 #include "backends/interpreter/interpreter.h"
-#include "backends/run_error.h"
 #include "backends/stages.h"
 #include "ir/base/error.h"
 #include "lowering/pipeline.h"
+#include "targets/run_error.h"
 
 namespace tgauge::guided {
 namespace {

@@ -3,7 +3,7 @@
 #include <memory>
 #include <string_view>
 
-#include "backends/target.h"
+#include "targets/target.h"
 
 namespace tgauge::guided {
 

@@ -3,8 +3,8 @@
 #include <bit>
 #include <new>
 
-#include "backends/simulator/ptx/reader.h"
-#include "backends/simulator/simulator.h"
+#include "simulator/ptx/reader.h"
+#include "simulator/simulator.h"
 
 namespace tgauge::guided {
 namespace {

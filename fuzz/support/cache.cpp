@@ -3,9 +3,9 @@
 #include <cstdlib>
 #include <nlohmann/json.hpp>
 
-#include "backends/identity.h"
 #include "corpus/finding.h"
 #include "ir/json/document.h"
+#include "targets/identity.h"
 
 namespace tgauge::support {
 namespace {

@@ -4,8 +4,8 @@
 #include <optional>
 #include <string>
 
-#include "backends/target.h"
 #include "ir/case/gaps.h"
+#include "targets/target.h"
 
 /// What is kept of a target in the user's cache folder. Campaigns work without it, so a file that
 /// can't be read or written is passed over.

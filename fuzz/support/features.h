@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "backends/target.h"
 #include "fuzz/generator/policy.h"
+#include "targets/target.h"
 
 namespace tgauge {
 

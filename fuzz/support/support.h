@@ -4,9 +4,9 @@
 #include <memory>
 #include <string>
 
-#include "backends/target.h"
 #include "corpus/summary.h"
 #include "ir/case/profile.h"
+#include "targets/target.h"
 
 namespace tgauge {
 

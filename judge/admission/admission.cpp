@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "backends/mlir/passes.h"
 #include "check/comparison.h"
 #include "fuzz/generator/generator.h"
 #include "fuzz/generator/inputs.h"
@@ -15,6 +14,7 @@
 #include "judge/admission/fresh_inputs.h"
 #include "judge/admission/plain_names.h"
 #include "judge/digest.h"
+#include "targets/mlir/passes.h"
 
 namespace tgauge::judge {
 namespace {

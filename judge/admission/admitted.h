@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
-#include "backends/worker/frame.h"
 #include "ir/case/case.h"
 #include "reference/reference.h"
+#include "targets/worker/frame.h"
 
 namespace tgauge::judge {
 

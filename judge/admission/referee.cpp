@@ -2,8 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "backends/worker/serve.h"
 #include "judge/admission/admission.h"
+#include "targets/worker/serve.h"
 
 namespace tgauge::judge {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <variant>
 
-#include "backends/worker/worker.h"
 #include "judge/admission/admitted.h"
 #include "judge/rules.h"
+#include "targets/worker/worker.h"
 
 namespace tgauge::judge {
 

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "backends/identity.h"
 #include "fuzz/findings/investigation.h"
 #include "judge/digest.h"
 #include "judge/median.h"
+#include "targets/identity.h"
 
 namespace tgauge::judge {
 namespace {

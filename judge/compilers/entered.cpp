@@ -1,9 +1,9 @@
 #include "judge/compilers/entered.h"
 
-#include "backends/outside/exchange.h"
-#include "backends/run_error.h"
 #include "ir/onnx/export.h"
 #include "judge/sandbox/folders.h"
+#include "targets/outside/exchange.h"
+#include "targets/run_error.h"
 
 namespace tgauge::judge {
 

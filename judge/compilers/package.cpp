@@ -2,9 +2,9 @@
 
 #include <nlohmann/json.hpp>
 
-#include "backends/outside/exchange.h"
 #include "judge/digest.h"
 #include "judge/sandbox/folders.h"
+#include "targets/outside/exchange.h"
 
 namespace tgauge::judge {
 namespace {

@@ -1,7 +1,7 @@
 #include "judge/sandbox/bubblewrap.h"
 
-#include "backends/worker/one_shot.h"
 #include "judge/submissions.h"
+#include "targets/worker/one_shot.h"
 
 namespace tgauge::judge {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "backends/worker/one_shot.h"
 #include "judge/sandbox/bubblewrap.h"
+#include "targets/worker/one_shot.h"
 
 namespace tgauge::judge {
 

@@ -1,8 +1,8 @@
 #include "backends/cpu/jit.h"
 #include "backends/cpu/launch.h"
 #include "backends/interpreter/interpreter.h"
-#include "backends/run_error.h"
 #include "lowering/pipeline.h"
+#include "targets/run_error.h"
 #include "tests/backends/targets.h"
 #include "tests/support/catch.h"
 

@@ -5,7 +5,7 @@
 #include <array>
 #include <map>
 
-#include "backends/target.h"
+#include "targets/target.h"
 #include "tests/support/cases.h"
 
 namespace tgauge::testing {

@@ -6,8 +6,8 @@
 #include <thread>
 
 #include "backends/stages.h"
-#include "backends/worker/frame.h"
 #include "ir/base/error.h"
+#include "targets/worker/frame.h"
 #include "tests/backends/targets.h"
 #include "tests/support/catch.h"
 

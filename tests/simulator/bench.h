@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "backends/simulator/simulator.h"
+#include "simulator/simulator.h"
 
 namespace tgauge::gpu {
 

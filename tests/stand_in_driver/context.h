@@ -6,7 +6,7 @@
 #include <map>
 #include <set>
 
-#include "backends/simulator/simulator.h"
+#include "simulator/simulator.h"
 
 // The driver's handles point to types that only it defines.
 // NOLINTBEGIN(readability-identifier-naming)

@@ -1,4 +1,4 @@
-"""A graph as backends/outside/translated.cpp sends it, and its evaluation with a table of ops."""
+"""A graph as targets/outside/translated.cpp sends it, and its evaluation with a table of ops."""
 
 import json
 import math

@@ -1,2 +1,0 @@
-tgauge_library(simulator PUBLIC fmt::fmt)
-set_target_properties(tgauge_simulator PROPERTIES POSITION_INDEPENDENT_CODE ON)

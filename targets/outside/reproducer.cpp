@@ -1,0 +1,102 @@
+#include "targets/outside/reproducer.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+#include <set>
+#include <sstream>
+
+#include "ir/base/error.h"
+#include "ir/graph/printer.h"
+#include "ir/json/document.h"
+#include "targets/outside/python_files.h"
+
+namespace tgauge {
+namespace {
+
+/// A larger graph would be no help as a comment.
+constexpr size_t kMostNodesShown = 50;
+
+std::string numpy_name(DType dtype) {
+  if (dtype == DType::Bool) return "bool";
+  if (dtype == DType::BF16) return "bfloat16";
+  const char* const integer = is_signed(dtype) ? "int" : "uint";
+  return fmt::format("{}{}", is_float(dtype) ? "float" : integer, bit_width(dtype));
+}
+
+std::string commented(const std::string& text) {
+  std::istringstream lines(text);
+  std::string comment;
+  for (std::string line; std::getline(lines, line);) comment += "# " + printable(line) + "\n";
+  return comment;
+}
+
+std::string text_of(std::string_view path) {
+  const auto found = std::ranges::find(python_files(), path, &PythonFile::path);
+  invariant(found != python_files().end(), "a Python file is not built in");
+  return std::string(found->text);
+}
+
+std::string inlined(std::string_view path, const std::string& margin, std::set<std::string>& seen) {
+  constexpr std::string_view kOwnImport = "from peers.";
+  std::istringstream lines(text_of(path));
+  std::string source;
+  for (std::string line; std::getline(lines, line);) {
+    const size_t start = line.find_first_not_of(' ');
+    if (start == std::string::npos || !line.substr(start).starts_with(kOwnImport)) {
+      source += (line.empty() ? "" : margin) + line + "\n";
+      continue;
+    }
+    const size_t name = start + kOwnImport.size();
+    const std::string module =
+        fmt::format("adapters/peers/{}.py", line.substr(name, line.find(' ', name) - name));
+    if (seen.insert(module).second) source += inlined(module, margin + line.substr(0, start), seen);
+  }
+  return source;
+}
+
+/// It holds no true, false or null, so its JSON is Python too.
+Json case_json(const Harness& harness, const Case& subject, const Outcome& outcome) {
+  const Graph& graph = subject.graph;
+  const std::vector<std::string> names = value_names(graph);
+  Json json = {{"inputs", Json::array()}, {"outputs", Json::array()}};
+  for (const ValueId id : graph.inputs()) {
+    json["inputs"].push_back({{"name", names[index_of(id)]},
+                              {"dtype", numpy_name(graph.type(id).dtype)},
+                              {"shape", graph.type(id).shape},
+                              {"hex", to_hex(graph.data(id).bytes())}});
+  }
+  for (const TensorType& type : graph.types(graph.outputs()))
+    json["outputs"].push_back(Json::array({numpy_name(type.dtype), type.shape}));
+  if (const auto& wrong = outcome.wrong) {
+    json["element"] = {
+        {"output", wrong->output}, {"index", wrong->index}, {"permitted", wrong->permitted}};
+  }
+  json["seconds"] = std::chrono::duration<double>(harness.timeout).count();
+  json["model"] = to_hex(harness.model);
+  return json;
+}
+
+}  // namespace
+
+std::string python_literal(const std::string& text) { return json_line(text); }
+
+std::string standalone_source(std::string_view path) {
+  std::set<std::string> seen;
+  return inlined(path, "", seen);
+}
+
+std::string reproducer_script(const Harness& harness, const Case& subject, const Outcome& outcome) {
+  std::string script = "#!/usr/bin/env python3\n# Exits with 0 once this failure is gone.\n#\n";
+  if (subject.graph.nodes().size() <= kMostNodesShown)
+    script += commented(to_string(subject.graph)) + "#\n";
+  script += commented(outcome.message.substr(0, outcome.message.find('\n')));
+  script += fmt::format("\n{}\n\n{}\n\nCASE = {{\n", harness.source, text_of("reproducer.py"));
+  const Json json = case_json(harness, subject, outcome);
+  for (const auto& [key, value] : json.items())
+    script += fmt::format("    \"{}\": {},\n", key, json_line(value));
+  return script + fmt::format("}}\n\nreproduce({}, CASE)\n", harness.compiler);
+}
+
+}  // namespace tgauge

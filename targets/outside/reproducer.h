@@ -1,0 +1,29 @@
+#pragma once
+
+#include <chrono>
+#include <string>
+
+#include "targets/target.h"
+
+/// A Python script that shows one failure, and needs only numpy and the compiler.
+namespace tgauge {
+
+/// How the script calls a compiler.
+struct Harness {
+  /// Python source that comes first.
+  std::string source;
+  /// A Python expression for a function like an adapter's `compile`. It may use `CASE`.
+  std::string compiler;
+  /// What that function is given.
+  std::string model;
+  std::chrono::milliseconds timeout;
+};
+
+std::string reproducer_script(const Harness& harness, const Case& subject, const Outcome& outcome);
+
+/// One of our files under python/, with the modules of ours that it imports written into it.
+std::string standalone_source(std::string_view path);
+
+std::string python_literal(const std::string& text);
+
+}  // namespace tgauge
