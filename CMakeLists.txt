@@ -2,7 +2,9 @@ cmake_minimum_required(VERSION 3.25)
 project(Tensorgauge VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "Differential fuzzer and reducer for tensor compilers")
 
-option(BUILD_TESTING "Build the tests, the benchmarks and the example" ON)
+include(CMakeDependentOption)
+option(TGAUGE_BUILTIN "Build the built-in compiler, which needs LLVM and isl" ON)
+cmake_dependent_option(BUILD_TESTING "Build the tests, the benchmarks and the example" ON TGAUGE_BUILTIN OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -24,20 +26,23 @@ add_compile_options(-ffp-contract=off -Wall -Wextra -Wno-missing-field-initializ
 add_link_options(-Wl,--as-needed)
 include_directories(${PROJECT_SOURCE_DIR})
 
-# Makes the current folder, with its subfolders, one library.
+# Makes the current folder, with its subfolders, one library. That leaves out a program's main.cpp,
+# and the libFuzzer entries, which fuzz/guided/ builds.
 function(tgauge_library name)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-  list(FILTER sources EXCLUDE REGEX "/fuzz/guided/entries/|/cli/main\\.cpp$")
+  file(GLOB_RECURSE sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS *.cpp)
+  list(FILTER sources EXCLUDE REGEX "^(guided|entries)/|(^|/)main\\.cpp$")
   add_library(tgauge_${name} STATIC ${sources})
   target_link_libraries(tgauge_${name} ${ARGN})
 endfunction()
 
 add_subdirectory(ir)
 add_subdirectory(reference)
-add_subdirectory(lowering)
-add_subdirectory(simulator)
 add_subdirectory(targets)
-add_subdirectory(backends)
+if(TGAUGE_BUILTIN)
+  add_subdirectory(lowering)
+  add_subdirectory(simulator)
+  add_subdirectory(backends)
+endif()
 add_subdirectory(check)
 add_subdirectory(corpus)
 add_subdirectory(reduce)

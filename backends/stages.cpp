@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "backends/builtin.h"
 #include "backends/cpu/jit.h"
 #include "backends/gpu/engine.h"
 #include "backends/gpu/plan_json.h"
@@ -35,9 +34,9 @@ std::string refusals_text(const Decisions& decisions) {
   return text.empty() ? "" : "\n" + text;
 }
 
-LoweringOptions options_for(const Case& subject, const Contract& contract,
-                            const StageChoice& choice) {
-  LoweringOptions options = lowering_options(subject, contract, choice.fault);
+LoweringOptions options_for(const Case& test_case, const Contract& contract,
+                            const builtin::StageChoice& choice) {
+  LoweringOptions options = lowering_options(test_case, contract, choice.fault);
   options.last = parse_stage(choice.stage);
   if (choice.is_for_gpu()) {
     options.architecture = choice.architecture.empty()
@@ -57,36 +56,38 @@ LoweringOptions options_for(const Case& subject, const Contract& contract,
 
 }  // namespace
 
-LoweringOptions lowering_options(const Case& subject, const Contract& contract,
+LoweringOptions lowering_options(const Case& test_case, const Contract& contract,
                                  std::string_view fault) {
   return {.contract = contract,
           .fault = parse_fault(fault),
-          .steps = subject.schedule.steps,
+          .steps = test_case.schedule.steps,
           .evaluate = [](const loops::Program& program) { return loops::interpret(program, {}); },
           .vector_bytes = cpu::vector_bytes()};
 }
 
-std::string show_stage(const Case& subject, const Contract& contract, const StageChoice& choice) {
+std::string stage_text(const Case& test_case, const Contract& contract,
+                       const builtin::StageChoice& choice) {
   Decisions decisions;
-  LoweringOptions options = options_for(subject, contract, choice);
+  LoweringOptions options = options_for(test_case, contract, choice);
   options.log = &decisions;
   const Stage stage = options.last;
-  if (stage == Stage::Graph) return to_string(subject.graph);
-  if (stage < Stage::Loops) return to_string(lower_graph(subject.graph, options));
+  if (stage == Stage::Graph) return to_string(test_case.graph);
+  if (stage < Stage::Loops) return to_string(lower_graph(test_case.graph, options));
   const int level =
-      stage == Stage::Llvm ? 0 : subject.schedule.opt_level.value_or(kDefaultOptLevel);
+      stage == Stage::Llvm ? 0 : test_case.schedule.opt_level.value_or(kDefaultOptLevel);
   if (stage < Stage::Gpu || !options.is_for_gpu()) {
-    const loops::Program program = lower(subject.graph, options);
+    const loops::Program program = lower(test_case.graph, options);
     return stage < Stage::Gpu ? to_string(program) + refusals_text(decisions)
                               : cpu::llvm_text(program, level, options.fault);
   }
-  const gpu::Module module = lower_for_gpu(subject.graph, options);
+  const gpu::Module module = lower_for_gpu(test_case.graph, options);
   if (stage == Stage::Gpu) return to_string(module) + refusals_text(decisions);
   return stage == Stage::Ptx ? gpu::ptx_text(module, level) : gpu::llvm_text(module, level);
 }
 
-std::string launch_plan(const Case& subject, const Contract& contract, const StageChoice& choice) {
-  return gpu::plan_json(lower_for_gpu(subject.graph, options_for(subject, contract, choice)));
+std::string launch_plan_text(const Case& test_case, const Contract& contract,
+                             const builtin::StageChoice& choice) {
+  return gpu::plan_json(lower_for_gpu(test_case.graph, options_for(test_case, contract, choice)));
 }
 
 }  // namespace tgauge

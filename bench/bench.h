@@ -51,10 +51,6 @@ inline Policy policy_for(const FaultInfo& fault) {
           .gradients = fault.flags.find("--grad") != std::string_view::npos};
 }
 
-inline fs::path tgauge_program() {
-  return fs::read_symlink("/proc/self/exe").replace_filename("tgauge");
-}
-
 inline double percent(int64_t part, int64_t whole) {
   return whole == 0 ? 0 : 100 * static_cast<double>(part) / static_cast<double>(whole);
 }

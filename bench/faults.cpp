@@ -15,9 +15,8 @@ constexpr std::chrono::seconds kTimeAllowed(60);
 CampaignSummary hunt(const FaultInfo& fault, const std::string& target, uint64_t seed) {
   const ScratchFolder folder;
   const Subject subject{target, std::string(fault.name)};
-  const CheckerOptions checker{
-      .target = {.name = target, .fault = subject.fault, .worker_program = tgauge_program()},
-      .contract = contract_named(fault.contract)};
+  const CheckerOptions checker{.target = {.name = target, .fault = subject.fault},
+                               .contract = contract_named(fault.contract)};
   return run_campaign({.targets = {{checker, subject}},
                        .policy = policy_for(fault),
                        .seed = seed,

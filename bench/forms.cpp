@@ -12,7 +12,7 @@
 #include "fuzz/support/support.h"
 #include "ir/graph/printer.h"
 #include "ir/json/case_json.h"
-#include "targets/target.h"
+#include "targets/table.h"
 
 namespace tgauge::bench {
 namespace {
@@ -25,16 +25,16 @@ Contract with_every_form(Contract contract, bool allowed) {
 /// Counts the answers of one compiler that need each form.
 class Needs {
  public:
-  explicit Needs(Target& target)
+  explicit Needs(Compiler& target)
       : target_(target),
-        narrowest_(with_every_form(target.default_contract(), false)),
+        narrowest_(with_every_form(target.capabilities().default_contract, false)),
         widest_(with_every_form(narrowest_, true)) {}
 
   const Contract& narrowest() const { return narrowest_; }
 
   /// False if the compiler gave an answer that no form permits.
   bool add(const Case& subject, const Expectations& narrow, std::map<Form, int>& counts) {
-    const RunResult run = target_.run(subject, narrowest_);
+    const RunResult run = target_.run_once(subject, {narrowest_}).result;
     const auto* answer = std::get_if<Answer>(&run);
     const auto is_wrong = [&](const Expectations& expected) {
       return compare(subject.graph, expected, *answer).verdict == Verdict::Mismatch;
@@ -47,7 +47,7 @@ class Needs {
     }
     for (const Form form : forms_of(least_contract(subject.graph, widest_, *answer))) {
       ++counts[form];
-      if (!target_.default_contract().allows(form)) keep_example(form, subject);
+      if (!target_.capabilities().default_contract.allows(form)) keep_example(form, subject);
     }
     return true;
   }
@@ -55,14 +55,14 @@ class Needs {
  private:
   /// Such an answer is a bug of the compiler or a gap in its contract, and a person must say which.
   void keep_example(Form form, const Case& subject) {
-    const fs::path path = tgauge_program().replace_filename("forms-bench") /
-                          target_.default_contract().name /
+    const fs::path path = fs::read_symlink("/proc/self/exe").replace_filename("forms-bench") /
+                          target_.capabilities().default_contract.name /
                           fmt::format("{}-{}.json", to_string(form), examples_++);
     write_file(path, case_text(subject));
     fmt::print("Its contract lacks a form that this case needs: {}\n", path.string());
   }
 
-  Target& target_;
+  Compiler& target_;
   Contract narrowest_;
   Contract widest_;
   int examples_ = 0;
@@ -72,7 +72,7 @@ class Needs {
 
 void forms(const Options& options) {
   const std::string name = options.target.value_or("cpu");
-  const auto target = make_target({.name = name, .worker_program = tgauge_program()});
+  const auto target = make_compiler({.name = name});
   Needs needs(*target);
   std::map<Form, int> probes;
   for (const DType dtype : {DType::F32, DType::F16, DType::F64}) {
@@ -92,9 +92,9 @@ void forms(const Options& options) {
     needs.add(made.subject, made.expected, cases);
   }
 
-  const Contract& own = target->default_contract();
+  const Contract& own = target->capabilities().default_contract;
   fmt::print("{} {}: the probes, and the cases among {} generated ones, that need each form\n",
-             name, target->version(), count);
+             name, target->capabilities().version, count);
   for (const FormDef& def : kForms) {
     if (!own.allows(def.form) && probes[def.form] + cases[def.form] == 0) continue;
     fmt::print("{:<25}{:>4}{:>6}  {}{}\n", def.name, probes[def.form], cases[def.form],

@@ -7,7 +7,7 @@
 #include "ir/graph/builder.h"
 #include "reference/numbers/fast.h"
 #include "reference/reference.h"
-#include "targets/target.h"
+#include "targets/table.h"
 
 namespace tgauge::bench {
 namespace {
@@ -28,7 +28,7 @@ Tensor arguments(Function function, DType dtype, int64_t count, Random& random) 
 
 /// The worst error in ulp, the worst absolute one among those above 4 ulp, and how many results
 /// the target's contract doesn't permit.
-std::string errors_of(Target& target, Function function, DType dtype, int64_t count) {
+std::string errors_of(Compiler& target, Function function, DType dtype, int64_t count) {
   Random random(1);
   Builder builder;
   ValueIds operands{builder.input(arguments(function, dtype, count, random))};
@@ -36,11 +36,12 @@ std::string errors_of(Target& target, Function function, DType dtype, int64_t co
     operands.push_back(builder.input(arguments(Function::Asin, dtype, count, random)));
   const ValueId result = builder.add(kFunctionNames[static_cast<size_t>(function)], operands);
   const Case subject{.graph = std::move(builder).finish({result}), .opset = 22};
-  const RunResult run = target.run(subject, target.default_contract());
+  const RunResult run = target.answer(subject);
   const auto* answer = std::get_if<std::vector<Tensor>>(&run);
   if (answer == nullptr) return "-";
 
-  const Expectation expected = precise_expectations(subject.graph, target.default_contract())[0];
+  const Expectation expected =
+      precise_expectations(subject.graph, target.capabilities().default_contract)[0];
   double ulps = 0;
   double absolute = 0;
   int64_t illegal = 0;
@@ -61,10 +62,9 @@ std::string errors_of(Target& target, Function function, DType dtype, int64_t co
 
 void functions(const Options& options) {
   const auto count = static_cast<int64_t>(options.scaled(100'000));
-  const auto target =
-      make_target({.name = options.target.value_or("cpu"), .worker_program = tgauge_program()});
+  const auto target = make_compiler({.name = options.target.value_or("cpu")});
   fmt::print("{} {}, {} arguments: worst ulp (worst absolute error) !outside its contract\n{:<8}",
-             options.target.value_or("cpu"), target->version(), count, "");
+             options.target.value_or("cpu"), target->capabilities().version, count, "");
   for (const DType dtype : kFloats.members()) fmt::print("{:>26}", to_string(dtype));
   for (size_t function = 0; function < kFunctionNames.size(); ++function) {
     fmt::print("\n{:<8}", kFunctionNames[function]);

@@ -106,18 +106,20 @@ void gpu_kernels(const Options& options) {
   };
   fmt::print("products of {0} by {0} matrices on an sm_{1}, each checked on a smaller size\n", size,
              device->architecture());
-  Checker checker({{.name = "cuda", .worker_program = tgauge_program()}});
+  Checker checker({{.name = "cuda"}});
   for (const Variant& variant : variants()) {
     const Outcome outcome = checker.check(product(variant, small_factor(variant.dtype)));
     require(outcome.verdict == Verdict::Pass, "{}: {}: {}", variant.name,
             to_string(outcome.verdict), outcome.message);
     const Case timed = product(variant, Tensor::filled({variant.dtype, {size, size}}, 0.125));
-    const RunResult result = checker.target().time(timed, contract_named("cuda")).value();
+    const Compilation compiled = checker.compiler().compile(timed, {contract_named("cuda")});
+    const RunResult result =
+        compiled.failure ? *compiled.failure : compiled.executable->time(timed.first_run());
     if (const auto* failure = std::get_if<RunFailure>(&result))
       reject("{}: {}", variant.name, failure->message);
     fmt::print("{:<5}{:<22}{}\n", to_string(variant.dtype), variant.name,
                rate(std::ranges::min(std::get<std::vector<Tensor>>(result).front().reals())));
-    for (const auto& [part, step, refusal] : checker.target().decisions()) {
+    for (const auto& [part, step, refusal] : compiled.decisions) {
       if (!refusal.empty()) fmt::print("       refused {}: {}\n", step, refusal);
     }
   }

@@ -20,7 +20,7 @@ from pathlib import Path
 
 from running import PROGRAM
 
-SEEDED = PROGRAM.with_name("measured-seeded")
+SEEDED = PROGRAM.parent / "measured-seeded/tgauge"
 GUIDED = PROGRAM.with_name("measured-guided")
 METHODS = ("seeded", "guided", "guided from seeds")
 COVERAGE_SECONDS = 20

@@ -75,7 +75,7 @@ def compare(worker: Worker, text: str, run: Callable[[], list[Tensor]]) -> tuple
         raise SystemExit(f"an answer differs from PyTorch's by {difference:.1e}")
     worker.compile_for_timing(text)
     # In turns, so that a busy spell hits both.
-    rounds = [(worker.quickest_run(text), quickest_of(run)) for _ in range(ROUNDS)]
+    rounds = [(worker.quickest_run(), quickest_of(run)) for _ in range(ROUNDS)]
     return (*np.min(rounds, axis=0), difference)
 
 
@@ -93,7 +93,7 @@ def measure(worker: Worker, workload: Workload, store: Store | None) -> str:
     return (
         f"{workload.name:<18}{'forward' if store is None else f'both, {store}':<16}"
         f"{1e3 * plain:>9.2f}{1e3 * ours:>9.2f}{1e3 * theirs:>9.2f}{ours / theirs:>7.2f}"
-        f"{worker.peak_bytes(text) / 2**20:>9.2f}{difference:>12.0e}"
+        f"{worker.peak_bytes() / 2**20:>9.2f}{difference:>12.0e}"
     )
 
 

@@ -13,8 +13,7 @@ namespace {
 CampaignSummary campaign(const std::string& target, std::string_view contract, uint64_t seed,
                          uint64_t runs, std::optional<int64_t> nodes = std::nullopt) {
   const ScratchFolder folder;
-  const CheckerOptions checker{.target = {.name = target, .worker_program = tgauge_program()},
-                               .contract = contract_named(contract)};
+  const CheckerOptions checker{.target = {.name = target}, .contract = contract_named(contract)};
   return run_campaign({.targets = {{checker, {target}}},
                        .policy = {.nodes = nodes},
                        .seed = seed,

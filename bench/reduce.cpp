@@ -31,7 +31,7 @@ struct Result {
 };
 
 Checker checker_for(const std::string& target, const std::string& fault = {}) {
-  return Checker({{.name = target, .fault = fault, .worker_program = tgauge_program()}});
+  return Checker({{.name = target, .fault = fault}});
 }
 
 /// Nothing, if the case doesn't fail. The time includes the first check.
@@ -74,7 +74,7 @@ std::optional<Case> next_failure(Checker& finder, const Policy& policy, uint64_t
   for (int64_t nodes = 0; nodes < kNodesATurn; nodes += *policy.nodes) {
     Generated made = generate(policy, seed, index++);
     made.subject.contract = policy.contract;
-    if (const auto processor = finder.target().takes_steps())
+    if (const auto processor = finder.capabilities().takes_steps)
       propose_steps(made.subject, policy, *processor);
     if (is_finding(finder.check(made.subject, {&made.expected, false, false}).verdict))
       return std::move(made.subject);
@@ -121,7 +121,7 @@ std::vector<Result> planted_failures(const Options& options) {
 std::vector<Result> real_failures(Checker& runtime, const Options& options) {
   Policy policy;
   policy.contract = runtime.contract_for({});
-  policy.profile.gaps = learn_support(runtime.target(), {"onnxruntime"}).gaps;
+  policy.profile.gaps = learn_support(runtime.compiler(), {"onnxruntime"}).gaps;
   uint64_t index = 0;
   return collect(options, [&](int64_t nodes) -> std::optional<Result> {
     policy.nodes = nodes;
@@ -168,7 +168,7 @@ void shrinking(const Options& options) {
 
   planted.insert(planted.end(), real.begin(), real.end());
   print_row("all", planted);
-  fmt::print("ONNX Runtime {}\n", runtime.target().version());
+  fmt::print("ONNX Runtime {}\n", runtime.capabilities().version);
 }
 
 }  // namespace tgauge::bench

@@ -1,23 +1,42 @@
-"""Runs and times cases in a worker of the target `cpu`. docs/pipeline.md describes the frames.
+"""Runs and times cases in a worker of the target `cpu`. docs/pipeline.md describes the messages.
 
 `tgauge tune` times in the same way, but first waits for the reference, which is slow at such sizes.
 """
 
+import base64
+import json
 import os
 import re
 import select
 import socket
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
-from host import WORKER_SOCKET, Frame, encode_frame, numpy_dtype, read_frame
+from host import (
+    WORKER_SOCKET,
+    Frame,
+    encode_frame,
+    encode_outputs,
+    fields_of,
+    numpy_dtype,
+    read_frame,
+    tensors_in,
+)
 from running import PROGRAM
 
-FIELDS_PER_DECISION = 4
+BUILTIN = PROGRAM.with_name("tgauge-builtin")
 GUARD_KIB = 64
 # In smaps: a mapping's permissions, its size, and how much of it is resident.
 MAPPING = re.compile(r"^\w+-\w+ (\S+) .*?^Size: +(\d+).*?^Rss: +(\d+)", re.MULTILINE | re.DOTALL)
+
+
+def array_of(entry: dict[str, Any]) -> np.ndarray:
+    """A tensor of a case file that `tgauge_cases` wrote."""
+    dtype, shape = numpy_dtype(entry["dtype"]), entry["shape"]
+    if "base64" in entry:
+        return np.frombuffer(base64.b64decode(entry["base64"]), dtype).reshape(shape)
+    return np.resize(np.array(entry.get("values", entry.get("fill")), dtype), shape)
 
 
 class Worker:
@@ -26,10 +45,11 @@ class Worker:
         with ours, theirs:
             handed_over = [(os.POSIX_SPAWN_DUP2, theirs.fileno(), WORKER_SOCKET)]
             self._pid = os.posix_spawn(
-                PROGRAM, [str(PROGRAM), "worker"], os.environ, file_actions=handed_over
+                BUILTIN, [str(BUILTIN), "cpu"], os.environ, file_actions=handed_over
             )
             self._socket = ours.dup()
         self._replies = self._socket.makefile("rb")
+        self._inputs: Frame = []
         self._reply()
 
     def __enter__(self) -> Self:
@@ -41,21 +61,22 @@ class Worker:
         os.waitpid(self._pid, 0)
 
     def outputs(self, case: str) -> list[np.ndarray]:
-        self._send(b"code", b"", case.encode())
+        self._send(b"run once", b"case", case.encode())
         return self._answer()
 
     def compile_for_timing(self, case: str) -> None:
-        self._send(b"compile", b"timer", b"", case.encode())
+        self._send(b"compile", b"case", case.encode())
         self._answer()
+        self._inputs = encode_outputs([array_of(entry) for entry in json.loads(case)["inputs"]])[1:]
 
-    def quickest_run(self, case: str) -> float:
+    def quickest_run(self) -> float:
         """Of those in 30 ms, and at least three, for the case that was compiled last."""
-        self._send(b"again", b"timer", b"", case.encode())
+        self._send(b"time", *self._inputs)
         return float(self._answer()[0].min())
 
-    def peak_bytes(self, case: str) -> int:
+    def peak_bytes(self) -> int:
         """Of the storages, inputs included, while the case that was compiled last runs."""
-        self._send(b"again", b"timer", b"", case.encode())
+        self._send(b"time", *self._inputs)
         peak = 0
         while not select.select([self._socket], [], [], 0.002)[0]:
             peak = max(peak, self._storage_bytes())
@@ -82,11 +103,7 @@ class Worker:
 
     def _answer(self) -> list[np.ndarray]:
         reply = self._reply()
-        while reply[0] == b"decision":
-            del reply[:FIELDS_PER_DECISION]
+        fields = fields_of(reply)
         if reply[0] != b"ok":
-            raise SystemExit(b": ".join(reply).decode())
-        return [
-            np.frombuffer(data, numpy_dtype(dtype.decode())).reshape(np.frombuffer(dims, "<i8"))
-            for dtype, dims, data in zip(reply[1::3], reply[2::3], reply[3::3], strict=True)
-        ]
+            raise SystemExit(b": ".join([reply[0], *fields[b"text"]]).decode())
+        return tensors_in(fields)

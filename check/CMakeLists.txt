@@ -1,1 +1,1 @@
-tgauge_library(check PUBLIC tgauge_reference tgauge_backends)
+tgauge_library(check PUBLIC tgauge_reference tgauge_targets)

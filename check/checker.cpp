@@ -8,6 +8,7 @@
 #include "ir/case/forms.h"
 #include "ir/onnx/declarations.h"
 #include "reference/undefined.h"
+#include "targets/table.h"
 
 namespace tgauge {
 
@@ -20,17 +21,17 @@ std::chrono::milliseconds with_margin(std::chrono::duration<double> taken) {
 }  // namespace
 
 Checker::Checker(const CheckerOptions& options)
-    : Checker(make_target(options.target), options.contract) {
+    : Checker(make_compiler(options.target), options.contract) {
   if (options.baseline.empty()) return;
   TargetOptions baseline = options.target;
   baseline.name = options.baseline;
   baseline.fault.clear();
-  baseline_ = make_target(baseline);
+  baseline_ = make_compiler(baseline);
 }
 
 const Contract& Checker::contract_for(const Case& subject) const {
   if (contract_) return *contract_;
-  return subject.contract ? *subject.contract : target_->default_contract();
+  return subject.contract ? *subject.contract : capabilities().default_contract;
 }
 
 Outcome Checker::check(const Case& subject, CheckRequest request) {
@@ -54,11 +55,10 @@ Outcome Checker::judge(const Case& subject, const Expectations& expected,
   const Contract& contract = contract_for(subject);
   const bool is_partial = request.only != nullptr;
   const auto start = std::chrono::steady_clock::now();
-  RunResult result = [&] {
-    if (is_partial) return target_->run_only(subject, contract, *request.only);
-    return request.is_compiled ? target_->run_compiled(subject, contract)
-                               : target_->run(subject, contract);
-  }();
+  const CompileOptions options{contract, request.only, request.time_limit};
+  auto [result, decisions] = request.executable != nullptr
+                                 ? RunOutput{request.executable->run(subject.first_run())}
+                                 : compiler_->run_once(subject, options);
   const auto* failure = std::get_if<RunFailure>(&result);
   const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
   time_in_target_ += taken;
@@ -76,10 +76,10 @@ Outcome Checker::judge(const Case& subject, const Expectations& expected,
     }
   }
   if (is_finding(outcome.verdict) && !is_partial)
-    outcome = controlled(subject, expected, std::move(outcome));
+    outcome = controlled(subject, expected, options, std::move(outcome));
   if (outcome.wrong && request.confirm)
     outcome = confirm(graph, contract, std::get<Answer>(result), std::move(outcome));
-  outcome.decisions = target_->decisions();
+  outcome.decisions = std::move(decisions);
   if (outcome.verdict != Verdict::Pass && outcome.verdict != Verdict::Undecided) return outcome;
 
   const Answer& answer = std::get<Answer>(result);
@@ -90,7 +90,7 @@ Outcome Checker::judge(const Case& subject, const Expectations& expected,
   }
   if (baseline_ == nullptr || !request.ask_baseline || outcome.decided_elements == outcome.elements)
     return outcome;
-  const RunResult other = baseline_->run(subject, contract);
+  const RunResult other = baseline_->run_once(subject, {contract}).result;
   if (const auto* stopped = std::get_if<RunFailure>(&other)) {
     outcome.baseline_failure = fmt::format("{}: {}", to_string(stopped->verdict), stopped->message);
   } else if (auto problem = wrong_types(graph, std::get<Answer>(other))) {
@@ -103,8 +103,9 @@ Outcome Checker::judge(const Case& subject, const Expectations& expected,
   return outcome;
 }
 
-Outcome Checker::controlled(const Case& subject, const Expectations& expected, Outcome failure) {
-  const std::optional<RunResult> control = target_->run_control(subject);
+Outcome Checker::controlled(const Case& subject, const Expectations& expected,
+                            const CompileOptions& options, Outcome failure) {
+  const std::optional<RunResult> control = compiler_->run_control(subject, options);
   if (!control) return failure;
   const auto* stopped = std::get_if<RunFailure>(&*control);
   const Outcome eager = stopped != nullptr

@@ -5,7 +5,8 @@
 
 #include "ir/case/verdict.h"
 #include "reference/reference.h"
-#include "targets/target.h"
+#include "targets/compiler.h"
+#include "targets/options.h"
 
 namespace tgauge {
 
@@ -26,20 +27,24 @@ struct CheckRequest {
   /// only one that is reported needs it.
   bool confirm = true;
   bool ask_baseline = true;
-  /// The target has just compiled the case, perhaps with other inputs.
-  bool is_compiled = false;
+  /// Runs this, which was compiled from the same program, and doesn't compile again.
+  Executable* executable = nullptr;
   /// Run with just these of the target's optional parts.
   const Parts* only = nullptr;
+  /// Shortens the target's own time limit.
+  std::optional<std::chrono::milliseconds> time_limit;
 };
 
 /// Checks cases against one target, each in one piece. One object serves one thread.
 class Checker {
  public:
   explicit Checker(const CheckerOptions& options);
-  explicit Checker(std::unique_ptr<Target> target, std::optional<Contract> contract = std::nullopt)
-      : target_(std::move(target)), contract_(std::move(contract)) {}
+  explicit Checker(std::unique_ptr<Compiler> compiler,
+                   std::optional<Contract> contract = std::nullopt)
+      : compiler_(std::move(compiler)), contract_(std::move(contract)) {}
 
-  Target& target() { return *target_; }
+  Compiler& compiler() { return *compiler_; }
+  const Capabilities& capabilities() const { return compiler_->capabilities(); }
   const Contract& contract_for(const Case& subject) const;
 
   Outcome check(const Case& subject, CheckRequest request = {});
@@ -55,10 +60,11 @@ class Checker {
  private:
   Outcome judge(const Case& subject, const Expectations& expected, const CheckRequest& request);
   /// `failure`, unless the target's control run fails as well.
-  Outcome controlled(const Case& subject, const Expectations& expected, Outcome failure);
+  Outcome controlled(const Case& subject, const Expectations& expected,
+                     const CompileOptions& options, Outcome failure);
 
-  std::unique_ptr<Target> target_;
-  std::unique_ptr<Target> baseline_;
+  std::unique_ptr<Compiler> compiler_;
+  std::unique_ptr<Compiler> baseline_;
   std::optional<Contract> contract_;
   /// Of the runs that gave an answer. It fades, since first runs are slow.
   std::chrono::duration<double> slowest_ = std::chrono::seconds(2);

@@ -15,14 +15,13 @@ constexpr int kFlakyTries = 12;
 Outcome screen(Checker& checker, const Case& subject, const Expectations& expected,
                const Outcome& sought, const Parts* only = nullptr) {
   // Waiting out every hang would make a reduction take hours. The last check gets the full time.
-  checker.target().hurry(sought.verdict == Verdict::Timeout ? checker.patience()
-                                                            : checker.utmost_patience());
-  Outcome outcome = checker.check(subject, {.expected = &expected,
-                                            .confirm = false,
-                                            .ask_baseline = sought.verdict == Verdict::Divergent,
-                                            .only = only});
-  checker.target().hurry(std::nullopt);
-  return outcome;
+  const std::chrono::milliseconds patience =
+      sought.verdict == Verdict::Timeout ? checker.patience() : checker.utmost_patience();
+  return checker.check(subject, {.expected = &expected,
+                                 .confirm = false,
+                                 .ask_baseline = sought.verdict == Verdict::Divergent,
+                                 .only = only,
+                                 .time_limit = patience});
 }
 
 /// Asks whether one failure of one case is there with fewer parts of the compiler.
@@ -90,21 +89,22 @@ bool has_blame(Checker& checker, const Blame& blame, const Case& candidate,
   const Experiment experiment(checker, candidate, expected, outcome);
   if (blame.parts.empty()) return experiment.fails_with({});
   // A case that asks for just those parts has failed with them already.
-  return !experiment.fails_with({}) && (checker.target().optional_parts(candidate) == blame.parts ||
-                                        experiment.fails_with(blame.parts));
+  return !experiment.fails_with({}) &&
+         (checker.compiler().optional_parts(candidate) == blame.parts ||
+          experiment.fails_with(blame.parts));
 }
 
 }  // namespace
 
 Failure study(Checker& checker, const Case& subject, const Expectations& expected,
               Outcome outcome) {
-  const Target& target = checker.target();
+  const Compiler& compiler = checker.compiler();
   Failure failure{std::move(outcome)};
-  if (!target.culprit({}).empty() && failure.outcome.verdict != Verdict::Divergent) {
+  if (!compiler.culprit({}).empty() && failure.outcome.verdict != Verdict::Divergent) {
     const Experiment experiment(checker, subject, expected, failure.outcome);
     if (const std::optional<Parts> needed =
-            experiment.needed_among(target.optional_parts(subject))) {
-      failure.blame = {*needed, target.culprit(*needed)};
+            experiment.needed_among(compiler.optional_parts(subject))) {
+      failure.blame = {*needed, compiler.culprit(*needed)};
       return failure;
     }
   }

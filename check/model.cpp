@@ -114,7 +114,7 @@ bool is_defined_before_opaque_nodes(const Graph& graph, const Contract& contract
 }  // namespace
 
 Outcome check_model(Checker& checker, const Case& subject, const ModelRequest& request) {
-  const bool has_windows = may_need_windows(subject.graph) && checker.target().compiles();
+  const bool has_windows = may_need_windows(subject.graph) && checker.capabilities().compiles;
   try {
     Outcome whole = check_whole(checker, subject, request, has_windows);
     const bool is_open = whole.verdict == Verdict::Undecided ||

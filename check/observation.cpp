@@ -4,6 +4,7 @@
 #include "ir/graph/builder.h"
 #include "ir/onnx/declarations.h"
 #include "targets/run_error.h"
+#include "targets/table.h"
 
 namespace tgauge {
 namespace {
@@ -13,7 +14,7 @@ std::string no_values(const RunFailure& failure) {
                      failure.message.substr(0, failure.message.find('\n')));
 }
 
-std::vector<Tensor> run_model(Target& target, const std::string& model,
+std::vector<Tensor> run_model(Compiler& compiler, const std::string& model,
                               const std::vector<NamedTensor>& inputs, int outputs) {
   // The target takes the model from its bytes, so the graph only has to match them at its ends.
   Builder builder;
@@ -21,7 +22,7 @@ std::vector<Tensor> run_model(Target& target, const std::string& model,
   const ValueId placeholder = builder.constant(Tensor::scalar(DType::F32, 0));
   const Case probe{.graph = std::move(builder).finish(ValueIds(outputs, placeholder)),
                    .onnx_source = std::make_shared<const std::string>(model)};
-  RunResult result = target.run(probe, target.default_contract());
+  RunResult result = compiler.answer(probe);
   if (const auto* failure = std::get_if<RunFailure>(&result)) {
     if (is_finding(failure->verdict)) throw RunError(failure->verdict, failure->message);
     throw UnsupportedError(no_values(*failure));
@@ -60,9 +61,9 @@ void run_whole(const fs::path& path, const Observer& target,
 
 std::vector<Tensor> observe_on_onnxruntime(const std::string& model,
                                            const std::vector<NamedTensor>& inputs, int outputs) {
-  std::unique_ptr<Target> runtime;
+  std::unique_ptr<Compiler> runtime;
   try {
-    runtime = make_target({.name = "onnxruntime:none"});
+    runtime = make_compiler({.name = "onnxruntime:none"});
   } catch (const InputError&) {
     unsupported(
         "no compiler gave values to go on from; `./dev peers onnxruntime` or `pip install "
@@ -71,11 +72,10 @@ std::vector<Tensor> observe_on_onnxruntime(const std::string& model,
   return run_model(*runtime, model, inputs, outputs);
 }
 
-Observer observer_on(Target& target) {
-  if (!target.reads_onnx()) return nullptr;
-  return [&target](const std::string& model, const std::vector<NamedTensor>& inputs, int outputs) {
-    return run_model(target, model, inputs, outputs);
-  };
+Observer observer_on(Compiler& compiler) {
+  if (!compiler.capabilities().reads_onnx) return nullptr;
+  return [&compiler](const std::string& model, const std::vector<NamedTensor>& inputs,
+                     int outputs) { return run_model(compiler, model, inputs, outputs); };
 }
 
 Imported import_observing(const fs::path& model, const Observer& target,

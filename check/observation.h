@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "ir/onnx/import.h"
-#include "targets/target.h"
+#include "targets/compiler.h"
 
 /// Learning from a compiler what the ops that we lack give, without blaming its faults on the
 /// model.
@@ -15,7 +15,7 @@ std::vector<Tensor> observe_on_onnxruntime(const std::string& model,
 
 /// Runs models on `target`, which must outlive it, and throws `RunError` for a finding. Null if the
 /// target doesn't read ONNX.
-Observer observer_on(Target& target);
+Observer observer_on(Compiler& compiler);
 
 using ModelImport = std::function<Imported(const Observer&)>;
 

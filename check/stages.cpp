@@ -1,16 +1,13 @@
 #include "check/stages.h"
 
-#include <algorithm>
-
 #include "check/comparison.h"
 #include "ir/base/error.h"
 #include "ir/graph/gradient.h"
-#include "lowering/gradients/backward.h"
 
 namespace tgauge {
 
 Outcome check_stages(Checker& checker, const Case& subject, const PassTerms& terms) {
-  const std::vector<StageParts> stages = checker.target().stages();
+  const std::vector<StageParts>& stages = checker.capabilities().stages;
   invariant(!stages.empty(), "the target has no stages");
   Expectations expected;
   try {
@@ -21,9 +18,8 @@ Outcome check_stages(Checker& checker, const Case& subject, const PassTerms& ter
 
   Outcome outcome;
   std::vector<StageVerdict> verdicts;
-  for (const auto& [stage, parts] : stages) {
-    const bool is_forward_only = gradient_node(subject.graph) != nullptr &&
-                                 std::ranges::count(parts, kDifferentiation.text()) == 0;
+  for (const auto& [stage, parts, lacks_gradients] : stages) {
+    const bool is_forward_only = lacks_gradients && gradient_node(subject.graph) != nullptr;
     outcome = checker.check(
         is_forward_only ? subject.with_graph(forward_part(subject.graph)) : subject,
         {.expected = is_forward_only ? nullptr : &expected, .ask_baseline = false, .only = &parts});

@@ -9,8 +9,10 @@
 #include "cli/commands/commands.h"
 #include "ir/base/error.h"
 #include "judge/admission/referee.h"
+#include "targets/builtin/program.h"
+#include "targets/linked/client.h"
+#include "targets/linked/host.h"
 #include "targets/linked/registry.h"
-#include "targets/worker/serve.h"
 
 namespace tgauge::cli {
 namespace {
@@ -31,8 +33,8 @@ void keep_freed_memory() {
 Exit run(int argc, char** argv, const std::vector<LinkedTarget>& targets) {
   try {
     for (const LinkedTarget& target : targets) link_target(target);
-    if (argc >= 2 && std::string_view(argv[1]) == "worker")
-      return static_cast<Exit>(serve_worker(argc > 2 ? argv[2] : ""));
+    if (argc >= 2 && argv[1] == kLinkedWorkerCommand)
+      return static_cast<Exit>(serve_linked(argc > 2 ? argv[2] : ""));
     keep_freed_memory();
     // A limit on the size of files is then an error like a full disk, and not the end.
     std::signal(SIGXFSZ, SIG_IGN);
@@ -57,6 +59,8 @@ Exit run(int argc, char** argv, const std::vector<LinkedTarget>& targets) {
 }  // namespace
 }  // namespace tgauge::cli
 
-int tgauge::run_command_line(int argc, char** argv, const std::vector<LinkedTarget>& targets) {
+int tgauge::run_command_line(int argc, char** argv, const std::vector<LinkedTarget>& targets,
+                             const char* program_folder) {
+  builtin::set_installation_folder(program_folder);
   return static_cast<int>(cli::run(argc, argv, targets));
 }

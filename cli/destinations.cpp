@@ -1,6 +1,6 @@
 #include "cli/destinations.h"
 
-#include "fuzz/guided/choice_file.h"
+#include "fuzz/choice_file.h"
 #include "ir/base/error.h"
 #include "ir/output/data_files.h"
 

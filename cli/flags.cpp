@@ -6,7 +6,6 @@
 
 #include "ir/json/contract_json.h"
 #include "ir/json/profile_json.h"
-#include "targets/target_flags.h"
 
 namespace tgauge::cli {
 namespace {
@@ -57,7 +56,6 @@ void TargetFlags::define_all_but_target(Parser& parser) {
 }
 
 CheckerOptions TargetFlags::options() const {
-  refuse_idle_fault(target, fault);
   CheckerOptions options{{.name = target, .fault = fault}, baseline, contract.given()};
   if (!timeout.empty()) options.target.timeout = parse_duration("--timeout", timeout);
   if (!memory.empty()) options.target.memory_bytes = parse_bytes("--memory", memory);
@@ -79,7 +77,6 @@ std::vector<Subject> TargetFlags::subjects(const std::vector<std::string>& names
             "generated cases have no recorded outputs; choose another --target");
     require(std::ranges::count(names, name) == 1, "--target {} is given twice; drop one",
             in_quotes(name));
-    refuse_idle_fault(name, fault);
     all.emplace_back(subject()).target = name;
   }
   return all;

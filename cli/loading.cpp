@@ -5,8 +5,8 @@
 #include <sstream>
 
 #include "check/judged_share.h"
+#include "fuzz/choice_file.h"
 #include "fuzz/generator/inputs.h"
-#include "fuzz/guided/choice_file.h"
 #include "ir/base/error.h"
 #include "ir/graph/gradient.h"
 #include "ir/json/case_json.h"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <fstream>
 
-#include "fuzz/guided/choice_file.h"
+#include "fuzz/choice_file.h"
 #include "ir/base/error.h"
 #include "ir/base/text.h"
 #include "ir/onnx/import.h"

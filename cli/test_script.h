@@ -1,7 +1,9 @@
 #pragma once
 
+#include "ir/base/files.h"
+#include "ir/case/case.h"
 #include "reference/reference.h"
-#include "targets/target.h"
+#include "targets/options.h"
 
 namespace tgauge::cli {
 

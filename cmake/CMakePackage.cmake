@@ -3,7 +3,7 @@ include(CMakePackageConfigHelpers)
 
 # A header joins this list only on purpose, since other projects then build on it.
 set(public_headers
-    targets/linked/linked_target.h targets/target.h cli/command_line.h
+    targets/linked/target.h targets/results.h cli/command_line.h
     ir/base/dtype.h ir/base/files.h ir/base/shape.h ir/base/tensor.h ir/base/text.h
     ir/case/case.h ir/case/contract.h ir/case/schedule.h ir/case/verdict.h
     ir/graph/graph.h ir/onnx/export.h ir/ops/op.h)
@@ -55,7 +55,7 @@ set(staged_config ${PROJECT_BINARY_DIR}/to-install/cmake)
 set(config_folder ${CMAKE_INSTALL_LIBDIR}/cmake/Tensorgauge)
 configure_package_config_file(cmake/TensorgaugeConfig.cmake.in ${staged_config}/TensorgaugeConfig.cmake
                               INSTALL_DESTINATION ${config_folder}
-                              PATH_VARS archive_folder CMAKE_INSTALL_INCLUDEDIR)
+                              PATH_VARS archive_folder CMAKE_INSTALL_BINDIR CMAKE_INSTALL_INCLUDEDIR)
 write_basic_package_version_file(${staged_config}/TensorgaugeConfigVersion.cmake
                                  COMPATIBILITY AnyNewerVersion)
 

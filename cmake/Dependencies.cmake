@@ -1,7 +1,6 @@
 find_package(Boost 1.81 REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
-find_package(LLVM 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22)
 find_package(nlohmann_json 3.11 REQUIRED)
 find_package(Protobuf REQUIRED)
 find_package(SQLite3 REQUIRED)
@@ -11,8 +10,14 @@ find_package(Threads REQUIRED)
 find_library(MPFR_LIBRARY mpfr REQUIRED)
 find_library(GMP_LIBRARY gmp REQUIRED)
 find_library(ONNX_PROTO_LIBRARY onnx_proto REQUIRED)
-find_library(ISL_LIBRARY isl REQUIRED)
+find_library(DIGEST_LIBRARY md REQUIRED)
 find_library(ZIP_LIBRARY zip REQUIRED)
+
+if(NOT TGAUGE_BUILTIN)
+  return()
+endif()
+find_package(LLVM 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22)
+find_library(ISL_LIBRARY isl REQUIRED)
 
 # Debian's llvm-22-dev holds only a link to the library. Through that link, the program would get a
 # search path into the development package, and dpkg-shlibdeps would at times miss libllvm22.

@@ -2,9 +2,13 @@
 include(GNUInstallDirs)
 set(CMAKE_INSTALL_DOCDIR ${CMAKE_INSTALL_DATADIR}/doc/tensorgauge)
 
-# LLVM may lie outside the loader's path.
-set_target_properties(tgauge PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
-install(TARGETS tgauge)
+set(programs tgauge)
+if(TGAUGE_BUILTIN)
+  list(APPEND programs tgauge-builtin)
+endif()
+# A library, such as LLVM, may lie outside the loader's path.
+set_target_properties(${programs} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+install(TARGETS ${programs})
 
 # The launcher finds the driver by a relative path, so an installation may be moved.
 function(write_launcher output program_folder driver_folder)

@@ -11,7 +11,6 @@
 #include "fuzz/support/features.h"
 #include "fuzz/support/support.h"
 #include "ir/json/case_json.h"
-#include "targets/identity.h"
 
 namespace tgauge {
 namespace {
@@ -81,7 +80,7 @@ class Campaign {
     guard([&] { checkpoint(true); });
     if (error_) std::rethrow_exception(error_);
     for (size_t i = 0; i < options_.targets.size(); ++i) {
-      remember_passes(jobs_.front()[i].target(), options_.targets[i].subject.target,
+      remember_passes(jobs_.front()[i].compiler(), options_.targets[i].subject.target,
                       progress_->passes_on(i));
     }
     return summary();
@@ -164,7 +163,7 @@ class Campaign {
     Checker& checker = jobs_.front()[position];
     const Subject& subject = options_.targets[position].subject;
     policy.contract = checker.contract_for({});
-    check_features(checker.target(), subject.target, policy);
+    check_features(checker.compiler(), subject.target, policy);
     KnownFindings known;
     const auto has_time = [&] { return !has_spent(0.25); };
     if (!options_.known.empty()) {
@@ -185,12 +184,12 @@ class Campaign {
     std::ranges::move(known.fixed, std::back_inserter(summary.fixed));
 
     Support support = learn_support(
-        checker.target(), {subject.target, policy.profile,
-                           [&](int64_t probes) { return !may_learn(probes); }, events_.learning});
+        checker.compiler(), {subject.target, policy.profile,
+                             [&](int64_t probes) { return !may_learn(probes); }, events_.learning});
     policy.profile = without_gaps(policy.profile, support.gaps);
-    const std::optional<std::string> identity = identity_of(checker.target());
+    const std::optional<std::string> identity = checker.capabilities().identity();
     summary.targets.push_back({{.subject = subject,
-                                .version = checker.target().version(),
+                                .version = checker.capabilities().version,
                                 .contract = policy.contract.name,
                                 .identity = identity ? fingerprint(*identity) : ""},
                                std::move(support.shortcomings)});
@@ -301,7 +300,7 @@ class Campaign {
       for (size_t i = 0; i < checkers.size(); ++i) {
         const Policy& policy = lineup_->policy_of(i);
         const Defendant target{checkers[i], options_.targets[i].subject, policy.profile, known_[i]};
-        subject = round.case_for(target.checker.target(), target.subject.target, policy);
+        subject = round.case_for(target.checker.compiler(), target.subject.target, policy);
         if (!options_.case_folder.empty()) save_case(*subject, i);
         result.attempts.push_back(attempt(target, *subject, round, watch, result.time));
       }

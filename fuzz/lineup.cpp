@@ -53,13 +53,15 @@ Round::Round(const Lineup& lineup, uint64_t seed, uint64_t index) {
   expected_.emplace_back(policy.contract, std::move(generated.expected));
 }
 
-Case Round::case_for(const Target& target, const std::string& name, const Policy& policy) const {
+Case Round::case_for(const Compiler& compiler, const std::string& name,
+                     const Policy& policy) const {
   Case subject = subject_;
   subject.contract = policy.contract;
   Origin& origin = *subject.origin;
   origin.target = name;
-  target.draw_schedule(subject.schedule, Random(origin.seed).next() ^ origin.index);
-  if (const auto processor = target.takes_steps()) propose_steps(subject, policy, *processor);
+  compiler.draw_schedule(subject.schedule, Random(origin.seed).next() ^ origin.index);
+  if (const auto processor = compiler.capabilities().takes_steps)
+    propose_steps(subject, policy, *processor);
   return subject;
 }
 

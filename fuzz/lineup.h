@@ -36,7 +36,7 @@ class Round {
   Round(const Lineup& lineup, uint64_t seed, uint64_t index);
 
   /// With the policy's contract, and a schedule for this target.
-  Case case_for(const Target& target, const std::string& name, const Policy& policy) const;
+  Case case_for(const Compiler& compiler, const std::string& name, const Policy& policy) const;
   /// Throws `Undefined` if a contract that it wasn't generated under leaves it without a result.
   const Expectations& expected(const Contract& contract);
   int64_t reference_runs() const { return std::ssize(expected_); }

@@ -1,21 +1,23 @@
 #include "judge/digest.h"
 
-#include <llvm/ADT/StringRef.h>
-#include <llvm/Support/SHA256.h>
+#include <sha2.h>
 
-#include "ir/base/text.h"
+#include <array>
 
 namespace tgauge::judge {
 
 std::string digest(const std::vector<std::string>& parts) {
-  llvm::SHA256 hash;
+  SHA2_CTX hash;
+  SHA256Init(&hash);
+  const auto add = [&](const std::string& bytes) {
+    SHA256Update(&hash, reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size());
+  };
   for (const std::string& part : parts) {
-    const std::string length = std::to_string(part.size()) + ":";
-    hash.update(llvm::StringRef(length));
-    hash.update(llvm::StringRef(part));
+    add(std::to_string(part.size()) + ":");
+    add(part);
   }
-  const auto bytes = hash.final();
-  return to_hex(std::string(bytes.begin(), bytes.end()));
+  std::array<char, SHA256_DIGEST_STRING_LENGTH> digits{};
+  return SHA256End(&hash, digits.data());
 }
 
 uint64_t seed_from(const std::vector<std::string>& parts) {

@@ -5,9 +5,11 @@
 #include <string>
 #include <vector>
 
+#include "ir/base/files.h"
+#include "ir/case/case.h"
 #include "ir/case/profile.h"
 #include "ir/json/document.h"
-#include "targets/target.h"
+#include "targets/options.h"
 
 /// A contest's rules. docs/judging.md describes the file, and these are its defaults.
 namespace tgauge::judge {

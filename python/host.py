@@ -1,7 +1,7 @@
 """Serves one adapter as a Tensorgauge worker: host.py ADAPTER.py [OPTIONS].
 
 It needs nothing but numpy, and ml_dtypes for bf16. docs/targets.md describes adapters, and
-docs/pipeline.md the frames.
+docs/pipeline.md the messages.
 """
 
 import gc
@@ -13,6 +13,7 @@ import socket
 import struct
 import sys
 import traceback
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
@@ -26,13 +27,14 @@ import numpy as np
 from tgauge_stamp import Stamp
 
 Frame = list[bytes]
+Fields = dict[bytes, list[bytes]]
 Inputs = dict[str, np.ndarray]
-Compile = Callable[[bytes], Callable[[Inputs], Any]]
+Executable = Callable[[Inputs], Any]
+Compile = Callable[[bytes], Executable]
 
 WORKER_SOCKET = 3
-MAGIC = b"TGW1"
+MAGIC = b"TGW2"
 LENGTH = struct.Struct("<Q")
-FIELDS_PER_INPUT = 4
 
 
 def read_frame(stream: BinaryIO) -> Frame | None:
@@ -63,17 +65,27 @@ def numpy_dtype(name: str) -> np.dtype:
         raise NotImplementedError("bf16 needs the package ml_dtypes") from None
 
 
-def decode_inputs(fields: Frame) -> Inputs:
-    inputs = {}
-    for start in range(0, len(fields), FIELDS_PER_INPUT):
-        name, dtype, shape, data = fields[start : start + FIELDS_PER_INPUT]
-        array = np.frombuffer(bytearray(data), numpy_dtype(dtype.decode()))
-        inputs[name.decode(errors="replace")] = array.reshape(np.frombuffer(shape, "<i8").tolist())
-    return inputs
+def fields_of(message: Frame) -> Fields:
+    """The values of each key. They follow the message's kind."""
+    fields: Fields = defaultdict(list)
+    for key, value in zip(message[1::2], message[2::2], strict=True):
+        fields[key].append(value)
+    return fields
+
+
+def tensors_in(fields: Fields) -> list[np.ndarray]:
+    return [
+        np.frombuffer(bytearray(data), numpy_dtype(dtype.decode())).reshape(
+            np.frombuffer(dims, "<i8").tolist()
+        )
+        for dtype, dims, data in zip(
+            fields[b"dtype"], fields[b"dims"], fields[b"bytes"], strict=True
+        )
+    ]
 
 
 def failure(verdict: str, message: str) -> Frame:
-    return [verdict.encode(), message.strip().encode(errors="replace")]
+    return [verdict.encode(), b"text", message.strip().encode(errors="replace")]
 
 
 @cache
@@ -91,35 +103,10 @@ def encode_outputs(outputs: object) -> Frame:
         dtype = array.dtype.newbyteorder("=")
         if name_of(dtype) != "bfloat16" and (dtype.kind not in "biuf" or dtype.itemsize > 8):
             return failure("mismatch", f"output {position} has the dtype {dtype.name}")
-        shape = np.array(array.shape, "<i8")
-        fields += [
-            name_of(dtype).encode(),
-            shape.tobytes(),
-            array.astype(dtype, copy=False).tobytes(),
-        ]
+        fields += [b"dtype", name_of(dtype).encode()]
+        fields += [b"dims", np.array(array.shape, "<i8").tobytes()]
+        fields += [b"bytes", array.astype(dtype, copy=False).tobytes()]
     return fields
-
-
-def answer(compile_model: Compile, model: bytes, input_fields: Frame) -> Frame:
-    verdict = "compile-error"
-    try:
-        inputs = decode_inputs(input_fields)
-        run = compile_model(model)
-        verdict = "crash"
-        reply = encode_outputs(run(dict(inputs)))
-    except NotImplementedError as error:
-        return failure("unsupported", str(error) or "the adapter doesn't support this case")
-    except Exception as error:
-        if getattr(error, "is_compile_error", False):
-            verdict = "compile-error"
-        place = traceback.extract_tb(error.__traceback__)[-1]
-        return failure(
-            verdict, f"{type(error).__name__}: {error}\nat {place.filename}:{place.lineno}"
-        )
-    for (name, array), sent in zip(inputs.items(), input_fields[3::FIELDS_PER_INPUT], strict=False):
-        if array.tobytes() != sent:
-            return failure("memory-error", f"the compiler changed its input {name!r}")
-    return reply
 
 
 def load(path: Path) -> ModuleType:
@@ -141,43 +128,67 @@ def compiler_of(adapter: ModuleType) -> Compile:
     return lambda model: lambda inputs: adapter.run(model, inputs)
 
 
-def verbs_of(adapter: ModuleType) -> dict[bytes, Compile]:
-    """What a request may ask for, each in the form of a compiler."""
-    compiler = compiler_of(adapter)
+class AdapterHost:
+    """Answers requests with an adapter, and holds what it compiled last."""
 
-    def probe(model: bytes) -> Callable[[Inputs], Any]:
-        adapter.probe(model)
-        return lambda inputs: []
+    def __init__(self, adapter: ModuleType) -> None:
+        self.adapter = adapter
+        self.compiler = compiler_of(adapter)
+        self.held: Executable | None = None
+        self.input_names: list[str] = []
 
-    kept: dict[bytes, Callable[[Inputs], Any]] = {}
+    def reply_to(self, request: Frame) -> Frame:
+        verb, fields = request[0], fields_of(request)
+        if verb == b"run" and self.held is None:
+            return [b"nothing"]
+        verdict = "compile-error"
+        try:
+            arrays = tensors_in(fields)
+            executable = self.executable_for(verb, fields)
+            if verb == b"compile":
+                self.held = executable
+                return [b"ok"]
+            verdict = "crash"
+            inputs = dict(zip(self.input_names, arrays, strict=True))
+            reply = encode_outputs(executable(inputs))
+        except NotImplementedError as error:
+            return failure("unsupported", str(error) or "the adapter doesn't support this case")
+        except Exception as error:
+            if getattr(error, "is_compile_error", False):
+                verdict = "compile-error"
+            place = traceback.extract_tb(error.__traceback__)[-1]
+            return failure(
+                verdict, f"{type(error).__name__}: {error}\nat {place.filename}:{place.lineno}"
+            )
+        for name, array, sent in zip(self.input_names, arrays, fields[b"bytes"], strict=True):
+            if array.tobytes() != sent:
+                return failure("memory-error", f"the compiler changed its input {name!r}")
+        return reply
 
-    def keep(model: bytes) -> Callable[[Inputs], Any]:
-        kept.clear()
-        kept[model] = compiler(model)
-        return lambda inputs: []
-
-    return {
-        b"run": compiler,
-        b"compile": keep,
-        b"again": lambda model: kept[model] if model in kept else compiler(model),
-        b"probe": probe if hasattr(adapter, "probe") else compiler,
-        b"control": lambda model: adapter.eager(model),
-    }
-
-
-def with_only(adapter: ModuleType, verb: bytes) -> Compile:
-    kept = verb.decode().split("\n")[1:]
-    return lambda model: adapter.compile_only(model, kept)
+    def executable_for(self, verb: bytes, fields: Fields) -> Executable:
+        if self.held is not None and verb == b"run":
+            return self.held
+        self.held = None
+        self.input_names = [name.decode(errors="replace") for name in fields[b"input"]]
+        model = fields[b"model"][0]
+        if verb == b"supports" and hasattr(self.adapter, "probe"):
+            self.adapter.probe(model)
+            return lambda inputs: []
+        if verb == b"run control":
+            return cast(Executable, self.adapter.eager(model))
+        if b"only" in fields:
+            kept = [part.decode() for part in fields[b"part"]]
+            return cast(Executable, self.adapter.compile_only(model, kept))
+        return self.compiler(model)
 
 
 def serve(
     adapter: ModuleType, channel: socket.socket, is_busy: mmap.mmap, stamp: Stamp | None
 ) -> None:
-    verbs, requests = verbs_of(adapter), channel.makefile("rb")
+    host, requests = AdapterHost(adapter), channel.makefile("rb")
     while request := read_frame(requests):
-        verb, model, *input_fields = request
         is_busy[0] = True
-        reply = answer(verbs.get(verb) or with_only(adapter, verb), model, input_fields)
+        reply = host.reply_to(request)
         if stamp:
             stamp.after_request()
         is_busy[0] = False
@@ -196,7 +207,7 @@ def serve_in_children(
         ending = f"exited with status {status}"
         if status < 0:
             ending = f"was killed by {signal.Signals(-status).name} ({signal.strsignal(-status)})"
-        channel.sendall(encode_frame([b"died", ending.encode()]))
+        channel.sendall(encode_frame([b"died", b"text", ending.encode()]))
     serve(adapter, channel, is_busy, stamp)
 
 
@@ -213,7 +224,9 @@ def main(path: str, options: str = "") -> None:
     version = getattr(adapter, "VERSION", "")
     # Without a version, nothing that was stored about the compiler is used again.
     stamp = Stamp(adapter, options) if version != "" else None
-    greeting = [version, stamp.text if stamp else "", *parts]
+    greeting = ["ready", "version", version, "revision", stamp.text if stamp else ""]
+    for part in parts:
+        greeting += ["part", part]
     channel.sendall(encode_frame([str(field).encode() for field in greeting]))
     gc.freeze()  # What the imports made needn't be searched for garbage again and again.
     is_busy = mmap.mmap(-1, 1)

@@ -1,4 +1,4 @@
-tgauge_library(targets PUBLIC tgauge_ir PRIVATE tgauge_backends Threads::Threads nlohmann_json::nlohmann_json)
+tgauge_library(targets PUBLIC tgauge_ir PRIVATE Threads::Threads nlohmann_json::nlohmann_json)
 
 file(GLOB_RECURSE python_sources RELATIVE ${PROJECT_SOURCE_DIR}/python CONFIGURE_DEPENDS
      ${PROJECT_SOURCE_DIR}/python/*.py)

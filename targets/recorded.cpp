@@ -5,24 +5,27 @@
 namespace tgauge {
 namespace {
 
-class RecordedTarget final : public Target {
+class Recorded final : public OneStepCompiler {
  public:
-  RunResult run(const Case& subject, const Contract&) override {
-    require(
-        subject.recorded.has_value(),
-        "the case has no recorded outputs; give them with --outputs FILE.npz, or choose another "
-        "--target");
-    return *subject.recorded;
+  Recorded() {
+    declare({.default_contract = contract_named("portable"),
+             .version = std::string(product_version()),
+             .compiles = false});
   }
 
-  bool compiles() const override { return false; }
-  const Contract& default_contract() const override { return contract_named("portable"); }
+  RunOutput run_once(const Case& test_case, const CompileOptions& /*options*/) override {
+    require(
+        test_case.recorded.has_value(),
+        "the case has no recorded outputs; give them with --outputs FILE.npz, or choose another "
+        "--target");
+    return {*test_case.recorded};
+  }
 };
 
 }  // namespace
 
-std::unique_ptr<Target> make_recorded_target(const TargetOptions&) {
-  return std::make_unique<RecordedTarget>();
+std::unique_ptr<Compiler> make_recorded(const TargetOptions& /*options*/) {
+  return std::make_unique<Recorded>();
 }
 
 }  // namespace tgauge

@@ -1,10 +1,11 @@
 #pragma once
 
-#include "targets/target.h"
+#include "targets/compiler.h"
+#include "targets/options.h"
 
 namespace tgauge {
 
-/// Runs nothing: its answer is the outputs stored with the case.
-std::unique_ptr<Target> make_recorded_target(const TargetOptions& options);
+/// Runs nothing: its answer is the outputs stored with the run.
+std::unique_ptr<Compiler> make_recorded(const TargetOptions& options);
 
 }  // namespace tgauge

@@ -3,7 +3,7 @@
 #include <stdexcept>
 #include <string>
 
-#include "targets/target.h"
+#include "targets/results.h"
 
 namespace tgauge {
 

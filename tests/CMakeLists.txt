@@ -1,6 +1,6 @@
 find_package(Catch2 REQUIRED)
 
-add_library(tgauge_test_main STATIC support/main.cpp)
+add_library(tgauge_test_main STATIC support/main.cpp support/run_tests.cpp)
 target_link_libraries(tgauge_test_main PUBLIC Catch2::Catch2)
 
 # Makes one test program of tests/NAME, which tests the library of that name.
@@ -11,8 +11,7 @@ function(tgauge_tests name)
   target_compile_options(${name}_tests PRIVATE -O0)  # They compile in half the time.
   target_compile_definitions(${name}_tests PRIVATE CATCH_CONFIG_FAST_COMPILE)
   add_test(NAME ${name} COMMAND ${name}_tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-  # Built-in targets run in a `tgauge` process.
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT TGAUGE=${PROJECT_BINARY_DIR}/tgauge)
+  add_dependencies(${name}_tests tgauge-builtin)
 endfunction()
 
 tgauge_tests(ir)
@@ -20,14 +19,10 @@ tgauge_tests(lowering)
 tgauge_tests(check)
 tgauge_tests(corpus)
 tgauge_tests(reports)
-tgauge_tests(fuzz)
-
-tgauge_tests(backends tgauge_lowering)
-add_executable(backends_worker backends_worker/main.cpp)
-target_link_libraries(backends_worker PRIVATE tgauge_backends)
-target_compile_definitions(backends_tests PRIVATE BACKENDS_WORKER="$<TARGET_FILE:backends_worker>")
-target_include_directories(backends_tests SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
-add_dependencies(backends_tests backends_worker)
+tgauge_tests(fuzz tgauge_guided)
+tgauge_tests(backends)
+tgauge_tests(targets)
+tgauge_tests(tune)
 
 # These also go into the bundle that runs them on a GPU.
 add_library(tgauge_gpu ALIAS tgauge_check)

@@ -31,4 +31,4 @@ add_test(NAME stand_in COMMAND stand_in_tests)
 
 add_test(NAME gpu_through_driver COMMAND gpu_tests)
 set_tests_properties(gpu_through_driver PROPERTIES ENVIRONMENT
-  "TGAUGE=$<TARGET_FILE:tgauge>;TGAUGE_GPU_TARGET=cuda;TGAUGE_CUDA_DRIVER=$<TARGET_FILE:stand_in_driver>")
+  "TGAUGE_GPU_TARGET=cuda;TGAUGE_CUDA_DRIVER=$<TARGET_FILE:stand_in_driver>")

@@ -11,27 +11,24 @@ USES: dict[str, set[str]] = {
     "reference": {"ir"},
     "lowering": {"ir"},
     "simulator": set(),
-    "targets": {"ir", "lowering", "backends"},
+    "targets": {"ir"},
     "backends": {"ir", "lowering", "simulator", "targets"},
-    "check": {"ir", "reference", "lowering", "targets"},
+    "check": {"ir", "reference", "targets"},
     "corpus": {"ir"},
     "reduce": {"ir", "reference"},
     "reports": {"ir", "reference", "corpus"},
-    "tune": {"ir", "lowering", "backends", "targets", "check"},
-    "fuzz": {
-        "ir",
-        "reference",
-        "lowering",
-        "backends",
-        "targets",
-        "check",
-        "corpus",
-        "reduce",
-        "simulator",
-    },
+    "tune": {"ir", "targets", "check"},
+    "fuzz": {"ir", "reference", "targets", "check", "corpus", "reduce"},
 }
-USES["judge"] = set(USES) - {"reports"}
-USES["cli"] = set(USES)
+# The built-in compiler needs LLVM and isl, and only its own program and libFuzzer's link it.
+BUILTIN = {"lowering", "simulator", "backends"}
+USES["judge"] = set(USES) - BUILTIN - {"reports"}
+USES["cli"] = set(USES) - BUILTIN | {"lowering/stage.h"}
+USES["fuzz/guided"] = USES["fuzz"] | BUILTIN | {"fuzz"}
+
+
+def folder_of(path: Path) -> str:
+    return max((folder for folder in USES if path.is_relative_to(folder)), key=len)
 
 
 def violations(root: Path) -> list[str]:
@@ -40,9 +37,9 @@ def violations(root: Path) -> list[str]:
         + (", ".join(sorted(allowed)) or "itself")
         for folder, allowed in USES.items()
         for path in sorted((root / folder).rglob("*"))
-        if path.suffix in {".cpp", ".h"}
+        if path.suffix in {".cpp", ".h"} and folder_of(path.relative_to(root)) == folder
         for name in direct_includes(path)
-        if name.split("/")[0] not in allowed | {folder} or ".." in name
+        if ".." in name or not any(Path(name).is_relative_to(one) for one in allowed | {folder})
     ]
 
 

@@ -6,12 +6,12 @@
 #include "check/comparison.h"
 #include "ir/base/error.h"
 #include "tune/resizing.h"
-#include "tune/sketch.h"
 
 namespace tgauge {
 namespace {
 
-using namespace tuning;
+using builtin::Knobs;
+using tuning::resized;
 using Clock = std::chrono::steady_clock;
 
 /// A smaller gain is not worth a change, however quiet the machine.
@@ -21,15 +21,16 @@ constexpr int kMostRepeats = 200;
 
 /// Other programs only ever slow a run down, so the quickest of many is the steadiest measure.
 /// Infinite if the runs don't end within the target's timeout.
-double seconds_of(Checker& checker, const Case& subject) {
-  const std::optional<RunResult> result =
-      checker.target().time(subject, checker.contract_for(subject));
-  require(result.has_value(), "this target can't time its code; tune on cpu");
-  if (const auto* failure = std::get_if<RunFailure>(&*result)) {
+double seconds_of(Checker& checker, const Case& test_case) {
+  const Compilation compiled =
+      checker.compiler().compile(test_case, {checker.contract_for(test_case)});
+  const RunResult result =
+      compiled.failure ? *compiled.failure : compiled.executable->time(test_case.first_run());
+  if (const auto* failure = std::get_if<RunFailure>(&result)) {
     if (failure->verdict == Verdict::Timeout) return INFINITY;
     broken("a case that passed failed when it was timed: " + failure->message);
   }
-  return std::ranges::min(std::get<Answer>(*result).front().reals());
+  return std::ranges::min(std::get<Answer>(result).front().reals());
 }
 
 /// Times two cases in turns, so that a busy spell hits both.
@@ -55,15 +56,16 @@ bool is_clear_gain(const Timing& timing) {
 /// Climbs from the sketch's best guess, turning one knob at a time and then several.
 class Tuner {
  public:
-  Tuner(Checker& checker, const Case& subject, const TuneOptions& options)
+  Tuner(Checker& checker, const Case& test_case, const Sketch& sketch, const TuneOptions& options)
       : checker_(checker),
+        sketch_(sketch),
         options_(options),
-        plain_(subject.with_graph(subject.graph)),
+        plain_(test_case.with_graph(test_case.graph)),
         random_(options.seed) {
-    plain_.schedule = subject.schedule;
+    plain_.schedule = test_case.schedule;
     plain_.schedule.steps.clear();
     result_.best = plain_.schedule;
-    if (!subject.schedule.steps.empty()) given_ = subject.schedule;
+    if (!test_case.schedule.steps.empty()) given_ = test_case.schedule;
   }
 
   Tuning run() && {
@@ -82,9 +84,9 @@ class Tuner {
  private:
   bool is_cancelled() const { return options_.cancelled && options_.cancelled(); }
 
-  static Case scheduled(Case subject, Schedule schedule) {
-    subject.schedule = std::move(schedule);
-    return subject;
+  static Case scheduled(Case test_case, Schedule schedule) {
+    test_case.schedule = std::move(schedule);
+    return test_case;
   }
 
   void search() {
@@ -108,7 +110,7 @@ class Tuner {
   }
 
   Schedule schedule_of(Knobs& knobs) const {
-    Schedule schedule = sketch(plain_, checker_.contract_for(plain_), options_.uses_threads, knobs);
+    Schedule schedule = sketch_(knobs);
     schedule.passes = plain_.schedule.passes;
     if (options_.opt_level) schedule.opt_level = options_.opt_level;
     return schedule;
@@ -166,6 +168,7 @@ class Tuner {
   }
 
   Checker& checker_;
+  const Sketch& sketch_;
   const TuneOptions& options_;
   const Clock::time_point start_ = Clock::now();
   Case plain_;
@@ -178,8 +181,10 @@ class Tuner {
 
 }  // namespace
 
-Tuning tune(Checker& checker, const Case& subject, const TuneOptions& options) {
-  return Tuner(checker, subject, options).run();
+Tuning tune(Checker& checker, const Case& test_case, const Sketch& sketch,
+            const TuneOptions& options) {
+  require(checker.capabilities().can_time, "this target can't time its code; tune on cpu");
+  return Tuner(checker, test_case, sketch, options).run();
 }
 
 }  // namespace tgauge

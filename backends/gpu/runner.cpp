@@ -1,12 +1,10 @@
 #include "backends/gpu/runner.h"
 
-#include "backends/builtin.h"
 #include "backends/gpu/driver.h"
 #include "backends/gpu/execution.h"
 #include "backends/gpu/ptx.h"
 #include "backends/gpu/toolkit.h"
 #include "ir/base/error.h"
-#include "lowering/pipeline.h"
 #include "simulator/simulator.h"
 #include "targets/run_error.h"
 
@@ -25,12 +23,24 @@ Verdict verdict_for(DeviceError::Kind kind) {
   }
 }
 
+template <class Work>
+auto as_verdicts(Work work) {
+  try {
+    return work();
+  } catch (const DeviceError& error) {
+    throw RunError(verdict_for(error.kind), error.what());
+  }
+}
+
 std::unique_ptr<Device> device_for(const Engine& engine) {
   if (!engine.is_simulated) return open_gpu();
   return make_simulator({engine.architecture.value_or(kNewestArchitecture), engine.seed});
 }
 
 }  // namespace
+
+Kernels::Kernels(Module lowered, int opt_level)
+    : module(std::move(lowered)), ptx(ptx_text(module, opt_level)) {}
 
 Runner::Runner(const Engine& engine)
     : device_(device_for(engine)),
@@ -43,22 +53,16 @@ Runner::Runner(const Engine& engine)
   libdevice();
 }
 
-Runner::Compiled Runner::compile(const Case& subject, const LoweringOptions& options,
-                                 bool is_timed) {
-  Module module = lower_for_gpu(subject.graph, options);
-  std::string ptx = ptx_text(module, subject.schedule.opt_level.value_or(kDefaultOptLevel));
-  return [this, is_timed, module = std::move(module),
-          ptx = std::move(ptx)](const std::vector<Tensor>& inputs) -> std::vector<Tensor> {
-    try {
-      Execution execution(*device_, module, ptx);
-      std::vector<Tensor> outputs = execution.run(inputs);
-      if (!is_timed) return outputs;
-      const std::vector<double> seconds = execution.time_kernels();
-      return {Tensor::from_reals({DType::F64, {std::ssize(seconds)}}, seconds)};
-    } catch (const DeviceError& error) {
-      throw RunError(verdict_for(error.kind), error.what());
-    }
-  };
+std::vector<Tensor> Runner::run(const Kernels& kernels, const std::vector<Tensor>& inputs) {
+  return as_verdicts([&] { return Execution(*device_, kernels.module, kernels.ptx).run(inputs); });
+}
+
+std::vector<double> Runner::time(const Kernels& kernels, const std::vector<Tensor>& inputs) {
+  return as_verdicts([&] {
+    Execution execution(*device_, kernels.module, kernels.ptx);
+    execution.run(inputs);
+    return execution.time_kernels();
+  });
 }
 
 }  // namespace tgauge::gpu

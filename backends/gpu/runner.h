@@ -1,16 +1,24 @@
 #pragma once
 
-#include <functional>
 #include <memory>
 
 #include "backends/gpu/engine.h"
-#include "ir/case/case.h"
-#include "lowering/options.h"
+#include "ir/base/tensor.h"
+#include "lowering/gpu/module.h"
 #include "simulator/device.h"
 
 namespace tgauge::gpu {
 
-/// Compiles cases for one device and runs them, in a worker.
+/// A module and its PTX.
+struct Kernels {
+  /// Throws a `RunError` if LLVM refuses the module.
+  Kernels(Module lowered, int opt_level);
+
+  Module module;
+  std::string ptx;
+};
+
+/// Runs kernels on one device.
 class Runner {
  public:
   /// Rejects a machine that lacks the GPU or libdevice.
@@ -18,14 +26,10 @@ class Runner {
 
   int architecture() const { return architecture_; }
 
-  /// Gives the outputs for some inputs, or else one tensor with the seconds of several runs.
-  using Compiled = std::function<std::vector<Tensor>(const std::vector<Tensor>& inputs)>;
-
-  /// Both of these throw a `RunError`, and so does what is compiled.
-  Compiled compile(const Case& subject, const LoweringOptions& options, bool is_timed);
-  std::vector<Tensor> run(const Case& subject, const LoweringOptions& options, bool is_timed) {
-    return compile(subject, options, is_timed)(subject.graph.input_data());
-  }
+  // Both of these throw a `RunError` for what the device reports.
+  std::vector<Tensor> run(const Kernels& kernels, const std::vector<Tensor>& inputs);
+  /// The seconds that each of several runs takes.
+  std::vector<double> time(const Kernels& kernels, const std::vector<Tensor>& inputs);
 
  private:
   std::unique_ptr<Device> device_;

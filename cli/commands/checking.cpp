@@ -6,7 +6,7 @@
 #include "check/stages.h"
 #include "ir/base/error.h"
 #include "targets/run_error.h"
-#include "targets/target_flags.h"
+#include "targets/table.h"
 
 namespace tgauge::cli {
 namespace {
@@ -51,7 +51,7 @@ Outcome outcome_of(const std::string& path, const std::function<Outcome()>& work
 
 CaseChecker::CaseChecker(const CaseChecks& checks)
     : checks_(checks), checker_(checks.target.options()) {
-  require(!checks.stages || !checker_.target().stages().empty(),
+  require(!checks.stages || !checker_.capabilities().stages.empty(),
           "--stages needs a built-in target, such as cpu or loops");
   require(!checks.stages || !checks.explain, "--stages and --explain don't go together; drop one");
   const TargetFlags& flags = checks.target;
@@ -62,7 +62,7 @@ CaseChecker::CaseChecker(const CaseChecks& checks)
 
 Outcome CaseChecker::check_run(const std::string& path, const RunFiles& run,
                                std::optional<Case>& subject) {
-  LoadedRun loaded = checks_.reading.load(path, run, observer_on(checker_.target()));
+  LoadedRun loaded = checks_.reading.load(path, run, observer_on(checker_.compiler()));
   subject = std::move(loaded.subject);
   StatusLine status;
   const PassTerms terms{checks_.min_decided, loaded.has_generated_inputs};
@@ -74,7 +74,7 @@ Outcome CaseChecker::check_run(const std::string& path, const RunFiles& run,
                             }));
   const bool stopped =
       outcome.verdict == Verdict::CompileError || outcome.verdict == Verdict::Crash;
-  if (stopped && !loaded.flaw.empty() && checker_.target().reads_onnx())
+  if (stopped && !loaded.flaw.empty() && checker_.capabilities().reads_onnx)
     reject("{}: {}. The target stopped with: {}", printable(path), loaded.flaw, outcome.message);
   return outcome;
 }

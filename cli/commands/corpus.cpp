@@ -148,7 +148,7 @@ struct Run {
     ExpectedFailures updated = still_expected(corpus, subject);
     CaseChecker checker(checks);
     JUnitReport junit(subject);
-    junit.set_version(checker.checker().target().version());
+    junit.set_version(checker.checker().capabilities().version);
 
     const Style style(stdout);
     std::map<Standing, int64_t> standings;

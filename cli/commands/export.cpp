@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "backends/stages.h"
 #include "check/comparison.h"
 #include "check/model.h"
 #include "cli/commands/commands.h"
@@ -10,6 +9,7 @@
 #include "ir/output/test_folders.h"
 #include "reduce/anonymise/anonymise.h"
 #include "reports/json_lines.h"
+#include "targets/builtin/queries.h"
 #include "targets/mlir/target.h"
 #include "targets/run_error.h"
 
@@ -88,7 +88,7 @@ struct Export {
 
   Anonymous anonymous_and_failing() const {
     Checker checker(target.options());
-    const Observer observe = observer_on(checker.target());
+    const Observer observe = observer_on(checker.compiler());
     Case subject = reading.load(path, observe);
     subject.contract = checker.contract_for(subject);
     const Outcome outcome = check_model(checker, subject);
@@ -150,11 +150,12 @@ struct Export {
       return add_test_folder(files, subject,
                              legal_answer(subject.graph, contract.for_case(subject)), output);
     }
-    const StageChoice choice{format, "", architecture};
+    const builtin::StageChoice choice{format, "", architecture};
     const Contract terms = contract.for_case(subject, choice.default_contract());
-    files.write(output, kind(), show_stage(subject, terms, choice));
+    files.write(output, kind(), builtin::show_stage(subject, terms, choice));
     if (format == "ptx")
-      files.write(output + ".json", FileKind::LaunchPlan, launch_plan(subject, terms, choice));
+      files.write(output + ".json", FileKind::LaunchPlan,
+                  builtin::launch_plan(subject, terms, choice));
   }
 
   Exit run() const {

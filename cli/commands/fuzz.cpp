@@ -5,9 +5,9 @@
 #include "fuzz/campaign.h"
 #include "ir/base/error.h"
 #include "ir/case/contract_versions.h"
-#include "lowering/faults.h"
 #include "reports/json_lines.h"
 #include "reports/markdown.h"
+#include "targets/builtin/queries.h"
 
 namespace tgauge::cli {
 namespace {
@@ -39,10 +39,12 @@ void check_ops_can_be_drawn(const Profile& profile) {
 }
 
 void check_fault_can_show(const std::string& name, const Policy& policy) {
-  const auto fault = std::ranges::find(all_faults(), parse_fault(name), &FaultInfo::fault);
-  if (fault == all_faults().end()) return;
+  if (name.empty()) return;
+  const std::vector<builtin::PlantedFault> faults = builtin::planted_faults();
+  const auto fault = std::ranges::find(faults, name, &builtin::PlantedFault::name);
+  if (fault == faults.end()) return;  // The target has words for this.
   const auto needs = [&](std::string_view flag) {
-    return fault->flags.find(flag) != std::string_view::npos;
+    return fault->flags.find(flag) != std::string::npos;
   };
   require((policy.loops || !needs("--loops")) && (policy.gradients || !needs("--grad")),
           "no case would show --fault {}; it needs {}", name, fault->flags);

@@ -2,9 +2,9 @@
 
 #include "cli/commands/commands.h"
 #include "cli/destinations.h"
+#include "fuzz/choice_file.h"
 #include "fuzz/generator/generator.h"
 #include "fuzz/generator/steps.h"
-#include "fuzz/guided/choice_file.h"
 #include "ir/base/limits.h"
 #include "ir/json/case_json.h"
 #include "ir/json/profile_json.h"

@@ -4,9 +4,10 @@
 #include "ir/case/contract_versions.h"
 #include "ir/case/forms.h"
 #include "ir/json/contract_json.h"
-#include "lowering/faults.h"
 #include "reports/json_lines.h"
 #include "reports/op_page.h"
+#include "targets/builtin/queries.h"
+#include "targets/table.h"
 
 namespace tgauge::cli {
 namespace {
@@ -44,15 +45,15 @@ Entries ops() {
 
 Entries faults() {
   Entries entries;
-  for (const FaultInfo& fault : all_faults()) {
-    entries.push_back({std::string(fault.name),
-                       fmt::format("{}: {} (on {}, under {}{}{})", to_string(fault.stage),
-                                   fault.summary, fault.target(), fault.contract,
-                                   fault.flags.empty() ? "" : ", with ", fault.flags),
-                       {{"stage", to_string(fault.stage)},
-                        {"target", fault.target()},
-                        {"contract", fault.contract},
-                        {"flags", fault.flags}}});
+  for (const builtin::PlantedFault& fault : builtin::planted_faults()) {
+    entries.push_back(
+        {fault.name,
+         fmt::format("{}: {} (on {}, under {}{}{})", fault.stage, fault.summary, fault.target,
+                     fault.contract, fault.flags.empty() ? "" : ", with ", fault.flags),
+         {{"stage", fault.stage},
+          {"target", fault.target},
+          {"contract", fault.contract},
+          {"flags", fault.flags}}});
   }
   return entries;
 }

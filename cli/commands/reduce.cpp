@@ -131,7 +131,7 @@ struct Reduce {
     Case whole;
     Outcome outcome;
     for (const RunFiles& run : reading.runs(path)) {
-      whole = load(run, observer_on(checker.target()));
+      whole = load(run, observer_on(checker.compiler()));
       whole.contract = checker.contract_for(whole);
       outcome = first_failure(checker, whole, status);
       if (is_finding(outcome.verdict)) break;
@@ -163,15 +163,15 @@ struct Reduce {
     // Only now can the target name its reproducers.
     if (!report_folder.empty() && fs::exists(report_folder))
       check_report_folder(
-          reproducers_for(investigation.finding(target.subject()), checker.target()));
+          reproducers_for(investigation.finding(target.subject()), checker.compiler()));
     const InvestigationOptions options = start_from(failing, status);
     investigation.shrink(options);
     status.clear();
     Finding finding = investigation.finding(target.subject());
     save(finding.reduced);
     if (!report_folder.empty()) {
-      finding.elements = map_elements(finding, checker.target());
-      write_evidence(report_folder, finding, whole, checker.target(), markdown_report);
+      finding.elements = map_elements(finding, checker.compiler());
+      write_evidence(report_folder, finding, whole, checker.compiler(), markdown_report);
     }
 
     finding.path = output;

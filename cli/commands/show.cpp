@@ -1,15 +1,16 @@
 #include <nlohmann/json.hpp>
 
-#include "backends/stages.h"
 #include "cli/commands/commands.h"
+#include "lowering/stage.h"
 #include "reports/json_lines.h"
+#include "targets/builtin/queries.h"
 
 namespace tgauge::cli {
 namespace {
 
 struct Show {
   std::string path;
-  StageChoice choice{"graph"};
+  builtin::StageChoice choice{"graph"};
   CaseFlags reading;
   ContractFlag contract;
   bool json = false;
@@ -29,7 +30,7 @@ struct Show {
     reading.refuse_outputs("show");
     const Case subject = reading.load(path);
     const std::string text =
-        show_stage(subject, contract.for_case(subject, choice.default_contract()), choice);
+        builtin::show_stage(subject, contract.for_case(subject, choice.default_contract()), choice);
     print(json ? report_line("show", {{"case", path}, {"stage", choice.stage}, {"text", text}})
                : text);
     return Exit::Clean;

@@ -4,6 +4,7 @@
 #include "corpus/store/finding_files.h"
 #include "reports/json_lines.h"
 #include "reports/tuning.h"
+#include "targets/builtin/queries.h"
 #include "tune/tuner.h"
 
 namespace tgauge::cli {
@@ -55,10 +56,11 @@ struct Tune {
     StatusLine status;
     const std::optional<int> level =
         target.target == "cpu" ? std::nullopt : std::optional(target.target.back() - '0');
-    const Tuning tuning = tune(
-        checker, subject,
-        {budget, seed.value_or(0), parallel, level, min_decided, [&] { return interrupted.load(); },
-         [&](const Tuning& so_far) { status.show(tuning_status(so_far)); }});
+    builtin::Sketcher sketcher(subject, *subject.contract, parallel);
+    const Tuning tuning =
+        tune(checker, subject, [&](builtin::Knobs& knobs) { return sketcher.draw(knobs); },
+             {budget, seed.value_or(0), level, min_decided, [&] { return interrupted.load(); },
+              [&](const Tuning& so_far) { status.show(tuning_status(so_far)); }});
     status.clear();
     if (!tuning.has_searched) return refuse(subject, held_to(min_decided, tuning.unscheduled));
 

@@ -4,9 +4,9 @@
 
 #include "fuzz/generator/policy.h"
 #include "ir/case/contract_versions.h"
-#include "lowering/faults.h"
 #include "lowering/stage.h"
-#include "targets/target.h"
+#include "targets/builtin/queries.h"
+#include "targets/table.h"
 
 namespace tgauge::cli {
 namespace {
@@ -31,8 +31,8 @@ Offer targets(const std::string& typed) {
 
 Offer faults() {
   Offer offer;
-  for (const FaultInfo& fault : all_faults())
-    offer.names.push_back({std::string(fault.name), std::string(fault.summary)});
+  for (const builtin::PlantedFault& fault : builtin::planted_faults())
+    offer.names.push_back({fault.name, fault.summary});
   return offer;
 }
 

@@ -52,10 +52,10 @@ ElementMap map_of(const Expectation& expected, const Tensor& answer) {
 
 }  // namespace
 
-std::optional<ElementMap> map_elements(const Finding& finding, Target& target) {
+std::optional<ElementMap> map_elements(const Finding& finding, Compiler& compiler) {
   const Case& reduced = finding.reduced;
   if (!finding.outcome.wrong) return std::nullopt;
-  const RunResult result = target.run(reduced, *reduced.contract);
+  const RunResult result = compiler.run_once(reduced, {*reduced.contract}).result;
   const auto* answer = std::get_if<Answer>(&result);
   if (answer == nullptr || wrong_types(reduced.graph, *answer)) return std::nullopt;
   const size_t output = finding.outcome.wrong->output;
@@ -77,17 +77,17 @@ std::vector<Tensor> legal_answer(const Graph& graph, const Contract& contract) {
   return answer;
 }
 
-Files reproducers_for(const Finding& finding, const Target& target) {
+Files reproducers_for(const Finding& finding, const Compiler& compiler) {
   Files files;
   if (finding.outcome.verdict != Verdict::Divergent)
-    files = target.reproducer(finding.reduced, finding.outcome);
+    files = compiler.reproducer(finding.reduced, finding.outcome);
   if (files.empty()) files["repro.sh"] = replay_script(finding.subject);
   return files;
 }
 
 void write_evidence(const fs::path& home, const Finding& finding, const Case& original,
-                    const Target& target, const ReportWriter& report) {
-  Files files = reproducers_for(finding, target);
+                    const Compiler& compiler, const ReportWriter& report) {
+  Files files = reproducers_for(finding, compiler);
   const std::string runnable = files.contains("repro.py") ? "repro.py" : "repro.sh";
   if (report) files["report.md"] = report(finding, runnable);
 

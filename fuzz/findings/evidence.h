@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "corpus/finding.h"
-#include "targets/target.h"
+#include "targets/compiler.h"
 
 namespace tgauge {
 
@@ -14,14 +14,14 @@ using ReportWriter = std::function<std::string(const Finding&, std::string_view 
 std::vector<Tensor> legal_answer(const Graph& graph, const Contract& contract);
 
 /// The target's own, or else a script that runs Tensorgauge.
-Files reproducers_for(const Finding& finding, const Target& target);
+Files reproducers_for(const Finding& finding, const Compiler& compiler);
 
 /// Runs a finding's case once more, to see which of its elements are wrong.
-std::optional<ElementMap> map_elements(const Finding& finding, Target& target);
+std::optional<ElementMap> map_elements(const Finding& finding, Compiler& compiler);
 
 /// Makes `home` a finding's folder, with what a maintainer needs: an ONNX test, a reproducer, and
 /// the report if there is a writer for it.
 void write_evidence(const fs::path& home, const Finding& finding, const Case& original,
-                    const Target& target, const ReportWriter& report);
+                    const Compiler& compiler, const ReportWriter& report);
 
 }  // namespace tgauge

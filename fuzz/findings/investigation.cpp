@@ -145,7 +145,7 @@ Cause Investigation::cause() const {
 Finding Investigation::finding(const Subject& subject) const {
   Finding finding{.cause = cause_of(failure_.outcome, failure_.blame, subject_.graph),
                   .subject = subject,
-                  .version = checker().target().version(),
+                  .version = checker().capabilities().version,
                   .outcome = failure_.outcome,
                   .flaky = failure_.flaky,
                   .reduced = subject_,

@@ -51,9 +51,8 @@ KnownFindings replay_known(Checker& checker, const Subject& subject, const Known
     const bool is_decisive =
         is_ours && continues(contract, stored.reduced.contract.value_or(contract));
     stored.reduced.contract = contract;
-    if (is_hang) checker.target().hurry(checker.patience());
-    Outcome outcome = checker.check(stored.reduced);
-    checker.target().hurry(std::nullopt);
+    Outcome outcome = checker.check(
+        stored.reduced, {.time_limit = is_hang ? std::optional(checker.patience()) : std::nullopt});
     if (is_decisive) known.retests[key] = {outcome.verdict == Verdict::Pass};
     if (is_decisive && outcome.verdict == Verdict::Pass)
       known.fixed.push_back({stored.id, stored.path});

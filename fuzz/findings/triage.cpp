@@ -88,7 +88,7 @@ Finding Triage::conclude(Investigation& investigation, const Defendant& on) cons
   const bool is_reduced = options_.reduce && !made.partial;
   made.known = is_muted(made.cause, on.known) ||
                (!is_reduced && std::ranges::any_of(on.known, is_behind_it));
-  made.elements = map_elements(made, on.checker.target());
+  made.elements = map_elements(made, on.checker.compiler());
   return made;
 }
 
@@ -111,7 +111,7 @@ std::string Triage::handle(const Defendant& on, const Case& failing, const Outco
 
 const Finding& Triage::store(const Defendant& on, Finding made, const Case& original) {
   return ledger_.file(std::move(made), [&](const Finding& finding, const fs::path& home) {
-    write_evidence(home, finding, original, on.checker.target(), options_.report);
+    write_evidence(home, finding, original, on.checker.compiler(), options_.report);
   });
 }
 

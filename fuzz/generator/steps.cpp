@@ -2,14 +2,13 @@
 
 #include <algorithm>
 
-#include "backends/stages.h"
 #include "fuzz/generator/gpu_steps.h"
 #include "ir/base/error.h"
 #include "ir/graph/gradient.h"
 #include "ir/graph/naming.h"
 #include "ir/ops/geometry.h"
 #include "ir/routine/walk.h"
-#include "lowering/pipeline.h"
+#include "targets/builtin/queries.h"
 
 namespace tgauge {
 namespace {
@@ -71,10 +70,11 @@ std::vector<LikelyNest> likely_nests(const Graph& graph, const Node& node, Choic
   return nests;
 }
 
-/// The nodes that steps can name. Those of a backward pass are the pipeline's own.
+/// The nodes that steps can name. Those of a backward pass are the built-in compiler's own. If it
+/// can't make them, the case fails without steps too.
 Graph schedulable(const Case& generated, const Policy& policy) {
   if (gradient_node(generated.graph) == nullptr) return named_primitives(generated.graph);
-  return with_names(lower_graph(generated.graph, lowering_options(generated, policy.contract, "")));
+  return builtin::lowered_graph(generated, policy.contract).value_or(Graph());
 }
 
 /// Draws the steps of one node of a graph of named primitives.
@@ -189,6 +189,7 @@ void propose_steps(Case& generated, const Policy& policy, Processor processor, C
   const auto weights = draw_weights(policy, processor, choose);
   generated.graph = with_names(generated.graph);
   const Graph graph = schedulable(generated, policy);
+  if (graph.nodes().empty()) return;
   chance = std::min(chance, kMostNodesScheduled / static_cast<double>(graph.nodes().size()));
   for (const Node& node : graph.nodes()) {
     const bool is_deep = is_loops(node) || !inner_shape(graph, node).empty();

@@ -1,5 +1,7 @@
 option(TGAUGE_LIBFUZZER "Link the entries with libFuzzer, and not with a main that replays files" OFF)
 
+tgauge_library(guided PUBLIC tgauge_fuzz tgauge_backends PRIVATE nlohmann_json::nlohmann_json)
+
 # Compiles the FOLDERS again, with FLAGS. A program takes these objects in place of the libraries'
 # own, so each entry is guided by just the code that it is for.
 function(instrumented_copy name library)
@@ -15,7 +17,7 @@ endfunction()
 
 foreach(name differential json onnx ptx)
   add_executable(fuzz-${name} entries/${name}.cpp)
-  target_link_libraries(fuzz-${name} PRIVATE tgauge_fuzz)
+  target_link_libraries(fuzz-${name} PRIVATE tgauge_guided)
 endforeach()
 
 add_library(allocation_limit OBJECT entries/support/allocation_limit.cpp)
@@ -51,10 +53,15 @@ set(line_counts -fprofile-instr-generate -fprofile-continuous)
 instrumented_copy(measured_lowering tgauge_lowering FOLDERS lowering
                   FLAGS -fsanitize=fuzzer-no-link ${line_counts} -fcoverage-mapping)
 add_executable(measured-guided EXCLUDE_FROM_ALL entries/differential.cpp)
-add_executable(measured-seeded EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/cli/main.cpp)
-target_link_libraries(measured-guided PRIVATE measured_lowering tgauge_fuzz)
-target_link_libraries(measured-seeded PRIVATE measured_lowering tgauge_cli)
+target_link_libraries(measured-guided PRIVATE measured_lowering tgauge_guided)
 target_link_options(measured-guided PRIVATE ${line_counts} -fsanitize=fuzzer)
-target_link_options(measured-seeded PRIVATE ${line_counts} -fsanitize=fuzzer-no-link)
-set_target_properties(measured-guided measured-seeded PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
-add_custom_target(measured DEPENDS measured-guided measured-seeded)
+set_target_properties(measured-guided PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+
+# A `tgauge` starts the worker that lies beside it, so this pair has a folder of its own.
+add_executable(measured-builtin EXCLUDE_FROM_ALL)
+target_link_libraries(measured-builtin PRIVATE measured_lowering builtin_main)
+target_link_options(measured-builtin PRIVATE ${line_counts} -fsanitize=fuzzer-no-link)
+set_target_properties(measured-builtin PROPERTIES
+  OUTPUT_NAME tgauge-builtin RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/measured-seeded)
+add_custom_target(measured DEPENDS measured-guided measured-builtin
+  COMMAND ${CMAKE_COMMAND} -E copy $<TARGET_FILE:tgauge> $<TARGET_FILE_DIR:measured-builtin>)

@@ -2,9 +2,9 @@
 
 #include <new>
 
+#include "backends/compiler.h"
 #include "fuzz/generator/inputs.h"
 #include "fuzz/guided/differential.h"
-#include "fuzz/guided/in_process.h"
 #include "ir/base/error.h"
 #include "ir/graph/verifier.h"
 #include "ir/json/case_json.h"
@@ -66,7 +66,7 @@ void check_onnx_round_trip(const Graph& graph) {
 
 /// A case's own contract may ask for more than the pipeline promises.
 void check_on_loops(const Case& subject) {
-  static Checker checker(make_in_process_target("loops"), contract_named("cpu"));
+  static Checker checker(make_builtin_compiler("loops"), contract_named("cpu"));
   expect_no_finding(checker.check(subject));
 }
 

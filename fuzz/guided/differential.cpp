@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "fuzz/guided/in_process.h"
+#include "backends/compiler.h"
 #include "ir/base/error.h"
 #include "ir/base/text.h"
 #include "lowering/faults.h"
@@ -45,7 +45,7 @@ Differential::Differential(const DifferentialOptions& options) {
     if (!options.contract.empty() && setting.contract != options.contract) continue;
     checkers_.try_emplace(
         {setting.target, setting.contract},
-        make_in_process_target(fault != nullptr ? fault->target() : setting.target, options.fault));
+        make_builtin_compiler(fault != nullptr ? fault->target() : setting.target, options.fault));
   }
   require(!checkers_.empty(), "no case has that --target and --contract; choose from {}",
           join(offered));

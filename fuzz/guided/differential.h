@@ -4,7 +4,7 @@
 #include <span>
 
 #include "check/checker.h"
-#include "fuzz/guided/choice_file.h"
+#include "fuzz/choice_file.h"
 #include "fuzz/guided/entry.h"
 
 namespace tgauge::guided {

@@ -5,7 +5,7 @@
 
 #include "corpus/finding.h"
 #include "ir/json/document.h"
-#include "targets/identity.h"
+#include "targets/options.h"
 
 namespace tgauge::support {
 namespace {
@@ -47,8 +47,8 @@ void try_to_write(const fs::path& file, const Json& json) try {
 
 }  // namespace
 
-Cache::Cache(const std::string& name, const Target& target) {
-  if (const auto identity = identity_of(target))
+Cache::Cache(const std::string& name, const Compiler& compiler) {
+  if (const auto identity = compiler.capabilities().identity())
     file_ = file_for(name, fmt::format("{} {}", product_version(), *identity));
 }
 

@@ -4,8 +4,9 @@
 #include <optional>
 #include <string>
 
+#include "ir/base/files.h"
 #include "ir/case/gaps.h"
-#include "targets/target.h"
+#include "targets/compiler.h"
 
 /// What is kept of a target in the user's cache folder. Campaigns work without it, so a file that
 /// can't be read or written is passed over.
@@ -15,7 +16,7 @@ namespace tgauge::support {
 /// one build from the next.
 class Cache {
  public:
-  Cache(const std::string& name, const Target& target);
+  Cache(const std::string& name, const Compiler& compiler);
 
   std::optional<Gaps> load() const;
   void save(const Gaps& gaps) const;

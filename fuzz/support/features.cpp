@@ -14,9 +14,9 @@ Graph of_one(const Operation& op) {
   return std::move(builder).finish(results);
 }
 
-bool takes(Target& target, Graph graph) {
+bool takes(Compiler& compiler, Graph graph) {
   try {
-    return target.supports({std::move(graph)});
+    return compiler.supports({std::move(graph)});
   } catch (const UnsupportedError&) {
     return false;
   }
@@ -24,12 +24,12 @@ bool takes(Target& target, Graph graph) {
 
 }  // namespace
 
-void check_features(Target& target, const std::string& name, const Policy& policy) {
+void check_features(Compiler& compiler, const std::string& name, const Policy& policy) {
   const Attrs copying{{"program", "in x: f32\nout y: f32\ny = x"}};
-  require(!policy.loops || takes(target, of_one(Operation(kLoopsOp, copying))),
+  require(!policy.loops || takes(compiler, of_one(Operation(kLoopsOp, copying))),
           "{} takes no loop programs; drop --loops, or choose a built-in target or mlir",
           in_quotes(name));
-  require(!policy.gradients || takes(target, with_gradient(of_one(Operation("Neg")))),
+  require(!policy.gradients || takes(compiler, with_gradient(of_one(Operation("Neg")))),
           "{} gives no gradients; drop --grad, or choose a built-in target, xla or inductor",
           in_quotes(name));
 }

@@ -3,11 +3,11 @@
 #include <string>
 
 #include "fuzz/generator/policy.h"
-#include "targets/target.h"
+#include "targets/compiler.h"
 
 namespace tgauge {
 
 /// Rejects a policy with loop programs or gradients for a target that takes none.
-void check_features(Target& target, const std::string& name, const Policy& policy);
+void check_features(Compiler& compiler, const std::string& name, const Policy& policy);
 
 }  // namespace tgauge

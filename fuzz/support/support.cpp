@@ -13,13 +13,14 @@ namespace {
 struct Stopped : std::exception {};
 
 /// Adds to `gaps` until all of the profile's ops are in it, or it must stop. Says if it added any.
-bool learn_more(Target& target, const SupportOptions& options, Gaps& gaps) {
+bool learn_more(Compiler& compiler, const SupportOptions& options, Gaps& gaps) {
   int64_t probes = 0;
   const support::Probe takes = [&](const Case& subject) {
     if (options.must_stop && options.must_stop(probes++)) throw Stopped();
-    return target.supports(subject);
+    return compiler.supports(subject);
   };
-  if (support::has_outgrown(gaps, [&](const Case& one) { return target.supports(one); })) gaps = {};
+  if (support::has_outgrown(gaps, [&](const Case& one) { return compiler.supports(one); }))
+    gaps = {};
   const size_t known = gaps.ops.size();
   try {
     if (known == 0) {
@@ -71,11 +72,11 @@ Shortcomings shortcomings_of(const Gaps& gaps, const Profile& profile, support::
 
 }  // namespace
 
-Support learn_support(Target& target, const SupportOptions& options) {
-  if (!target.has_gaps()) return {};
-  const support::Cache cache(options.name, target);
+Support learn_support(Compiler& compiler, const SupportOptions& options) {
+  if (!compiler.capabilities().has_gaps) return {};
+  const support::Cache cache(options.name, compiler);
   Gaps gaps = cache.load().value_or(Gaps());
-  if (learn_more(target, options, gaps)) cache.save(gaps);
+  if (learn_more(compiler, options, gaps)) cache.save(gaps);
   if (gaps.ops.empty()) return {};
   Shortcomings shortcomings =
       shortcomings_of(gaps, options.profile, support::History(options.name).load());
@@ -95,8 +96,8 @@ void miss_what_all_lack(std::vector<TargetSummary>& targets) {
   }
 }
 
-void remember_passes(const Target& target, const std::string& name, const Tally& passed) {
-  if (!target.has_gaps() || passed.cases == 0) return;
+void remember_passes(const Compiler& compiler, const std::string& name, const Tally& passed) {
+  if (!compiler.capabilities().has_gaps || passed.cases == 0) return;
   support::DTypesByOp dtypes;
   for (const auto& [op, counts] : passed.ops) {
     for (size_t i = 0; i < counts.size(); ++i) {

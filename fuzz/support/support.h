@@ -6,7 +6,7 @@
 
 #include "corpus/summary.h"
 #include "ir/case/profile.h"
-#include "targets/target.h"
+#include "targets/compiler.h"
 
 namespace tgauge {
 
@@ -29,12 +29,12 @@ struct SupportOptions {
 
 /// Learns what a target lacks, or recalls it from the user's cache folder if the compiler is
 /// known to be the same.
-Support learn_support(Target& target, const SupportOptions& options);
+Support learn_support(Compiler& compiler, const SupportOptions& options);
 
 /// For a campaign that names its ops: counts those that no target can run as gone.
 void miss_what_all_lack(std::vector<TargetSummary>& targets);
 
 /// Notes the ops and dtypes of these passing cases, so that later campaigns notice their loss.
-void remember_passes(const Target& target, const std::string& name, const Tally& passed);
+void remember_passes(const Compiler& compiler, const std::string& name, const Tally& passed);
 
 }  // namespace tgauge

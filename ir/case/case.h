@@ -22,19 +22,37 @@ struct Origin {
   bool operator==(const Origin&) const = default;
 };
 
-/// A program, the inputs to run it on, and all else that it takes to replay it.
+/// The data of one execution of a program.
+struct Run {
+  /// In the order of the graph's inputs, and of their types.
+  std::vector<Tensor> inputs;
+  /// What some compiler answered, one tensor an output. The `recorded` target replays these.
+  std::optional<std::vector<Tensor>> recorded;
+};
+
+/// A program, its runs, and all else that it takes to replay it.
 struct Case {
+  /// The program, with the inputs of the first run.
   Graph graph;
   Schedule schedule;
   std::optional<Contract> contract;
   std::optional<int> opset;
-  /// What some compiler answered, one tensor an output. The `recorded` target replays these.
+  /// The recorded answer of the first run.
   std::optional<std::vector<Tensor>> recorded;
   std::optional<Origin> origin;
   /// The user's own JSON, as text, or empty.
   std::string metadata;
   /// The serialised model, for a case that was read from ONNX and hasn't changed since.
   std::shared_ptr<const std::string> onnx_source;
+  /// The program is compiled once, and these follow the first run in order.
+  std::vector<Run> later_runs;
+
+  size_t run_count() const { return 1 + later_runs.size(); }
+  Run first_run() const { return {graph.input_data(), recorded}; }
+  /// Runs are numbered from 0.
+  Run run(size_t number) const { return number == 0 ? first_run() : later_runs[number - 1]; }
+  /// The same program with `only` as its one run.
+  Case with_run(const Run& only) const;
 
   /// This case with another program, less what only held for the old one.
   Case with_graph(Graph changed) const;

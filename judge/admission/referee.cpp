@@ -10,39 +10,47 @@ namespace {
 
 constexpr const char* kRefused = "refused";
 
-Frame rule_on(const Frame& request) {
-  const Json json = parse_json(request.at(0));
+Message refusal(const std::string& reason) {
+  return std::move(Message(kRefused).add(kText, reason));
+}
+
+Message rule_on(const Message& request) {
+  const Json json = parse_json(request.get("rules"));
   const Admission rules = read_rules(JsonView(json), {}).admission;
-  const uint64_t seed = std::stoull(request.at(1));
-  const std::string& which = request.at(3);
+  const uint64_t seed = std::stoull(request.get("seed"));
+  const std::string& which = request.get("which");
   try {
-    return encode_admitted(request.at(2) == "file"
-                               ? admit_file(which, rules, seed)
-                               : admit_generated(std::stoull(which), rules, seed));
+    const Admitted admitted = request.kind() == "file"
+                                  ? admit_file(which, rules, seed)
+                                  : admit_generated(std::stoull(which), rules, seed);
+    return std::move(Message(kOk).add_each("field", encode_admitted(admitted)));
   } catch (const UnsupportedError& error) {
-    return {kRefused,
-            fmt::format("the judge doesn't support this: {}; `tgauge list ops` shows what it does",
-                        error.what())};
+    return refusal(fmt::format(
+        "the judge doesn't support this: {}; `tgauge list ops` shows what it does", error.what()));
   } catch (const std::bad_alloc&) {
-    return {kRefused, "reading it takes more memory than the rules allow; use smaller shapes"};
+    return refusal("reading it takes more memory than the rules allow; use smaller shapes");
   } catch (const std::runtime_error& error) {
-    return {kRefused, error.what()};
+    return refusal(error.what());
   } catch (const std::logic_error& error) {
     // One case must not end a contest.
-    return {kRefused, fmt::format("the judge failed on it; please report this to Tensorgauge: {}",
-                                  error.what())};
+    return refusal(
+        fmt::format("the judge failed on it; please report this to Tensorgauge: {}", error.what()));
   }
 }
 
+struct Admitter final : Responder {
+  Message reply_to(const Message& request) override { return rule_on(request); }
+};
+
 Command referee_command(const Caps& caps, const Environment& environment) {
   const TargetOptions options = caps.as_options(environment);
-  return Command::under(options, {options.worker_program, std::string(Referee::kCommand)});
+  return Command::under(options, {kThisProgram, std::string(Referee::kCommand)});
 }
 
 }  // namespace
 
 int Referee::serve() {
-  return serve_requests([] { return rule_on; });
+  return serve_requests([] { return std::make_unique<Admitter>(); });
 }
 
 Referee::Referee(const Rules& rules, uint64_t seed, const Environment& environment)
@@ -51,15 +59,15 @@ Referee::Referee(const Rules& rules, uint64_t seed, const Environment& environme
       worker_(referee_command(rules.reference, environment), rules.reference.time) {}
 
 Ruling Referee::ask(const std::string& kind, const std::string& which) {
-  const auto reply =
-      worker_.converse({rules_, std::to_string(seed_), kind, which}, worker_.timeout());
-  if (const auto* failure = std::get_if<RunFailure>(&reply))
-    return Refusal{fmt::format(
-        "the reference couldn't finish it within the rules' caps, so make it smaller: {}",
-        failure->message)};
-  const auto& frame = std::get<Frame>(reply);
-  if (frame.at(0) == kRefused) return Refusal{frame.at(1)};
-  return decode_admitted(frame);
+  Message request(kind);
+  request.add("rules", rules_).add("seed", std::to_string(seed_)).add("which", which);
+  worker_.replace_if_old();
+  const Message reply = worker_.ask(request);
+  if (reply.kind() == kOk) return decode_admitted(reply.all("field"));
+  if (reply.kind() == kRefused) return Refusal{reply.get(kText)};
+  return Refusal{
+      fmt::format("the reference couldn't finish it within the rules' caps, so make it smaller: {}",
+                  reply.get(kText))};
 }
 
 }  // namespace tgauge::judge

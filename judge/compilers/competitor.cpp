@@ -5,7 +5,6 @@
 #include "fuzz/findings/investigation.h"
 #include "judge/digest.h"
 #include "judge/median.h"
-#include "targets/identity.h"
 
 namespace tgauge::judge {
 namespace {
@@ -21,31 +20,19 @@ bool has_failed(const Outcome& outcome) { return outcome.verdict != Verdict::Pas
 
 Competitor::Competitor(const Package& package, const Sandbox& sandbox, const Rules& rules)
     : checker_(std::make_unique<EnteredCompiler>(package, sandbox, rules.runs)),
-      entered_(static_cast<EnteredCompiler*>(&checker_.target())) {}
+      entered_(static_cast<EnteredCompiler*>(&checker_.compiler())) {}
 
 std::optional<std::string> Competitor::identity() {
   // An entered compiler's version is a digest of all its files.
-  if (entered_ == nullptr && !identity_of(checker_.target())) return std::nullopt;
-  return digest({version(), checker_.target().revision()});
+  if (entered_ == nullptr && !checker_.capabilities().identity()) return std::nullopt;
+  return digest({version(), checker_.capabilities().revision});
 }
 
-Competitor::Step Competitor::compile(const InputSet& set) {
-  const Clock::time_point start = Clock::now();
-  const std::optional<RunResult> result =
-      checker_.target().compile(set.subject, *set.subject.contract);
-  if (!result) return {};
-  if (const auto* failure = std::get_if<RunFailure>(&*result))
-    return {{failure->verdict, failure->message}};
-  return {{},
-          entered_ != nullptr ? entered_->seconds()
-                              : std::chrono::duration<double>(Clock::now() - start).count()};
-}
-
-Competitor::Step Competitor::run(const InputSet& set) {
+Competitor::Step Competitor::run(Executable& executable, const InputSet& set) {
   const auto before = checker_.time_in_target();
   // Confirming would only check the reference, which has no place in this process.
   Outcome outcome = checker_.check(
-      set.subject, {.expected = &set.expected, .confirm = false, .is_compiled = true});
+      set.subject, {.expected = &set.expected, .confirm = false, .executable = &executable});
   return {std::move(outcome),
           entered_ != nullptr ? entered_->seconds() : (checker_.time_in_target() - before).count()};
 }
@@ -56,19 +43,27 @@ contest::Result Competitor::attempt(const Admitted& admitted, int64_t timed_runs
                            .message = outcome.message.substr(0, kLongestMessage),
                            .inputs = inputs};
   };
-  const Step compiled = compile(admitted.sets.front());
-  if (has_failed(compiled.outcome)) return failure(compiled.outcome, 0);
+  const Case& program = admitted.sets.front().subject;
+  const Clock::time_point start = Clock::now();
+  const Compilation compiled = checker_.compiler().compile(program, {*program.contract});
+  if (compiled.failure) return failure({compiled.failure->verdict, compiled.failure->message}, 0);
+  std::optional<double> compile_seconds;
+  if (!compiled.is_deferred) {
+    compile_seconds = entered_ != nullptr
+                          ? entered_->seconds()
+                          : std::chrono::duration<double>(Clock::now() - start).count();
+  }
 
   const int64_t fresh_sets = std::ssize(admitted.sets) - 1;
   std::vector<double> seconds;
   for (int64_t i = 0; i <= (admitted.can_be_timed ? timed_runs : fresh_sets); ++i) {
     const int64_t inputs = i == 0 ? 0 : 1 + ((i - 1) % fresh_sets);
-    const Step ran = run(admitted.sets[inputs]);
+    const Step ran = run(*compiled.executable, admitted.sets[inputs]);
     if (has_failed(ran.outcome)) return failure(ran.outcome, inputs);
-    if (i > 0) seconds.push_back(*ran.seconds);
+    if (i > 0) seconds.push_back(ran.seconds);
   }
   if (!admitted.can_be_timed) return {};
-  return {.timing = contest::Timing{compiled.seconds, median(seconds), std::ranges::min(seconds),
+  return {.timing = contest::Timing{compile_seconds, median(seconds), std::ranges::min(seconds),
                                     std::ranges::max(seconds)}};
 }
 
@@ -81,7 +76,6 @@ contest::Result Competitor::try_case(const Admitted& admitted, int64_t timed_run
     result.flaky = !again.failed();
     result.timing = again.timing;
   }
-  if (entered_ != nullptr) entered_->forget();
   return result;
 }
 

@@ -16,7 +16,7 @@ class Competitor {
 
   /// Changes whenever the compiler does. Returns `nullopt` if it could change unseen.
   std::optional<std::string> identity();
-  std::string version() { return checker_.target().version(); }
+  std::string version() const { return checker_.capabilities().version; }
 
   /// Compiles the case and checks a run on each set of inputs, until one fails. `timed_runs` of
   /// them are on fresh inputs.
@@ -30,11 +30,9 @@ class Competitor {
  private:
   struct Step {
     Outcome outcome;
-    /// Nothing, if there was no such step.
-    std::optional<double> seconds;
+    double seconds;
   };
-  Step compile(const InputSet& set);
-  Step run(const InputSet& set);
+  Step run(Executable& executable, const InputSet& set);
   contest::Result attempt(const Admitted& admitted, int64_t timed_runs);
 
   Checker checker_;

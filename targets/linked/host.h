@@ -2,12 +2,10 @@
 
 #include <string>
 
-#include "targets/linked/linked_target.h"
-#include "targets/worker/serve.h"
-
 namespace tgauge {
 
-/// In a worker: makes the target that the user calls `name`, and answers its proxy's calls.
-Responder host_linked_target(const LinkedTarget& linked, const std::string& name);
+/// The body of a linked target's worker. `name` is the target as the user gave it. Returns the
+/// process's exit status.
+int serve_linked(const std::string& name);
 
 }  // namespace tgauge

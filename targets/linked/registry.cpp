@@ -4,6 +4,7 @@
 #include <cctype>
 
 #include "ir/base/error.h"
+#include "targets/table.h"
 
 namespace tgauge {
 namespace {

@@ -3,7 +3,7 @@
 #include <string_view>
 #include <vector>
 
-#include "targets/linked/linked_target.h"
+#include "targets/linked/target.h"
 
 namespace tgauge {
 

@@ -5,6 +5,7 @@
 #include <sstream>
 
 #include "ir/base/error.h"
+#include "ir/base/files.h"
 #include "targets/mlir/module.h"
 #include "targets/mlir/passes.h"
 #include "targets/outside/reproducer.h"
@@ -67,9 +68,9 @@ std::optional<mlir::Passes> fixed_passes(const TargetOptions& options) {
   return passes;
 }
 
-class MlirTarget final : public Target {
+class Mlir final : public OneStepCompiler {
  public:
-  explicit MlirTarget(const TargetOptions& options)
+  explicit Mlir(const TargetOptions& options)
       : options_(options),
         fixed_(fixed_passes(options)),
         optimiser_(installed(kOptimiser)),
@@ -80,20 +81,23 @@ class MlirTarget final : public Target {
         run_to_end({{optimiser_, "--version"}, options.memory_bytes}, {kTimeToStart});
     require(ending.status == 0, "{} {}; check the memory limit, or {}\n{}", kOptimiser,
             ending.description, kRemedy, ending.printed);
-    version_ = first_match(ending.printed, std::regex(R"(LLVM version (\S+))")).value_or("");
+    const auto built = [](const fs::path& file) {
+      return fs::last_write_time(file).time_since_epoch().count();
+    };
+    declare(
+        {.default_contract = contract_named("mlir"),
+         .version = first_match(ending.printed, std::regex(R"(LLVM version (\S+))")).value_or(""),
+         .revision = fmt::format("{} {} {}", built(optimiser_), built(runner_), built(runtime_)),
+         .has_gaps = true});
   }
 
-  RunResult run(const Case& subject, const Contract& /*contract*/) override {
-    return run_with(optional_parts(subject), subject.graph);
+  RunOutput run_once(const Case& subject, const CompileOptions& options) override {
+    return {run_with(options.only != nullptr ? *options.only : optional_parts(subject),
+                     subject.graph, options)};
   }
 
   Parts optional_parts(const Case& subject) const override {
     return fixed_.value_or(subject.schedule.passes);
-  }
-
-  RunResult run_only(const Case& subject, const Contract& /*contract*/,
-                     const Parts& kept) override {
-    return run_with(kept, subject.graph);
   }
 
   std::string culprit(const Parts& needed) const override {
@@ -120,9 +124,10 @@ class MlirTarget final : public Target {
   }
 
   /// With "mlir:none", the user asks about the lowering itself.
-  std::optional<RunResult> run_control(const Case& subject) override {
+  std::optional<RunResult> run_control(const Case& subject,
+                                       const CompileOptions& options) override {
     if (fixed_ && fixed_->empty()) return std::nullopt;
-    return run_with({}, subject.graph);
+    return run_with({}, subject.graph, options);
   }
 
   bool supports(const Case& subject) override {
@@ -137,27 +142,18 @@ class MlirTarget final : public Target {
     schedule = {.passes = fixed_ ? *fixed_ : mlir::draw_passes(seed)};
   }
 
-  const Contract& default_contract() const override { return contract_named("mlir"); }
-  std::string version() const override { return version_; }
-  std::string revision() const override {
-    const auto built = [](const fs::path& file) {
-      return fs::last_write_time(file).time_since_epoch().count();
-    };
-    return fmt::format("{} {} {}", built(optimiser_), built(runner_), built(runtime_));
-  }
-  bool has_gaps() const override { return true; }
-
  private:
   static constexpr std::chrono::seconds kTimeToStart{120};
 
-  RunResult run_with(const mlir::Passes& passes, const Graph& graph) const {
+  RunResult run_with(const mlir::Passes& passes, const Graph& graph,
+                     const CompileOptions& options) const {
     const std::string pipeline =
         at_place("schedule.passes", [&] { return mlir::pipeline_text(passes); });
     const fs::path source = folder_.path() / "case.mlir";
     const fs::path lowered = folder_.path() / "lowered.mlirbc";
     try {
       write_file(source, mlir::module_text(graph));
-      const TimeLimit limit{time_limit(options_.timeout)};
+      const TimeLimit limit{options.at_most(options_.timeout)};
       call(kOptimiser,
            {optimiser_, source, "--pass-pipeline=" + pipeline, "--mlir-disable-threading",
             "--mlir-print-op-on-diagnostic=false", "--emit-bytecode", "-o", lowered},
@@ -193,14 +189,13 @@ class MlirTarget final : public Target {
   std::string optimiser_;
   std::string runner_;
   fs::path runtime_;
-  std::string version_;
   ScratchFolder folder_;
 };
 
 }  // namespace
 
-std::unique_ptr<Target> make_mlir_target(const TargetOptions& options) {
-  return std::make_unique<MlirTarget>(options);
+std::unique_ptr<Compiler> start_mlir(const TargetOptions& options) {
+  return std::make_unique<Mlir>(options);
 }
 
 std::string mlir_reproducer(const Case& subject) {

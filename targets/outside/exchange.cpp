@@ -6,6 +6,7 @@
 #include "ir/onnx/export.h"
 #include "ir/onnx/import.h"
 #include "targets/run_error.h"
+#include "targets/worker/requests.h"
 
 namespace tgauge {
 namespace {
@@ -28,7 +29,7 @@ bool holds(const fs::path& file, const std::string& bytes) {
 }  // namespace
 
 Exchange::Exchange(const Case& subject) : output_count_(subject.graph.outputs().size()) {
-  write_file(model(), subject.onnx_source ? *subject.onnx_source : model_bytes(subject));
+  write_file(model(), model_in(ProgramFormat::Onnx, subject));
   fs::create_directory(inputs());
   fs::create_directory(outputs());
   const std::vector<std::string> names = value_names(subject.graph);

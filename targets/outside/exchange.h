@@ -1,5 +1,8 @@
 #pragma once
 
+#include "ir/base/files.h"
+#include "ir/case/case.h"
+#include "targets/results.h"
 #include "targets/worker/one_shot.h"
 
 /// How a program that is run as `PROGRAM MODEL.onnx INPUT_DIR OUTPUT_DIR` is spoken to.

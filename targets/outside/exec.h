@@ -1,10 +1,11 @@
 #pragma once
 
-#include "targets/target.h"
+#include "targets/compiler.h"
+#include "targets/options.h"
 
 namespace tgauge {
 
 /// "exec:PROGRAM", which is run as `PROGRAM MODEL.onnx INPUT_DIR OUTPUT_DIR` for each case.
-std::unique_ptr<Target> make_exec_target(const TargetOptions& options);
+std::unique_ptr<Compiler> start_users_program(const TargetOptions& options);
 
 }  // namespace tgauge

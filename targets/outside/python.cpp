@@ -4,11 +4,10 @@
 
 #include "ir/base/error.h"
 #include "ir/base/limits.h"
-#include "ir/onnx/export.h"
 #include "targets/checkout.h"
 #include "targets/outside/python_files.h"
 #include "targets/outside/reproducer.h"
-#include "targets/worker/messages.h"
+#include "targets/worker/worker_compiler.h"
 
 namespace tgauge {
 namespace {
@@ -27,88 +26,97 @@ std::string interpreter() {
   return "python3";
 }
 
+fs::path own_file(std::string_view adapter) { return fs::path("adapters") / adapter; }
+
+/// The Python files that are built into this program, on the disk. It is a base class, so that they
+/// are there before the worker starts and until it has gone.
+class UnpackedScripts {
+ protected:
+  UnpackedScripts() {
+    for (const auto& [path, text] : python_files()) write_file(script(path), text);
+  }
+  fs::path script(const fs::path& path) const { return folder_.path() / path; }
+
+ private:
+  ScratchFolder folder_;
+};
+
+class PythonCompiler final : private UnpackedScripts, public WorkerCompiler {
+ public:
+  /// A relative `file` is one of our own, under python/.
+  PythonCompiler(const TargetOptions& options, const Adapter& adapter, const fs::path& file,
+                 const std::string& adapter_options)
+      : WorkerCompiler(Command::under(options, {interpreter(), "-B", script("host.py"),
+                                                script(file), adapter_options}),
+                       options.timeout, adapter.format),
+        adapter_(adapter),
+        file_(file),
+        adapter_options_(adapter_options) {
+    const std::string source =
+        file.is_absolute() ? read_file(file, limits::kJsonBytes) : standalone_source(file.string());
+    declare(declared_in(worker().start(), {.default_contract = contract_named(adapter.contract),
+                                           .revision = source,
+                                           .has_gaps = true,
+                                           .reads_onnx = adapter.format == ProgramFormat::Onnx}));
+  }
+
+  RunOutput run_once(const Case& test_case, const CompileOptions& options) override {
+    constexpr int kCasesPerLeakingWorker = 500;
+    if (adapter_.leaks && ++cases_ % kCasesPerLeakingWorker == 0) worker().stop();
+    return WorkerCompiler::run_once(test_case, options);
+  }
+
+  std::optional<RunResult> run_control(const Case& test_case,
+                                       const CompileOptions& options) override {
+    // The eager mode is the control itself.
+    if (adapter_.format != ProgramFormat::Translated || adapter_options_ == "eager")
+      return std::nullopt;
+    return WorkerCompiler::run_control(test_case, options);
+  }
+
+  std::string culprit(const Parts& needed) const override {
+    if (!needed.empty()) return join(needed, " + ");
+    if (!adapter_.culprit_without_parts.empty()) return std::string(adapter_.culprit_without_parts);
+    return capabilities().optional_parts.empty() ? "" : "no optional part";
+  }
+
+  Files reproducer(const Case& test_case, const Outcome& outcome) const override {
+    Harness harness{.compiler = "compile",
+                    .model = model_in(adapter_.format, test_case),
+                    .timeout = worker().timeout()};
+    if (file_.is_absolute()) {
+      harness.source = standalone_source("harnesses/adapter.py");
+      harness.compiler = "through(" + python_literal(file_) + ")";
+    } else {
+      const std::string_view shorter = adapter_.standalone_file;
+      harness.source = standalone_source((shorter.empty() ? file_ : own_file(shorter)).string());
+    }
+    if (!adapter_options_.empty())
+      harness.source += "\n\nconfigure(" + python_literal(adapter_options_) + ")\n";
+    return {{"repro.py", reproducer_script(harness, test_case, outcome)}};
+  }
+
+ private:
+  Adapter adapter_;
+  fs::path file_;
+  std::string adapter_options_;
+  int64_t cases_ = 0;
+};
+
 }  // namespace
 
-PythonTarget::PythonTarget(const TargetOptions& options, const fs::path& adapter,
-                           const std::string& adapter_options, std::string_view contract)
-    : adapter_(adapter),
-      adapter_options_(adapter_options),
-      contract_(contract_named(contract)),
-      worker_(Command::under(options, {interpreter(), "-B", scripts_.path() / "host.py",
-                                       scripts_.path() / adapter, adapter_options}),
-              options.timeout) {
-  for (const auto& [path, text] : python_files()) write_file(scripts_.path() / path, text);
-  revision_ = adapter.is_absolute() ? read_file(adapter, limits::kJsonBytes)
-                                    : standalone_source(adapter.string());
-  const Frame greeting = worker_.start();
-  if (greeting.size() < 2) return;
-  version_ = printable(greeting.front());
-  revision_ += greeting[1];
-  parts_.assign(greeting.begin() + 2, greeting.end());
+std::unique_ptr<Compiler> start_adapter(const Adapter& adapter, const TargetOptions& options) {
+  return std::make_unique<PythonCompiler>(options, adapter, own_file(adapter.file),
+                                          options.argument());
 }
 
-RunResult PythonTarget::run(const Case& subject, const Contract& /*contract*/) {
-  return ask("run", subject);
-}
-
-std::optional<RunResult> PythonTarget::compile(const Case& subject, const Contract& /*contract*/) {
-  return ask(kCompileVerb, subject);
-}
-
-RunResult PythonTarget::run_compiled(const Case& subject, const Contract& /*contract*/) {
-  return ask(kAgainVerb, subject);
-}
-
-bool PythonTarget::supports(const Case& subject) {
-  const RunResult result = ask("probe", subject);
-  const auto* failure = std::get_if<RunFailure>(&result);
-  return failure == nullptr || failure->verdict != Verdict::Unsupported;
-}
-
-RunResult PythonTarget::run_only(const Case& subject, const Contract& /*contract*/,
-                                 const Parts& kept) {
-  std::string verb = "only";
-  for (const std::string& part : kept) verb += "\n" + part;
-  return ask(verb, subject);
-}
-
-std::string PythonTarget::culprit(const Parts& needed) const {
-  return needed.empty() && !parts_.empty() ? "no optional part" : join(needed, " + ");
-}
-
-Files PythonTarget::reproducer(const Case& subject, const Outcome& outcome) const {
-  Harness harness{.compiler = "compile", .model = program(subject), .timeout = worker_.timeout()};
-  if (adapter_.is_absolute()) {
-    harness.source = standalone_source("harnesses/adapter.py");
-    harness.compiler = "through(" + python_literal(adapter_) + ")";
-  } else {
-    harness.source = standalone_source(standalone_adapter().string());
-  }
-  if (!adapter_options_.empty())
-    harness.source += "\n\nconfigure(" + python_literal(adapter_options_) + ")\n";
-  return {{"repro.py", reproducer_script(harness, subject, outcome)}};
-}
-
-std::string PythonTarget::program(const Case& subject) const {
-  return subject.onnx_source ? *subject.onnx_source : model_bytes(subject);
-}
-
-RunResult PythonTarget::ask(std::string_view verb, const Case& subject) {
-  Frame request{std::string(verb), program(subject)};
-  const std::vector<std::string> names = value_names(subject.graph);
-  for (const ValueId id : subject.graph.inputs()) {
-    request.push_back(names[index_of(id)]);
-    append_tensor(request, subject.graph.data(id));
-  }
-  return worker_.ask(request, time_limit(worker_.timeout()));
-}
-
-std::unique_ptr<Target> make_python_target(const TargetOptions& options) {
-  const std::string adapter = options.argument();
+std::unique_ptr<Compiler> start_users_adapter(const TargetOptions& options) {
+  const std::string file = options.argument();
   std::error_code ignored;
-  require(fs::is_regular_file(adapter, ignored),
-          "there is no adapter file {}; write the target as python:FILE.py", in_quotes(adapter));
-  return std::make_unique<PythonTarget>(options, fs::absolute(adapter), "", "portable");
+  require(fs::is_regular_file(file, ignored),
+          "there is no adapter file {}; write the target as python:FILE.py", in_quotes(file));
+  return std::make_unique<PythonCompiler>(options, Adapter{.contract = "portable", .leaks = false},
+                                          fs::absolute(file), "");
 }
 
 }  // namespace tgauge

@@ -3,7 +3,8 @@
 #include <chrono>
 #include <string>
 
-#include "targets/target.h"
+#include "ir/case/case.h"
+#include "ir/case/verdict.h"
 
 /// A Python script that shows one failure, and needs only numpy and the compiler.
 namespace tgauge {

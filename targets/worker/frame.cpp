@@ -9,7 +9,7 @@ namespace tgauge {
 namespace {
 
 /// The last character is the protocol's version.
-constexpr std::string_view kMagic = "TGW1";
+constexpr std::string_view kMagic = "TGW2";
 constexpr size_t kLengthBytes = sizeof(uint64_t);
 
 void append_length(std::string& bytes, uint64_t length) {
@@ -46,7 +46,7 @@ std::string encode_frame(const Frame& frame) {
 std::optional<Frame> take_frame(std::string& received) {
   std::string_view rest = received;
   if (rest.size() < kMagic.size()) return std::nullopt;
-  if (!rest.starts_with(kMagic)) throw ProtocolError("a frame doesn't start with \"TGW1\"");
+  if (!rest.starts_with(kMagic)) throw ProtocolError("a frame doesn't start with \"TGW2\"");
   rest.remove_prefix(kMagic.size());
   std::optional<std::string_view> body = take_sized(rest);
   if (!body) return std::nullopt;

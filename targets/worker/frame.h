@@ -12,7 +12,7 @@ namespace tgauge {
 /// The descriptor on which a worker finds its socket.
 inline constexpr int kWorkerSocket = 3;
 
-/// A list of byte strings. A worker sends one when it is ready: empty, or with its version.
+/// A list of byte strings.
 using Frame = std::vector<std::string>;
 
 /// The other side sent something that the protocol doesn't allow.

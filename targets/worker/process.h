@@ -7,11 +7,14 @@
 #include <string>
 #include <vector>
 
-#include "targets/target.h"
+#include "targets/options.h"
 #include "targets/worker/descriptor.h"
 #include "targets/worker/usage.h"
 
 namespace tgauge {
+
+/// Names the running program, even after its file has been replaced.
+inline constexpr const char* kThisProgram = "/proc/self/exe";
 
 struct Command {
   /// The program, then its arguments.

@@ -7,18 +7,13 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "backends/codegen/compilation.h"
-#include "backends/pipeline_host.h"
 #include "ir/base/error.h"
-#include "targets/linked/host.h"
-#include "targets/linked/registry.h"
-#include "targets/worker/messages.h"
 
 namespace tgauge {
 namespace {
 
-bool send_frame(const Frame& frame) {
-  const std::string bytes = encode_frame(frame);
+bool send_message(const Message& message) {
+  const std::string bytes = message.bytes();
   for (std::string_view unsent = bytes; !unsent.empty();) {
     const ssize_t count = send(kWorkerSocket, unsent.data(), unsent.size(), MSG_NOSIGNAL);
     if (count < 0 && errno != EINTR) return false;
@@ -39,23 +34,14 @@ std::optional<Frame> receive_frame() {
   }
 }
 
-[[noreturn]] void report_fatal_error(const char* reason) {
-  send_frame(encode_reply(RunFailure{Verdict::CompileError, fmt::format("LLVM: {}", reason)}));
+}  // namespace
+
+void reply_and_exit(Message reply) {
+  send_message(reply.add(kLastReply));
   std::_Exit(EXIT_FAILURE);
 }
 
-}  // namespace
-
-int serve_worker(std::string_view target) {
-  return serve_requests([&] {
-    if (const LinkedTarget* linked = find_linked_target(target))
-      return host_linked_target(*linked, std::string(target));
-    codegen::on_fatal_llvm_error(report_fatal_error);
-    return host_pipeline(target);
-  });
-}
-
-int serve_requests(const std::function<Responder()>& start) {
+int serve_requests(const std::function<std::unique_ptr<Responder>()>& start) {
   // Asked first, so that a user who runs this by hand has nothing written to their descriptor.
   int type = 0;
   socklen_t size = sizeof type;
@@ -63,17 +49,17 @@ int serve_requests(const std::function<Responder()>& start) {
     std::fputs("tgauge starts its own workers; there is no need to run one\n", stderr);
     return 2;
   }
-  Responder respond;
+  std::unique_ptr<Responder> responder;
   try {
-    respond = start();
+    responder = start();
   } catch (const InputError& error) {
-    send_frame({kCannotStart, error.what()});
+    send_message(Message(kCannotStart).add(kText, error.what()));
     return 2;
   }
-  for (Frame reply; send_frame(reply);) {
-    const std::optional<Frame> request = receive_frame();
+  for (Message reply = responder->greeting(); send_message(reply);) {
+    std::optional<Frame> request = receive_frame();
     if (!request) break;
-    reply = respond(*request);
+    reply = responder->reply_to(Message::from_frame(std::move(*request)));
   }
   return EXIT_SUCCESS;
 }

@@ -9,8 +9,8 @@
 #include <thread>
 
 #include "ir/base/error.h"
+#include "ir/base/text.h"
 #include "targets/run_error.h"
-#include "targets/worker/messages.h"
 
 namespace tgauge {
 namespace {
@@ -90,32 +90,26 @@ Frame exchange(Process& process, std::string_view unsent, milliseconds timeout) 
 
 }  // namespace
 
-std::variant<Frame, RunFailure> Worker::converse(const Frame& request, milliseconds timeout) {
+Message Worker::ask(const Message& request, milliseconds timeout) {
   // A worker that died while idle is not this case's doing.
-  if (!process_ || process_->ending() || Clock::now() > retirement_) start();
+  if (!process_ || process_->ending()) start();
   process_->take_output();
   process_->start_counting();
   try {
-    Frame reply = exchange(*process_, encode_frame(request), timeout);
-    if (reply.size() != 2 || reply.front() != "died") return reply;
-    return RunFailure{Verdict::Crash, with_last_words("the worker " + reply.back())};
+    Message reply = Message::from_frame(exchange(*process_, request.bytes(), timeout));
+    if (reply.has(kLastReply)) stop();
+    if (reply.kind() != kDied) return reply;
+    return reply_with(
+        RunFailure{Verdict::Crash, with_last_words("the worker " + reply.get(kText))});
   } catch (const RunError& error) {
-    return RunFailure{error.verdict, give_up(error.what())};
+    return reply_with(RunFailure{error.verdict, give_up(error.what())});
   } catch (const ProtocolError& error) {
-    return malformed(error);
+    return reply_with(malformed(error));
   }
 }
 
-RunResult Worker::ask(const Frame& request, milliseconds timeout) {
-  decisions_.clear();
-  std::variant<Frame, RunFailure> reply = converse(request, timeout);
-  if (auto* failure = std::get_if<RunFailure>(&reply)) return std::move(*failure);
-  try {
-    decisions_ = take_decisions(std::get<Frame>(reply));
-    return decode_reply(std::move(std::get<Frame>(reply)));
-  } catch (const ProtocolError& error) {
-    return malformed(error);
-  }
+void Worker::replace_if_old() {
+  if (Clock::now() > retirement_) stop();
 }
 
 RunFailure Worker::malformed(const ProtocolError& error) {
@@ -123,21 +117,21 @@ RunFailure Worker::malformed(const ProtocolError& error) {
           give_up(fmt::format("the worker's reply is malformed: {}", error.what()))};
 }
 
-Frame Worker::start() {
+Message Worker::start() {
   const Clock::time_point birth = Clock::now();
-  Frame ready;
+  Message greeting(kCannotStart);
   try {
     process_.emplace(command_);
-    ready = exchange(*process_, {}, std::max(timeout_, kLeastTimeToStart));
+    greeting = Message::from_frame(exchange(*process_, {}, std::max(timeout_, kLeastTimeToStart)));
   } catch (const std::runtime_error& error) {
     reject("can't start {}; check the program and the memory limit: {}",
            in_quotes(join(command_.words, " ")), give_up(error.what()));
   }
   retirement_ =
       birth + std::max<Clock::duration>(kShortestLife, kLifeInStarts * (Clock::now() - birth));
-  if (ready.size() != 2 || ready.front() != kCannotStart) return ready;
+  if (greeting.kind() != kCannotStart) return greeting;
   stop();
-  reject("{}", printable(ready.back()));
+  reject("{}", printable(greeting.get(kText)));
 }
 
 std::string Worker::give_up(const std::string& message) {

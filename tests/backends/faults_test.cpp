@@ -3,8 +3,8 @@
 #include "backends/interpreter/interpreter.h"
 #include "lowering/pipeline.h"
 #include "targets/run_error.h"
-#include "tests/backends/targets.h"
 #include "tests/support/catch.h"
+#include "tests/support/targets.h"
 
 namespace tgauge::testing {
 namespace {
@@ -17,10 +17,11 @@ void expect_fault(std::string_view fault, const Graph& graph, const std::string&
   for (const std::string_view name : kBuiltinTargets) {
     INFO(fault << " on " << name);
     CHECK(text_of(run_on(name, graph)) == right);
-    const auto target = make_target(options_for(name, fault));
+    const auto compiler = make_compiler({std::string(name), std::string(fault)});
     // Twice, since the worker must survive what it has caught.
-    CHECK_THAT(text_of(target->run({graph}, contract_named("cpu"))), mentions(wrong));
-    CHECK_THAT(text_of(target->run({graph}, contract_named("strict"))), mentions(wrong));
+    CHECK_THAT(text_of(compiler->answer({graph})), mentions(wrong));
+    CHECK_THAT(text_of(compiler->run_once({graph}, {contract_named("strict")}).result),
+               mentions(wrong));
   }
 }
 

@@ -4,8 +4,8 @@
 #include "ir/base/error.h"
 #include "ir/base/limits.h"
 #include "ir/graph/printer.h"
-#include "tests/backends/targets.h"
 #include "tests/support/catch.h"
+#include "tests/support/targets.h"
 
 // Every expected value here was worked out from the op's definition.
 

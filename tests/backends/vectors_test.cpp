@@ -6,8 +6,8 @@
 #include "backends/cpu/launch.h"
 #include "backends/stages.h"
 #include "lowering/pipeline.h"
-#include "tests/backends/targets.h"
 #include "tests/support/catch.h"
+#include "tests/support/targets.h"
 
 namespace tgauge::testing {
 namespace {
@@ -19,17 +19,18 @@ Case vectorised(const Graph& graph, const std::string& loop, Ints lanes) {
 TEST_CASE("a vector loop is explicit in LLVM, at the machine's width") {
   const Case subject =
       vectorised(single_op("Neg", {Tensor::filled({DType::F32, {35}}, 1)}), "i0", {});
-  CHECK_THAT(show_stage(subject, contract_named("cpu"), {"llvm"}),
+  CHECK_THAT(stage_text(subject, contract_named("cpu"), {"llvm"}),
              mentions(fmt::format("fneg <{} x float>", cpu::vector_bytes() / 4)) &&
                  mentions("llvm.masked.store"));
 }
 
 TEST_CASE("a lane that is off neither traps nor counts") {
   for (const std::string_view name : kBuiltinTargets) {
-    const auto target = make_target(options_for(name));
+    const auto compiler = make_compiler({std::string(name)});
     const auto run = [&](const Graph& graph, const std::string& loop) {
-      const RunResult result = target->run(vectorised(graph, loop, {4}), contract_named("cpu"));
-      CHECK(target->decisions().front().refusal.empty());
+      const auto [result, decisions] =
+          compiler->run_once(vectorised(graph, loop, {4}), {contract_named("cpu")});
+      CHECK(decisions.front().refusal.empty());
       return text_of(result);
     };
     CHECK(run(single_op("Div", {i32({6, 6, 6, 6, 6}), i32({1, 2, 3, -6, 2})}), "i0") ==

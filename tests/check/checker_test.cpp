@@ -11,16 +11,18 @@ namespace tgauge::testing {
 namespace {
 
 /// Gives the same results whatever the case is.
-struct FakeTarget : Target {
-  RunResult run(const Case& /*subject*/, const Contract& contract) override {
-    contracts_given.push_back(contract.name);
-    return result;
+struct FakeTarget : OneStepCompiler {
+  FakeTarget() { declare({.default_contract = contract_named("strict")}); }
+
+  RunOutput run_once(const Case& /*test_case*/, const CompileOptions& options) override {
+    contracts_given.push_back(options.contract.name);
+    return {result};
   }
-  std::optional<RunResult> run_control(const Case& /*subject*/) override {
+  std::optional<RunResult> run_control(const Case& /*test_case*/,
+                                       const CompileOptions& /*options*/) override {
     ++control_runs;
     return control;
   }
-  const Contract& default_contract() const override { return contract_named("strict"); }
 
   RunResult result;
   std::optional<RunResult> control;
@@ -34,7 +36,7 @@ Checker answering(RunResult result, std::optional<Contract> contract = std::null
   return Checker(std::move(target), std::move(contract));
 }
 
-FakeTarget& fake(Checker& checker) { return dynamic_cast<FakeTarget&>(checker.target()); }
+FakeTarget& fake(Checker& checker) { return dynamic_cast<FakeTarget&>(checker.compiler()); }
 
 RunResult crash(std::string message) { return RunFailure{Verdict::Crash, std::move(message)}; }
 

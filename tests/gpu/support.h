@@ -18,9 +18,7 @@ inline std::string variable(const char* name, const char* usual) {
 }
 
 inline Checker gpu_checker(const std::string& fault = "") {
-  return Checker({{.name = variable("TGAUGE_GPU_TARGET", "cuda-sim"),
-                   .fault = fault,
-                   .worker_program = variable("TGAUGE", "tgauge")}});
+  return Checker({{.name = variable("TGAUGE_GPU_TARGET", "cuda-sim"), .fault = fault}});
 }
 
 /// Small whole numbers without a short period, whose sums are exact in every order.

@@ -1,5 +1,3 @@
-#define CATCH_CONFIG_RUNNER
-#include "tests/support/catch.h"
+#include "tests/support/run_tests.h"
 
-// NOLINTNEXTLINE(bugprone-exception-escape): ending the run is the right answer to one.
-int main(int argc, char** argv) { return Catch::Session().run(argc, argv); }
+int main(int argc, char** argv) { return tgauge::testing::run_tests(argc, argv); }

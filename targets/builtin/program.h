@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "ir/base/files.h"
+
+/// The built-in compiler is a program of its own, so that no other process loads LLVM or isl.
+namespace tgauge::builtin {
+
+inline constexpr std::string_view kProgramName = "tgauge-builtin";
+
+/// Makes `program_path` look in this folder too. Call it before any thread starts.
+void set_installation_folder(fs::path folder);
+
+/// Looks beside the running program, in the installation's folder, and on PATH. Rejects its
+/// absence.
+std::string program_path();
+
+}  // namespace tgauge::builtin
