@@ -9,6 +9,22 @@ pytest.register_assert_rewrite("program")
 from program import run  # noqa: E402
 
 
+def pytest_addoption(parser):
+    parser.addoption(
+        "--all-peers", action="store_true", help="fail a test that lacks its outside compiler"
+    )
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if report.skipped and item.config.getoption("--all-peers"):
+        reason = str(report.longrepr)
+        if "./dev peers" in reason or "could not import" in reason:
+            report.outcome, report.longrepr = "failed", reason
+    return report
+
+
 @pytest.fixture
 def tgauge(tmp_path):
     """Runs the program in a scratch folder."""

@@ -27,7 +27,7 @@ SCAN = case(
 )
 TARGETS = ["loops", "cpu:O0", "cpu:O2", "cuda-sim"]
 MLIR = pytest.param(
-    "mlir", marks=pytest.mark.skipif(not shutil.which("mlir-opt-22"), reason="mlir")
+    "mlir", marks=pytest.mark.skipif(not shutil.which("mlir-opt-22"), reason="./dev peers mlir")
 )
 
 
