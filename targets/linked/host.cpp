@@ -23,8 +23,8 @@ std::optional<RunResult> guarded(Call call) {
 /// What a `Target` holds after its `compile`.
 class LinkedExecutable final : public Executable {
  public:
-  LinkedExecutable(Target& target, Case program, const Contract& contract)
-      : target_(target), program_(std::move(program)), contract_(contract) {}
+  LinkedExecutable(Target& target, Case program, Contract contract)
+      : target_(target), program_(std::move(program)), contract_(std::move(contract)) {}
 
   RunResult run(const Run& run) override {
     return *guarded([&] { return target_.run_compiled(program_.with_run(run), contract_); });

@@ -22,16 +22,17 @@ class Target {
   virtual ~Target() = default;
 
   /// Compiles the case and runs it on its inputs. The answer is judged by `contract`.
-  virtual RunResult run(const Case& subject, const Contract& contract) = 0;
+  virtual RunResult run(const Case& test_case, const Contract& contract) = 0;
 
   /// Compiles the case for `run_compiled`, and gives no tensors. Returns `nullopt` if the compiler
   /// has no separate compile step.
-  virtual std::optional<RunResult> compile(const Case& /*subject*/, const Contract& /*contract*/) {
+  virtual std::optional<RunResult> compile(const Case& /*test_case*/,
+                                           const Contract& /*contract*/) {
     return std::nullopt;
   }
   /// Like `run`, for the case that was compiled last, on these inputs.
-  virtual RunResult run_compiled(const Case& subject, const Contract& contract) {
-    return run(subject, contract);
+  virtual RunResult run_compiled(const Case& test_case, const Contract& contract) {
+    return run(test_case, contract);
   }
 
   /// What a case is judged by when neither it nor the user names a contract.
@@ -46,11 +47,11 @@ class Target {
   /// Whether what the compiler supports must be learned by asking `supports`.
   virtual bool has_gaps() const { return false; }
   /// Whether the compiler takes this case, found out as cheaply as it allows.
-  virtual bool supports(const Case& subject);
+  virtual bool supports(const Case& test_case);
 
   /// Where we translate the graph for a compiler: the same translation, run without the compiler's
   /// optimisations. If that fails too, the slip may be ours, and is no finding.
-  virtual std::optional<RunResult> run_control(const Case& /*subject*/) { return std::nullopt; }
+  virtual std::optional<RunResult> run_control(const Case& /*test_case*/) { return std::nullopt; }
 
   /// Adds this compiler's own choices to the schedule of a generated case.
   virtual void draw_schedule(Schedule& /*schedule*/, uint64_t /*seed*/) const {}
@@ -61,7 +62,7 @@ class Target {
   virtual Decisions decisions() const { return {}; }
   /// The seconds that each of several runs of the compiled case takes, as one tensor. Returns
   /// `nullopt` if the compiler can't time them.
-  virtual std::optional<RunResult> time(const Case& /*subject*/, const Contract& /*contract*/) {
+  virtual std::optional<RunResult> time(const Case& /*test_case*/, const Contract& /*contract*/) {
     return std::nullopt;
   }
 
@@ -71,10 +72,11 @@ class Target {
   virtual bool reads_onnx() const { return false; }
 
   /// What can be switched off when this case is compiled, in the order in which it runs.
-  virtual Parts optional_parts(const Case& /*subject*/) const { return {}; }
+  virtual Parts optional_parts(const Case& /*test_case*/) const { return {}; }
   /// Like `run`, with just these optional parts.
-  virtual RunResult run_only(const Case& subject, const Contract& contract, const Parts& /*kept*/) {
-    return run(subject, contract);
+  virtual RunResult run_only(const Case& test_case, const Contract& contract,
+                             const Parts& /*kept*/) {
+    return run(test_case, contract);
   }
   /// Those after which it can stop and run the program, in the order in which to suspect them.
   virtual std::vector<StageParts> stages() const { return {}; }
@@ -82,7 +84,9 @@ class Target {
   virtual std::string culprit(const Parts& /*needed*/) const { return {}; }
 
   /// Files that show a failure without Tensorgauge. The one to run is "repro.py".
-  virtual Files reproducer(const Case& /*subject*/, const Outcome& /*outcome*/) const { return {}; }
+  virtual Files reproducer(const Case& /*test_case*/, const Outcome& /*outcome*/) const {
+    return {};
+  }
 };
 
 /// A compiler that another project links into a program together with Tensorgauge.

@@ -28,27 +28,23 @@ std::string interpreter() {
 
 fs::path own_file(std::string_view adapter) { return fs::path("adapters") / adapter; }
 
-/// The Python files that are built into this program, on the disk. It is a base class, so that they
-/// are there before the worker starts and until it has gone.
-class UnpackedScripts {
- protected:
-  UnpackedScripts() {
-    for (const auto& [path, text] : python_files()) write_file(script(path), text);
-  }
-  fs::path script(const fs::path& path) const { return folder_.path() / path; }
+/// The Python files that are built into this program, on the disk.
+std::unique_ptr<ScratchFolder> unpacked_scripts() {
+  auto folder = std::make_unique<ScratchFolder>();
+  for (const auto& [path, text] : python_files()) write_file(folder->path() / path, text);
+  return folder;
+}
 
- private:
-  ScratchFolder folder_;
-};
-
-class PythonCompiler final : private UnpackedScripts, public WorkerCompiler {
+class PythonCompiler final : public WorkerCompiler {
  public:
   /// A relative `file` is one of our own, under python/.
   PythonCompiler(const TargetOptions& options, const Adapter& adapter, const fs::path& file,
-                 const std::string& adapter_options)
-      : WorkerCompiler(Command::under(options, {interpreter(), "-B", script("host.py"),
-                                                script(file), adapter_options}),
+                 const std::string& adapter_options,
+                 std::unique_ptr<ScratchFolder> scripts = unpacked_scripts())
+      : WorkerCompiler(Command::under(options, {interpreter(), "-B", scripts->path() / "host.py",
+                                                scripts->path() / file, adapter_options}),
                        options.timeout, adapter.format),
+        scripts_(std::move(scripts)),
         adapter_(adapter),
         file_(file),
         adapter_options_(adapter_options) {
@@ -59,6 +55,9 @@ class PythonCompiler final : private UnpackedScripts, public WorkerCompiler {
                                            .has_gaps = true,
                                            .reads_onnx = adapter.format == ProgramFormat::Onnx}));
   }
+
+  /// The worker writes into the folder of scripts, so it must go first.
+  ~PythonCompiler() override { worker().stop(); }
 
   RunOutput run_once(const Case& test_case, const CompileOptions& options) override {
     constexpr int kCasesPerLeakingWorker = 500;
@@ -97,6 +96,7 @@ class PythonCompiler final : private UnpackedScripts, public WorkerCompiler {
   }
 
  private:
+  std::unique_ptr<ScratchFolder> scripts_;
   Adapter adapter_;
   fs::path file_;
   std::string adapter_options_;

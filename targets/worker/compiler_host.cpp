@@ -49,8 +49,8 @@ Message CompilerHost::use_compiler(const Message& request) {
     return reply_with(RunFailure{Verdict::Unsupported, "the compiler declines the case"});
   }
   if (verb == kRunControl) {
-    std::optional<RunResult> control = compiler_->run_control(test_case, received.options());
-    return control ? reply_with(std::move(*control)) : Message(kNothing);
+    const std::optional<RunResult> control = compiler_->run_control(test_case, received.options());
+    return control ? reply_with(*control) : Message(kNothing);
   }
   if (verb != kCompile) throw ProtocolError("unknown request " + in_quotes(verb));
   Compilation compiled = compiler_->compile(test_case, received.options());
