@@ -14,10 +14,10 @@ constexpr std::chrono::seconds kTimeAllowed(60);
 
 CampaignSummary hunt(const FaultInfo& fault, const std::string& target, uint64_t seed) {
   const ScratchFolder folder;
-  const Subject subject{target, std::string(fault.name)};
-  const CheckerOptions checker{.target = {.name = target, .fault = subject.fault},
+  const TargetSetup setup{target, std::string(fault.name)};
+  const CheckerOptions checker{.target = {.name = target, .fault = setup.fault},
                                .contract = contract_named(fault.contract)};
-  return run_campaign({.targets = {{checker, subject}},
+  return run_campaign({.targets = {{checker, setup}},
                        .policy = policy_for(fault),
                        .seed = seed,
                        .time = kTimeAllowed,

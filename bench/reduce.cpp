@@ -4,11 +4,11 @@
 #include <chrono>
 
 #include "bench/bench.h"
-#include "fuzz/findings/investigation.h"
 #include "fuzz/generator/generator.h"
 #include "fuzz/generator/steps.h"
 #include "fuzz/support/support.h"
 #include "lowering/faults.h"
+#include "triage/investigation.h"
 
 namespace tgauge::bench {
 namespace {
@@ -35,17 +35,17 @@ Checker checker_for(const std::string& target, const std::string& fault = {}) {
 }
 
 /// Nothing, if the case doesn't fail. The time includes the first check.
-std::optional<Result> shrink(Checker& checker, const Case& subject,
+std::optional<Result> shrink(Checker& checker, const Case& test_case,
                              const std::function<bool(const Case&)>& is_sound) {
   const Clock::time_point start = Clock::now();
-  const Outcome outcome = checker.check(subject, {.confirm = false});
+  const Outcome outcome = checker.check(test_case, {.confirm = false});
   if (!is_finding(outcome.verdict)) return std::nullopt;
-  Investigation investigation({&checker, 1}, subject, outcome);
+  Investigation investigation({&checker, 1}, test_case, outcome);
   const Parts blamed = investigation.failure().blame.parts;
   investigation.shrink({});
   const std::chrono::duration<double> took = Clock::now() - start;
 
-  const Case& small = investigation.subject();
+  const Case& small = investigation.test_case();
   const Parts& needed = investigation.failure().blame.parts;
   const bool same_blame =
       needed.empty() == blamed.empty() && std::ranges::all_of(needed, [&](const std::string& part) {
@@ -60,7 +60,7 @@ std::optional<Result> shrink(Checker& checker, const Case& subject,
                investigation.failure().flaky ? " (flaky)" : "", outcome.symptom(), join(blamed),
                symptom, join(needed));
   }
-  return Result{std::ssize(subject.graph.nodes()),
+  return Result{std::ssize(test_case.graph.nodes()),
                 took.count(),
                 static_cast<double>(investigation.checks()),
                 static_cast<double>(small.graph.nodes().size()),

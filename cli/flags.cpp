@@ -34,8 +34,8 @@ std::optional<Contract> ContractFlag::given() const {
   return at_place("--contract", [&] { return load_contract(name); });
 }
 
-Contract ContractFlag::for_case(const Case& subject, std::string_view fallback) const {
-  return given().value_or(subject.contract.value_or(contract_named(fallback)));
+Contract ContractFlag::for_case(const Case& test_case, std::string_view fallback) const {
+  return given().value_or(test_case.contract.value_or(contract_named(fallback)));
 }
 
 void TargetFlags::define(Parser& parser, bool required) {
@@ -62,22 +62,22 @@ CheckerOptions TargetFlags::options() const {
   return options;
 }
 
-Subject TargetFlags::subject() const {
-  Subject subject{
+TargetSetup TargetFlags::setup() const {
+  TargetSetup setup{
       .target = target, .fault = fault, .baseline = baseline, .program = program_name()};
-  if (!timeout.empty()) subject.limit_flags.push_back("--timeout=" + timeout);
-  if (!memory.empty()) subject.limit_flags.push_back("--memory=" + memory);
-  return subject;
+  if (!timeout.empty()) setup.limit_flags.push_back("--timeout=" + timeout);
+  if (!memory.empty()) setup.limit_flags.push_back("--memory=" + memory);
+  return setup;
 }
 
-std::vector<Subject> TargetFlags::subjects(const std::vector<std::string>& names) const {
-  std::vector<Subject> all;
+std::vector<TargetSetup> TargetFlags::setups(const std::vector<std::string>& names) const {
+  std::vector<TargetSetup> all;
   for (const std::string& name : names) {
     require(name != "recorded",
             "generated cases have no recorded outputs; choose another --target");
     require(std::ranges::count(names, name) == 1, "--target {} is given twice; drop one",
             in_quotes(name));
-    all.emplace_back(subject()).target = name;
+    all.emplace_back(setup()).target = name;
   }
   return all;
 }

@@ -20,7 +20,7 @@ struct ContractFlag {
   void define(Parser& parser, const std::string& fallback);
   std::optional<Contract> given() const;
   /// The flag's, else the case's, else the built-in one named `fallback`.
-  Contract for_case(const Case& subject, std::string_view fallback = "portable") const;
+  Contract for_case(const Case& test_case, std::string_view fallback = "portable") const;
 };
 
 struct TargetFlags {
@@ -35,9 +35,9 @@ struct TargetFlags {
   /// For a command that has its own --target.
   void define_all_but_target(Parser& parser);
   CheckerOptions options() const;
-  Subject subject() const;
+  TargetSetup setup() const;
   /// These flags with each of `names` as the target, for cases that are generated or changed.
-  std::vector<Subject> subjects(const std::vector<std::string>& names) const;
+  std::vector<TargetSetup> setups(const std::vector<std::string>& names) const;
 };
 
 struct ProfileFlags {

@@ -1,10 +1,10 @@
 #include "cli/test_script.h"
 
-#include "fuzz/findings/evidence.h"
 #include "ir/base/error.h"
 #include "ir/json/case_json.h"
 #include "ir/onnx/export.h"
 #include "targets/worker/one_shot.h"
+#include "triage/evidence.h"
 
 namespace tgauge::cli {
 

@@ -42,7 +42,7 @@ std::vector<std::string> doubts_about(const std::vector<TargetSummary>& targets,
                                       double min_decided) {
   std::vector<std::string> all;
   for (const TargetSummary& target : targets) {
-    const std::string place = targets.size() > 1 ? "on " + target.subject.target + ", " : "";
+    const std::string place = targets.size() > 1 ? "on " + target.setup.target + ", " : "";
     for (const std::string& doubt : doubts_about(target, min_decided)) all.push_back(place + doubt);
   }
   return all;

@@ -42,9 +42,9 @@ std::string entry_line(const ExpectedFailure& entry) {
 
 }  // namespace
 
-bool ExpectedFailure::applies_to(const Subject& subject) const {
-  return target == subject.target && fault == subject.fault &&
-         (verdict != Verdict::Divergent || !subject.baseline.empty());
+bool ExpectedFailure::applies_to(const TargetSetup& setup) const {
+  return target == setup.target && fault == setup.fault &&
+         (verdict != Verdict::Divergent || !setup.baseline.empty());
 }
 
 std::string_view to_string(Standing standing) {
@@ -91,16 +91,17 @@ void ExpectedFailures::write(const fs::path& path) const {
                                join(lines, ",")));
 }
 
-const ExpectedFailure* ExpectedFailures::find(std::string_view name, const Subject& subject) const {
+const ExpectedFailure* ExpectedFailures::find(std::string_view name,
+                                              const TargetSetup& setup) const {
   const auto found = std::ranges::find_if(entries_, [&](const ExpectedFailure& entry) {
-    return entry.name == name && entry.applies_to(subject);
+    return entry.name == name && entry.applies_to(setup);
   });
   return found == entries_.end() ? nullptr : &*found;
 }
 
-void ExpectedFailures::expect(const std::string& name, const Subject& subject, Verdict verdict,
+void ExpectedFailures::expect(const std::string& name, const TargetSetup& setup, Verdict verdict,
                               const std::string& reason) {
-  const ExpectedFailure fresh{name, subject.target, subject.fault, verdict, false, reason};
+  const ExpectedFailure fresh{name, setup.target, setup.fault, verdict, false, reason};
   const auto old = std::ranges::find(entries_, key_of(fresh), key_of);
   if (old == entries_.end()) {
     if (is_finding(verdict)) entries_.push_back(fresh);

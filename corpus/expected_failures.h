@@ -18,8 +18,8 @@ struct ExpectedFailure {
   bool flaky = false;
   std::string reason;
 
-  /// Whether a run on `subject` can show it.
-  bool applies_to(const Subject& subject) const;
+  /// Whether a run on `setup` can show it.
+  bool applies_to(const TargetSetup& setup) const;
   bool operator==(const ExpectedFailure&) const = default;
 };
 
@@ -46,10 +46,10 @@ class ExpectedFailures {
   void write(const fs::path& path) const;
 
   const std::vector<ExpectedFailure>& entries() const { return entries_; }
-  const ExpectedFailure* find(std::string_view name, const Subject& subject) const;
+  const ExpectedFailure* find(std::string_view name, const TargetSetup& setup) const;
 
   /// From now on, expects this finding, or else none. An entry keeps the reason that it has.
-  void expect(const std::string& name, const Subject& subject, Verdict verdict,
+  void expect(const std::string& name, const TargetSetup& setup, Verdict verdict,
               const std::string& reason);
 
  private:

@@ -41,11 +41,11 @@ std::string case_key(const Finding& finding) {
                      case_text(finding.reduced, Reader::Program));
 }
 
-std::string subject_flags(const Subject& subject) {
-  std::string flags = "--target " + shell_word(subject.target);
-  if (!subject.fault.empty()) flags += " --fault " + shell_word(subject.fault);
-  if (!subject.baseline.empty()) flags += " --baseline " + shell_word(subject.baseline);
-  for (const std::string& word : subject.limit_flags) flags += " " + shell_word(word);
+std::string setup_flags(const TargetSetup& setup) {
+  std::string flags = "--target " + shell_word(setup.target);
+  if (!setup.fault.empty()) flags += " --fault " + shell_word(setup.fault);
+  if (!setup.baseline.empty()) flags += " --baseline " + shell_word(setup.baseline);
+  for (const std::string& word : setup.limit_flags) flags += " " + shell_word(word);
   return flags;
 }
 

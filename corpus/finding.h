@@ -13,17 +13,18 @@
 
 namespace tgauge {
 
-/// The compiler that a case ran on, in the words that replay it.
-struct Subject {
+/// A target as the user set it up: its name, its fault, its baseline and its limits. That is all
+/// that a command needs to run a case on it again.
+struct TargetSetup {
   std::string target;
   std::string fault;
   std::string baseline;
-  /// The limits, as given, where they aren't the defaults.
+  /// The flags for time and memory as the user gave them. Empty for the defaults.
   std::vector<std::string> limit_flags;
   /// A project that links its compiler to our libraries has a program of its own.
   std::string program = "tgauge";
 
-  bool is_same_compiler(const Subject& other) const {
+  bool is_same_compiler(const TargetSetup& other) const {
     return target == other.target && fault == other.fault;
   }
 };
@@ -32,13 +33,13 @@ struct Subject {
 struct Finding {
   std::string id;
   Cause cause;
-  Subject subject;
-  /// The target's, if it gives one.
+  TargetSetup subject;
+  /// The target's version, if it reports one.
   std::string version;
   Outcome outcome;
-  /// For a wrong value, unless it stayed away when the map was made.
+  /// Which elements are wrong. Absent unless one more run showed a wrong value.
   std::optional<ElementMap> elements;
-  /// The failure comes and goes on the same case.
+  /// Some runs of the same case don't show the failure. triage/flakiness.h has the rule.
   bool flaky = false;
   Case reduced;
   /// The reduced case's file.
@@ -66,11 +67,11 @@ struct FixedFinding {
 /// A folder's name, such as "mismatch-sub-3f9a01c2".
 std::string id_of(const Finding& finding);
 
-/// Stands for its case on its compiler, in whatever folder and under whatever id.
+/// Identifies the finding's case and compiler, whatever its folder and its id are.
 std::string case_key(const Finding& finding);
 
-/// The flags of `tgauge check` and `tgauge reduce` that name the subject, ready for a shell.
-std::string subject_flags(const Subject& subject);
+/// The flags of `tgauge check` and `tgauge reduce` that give this setup, quoted for a shell.
+std::string setup_flags(const TargetSetup& setup);
 
 /// The lower-case names of the graph's first few ops, for a file name.
 std::string slug_of(const Graph& graph);

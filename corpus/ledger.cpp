@@ -56,6 +56,16 @@ std::string Ledger::id_for(const Finding& failure) const {
   return id != nullptr ? *id : failure.id;
 }
 
+const Finding* Ledger::kept_over(const Finding& failure) const {
+  const auto found = findings_.find(failure.id);
+  if (found == findings_.end()) return nullptr;
+  const Finding& stored = found->second;
+  const bool follows_from_it =
+      !stored.cause.explains(failure.cause) && stored.cause.leads_to(failure.cause);
+  const bool stands = (follows_from_it && !stored.fixed) || !has_better_case(failure, stored);
+  return stands && fs::exists(stored.path) ? &stored : nullptr;
+}
+
 const Finding& Ledger::file(Finding failure,
                             const std::function<void(Finding&, const fs::path&)>& write,
                             const Counts& counts) {
@@ -63,10 +73,7 @@ const Finding& Ledger::file(Finding failure,
   add_counts(all, counts);
   if (const auto found = findings_.find(failure.id); found != findings_.end()) {
     Finding& stored = found->second;
-    const bool follows_from_it =
-        !stored.cause.explains(failure.cause) && stored.cause.leads_to(failure.cause);
-    const bool stands = (follows_from_it && !stored.fixed) || !has_better_case(failure, stored);
-    if (stands && fs::exists(stored.path)) {
+    if (kept_over(failure) != nullptr) {
       set_counts(stored, all);
       return stored;
     }

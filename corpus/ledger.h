@@ -21,6 +21,10 @@ class Ledger {
   /// The id under which this failure belongs: a stored finding's, or else its own.
   std::string id_for(const Finding& failure) const;
 
+  /// The stored finding under this failure's id, if `file` would keep it. Returns null if the
+  /// failure is the first under its id, or has a better case.
+  const Finding* kept_over(const Finding& failure) const;
+
   /// Files a failure under its id, if it is the first there or has a better case. `write` then
   /// makes its folder. Gives the finding that stands for it, which gains `counts` either way.
   const Finding& file(Finding failure, const std::function<void(Finding&, const fs::path&)>& write,

@@ -41,18 +41,18 @@ bool is_case(const fs::path& file) {
 
 }  // namespace
 
-Filed add_regression(const fs::path& corpus, const Case& subject, const std::string& name) {
+Filed add_regression(const fs::path& corpus, const Case& test_case, const std::string& name) {
   require(name.find('/') == std::string::npos && !name.starts_with('.'),
           "the name {} must be a plain file name", in_quotes(name));
-  const std::string text = case_text(subject);
+  const std::string text = case_text(test_case);
   std::string stem =
-      name.empty() ? slug_of(subject.graph) + "-" + fingerprint(text).substr(8) : name;
+      name.empty() ? slug_of(test_case.graph) + "-" + fingerprint(text).substr(8) : name;
   const fs::path path = corpus / (stem.ends_with(".json") ? stem : stem + ".json");
   require(is_content(path) && path.filename() != kExpectedFailuresFile &&
               path.filename() != "finding.json",
           "a file named {} isn't read as a case; choose another --name", in_quotes(name));
   if (!fs::exists(path)) {
-    write_case_file(subject, path);
+    write_case_file(test_case, path);
     return {path, true};
   }
   const Case existing = at_place(printable(path.string()), [&] { return read_case_file(path); });

@@ -19,7 +19,7 @@ struct Filed {
 };
 
 /// Without a `name`, the file is named after the case's ops and content. Never overwrites a case.
-Filed add_regression(const fs::path& corpus, const Case& subject, const std::string& name);
+Filed add_regression(const fs::path& corpus, const Case& test_case, const std::string& name);
 
 /// All files under `corpus`, sorted, but for hidden ones and a campaign's own working files.
 std::vector<fs::path> corpus_contents(const fs::path& corpus);

@@ -12,7 +12,7 @@ double unix_time() {
 int64_t Stream::cases() const {
   int64_t count = 0;
   for (const TargetRecord& record : targets)
-    count += record.subject.is_same_compiler(targets.front().subject) ? record.tally.cases : 0;
+    count += record.setup.is_same_compiler(targets.front().setup) ? record.tally.cases : 0;
   return count;
 }
 

@@ -25,7 +25,7 @@ struct Shard {
 
 /// How a stream's cases fared on one version of one of its targets.
 struct TargetRecord {
-  Subject subject;
+  TargetSetup setup;
   /// The target's, if it gives one.
   std::string version;
   std::string contract;

@@ -28,7 +28,7 @@ Totals totals_of(const CampaignRecord& record) {
     totals.seconds += stream.seconds();
     for (const TargetRecord& part : stream.targets) {
       const auto same = std::ranges::find_if(totals.targets, [&](const TargetRecord& other) {
-        return other.subject.is_same_compiler(part.subject) && other.version == part.version &&
+        return other.setup.is_same_compiler(part.setup) && other.version == part.version &&
                other.contract == part.contract;
       });
       if (same == totals.targets.end()) {

@@ -1,5 +1,5 @@
 tgauge_library(fuzz
-  PUBLIC tgauge_check tgauge_corpus tgauge_reduce
+  PUBLIC tgauge_triage
   PRIVATE nlohmann_json::nlohmann_json Threads::Threads)
 
 # libFuzzer sees only its own process, so its entries link the built-in compiler.

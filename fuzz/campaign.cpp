@@ -4,13 +4,17 @@
 #include <condition_variable>
 #include <thread>
 
-#include "fuzz/findings/known.h"
-#include "fuzz/findings/triage.h"
+#include "fuzz/campaign_case.h"
+#include "fuzz/generator/choices.h"
 #include "fuzz/progress.h"
 #include "fuzz/resumption.h"
 #include "fuzz/support/features.h"
 #include "fuzz/support/support.h"
+#include "fuzz/target_policies.h"
 #include "ir/json/case_json.h"
+#include "reference/undefined.h"
+#include "triage/known.h"
+#include "triage/triage.h"
 
 namespace tgauge {
 namespace {
@@ -18,17 +22,33 @@ namespace {
 using Clock = std::chrono::steady_clock;
 using namespace std::chrono_literals;
 
-/// One job's, in the order of the targets.
+/// One job's checkers, in the order of the targets.
 using Checkers = std::vector<Checker>;
+using JobTargets = std::span<const JobTarget>;
 
 constexpr auto kTick = 250ms;
 constexpr auto kBatchTime = 100ms;
 constexpr size_t kLargestBatch = 32;
 constexpr int kTicksPerCheckpoint = 8;
 constexpr int kTicksPerRecount = 240;
+/// Some failures with a usual cause are reduced all the same, in case another bug hides behind it.
+constexpr int64_t kReducedOneIn = 16;
 
 /// Leaves a case unfinished, for the next invocation.
 struct Abandoned : std::exception {};
+
+/// A case counts only once it has run on every target and each of its failures has been filed,
+/// which another job may do. Until then the stream lists it as unfinished, so a resumed campaign
+/// runs it again.
+struct PendingCase {
+  PendingCase(CaseResult started, size_t targets) : result(std::move(started)) {
+    result.attempts.resize(targets);
+  }
+
+  CaseResult result;
+  /// One step is running the case, and each failure in triage is another.
+  std::atomic<int> open_steps = 1;
+};
 
 class Stopwatch {
  public:
@@ -60,9 +80,9 @@ class Campaign {
       : options_(std::move(options)), events_(events), jobs_(options_.jobs) {
     // The order of the flags must not make another stream.
     std::ranges::sort(options_.targets, {},
-                      [](const Contender& one) { return one.subject.target; });
+                      [](const CampaignTarget& one) { return one.setup.target; });
     for (Checkers& checkers : jobs_) {
-      for (const Contender& target : options_.targets) checkers.emplace_back(target.checker);
+      for (const CampaignTarget& target : options_.targets) checkers.emplace_back(target.checker);
     }
   }
 
@@ -80,7 +100,7 @@ class Campaign {
     guard([&] { checkpoint(true); });
     if (error_) std::rethrow_exception(error_);
     for (size_t i = 0; i < options_.targets.size(); ++i) {
-      remember_passes(jobs_.front()[i].compiler(), options_.targets[i].subject.target,
+      remember_passes(jobs_.front()[i].compiler(), options_.targets[i].setup.target,
                       progress_->passes_on(i));
     }
     return summary();
@@ -109,7 +129,7 @@ class Campaign {
       if (events_.found) events_.found(finding);
     };
     // A reduction under way may overrun the campaign's time a little.
-    triage_.emplace(*store_, TriageOptions{options_.reduce, options_.report,
+    triage_.emplace(*store_, TriageOptions{options_.reduce, options_.jobs, options_.report,
                                            [&] { return has_spent(1.1, 20s); }, announce});
     is_open_ = true;
   }
@@ -150,7 +170,7 @@ class Campaign {
     std::vector<Policy> policies(options_.targets.size(), options_.policy);
     for (size_t i = 0; i < policies.size(); ++i) prepare_target(i, policies[i], summary);
     if (!options_.policy.profile.ops.empty()) miss_what_all_lack(summary.targets);
-    lineup_.emplace(std::move(policies));
+    policies_.emplace(std::move(policies));
     summary.time.starting = seconds();
     summary.other_streams = stream.timeline.empty() ? other_streams_ : 0;
     const uint64_t end = end_for(stream);
@@ -161,22 +181,22 @@ class Campaign {
 
   void prepare_target(size_t position, Policy& policy, CampaignSummary& summary) {
     Checker& checker = jobs_.front()[position];
-    const Subject& subject = options_.targets[position].subject;
+    const TargetSetup& setup = options_.targets[position].setup;
     policy.contract = checker.contract_for({});
-    check_features(checker.compiler(), subject.target, policy);
+    check_features(checker.compiler(), setup.target, policy);
     KnownFindings known;
     const auto has_time = [&] { return !has_spent(0.25); };
     if (!options_.known.empty()) {
       std::vector<std::string> names(options_.targets.size());
       std::ranges::transform(options_.targets, names.begin(),
-                             [](const Contender& one) { return one.subject.target; });
-      known = replay_known(checker, subject, {options_.known, names, has_time});
+                             [](const CampaignTarget& one) { return one.setup.target; });
+      known = retest_known(checker, setup, {options_.known, names, has_time});
     }
     known_.push_back(std::move(known.causes));
     if (is_open_) {
-      const Defendant target{checker, subject, policy.profile, known_.back()};
+      const JobTarget target{checker, setup, policy.profile, known_.back()};
       triage_->note(known.retests);
-      for (FixedFinding& fixed : triage_->recall(target, policy.contract, has_time)) {
+      for (FixedFinding& fixed : triage_->retest_stored(target, policy.contract, has_time)) {
         if (std::ranges::count(known.fixed, fixed.id, &FixedFinding::id) == 0)
           known.fixed.push_back(std::move(fixed));
       }
@@ -184,11 +204,11 @@ class Campaign {
     std::ranges::move(known.fixed, std::back_inserter(summary.fixed));
 
     Support support = learn_support(
-        checker.compiler(), {subject.target, policy.profile,
+        checker.compiler(), {setup.target, policy.profile,
                              [&](int64_t probes) { return !may_learn(probes); }, events_.learning});
     policy.profile = without_gaps(policy.profile, support.gaps);
     const std::optional<std::string> identity = checker.capabilities().identity();
-    summary.targets.push_back({{.subject = subject,
+    summary.targets.push_back({{.setup = setup,
                                 .version = checker.capabilities().version,
                                 .contract = policy.contract.name,
                                 .identity = identity ? fingerprint(*identity) : ""},
@@ -244,12 +264,19 @@ class Campaign {
   }
 
   void work(Checkers& checkers) {
+    std::vector<JobTarget> targets;
+    targets.reserve(checkers.size());
+    for (size_t i = 0; i < checkers.size(); ++i) {
+      targets.push_back(
+          {checkers[i], options_.targets[i].setup, policies_->of_target(i).profile, known_[i]});
+    }
     guard([&] {
       try {
-        for (size_t size = 1; size > 0;) size = run_batch(checkers, size);
+        for (size_t size = 1; size > 0;) size = run_batch(targets, size);
       } catch (const Abandoned&) {
-        return;
+        stopping_ = true;
       }
+      reduce_queued(targets, true);
     });
     const std::scoped_lock lock(mutex_);
     --working_;
@@ -259,53 +286,109 @@ class Campaign {
   bool must_stop() const { return stopping_ || has_spent(1); }
 
   /// Generates several cases and then runs them, which keeps the caches warm for each in turn.
-  /// Gives the size of the next batch, or 0 at the end.
-  size_t run_batch(Checkers& checkers, size_t size) {
+  /// Returns the size of the next batch, or 0 at the end.
+  size_t run_batch(JobTargets targets, size_t size) {
     Stopwatch watch;
     const Clock::time_point start = Clock::now();
-    std::vector<std::pair<CaseResult, Round>> batch;
+    std::vector<std::pair<CaseResult, CampaignCase>> batch;
     for (std::optional<uint64_t> index;
          batch.size() < size && !must_stop() && (index = progress_->claim());) {
-      Round round = blaming(*index, std::nullopt, [&] { return Round(*lineup_, seed_, *index); });
+      CampaignCase generated = naming_case_on_error(*index, std::nullopt, [&] {
+        return CampaignCase(policies_->for_case(*index), seed_, *index);
+      });
       batch.emplace_back(CaseResult{.index = *index, .time = {.generating = watch.lap()}},
-                         std::move(round));
+                         std::move(generated));
     }
-    for (auto& [result, round] : batch) {
+    for (auto& [result, generated] : batch) {
       if (must_stop()) return 0;
-      run_case(checkers, round, result);
-      progress_->finish(result);
+      run_case(targets, generated, std::move(result));
+      reduce_queued(targets, false);
     }
     if (batch.size() < size) return 0;
     return Clock::now() - start < kBatchTime ? std::min(2 * size, kLargestBatch)
                                              : std::max<size_t>(size / 2, 1);
   }
 
-  /// Says on which case Tensorgauge itself failed, and saves it.
+  /// If Tensorgauge itself fails in `work`, this saves the case and says which it was.
   template <class Work>
-  std::invoke_result_t<Work> blaming(uint64_t index, const std::optional<Case>& subject,
-                                     const Work& work) {
+  std::invoke_result_t<Work> naming_case_on_error(uint64_t index,
+                                                  const std::optional<Case>& test_case,
+                                                  const Work& work) {
     try {
       return work();
     } catch (const std::logic_error& error) {
-      if (subject) open_on_demand();
-      const std::string saved = subject ? ", saved as " + store_->hold(*subject).string() : "";
-      broken(fmt::format("{} (case {} of seed {}{})", error.what(), index, seed_, saved));
+      if (test_case) open_on_demand();
+      broken_on_case(error, {seed_, index}, test_case ? store_->hold(*test_case) : fs::path());
     }
   }
 
-  void run_case(Checkers& checkers, Round& round, CaseResult& result) {
-    std::optional<Case> subject;
-    blaming(result.index, subject, [&] {
+  void run_case(JobTargets targets, CampaignCase& generated, CaseResult started) {
+    const auto pending = std::make_shared<PendingCase>(std::move(started), targets.size());
+    CaseResult& result = pending->result;
+    std::optional<Case> test_case;
+    naming_case_on_error(result.index, test_case, [&] {
       Stopwatch watch;
-      for (size_t i = 0; i < checkers.size(); ++i) {
-        const Policy& policy = lineup_->policy_of(i);
-        const Defendant target{checkers[i], options_.targets[i].subject, policy.profile, known_[i]};
-        subject = round.case_for(target.checker.compiler(), target.subject.target, policy);
-        if (!options_.case_folder.empty()) save_case(*subject, i);
-        result.attempts.push_back(attempt(target, *subject, round, watch, result.time));
+      for (size_t i = 0; i < targets.size(); ++i) {
+        const JobTarget& target = targets[i];
+        test_case = generated.for_target(target.checker.compiler(), target.setup.target,
+                                         policies_->of_target(i));
+        if (!options_.case_folder.empty()) save_case(*test_case, i);
+        result.attempts[i] = {test_case->graph,
+                              check(target.checker, *test_case, generated, watch, result.time)};
+        if (!is_finding(result.attempts[i].outcome.verdict)) continue;
+        submit_failure(target, i, *test_case, generated.expected(*test_case->contract), pending);
+        result.time.reducing += watch.lap();
       }
-      result.reference_runs = round.reference_runs();
+      result.reference_runs = generated.reference_runs();
     });
+    end_step(*pending);
+  }
+
+  Outcome check(Checker& checker, const Case& test_case, CampaignCase& generated, Stopwatch& watch,
+                TimeSpent& time) const {
+    const Expectations* expected = nullptr;
+    try {
+      expected = &generated.expected(*test_case.contract);
+    } catch (const Undefined& undefined) {
+      return {Verdict::Undecided, undefined.what()};
+    }
+    time.generating += watch.lap();
+
+    const auto before = checker.time_in_target();
+    Outcome outcome = checker.check(test_case, {.expected = expected, .confirm = !options_.reduce});
+    const double in_target = (checker.time_in_target() - before).count();
+    time.in_targets += in_target;
+    time.comparing += watch.lap() - in_target;
+    return outcome;
+  }
+
+  void submit_failure(const JobTarget& target, size_t position, const Case& failing,
+                      const Expectations& expected, const std::shared_ptr<PendingCase>& pending) {
+    const Outcome& outcome = pending->result.attempts[position].outcome;
+    if (is_stopped_with_us(outcome)) throw Abandoned();
+    open_on_demand();
+    const auto on_filed = [this, pending, position](const std::string& id) {
+      pending->result.attempts[position].finding = id;
+      if (is_full() || (options_.stop_on_finding && triage_->has_news())) stopping_ = true;
+      end_step(*pending);
+    };
+    ++pending->open_steps;
+    triage_->submit(target,
+                    {.target = position,
+                     .test_case = failing,
+                     .failure = find_blame(target.checker, failing, expected, outcome),
+                     .must_be_reduced = Random(pending->result.index).below(kReducedOneIn) == 0,
+                     .on_filed = on_filed});
+  }
+
+  void end_step(PendingCase& pending) {
+    if (--pending.open_steps == 0) progress_->finish(pending.result);
+  }
+
+  void reduce_queued(JobTargets targets, bool is_idle) {
+    if (!is_open_) return;
+    Stopwatch watch;
+    if (triage_->reduce_queued(targets, is_idle)) progress_->add_reducing_time(watch.lap());
   }
 
   /// A batch system ends a job by signalling all its processes, in any order.
@@ -316,36 +399,10 @@ class Campaign {
     return interrupted();
   }
 
-  void save_case(const Case& subject, size_t target) const {
+  void save_case(const Case& test_case, size_t target) const {
     const std::string suffix = options_.targets.size() == 1 ? "" : fmt::format("-{}", target);
-    write_case_file(
-        subject, options_.case_folder / fmt::format("{:06}{}.json", subject.origin->index, suffix));
-  }
-
-  Attempt attempt(const Defendant& target, const Case& subject, Round& round, Stopwatch& watch,
-                  TimeSpent& time) {
-    const Expectations* expected = nullptr;
-    try {
-      expected = &round.expected(*subject.contract);
-    } catch (const Undefined& undefined) {
-      return {subject.graph, {Verdict::Undecided, undefined.what()}};
-    }
-    time.generating += watch.lap();
-
-    const auto before = target.checker.time_in_target();
-    Attempt attempt{subject.graph, target.checker.check(subject, {.expected = expected,
-                                                                  .confirm = !options_.reduce})};
-    const double in_target = (target.checker.time_in_target() - before).count();
-    time.in_targets += in_target;
-    time.comparing += watch.lap() - in_target;
-    if (!is_finding(attempt.outcome.verdict)) return attempt;
-
-    if (is_stopped_with_us(attempt.outcome)) throw Abandoned();
-    open_on_demand();
-    attempt.finding = triage_->handle(target, subject, attempt.outcome, *expected);
-    if (is_full() || (options_.stop_on_finding && triage_->has_news())) stopping_ = true;
-    time.reducing += watch.lap();
-    return attempt;
+    write_case_file(test_case, options_.case_folder /
+                                   fmt::format("{:06}{}.json", test_case.origin->index, suffix));
   }
 
   const Clock::time_point start_ = Clock::now();
@@ -358,7 +415,7 @@ class Campaign {
   uint64_t seed_ = 0;
   int64_t other_streams_ = 0;
   std::vector<std::vector<Cause>> known_;
-  std::optional<Lineup> lineup_;
+  std::optional<TargetPolicies> policies_;
   std::optional<Progress> progress_;
 
   std::mutex opening_mutex_;

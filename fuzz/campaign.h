@@ -4,14 +4,22 @@
 #include <chrono>
 #include <functional>
 #include <optional>
+
+#include "check/checker.h"
 #include "corpus/summary.h"
-#include "fuzz/findings/evidence.h"
-#include "fuzz/lineup.h"
+#include "fuzz/generator/policy.h"
+#include "triage/evidence.h"
 
 namespace tgauge {
 
+/// One of a campaign's targets: how to start it, and how its findings name it.
+struct CampaignTarget {
+  CheckerOptions checker;
+  TargetSetup setup;
+};
+
 struct CampaignOptions {
-  std::vector<Contender> targets;
+  std::vector<CampaignTarget> targets;
   /// Its contract is replaced by the one that the cases are judged under.
   Policy policy;
   /// Drawn if there is none, unless `out` has a campaign to resume.

@@ -16,7 +16,7 @@ Progress::Progress(Stream stream, CampaignSummary summary, uint64_t end)
       was_done_(left_over_.lower_bound(end) == left_over_.begin() && !stream_.next_of_shard(end)) {
   for (const TargetRecord& now : summary_.targets) {
     const auto same = std::ranges::find_if(stream_.targets, [&](const TargetRecord& record) {
-      return record.subject.is_same_compiler(now.subject) && record.version == now.version &&
+      return record.setup.is_same_compiler(now.setup) && record.version == now.version &&
              record.identity == now.identity;
     });
     records_.push_back(same - stream_.targets.begin());
@@ -42,7 +42,7 @@ void Progress::finish(const CaseResult& result) {
     const auto& [graph, outcome, finding] = result.attempts[i];
     for (Tally* tally : {&stream_.targets[records_[i]].tally, &summary_.targets[i].tally}) {
       tally->add(graph, outcome);
-      if (!summary_.targets[i].subject.baseline.empty()) tally->add_baseline(outcome);
+      if (!summary_.targets[i].setup.baseline.empty()) tally->add_baseline(outcome);
     }
     if (outcome.verdict == Verdict::Pass) passes_[i].add(graph, outcome);
     if (!finding.empty())
@@ -52,6 +52,11 @@ void Progress::finish(const CaseResult& result) {
   ++summary_.cases;
   summary_.reference_runs += result.reference_runs;
   summary_.time += result.time;
+}
+
+void Progress::add_reducing_time(double seconds) {
+  const std::scoped_lock lock(mutex_);
+  summary_.time.reducing += seconds;
 }
 
 Stream Progress::stream_at(double seconds) {

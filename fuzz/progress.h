@@ -11,7 +11,7 @@ namespace tgauge {
 struct Attempt {
   Graph graph;
   Outcome outcome;
-  /// Empty unless it failed.
+  /// The id of the finding. Empty unless the case failed.
   std::string finding;
 };
 
@@ -34,6 +34,8 @@ class Progress {
   /// Those that an earlier invocation left unfinished come first.
   std::optional<uint64_t> claim();
   void finish(const CaseResult& result);
+  /// A job may reduce the failures of any case, so this time is counted apart from them.
+  void add_reducing_time(double seconds);
 
   /// `seconds` is how long this invocation has run.
   Stream stream_at(double seconds);

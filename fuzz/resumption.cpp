@@ -19,9 +19,8 @@ std::string settings_of(const CampaignOptions& options, const std::vector<Contra
                    policy.mode ? static_cast<int>(*policy.mode) : -1};
   if (policy.loops || policy.gradients) settings.push_back({policy.loops, policy.gradients});
   for (size_t i = 0; i < contracts.size(); ++i) {
-    const Subject& subject = options.targets[i].subject;
-    settings.push_back(
-        {subject.target, subject.fault, subject.baseline, contract_json(contracts[i])});
+    const TargetSetup& setup = options.targets[i].setup;
+    settings.push_back({setup.target, setup.fault, setup.baseline, contract_json(contracts[i])});
   }
   return fingerprint(json_line(settings));
 }
@@ -31,7 +30,7 @@ std::vector<Contract> versions_in(const Stream& stream, const CampaignOptions& o
                                   std::vector<Contract> contracts) {
   for (size_t i = 0; i < contracts.size(); ++i) {
     const auto record = std::ranges::find_if(stream.targets, [&](const TargetRecord& one) {
-      return one.subject.is_same_compiler(options.targets[i].subject);
+      return one.setup.is_same_compiler(options.targets[i].setup);
     });
     if (record != stream.targets.end())
       contracts[i] = version_named(contracts[i], record->contract);

@@ -6,7 +6,7 @@
 #include "corpus/store/workspace.h"
 #include "ir/json/case_json.h"
 #include "judge/admission/referee.h"
-#include "judge/compilers/field.h"
+#include "judge/compilers/compiler_set.h"
 #include "judge/compilers/stamps.h"
 #include "judge/digest.h"
 #include "judge/journal.h"
@@ -28,13 +28,13 @@ class Contest {
         rules_(options.rules),
         events_(events),
         submissions_(find_submissions(options.submissions, rules_.admission, !runs_compilers())),
-        field_(options.targets, submissions_, rules_) {}
+        compilers_(options.targets, submissions_, rules_) {}
 
   std::optional<contest::Leaderboard> run() && {
     list_entries();
     check_groups();
     if (runs_compilers()) prepare();
-    board_.compilers = field_.compilers();
+    board_.compilers = compilers_.descriptions();
     if (events_.started) events_.started(board_);
     {
       std::vector<std::jthread> jobs;
@@ -45,7 +45,7 @@ class Contest {
     if (announced_ < board_.entries.size() || must_stop()) return std::nullopt;
     if (!runs_compilers()) return std::move(board_);
 
-    board_.compilers = field_.compilers();
+    board_.compilers = compilers_.descriptions();
     std::vector<std::string> authors;
     for (const Submission& submission : submissions_) {
       if (!submission.cases.empty()) authors.push_back(submission.author);
@@ -77,7 +77,7 @@ class Contest {
       board_.entries.push_back({.name = fmt::format("hidden case {}", i)});
     is_judged_.resize(board_.entries.size());
     require(
-        !board_.entries.empty() || (!runs_compilers() && field_.size() > 0),
+        !board_.entries.empty() || (!runs_compilers() && compilers_.size() > 0),
         "{} holds no case; put each author's in a folder of their own there, or add --generate N",
         in_quotes(options_.submissions.string()));
   }
@@ -85,7 +85,7 @@ class Contest {
   /// A misspelt correction would silently change nothing.
   void check_groups() const {
     if (!runs_compilers()) return;
-    const std::vector<contest::Compiler> compilers = field_.compilers();
+    const std::vector<contest::Compiler> compilers = compilers_.descriptions();
     for (const Group& group : rules_.scoring.groups) {
       require(group.compiler.empty() ||
                   std::ranges::count(compilers, group.compiler, &contest::Compiler::name) > 0,
@@ -100,13 +100,13 @@ class Contest {
   }
 
   void prepare() {
-    require(field_.size() > 0,
+    require(compilers_.size() > 0,
             "there is no compiler to judge; add a --target, or enter one with a {}", kCompilerFile);
     require(!lies_within(options_.out, options_.submissions),
             "--out is among the submissions; choose a folder outside them");
     workspace_.emplace(options_.out);
-    field_.prepare(options_.jobs, {options_.submissions, options_.out}, options_.wants_sandbox,
-                   [this] { return must_stop(); });
+    compilers_.prepare(options_.jobs, {options_.submissions, options_.out}, options_.wants_sandbox,
+                       [this] { return must_stop(); });
     journal_.emplace(options_.out / "journal.jsonl",
                      Opening{options_.seed, rules_.admission.contract,
                              rules_.keeps_contract_version, stamp_of_system()});
@@ -140,19 +140,19 @@ class Contest {
       return true;
     }
     const auto& admitted = std::get<Admitted>(ruling);
-    const auto [decided, elements] = count_decided(admitted.sets.front().expected);
+    const auto [decided, elements] = count_decided(admitted.expected.front());
     entry.admitted = true;
     entry.reason = admitted.note;
     entry.identity = admitted.identity;
-    entry.nodes = std::ssize(admitted.sets.front().subject.graph.nodes());
+    entry.nodes = std::ssize(admitted.test_case.graph.nodes());
     entry.decided = static_cast<double>(decided) / static_cast<double>(elements);
     if (!runs_compilers()) return true;
 
     // Each case starts with another compiler, so that none always meets cold caches.
-    entry.results.resize(field_.size());
-    for (size_t turn = 0; turn < field_.size(); ++turn) {
+    entry.results.resize(compilers_.size());
+    for (size_t turn = 0; turn < compilers_.size(); ++turn) {
       if (must_stop()) return false;
-      const size_t compiler = (position + turn) % field_.size();
+      const size_t compiler = (position + turn) % compilers_.size();
       entry.results[compiler] = result_of(admitted, job, compiler);
     }
     return !must_stop();
@@ -167,27 +167,25 @@ class Contest {
   }
 
   Result result_of(const Admitted& admitted, int job, size_t compiler) {
-    const std::string key = digest({admitted.key, field_.key_of(compiler)}).substr(0, 32);
+    const std::string key = digest({admitted.key, compilers_.key_of(compiler)}).substr(0, 32);
     std::optional<Result> result = journal_->find(key);
     const auto lacks_cause = [&] {
       return rules_.scoring.by_cause && result->failed() && !result->cause;
     };
     if (result && !lacks_cause()) return *result;
-    Competitor* competitor = field_.competitor(job, compiler);
-    if (competitor == nullptr)
+    CaseRunner* runner = compilers_.runner(job, compiler);
+    if (runner == nullptr)
       return {Verdict::CompileError, "the compiler was refused, or couldn't be built"};
 
-    if (!result) result = competitor->try_case(admitted, rules_.admission.fresh_inputs);
+    if (!result) result = runner->run_case(admitted, rules_.admission.fresh_inputs);
     if (result->failed() && is_cut_short(result->message)) return *result;
-    const InputSet& set = admitted.sets[result->inputs];
     if (result->failed())
-      result->evidence =
-          keep(set.subject, fmt::format("{}-{}", admitted.key.substr(0, 16), result->inputs));
+      result->evidence = keep(admitted.with_only_run(result->inputs),
+                              fmt::format("{}-{}", admitted.key.substr(0, 16), result->inputs));
     if (lacks_cause()) {
       const TimeLimit limit{kRunsPerReduction * rules_.runs.time};
-      auto [cause, reduced] = competitor->investigate(set, *result, rules_.admission.allowed, [&] {
-        return must_stop() || limit.has_passed();
-      });
+      auto [cause, reduced] = runner->find_cause(admitted, *result, rules_.admission.allowed,
+                                                 [&] { return must_stop() || limit.has_passed(); });
       if (must_stop()) return *result;
       result->cause = std::move(cause);
       result->reduced = keep(reduced, key.substr(0, 16) + "-reduced");
@@ -216,7 +214,7 @@ class Contest {
   Rules rules_;
   const ContestEvents& events_;
   std::vector<Submission> submissions_;
-  Field field_;
+  CompilerSet compilers_;
   std::optional<Workspace> workspace_;
   std::optional<Journal> journal_;
   /// Each entry belongs to the job that took it, until it is judged.

@@ -12,7 +12,7 @@ namespace tgauge::judge {
 struct ContestOptions {
   fs::path submissions;
   /// The organiser's compilers.
-  std::vector<Subject> targets;
+  std::vector<TargetSetup> targets;
   Rules rules;
   /// Where the results and the evidence go. Without it, nothing is run, and only admission is
   /// decided.

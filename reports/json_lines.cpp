@@ -53,7 +53,7 @@ Json tried_json(const Tally& tally) {
 }
 
 Json target_json(const TargetSummary& target) {
-  return {{"target", target.subject.target},  {"version", target.version},
+  return {{"target", target.setup.target},    {"version", target.version},
           {"contract", target.contract},      {"lacking", target.shortcomings.lacking},
           {"lost", target.shortcomings.lost}, {"gone", target.shortcomings.gone}};
 }
@@ -126,7 +126,7 @@ std::string report_line(std::string_view type, const Json& fields) {
 
 std::string check_line(const CheckReport& report) {
   Json json = {{"case", report.path},
-               {"target", report.subject.target},
+               {"target", report.setup.target},
                {"verdict", to_string(report.outcome.verdict)},
                {"decided", report.outcome.decided()},
                {"elements", report.outcome.elements}};

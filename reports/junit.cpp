@@ -33,8 +33,8 @@ Markup property(std::string_view name, std::string_view value) {
 
 }  // namespace
 
-JUnitReport::JUnitReport(const Subject& subject)
-    : suite_(subject.target + (subject.fault.empty() ? "" : " with " + subject.fault)) {}
+JUnitReport::JUnitReport(const TargetSetup& setup)
+    : suite_(setup.target + (setup.fault.empty() ? "" : " with " + setup.fault)) {}
 
 void JUnitReport::add(const Replay& replay) {
   const Standing standing = replay.standing();

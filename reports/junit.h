@@ -10,7 +10,7 @@ namespace tgauge {
 /// A corpus run as JUnit XML, with only the elements and attributes of Jenkins's junit-10.xsd.
 class JUnitReport {
  public:
-  explicit JUnitReport(const Subject& subject);
+  explicit JUnitReport(const TargetSetup& setup);
 
   void set_version(const std::string& version) { version_ = version; }
   void add(const Replay& replay);

@@ -115,8 +115,8 @@ std::string failure_text(const CheckReport& report) {
   for (const UnclearPoint& point : report.unclear) text += row("note", point.sentence());
   const std::string path = (report.path.starts_with('-') ? "./" : "") + report.path;
   const std::string arguments =
-      fmt::format("{} {}{}", shell_word(path), subject_flags(report.subject), report.replay_flags);
-  const std::string program = shell_word(report.subject.program);
+      fmt::format("{} {}{}", shell_word(path), setup_flags(report.setup), report.replay_flags);
+  const std::string program = shell_word(report.setup.program);
   text += row("replay", program + " check " + arguments);
   if (report.graph != nullptr && report.graph->nodes().size() > kMostNodesShown)
     text += row("shrink", program + " reduce " + arguments + " -o reduced.json");
@@ -174,7 +174,7 @@ std::string headline_text(const Totals& totals, const Style& style) {
                                               : counted(std::ssize(totals.findings), "finding");
   if (!totals.doubts.empty()) found = "inconclusive: nothing new found";
   const std::string where = totals.targets.size() == 1
-                                ? printable(totals.targets.front().subject.target)
+                                ? printable(totals.targets.front().setup.target)
                                 : counted(std::ssize(totals.targets), "target");
   return fmt::format("{} in {} on {} ({:.1f} s)\n", style.bold(found),
                      counted(totals.cases, "case"), where, totals.seconds);
@@ -184,7 +184,7 @@ std::string results_text(const Totals& totals, const Style& style) {
   const bool has_headings = totals.targets.size() > 1;
   std::string text;
   for (const TargetSummary& target : totals.targets) {
-    if (has_headings) text += style.bold(printable(target.subject.target)) + "\n";
+    if (has_headings) text += style.bold(printable(target.setup.target)) + "\n";
     text += target_text(target);
   }
   if (has_headings && !totals.findings.empty()) text += style.bold("findings") + "\n";
@@ -218,7 +218,7 @@ std::string graph_text(const Graph& graph) {
 CheckReport report_of(const Finding& finding) {
   const Case& reduced = finding.reduced;
   return {.path = finding.path,
-          .subject = finding.subject,
+          .setup = finding.subject,
           .contract = reduced.contract ? reduced.contract->name : "",
           .outcome = finding.outcome,
           .graph = &reduced.graph,
@@ -251,7 +251,7 @@ std::string Style::verdict(Verdict verdict) const {
 std::string check_text(const CheckReport& report, const Style& style) {
   const Outcome& outcome = report.outcome;
   std::string text = fmt::format("{}: {} on {}", printable(report.path),
-                                 style.verdict(outcome.verdict), printable(report.subject.target));
+                                 style.verdict(outcome.verdict), printable(report.setup.target));
   if (!report.contract.empty()) text += " under " + printable(report.contract);
   if (report.runs > 1) {
     text += report.run ? fmt::format(", in run {} (0 to {})", *report.run, report.runs - 1)

@@ -28,7 +28,7 @@ class Style {
 /// One checked case.
 struct CheckReport {
   std::string path;
-  Subject subject;
+  TargetSetup setup;
   /// Empty if the case couldn't be read.
   std::string contract;
   Outcome outcome;

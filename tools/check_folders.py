@@ -18,7 +18,8 @@ USES: dict[str, set[str]] = {
     "reduce": {"ir", "reference"},
     "reports": {"ir", "reference", "corpus"},
     "tune": {"ir", "targets", "check"},
-    "fuzz": {"ir", "reference", "targets", "check", "corpus", "reduce"},
+    "triage": {"ir", "reference", "targets", "check", "corpus", "reduce"},
+    "fuzz": {"ir", "reference", "targets", "check", "corpus", "reduce", "triage"},
 }
 # The built-in compiler needs LLVM and isl, and only its own program and libFuzzer's link it.
 BUILTIN = {"lowering", "simulator", "backends"}

@@ -101,7 +101,7 @@ Outcome CaseChecker::check_runs(const std::string& path, CheckReport& report) {
 CheckReport CaseChecker::check(const std::string& path) {
   latest_.reset();
   CheckReport report{.path = path,
-                     .subject = checks_.target.subject(),
+                     .setup = checks_.target.setup(),
                      .replay_flags = checks_.reading.replay_flags()};
   report.outcome = outcome_of(path, [&] { return check_runs(path, report); });
   if (report.runs > 1 && report.run && !checks_.reading.only_run)

@@ -2,16 +2,15 @@
 #include <chrono>
 #include <nlohmann/json.hpp>
 
-#include "check/model.h"
 #include "cli/commands/checking.h"
 #include "cli/commands/commands.h"
 #include "corpus/regressions.h"
-#include "fuzz/findings/investigation.h"
 #include "ir/base/file_changes.h"
 #include "ir/json/case_json.h"
 #include "ir/output/output.h"
 #include "reports/json_lines.h"
 #include "reports/junit.h"
+#include "triage/investigation.h"
 
 namespace tgauge::cli {
 namespace {
@@ -44,11 +43,11 @@ struct Add {
   }
 
   void add(const std::string& path, const LoadedRun& run) const {
-    const Case& subject = run.subject;
+    const Case& test_case = run.subject;
     // An undefined case could never pass.
-    fast_expectations(subject.graph, ContractFlag().for_case(subject));
+    fast_expectations(test_case.graph, ContractFlag().for_case(test_case));
     require_telling_inputs(path, run);
-    const auto [filed, is_new] = add_regression(corpus, subject, name);
+    const auto [filed, is_new] = add_regression(corpus, test_case, name);
     print(json ? report_line("corpus-add",
                              {{"case", filed.string()}, {"source", path}, {"added", is_new}})
                : fmt::format("{} {}\n",
@@ -120,22 +119,22 @@ struct Run {
   /// So that a run that is killed, or can't start, doesn't leave an earlier run's results.
   void write_unfinished_junit() const {
     if (is_stream(junit_file)) return;  // A pipe would get both documents.
-    JUnitReport junit(checks.target.subject());
+    JUnitReport junit(checks.target.setup());
     junit.add_error("corpus run", "the run didn't finish; its log says why");
     write(junit);
   }
 
   /// The corpus's expected failures, less those on this target whose cases are gone.
-  ExpectedFailures still_expected(const Corpus& corpus, const Subject& subject) const {
+  ExpectedFailures still_expected(const Corpus& corpus, const TargetSetup& setup) const {
     std::set<std::string> names;
     for (const fs::path& path : corpus.cases) names.insert(corpus.name_of(path));
     ExpectedFailures left = corpus.expected;
     for (const ExpectedFailure& entry : corpus.expected.entries()) {
-      if (!entry.applies_to(subject) || names.contains(entry.name)) continue;
+      if (!entry.applies_to(setup) || names.contains(entry.name)) continue;
       require(update, "{}: {} has no case {}; correct the entry, or drop it with --update-expected",
               printable(corpus.expected_file.string()), in_quotes(source.folder),
               in_quotes(entry.name));
-      left.expect(entry.name, subject, Verdict::Pass, "");
+      left.expect(entry.name, setup, Verdict::Pass, "");
     }
     return left;
   }
@@ -144,10 +143,10 @@ struct Run {
     require(update || reason.empty(), "--reason goes with --update-expected; add that, or drop it");
     write_unfinished_junit();
     const Corpus corpus = source.open(update);
-    const Subject subject = checks.target.subject();
-    ExpectedFailures updated = still_expected(corpus, subject);
+    const TargetSetup setup = checks.target.setup();
+    ExpectedFailures updated = still_expected(corpus, setup);
     CaseChecker checker(checks);
-    JUnitReport junit(subject);
+    JUnitReport junit(setup);
     junit.set_version(checker.checker().capabilities().version);
 
     const Style style(stdout);
@@ -157,12 +156,12 @@ struct Run {
       Replay replay{corpus.name_of(path), checker.check(path)};
       replay.seconds =
           std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-      replay.expected = corpus.expected.find(replay.name, subject);
+      replay.expected = corpus.expected.find(replay.name, setup);
       print(checks.json ? replay_line(replay) : replay_text(replay, style));
       junit.add(replay);
       ++standings[replay.standing()];
       if (is_surprise(replay.standing()))
-        updated.expect(replay.name, subject, replay.report.outcome.verdict, reason);
+        updated.expect(replay.name, setup, replay.report.outcome.verdict, reason);
     }
     if (!checks.json) print(standings_text(standings));
 
@@ -208,10 +207,10 @@ struct Minimise {
     // A model's own bytes may show a failure that its graph doesn't.
     if (lowercase(path.extension().string()) != ".json") return {.path = path, .is_pinned = true};
     try {
-      const Case subject = read_case_file(path);
+      const Case test_case = read_case_file(path);
       // Recorded outputs are some compiler's answer, which may be a failure that nothing here sees.
-      return {path, features_of(subject), std::ssize(subject.graph.nodes()),
-              subject.recorded.has_value()};
+      return {path, features_of(test_case), std::ssize(test_case.graph.nodes()),
+              test_case.recorded.has_value()};
     } catch (const InputError& error) {
       return kept_unread(error);
     } catch (const UnsupportedError& error) {
@@ -224,11 +223,11 @@ struct Minimise {
     const Outcome& outcome = report.outcome;
     candidate.features.merge(features_of(outcome));
     if (!is_finding(outcome.verdict) || !checker.latest()) return;
-    const bool in_window = outcome.windows && outcome.windows->failed != nullptr;
-    Case failing = in_window ? *outcome.windows->failed : *checker.latest();
+    const Case* window = failed_window(outcome);
+    Case failing = window != nullptr ? *window : *checker.latest();
     failing.contract = checker.checker().contract_for(failing);
-    const Investigation investigation({&checker.checker(), 1}, std::move(failing), outcome);
-    candidate.features.insert("cause " + investigation.finding(report.subject).cause.text());
+    const Cause cause = cause_of_failure(checker.checker(), std::move(failing), outcome);
+    candidate.features.insert("cause " + cause.text());
   }
 
   Exit run() const {

@@ -5,13 +5,13 @@
 #include "check/model.h"
 #include "cli/commands/commands.h"
 #include "cli/destinations.h"
-#include "fuzz/findings/evidence.h"
 #include "ir/output/test_folders.h"
 #include "reduce/anonymise/anonymise.h"
 #include "reports/json_lines.h"
 #include "targets/builtin/queries.h"
 #include "targets/mlir/target.h"
 #include "targets/run_error.h"
+#include "triage/evidence.h"
 
 namespace tgauge::cli {
 namespace {

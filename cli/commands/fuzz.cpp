@@ -96,11 +96,11 @@ struct Fuzz {
     define_json(parser, json);
   }
 
-  std::vector<Contender> contenders() const {
-    std::vector<Contender> all;
-    for (const Subject& subject : target.subjects(targets)) {
-      all.push_back({target.options(), subject});
-      all.back().checker.target.name = subject.target;
+  std::vector<CampaignTarget> campaign_targets() const {
+    std::vector<CampaignTarget> all;
+    for (const TargetSetup& setup : target.setups(targets)) {
+      all.push_back({target.options(), setup});
+      all.back().checker.target.name = setup.target;
     }
     return all;
   }
@@ -109,7 +109,7 @@ struct Fuzz {
     require(shard.empty() || seed, "--shard needs a --seed, the same for every shard");
     const std::string& contract = target.contract.name;
     CampaignOptions options{
-        .targets = contenders(),
+        .targets = campaign_targets(),
         .policy = generator.policy(),
         .seed = seed,
         .runs = runs,

@@ -104,7 +104,7 @@ struct Judge {
             "--fault plants a fault in a built-in target; add one, such as --target cpu");
     return {
         .submissions = submissions,
-        .targets = admit_only ? std::vector<Subject>() : limits.subjects(targets),
+        .targets = admit_only ? std::vector<TargetSetup>() : limits.setups(targets),
         .rules = rules(),
         .out = admit_only ? "" : out,
         .seed = seed,

@@ -3,37 +3,22 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "check/comparison.h"
-#include "check/model.h"
 #include "cli/commands/commands.h"
 #include "cli/destinations.h"
 #include "cli/test_script.h"
 #include "corpus/store/finding_folder.h"
 #include "corpus/store/store.h"
-#include "fuzz/findings/evidence.h"
-#include "fuzz/findings/investigation.h"
 #include "reduce/reducer.h"
 #include "reports/json_lines.h"
 #include "reports/markdown.h"
 #include "targets/run_error.h"
+#include "triage/evidence.h"
+#include "triage/investigation.h"
 
 namespace tgauge::cli {
 namespace {
 
-int64_t node_count(const Case& subject) { return std::ssize(subject.graph.nodes()); }
-
-/// A case that passes quickly is tried again, in case its failure is flaky.
-Outcome first_failure(Checker& checker, const Case& subject, StatusLine& status) {
-  constexpr int kMostTries = 8;
-  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(5);
-  for (int tries = 1;; ++tries) {
-    Outcome outcome = check_model(checker, subject, {.on_progress = window_progress(status)});
-    if (is_finding(outcome.verdict) || tries == kMostTries ||
-        std::chrono::steady_clock::now() > deadline) {
-      return outcome;
-    }
-  }
-}
+int64_t node_count(const Case& test_case) { return std::ssize(test_case.graph.nodes()); }
 
 struct Reduce {
   std::string path;
@@ -126,14 +111,18 @@ struct Reduce {
     }
   }
 
-  /// The first run that fails, or else the last.
+  /// Returns the first run that fails, or else the last run.
   std::pair<Case, Outcome> failing_run(Checker& checker, StatusLine& status) const {
     Case whole;
     Outcome outcome;
     for (const RunFiles& run : reading.runs(path)) {
       whole = load(run, observer_on(checker.compiler()));
       whole.contract = checker.contract_for(whole);
-      outcome = first_failure(checker, whole, status);
+      outcome = replay(checker, whole,
+                       {.effort = Effort::WithWindows,
+                        .flakiness = Flakiness::Unknown,
+                        .on_progress = window_progress(status)})
+                    .outcome;
       if (is_finding(outcome.verdict)) break;
     }
     return {std::move(whole), std::move(outcome)};
@@ -149,9 +138,9 @@ struct Reduce {
             "{} doesn't fail on {}, so there is nothing to reduce; its verdict is {}{}",
             printable(path), printable(target.target), to_string(outcome.verdict),
             outcome.message.empty() ? "" : ": " + outcome.message);
-    const bool in_window = outcome.windows && outcome.windows->failed != nullptr;
+    const bool in_window = failed_window(outcome) != nullptr;
     // A case file holds the graph and not the model's own bytes.
-    const Case failing = in_window ? *outcome.windows->failed : whole.with_graph(whole.graph);
+    const Case failing = in_window ? *failed_window(outcome) : whole.with_graph(whole.graph);
     outcome.windows.reset();
 
     Investigation investigation(checkers, failing, std::move(outcome));
@@ -163,15 +152,16 @@ struct Reduce {
     // Only now can the target name its reproducers.
     if (!report_folder.empty() && fs::exists(report_folder))
       check_report_folder(
-          reproducers_for(investigation.finding(target.subject()), checker.compiler()));
+          reproducers_for(investigation.finding(target.setup()), checker.compiler()));
     const InvestigationOptions options = start_from(failing, status);
     investigation.shrink(options);
     status.clear();
-    Finding finding = investigation.finding(target.subject());
+    Finding finding = investigation.finding(target.setup());
     save(finding.reduced);
     if (!report_folder.empty()) {
       finding.elements = map_elements(finding, checker.compiler());
-      write_evidence(report_folder, finding, whole, checker.compiler(), markdown_report);
+      write_finding_folder(report_folder, finding, whole,
+                           gather_evidence(finding, checker.compiler(), markdown_report));
     }
 
     finding.path = output;

@@ -74,7 +74,7 @@ struct Tune {
   }
 
   void report(const std::string& file, const Case& subject, const Outcome& outcome) const {
-    const CheckReport checked{file, target.subject(), subject.contract->name, outcome,
+    const CheckReport checked{file, target.setup(), subject.contract->name, outcome,
                               &subject.graph};
     print(json ? check_line(checked) : check_text(checked, Style(stdout)));
   }

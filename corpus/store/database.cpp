@@ -88,11 +88,11 @@ void write_stream(SQLite::Database& sql, const Stream& stream) {
 
   Change add_target(sql, "INSERT INTO targets VALUES (?, ?, ?, ?, ?, ?, ?, ?)");
   for (int64_t position = 0;
-       const auto& [subject, version, contract, tally, identity] : stream.targets) {
+       const auto& [setup, version, contract, tally, identity] : stream.targets) {
     // Inside the tally, so that the tables keep their format.
     Json counted = tally_json(tally);
     counted["identity"] = identity;
-    add_target(id, position++, subject.target, subject.fault, subject.baseline, version, contract,
+    add_target(id, position++, setup.target, setup.fault, setup.baseline, version, contract,
                json_line(counted));
   }
   Change add_sighting(sql, "INSERT INTO sightings VALUES (?, ?, ?, ?)");

@@ -171,7 +171,7 @@ void add_finding(Output& output, const fs::path& home, const Finding& finding, c
                  {"original_nodes", finding.original_nodes},
                  {"count", finding.count},
                  {"replay", shell_word(finding.subject.program) + " check case.json " +
-                                subject_flags(finding.subject)}};
+                                setup_flags(finding.subject)}};
   if (finding.outcome.wrong) record["wrong"] = wrong_json(*finding.outcome.wrong);
   if (finding.elements) record["elements"] = map_json(*finding.elements);
   Json& files = record["files"] = Json::object();

@@ -108,17 +108,17 @@ void check_claim(const Case& submitted, const Expectations& expected) {
 }
 
 Case as_compilers_get_it(const Case& submitted, const Admission& rules) {
-  Case subject = with_plain_names(submitted);
-  if (!rules.schedules) subject.schedule = {};
-  const int64_t most_choices = kChoicesPerNode * std::ssize(subject.graph.nodes());
-  require(std::ssize(subject.schedule.steps) + std::ssize(subject.schedule.passes) <= most_choices,
-          "its schedule has more than {} steps and passes for each node; shorten it",
-          kChoicesPerNode);
-  at_place("schedule.passes", [&] { return mlir::pipeline_text(subject.schedule.passes); });
-  subject.contract = rules.contract;
-  subject.opset = rules.allowed.opset ? rules.allowed.opset : submitted.opset;
-  model_bytes(subject);  // What can't be exported is no compiler's fault.
-  return subject;
+  Case test_case = with_plain_names(submitted);
+  if (!rules.schedules) test_case.schedule = {};
+  const int64_t most_choices = kChoicesPerNode * std::ssize(test_case.graph.nodes());
+  require(
+      std::ssize(test_case.schedule.steps) + std::ssize(test_case.schedule.passes) <= most_choices,
+      "its schedule has more than {} steps and passes for each node; shorten it", kChoicesPerNode);
+  at_place("schedule.passes", [&] { return mlir::pipeline_text(test_case.schedule.passes); });
+  test_case.contract = rules.contract;
+  test_case.opset = rules.allowed.opset ? rules.allowed.opset : submitted.opset;
+  model_bytes(test_case);  // What can't be exported is no compiler's fault.
+  return test_case;
 }
 
 std::string note_on(const Case& submitted, const Admission& rules) {
@@ -131,6 +131,17 @@ std::string note_on(const Case& submitted, const Admission& rules) {
   return join(notes, "; ");
 }
 
+/// Stored results are found by this key, so it must never change. That is why a later run goes
+/// through `with_inputs`, which lists the constants in another order than `Case::with_run`.
+std::string key_of(const Admitted& admitted) {
+  const Case first = admitted.with_only_run(0);
+  std::vector<std::string> texts{case_text(first, Reader::Program)};
+  for (const Run& run : admitted.test_case.later_runs)
+    texts.push_back(
+        case_text(first.with_graph(with_inputs(first.graph, run.inputs)), Reader::Program));
+  return digest(texts);
+}
+
 Admitted admit(const Case& submitted, const Admission& rules, uint64_t seed) {
   check_caps(submitted.graph, rules);
   check_program(submitted.graph, rules);
@@ -139,16 +150,13 @@ Admitted admit(const Case& submitted, const Admission& rules, uint64_t seed) {
 
   const Case core = with_plain_names({.graph = pruned(submitted.graph, UnusedInputs::Drop)});
   Admitted admitted{.identity = digest({case_text(core, Reader::Program)}),
-                    .note = note_on(submitted, rules)};
-  admitted.sets.push_back({as_compilers_get_it(submitted, rules), std::move(expected)});
+                    .note = note_on(submitted, rules),
+                    .test_case = as_compilers_get_it(submitted, rules)};
+  admitted.expected.push_back(std::move(expected));
   admitted.can_be_timed = add_fresh_inputs(
-      admitted.sets, rules.fresh_inputs, seed_from({std::to_string(seed), admitted.identity}),
+      admitted, rules.fresh_inputs, seed_from({std::to_string(seed), admitted.identity}),
       [&](const Graph& graph) { return enclose(graph, rules); });
-  std::vector<std::string> texts;
-  texts.reserve(admitted.sets.size());
-  for (const InputSet& set : admitted.sets)
-    texts.push_back(case_text(set.subject, Reader::Program));
-  admitted.key = digest(texts);
+  admitted.key = key_of(admitted);
   return admitted;
 }
 
@@ -164,12 +172,12 @@ Imported import_submitted(const fs::path& path) {
 Case read_submitted(const fs::path& path, const Admission& rules) {
   if (!fs::is_directory(path) && lowercase(path.extension().string()) != ".onnx")
     return read_case_file(path);
-  auto [subject, unbound, flaw, trusted] = import_submitted(path);
-  require(unbound.empty() || !subject.recorded,
+  auto [test_case, unbound, flaw, trusted] = import_submitted(path);
+  require(unbound.empty() || !test_case.recorded,
           "it has outputs, but not all inputs; add them to its data set");
-  check_caps(subject.graph, rules);
-  subject.graph = with_legal_inputs(subject.graph, unbound, rules.contract);
-  return std::move(subject);
+  check_caps(test_case.graph, rules);
+  test_case.graph = with_legal_inputs(test_case.graph, unbound, rules.contract);
+  return std::move(test_case);
 }
 
 }  // namespace
@@ -192,10 +200,10 @@ Admitted admit_generated(uint64_t index, const Admission& rules, uint64_t seed) 
   const uint64_t own_seed = seed_from({std::to_string(seed), "hidden", std::to_string(index)});
   for (uint64_t tries = 0;; ++tries) {
     if (tries == kTries / 4) policy.nodes = std::min<int64_t>(rules.nodes, 3);
-    Case subject = generate(policy, own_seed, tries).subject;
-    subject.schedule = {};
+    Case test_case = generate(policy, own_seed, tries).subject;
+    test_case.schedule = {};
     try {
-      return admit(subject, rules, seed);
+      return admit(test_case, rules, seed);
     } catch (const InputError& error) {
       require(tries < kTries, "no generated case is admitted; loosen the rules (the last: {})",
               error.what());

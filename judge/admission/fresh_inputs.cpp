@@ -7,7 +7,6 @@
 #include "fuzz/generator/choices.h"
 #include "ir/base/error.h"
 #include "ir/base/finite_range.h"
-#include "ir/graph/rewriter.h"
 
 namespace tgauge::judge {
 namespace {
@@ -64,41 +63,50 @@ std::vector<Tensor> inputs_for_try(std::vector<Tensor> inputs, size_t tries, Ran
   return inputs;
 }
 
-bool has_another_answer(const InputSet& fresh, const InputSet& earlier) {
+/// Whether a compiler that repeats its answer to an earlier run would be caught in the fresh one.
+bool has_another_answer(const Graph& graph, const Expectations& fresh,
+                        const Expectations& earlier) {
   Answer stored;
-  for (const Expectation& output : earlier.expected) stored.push_back(output.rounded());
-  return is_finding(compare(fresh.subject.graph, fresh.expected, stored).verdict);
+  for (const Expectation& output : earlier) stored.push_back(output.rounded());
+  return is_finding(compare(graph, fresh, stored).verdict);
 }
 
 }  // namespace
 
-bool add_fresh_inputs(std::vector<InputSet>& sets, int64_t count, uint64_t seed,
-                      const Encloser& enclose) {
-  const Case submitted = sets.front().subject;
-  const std::vector<Tensor> old = submitted.graph.input_data();
+bool add_fresh_inputs(Admitted& admitted, int64_t count, uint64_t seed, const Encloser& enclose) {
+  Case& test_case = admitted.test_case;
+  const auto add_run = [&](Run run, Expectations expected) {
+    test_case.later_runs.push_back(std::move(run));
+    admitted.expected.push_back(std::move(expected));
+  };
+  const std::vector<Tensor> old = test_case.graph.input_data();
   Random random(seed);
-  std::optional<InputSet> merely_different;
-  for (size_t tries = 0; !old.empty() && tries < kTries && std::ssize(sets) <= count;) {
-    const std::vector<Tensor> inputs = inputs_for_try(old, tries++, random);
-    if (inputs == old) continue;
-    InputSet fresh{submitted.with_graph(with_inputs(submitted.graph, inputs))};
+  std::optional<std::pair<Run, Expectations>> merely_different;
+  for (size_t tries = 0;
+       !old.empty() && tries < kTries && std::ssize(test_case.later_runs) < count;) {
+    Run run{inputs_for_try(old, tries++, random)};
+    if (run.inputs == old) continue;
+    const Graph graph = test_case.with_run(run).graph;
+    Expectations expected;
     try {
-      fresh.expected = enclose(fresh.subject.graph);
+      expected = enclose(graph);
     } catch (const InputError&) {
       continue;
     } catch (const UnsupportedError&) {
       continue;
     }
-    if (std::ranges::all_of(
-            sets, [&](const InputSet& earlier) { return has_another_answer(fresh, earlier); })) {
-      sets.push_back(std::move(fresh));
+    if (std::ranges::all_of(admitted.expected, [&](const Expectations& earlier) {
+          return has_another_answer(graph, expected, earlier);
+        })) {
+      add_run(std::move(run), std::move(expected));
       tries = 0;
     } else if (!merely_different) {
-      merely_different = std::move(fresh);
+      merely_different.emplace(std::move(run), std::move(expected));
     }
   }
-  if (sets.size() > 1) return true;
-  if (merely_different) sets.push_back(std::move(*merely_different));
+  if (!test_case.later_runs.empty()) return true;
+  if (merely_different)
+    add_run(std::move(merely_different->first), std::move(merely_different->second));
   return false;
 }
 

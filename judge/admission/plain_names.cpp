@@ -22,8 +22,8 @@ bool rename(std::string& name, const NewNames& new_names) {
 
 }  // namespace
 
-Case with_plain_names(const Case& subject) {
-  const Graph& graph = subject.graph;
+Case with_plain_names(const Case& test_case) {
+  const Graph& graph = test_case.graph;
   Rewriter rewriter(graph);
   Builder& builder = rewriter.builder();
   const std::vector<int> uses = use_counts(graph);
@@ -46,9 +46,10 @@ Case with_plain_names(const Case& subject) {
     if (is_kept(id)) new_names[before[position]] = after[index_of(rewriter[id])];
   }
 
-  Case plain{std::move(rewriter).finish(), {subject.schedule.opt_level, subject.schedule.passes}};
+  Case plain{std::move(rewriter).finish(),
+             {test_case.schedule.opt_level, test_case.schedule.passes}};
   // A step that names no value would be refused anyway.
-  for (Step step : subject.schedule.steps) {
+  for (Step step : test_case.schedule.steps) {
     if (rename(step.at, new_names) && (step.value.empty() || rename(step.value, new_names)))
       plain.schedule.steps.push_back(std::move(step));
   }

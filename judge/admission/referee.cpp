@@ -23,7 +23,7 @@ Message rule_on(const Message& request) {
     const Admitted admitted = request.kind() == "file"
                                   ? admit_file(which, rules, seed)
                                   : admit_generated(std::stoull(which), rules, seed);
-    return std::move(Message(kOk).add_each("field", encode_admitted(admitted)));
+    return encode_admitted(admitted);
   } catch (const UnsupportedError& error) {
     return refusal(fmt::format(
         "the judge doesn't support this: {}; `tgauge list ops` shows what it does", error.what()));
@@ -63,7 +63,7 @@ Ruling Referee::ask(const std::string& kind, const std::string& which) {
   request.add("rules", rules_).add("seed", std::to_string(seed_)).add("which", which);
   worker_.replace_if_old();
   const Message reply = worker_.ask(request);
-  if (reply.kind() == kOk) return decode_admitted(reply.all("field"));
+  if (reply.kind() == kOk) return decode_admitted(reply);
   if (reply.kind() == kRefused) return Refusal{reply.get(kText)};
   return Refusal{
       fmt::format("the reference couldn't finish it within the rules' caps, so make it smaller: {}",

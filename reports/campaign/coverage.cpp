@@ -23,7 +23,7 @@ class CoverageTables {
   CoverageTables(const CampaignRecord& record, const TargetRecord& target) : tally_(target.tally) {
     for (size_t i = 0; i < record.findings.size(); ++i) {
       const Finding& finding = record.findings[i];
-      if (finding.subject.is_same_compiler(target.subject))
+      if (finding.subject.is_same_compiler(target.setup))
         mark(finding.reduced.graph, finding_anchor(record, i));
     }
     for (const auto& [op, counts] : tally_.ops) most_ = std::max(most_, std::ranges::max(counts));
@@ -114,7 +114,7 @@ Markup coverage_section(const CampaignRecord& record, const std::vector<TargetSu
   Markup cards;
   for (const TargetSummary& target : targets) {
     const CoverageTables coverage(record, target);
-    const Markup summary = html::sequence(element("b", compiler_text(target.subject)), " ",
+    const Markup summary = html::sequence(element("b", compiler_text(target.setup)), " ",
                                           target.version, ": ", coverage.summary());
     cards += element("div.card", html::folded(summary, coverage.tables(), cards.empty()));
   }

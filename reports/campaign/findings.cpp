@@ -128,7 +128,7 @@ Markup facts_of(const Finding& finding, const std::vector<Stream>& streams) {
        {"Note", notes_on(finding)},
        {"Replay", html::command(fmt::format("{} check {} {}", shell_word(finding.subject.program),
                                             shell_word(path.starts_with('-') ? "./" + path : path),
-                                            subject_flags(finding.subject)))}});
+                                            setup_flags(finding.subject)))}});
 }
 
 Markup card_of(const CampaignRecord& record, size_t position, bool is_open) {
@@ -175,8 +175,8 @@ void sort_by_blame(std::vector<size_t>& positions, const std::vector<Finding>& f
 
 }  // namespace
 
-std::string compiler_text(const Subject& subject) {
-  return subject.target + (subject.fault.empty() ? "" : " with the fault " + subject.fault);
+std::string compiler_text(const TargetSetup& setup) {
+  return setup.target + (setup.fault.empty() ? "" : " with the fault " + setup.fault);
 }
 
 std::string finding_anchor(const CampaignRecord& record, size_t position) {

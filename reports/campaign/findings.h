@@ -6,7 +6,7 @@
 namespace tgauge {
 
 /// "cpu with the fault sub-from-zero"
-std::string compiler_text(const Subject& subject);
+std::string compiler_text(const TargetSetup& setup);
 
 /// The id of the place in the page where the record's finding at `position` is. Findings' own ids
 /// repeat in a folder of several campaigns.

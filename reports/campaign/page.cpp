@@ -24,8 +24,7 @@ std::string title_of(const Totals& totals) {
   constexpr size_t kMostNamed = 3;
   std::set<std::string> compilers;
   if (totals.findings.empty()) {
-    for (const TargetRecord& target : totals.targets)
-      compilers.insert(compiler_text(target.subject));
+    for (const TargetRecord& target : totals.targets) compilers.insert(compiler_text(target.setup));
   }
   for (const Finding& finding : totals.findings) compilers.insert(compiler_text(finding.subject));
   std::string what =
@@ -81,7 +80,7 @@ Markup streams_section(const std::vector<Stream>& streams) {
     std::vector<std::string> compilers;
     compilers.reserve(stream.targets.size());
     for (const TargetRecord& target : stream.targets)
-      compilers.push_back(compiler_text(target.subject));
+      compilers.push_back(compiler_text(target.setup));
     rows.push_back({join(compilers), std::to_string(stream.seed),
                     fmt::format("{}/{}", stream.shard.index, stream.shard.count),
                     html::grouped(stream.cases()), html::duration_text(stream.seconds()),

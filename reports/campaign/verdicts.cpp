@@ -64,7 +64,7 @@ Markup card_of(const TargetRecord& target) {
       target.contract, percentage(tally.elements - tally.decided_elements, tally.elements),
       html::amount(tally.elements, "output element"));
   return element("div.card.stack",
-                 element("div", element("b", compiler_text(target.subject)), " ", target.version,
+                 element("div", element("b", compiler_text(target.setup)), " ", target.version,
                          element("div.note", tally.elements > 0 ? about : "No output was judged.")),
                  shares_of(tally), refusals_of(tally));
 }

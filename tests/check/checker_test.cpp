@@ -1,9 +1,6 @@
 #include "check/checker.h"
 
-#include <cmath>
-
 #include "check/comparison.h"
-#include "check/failure.h"
 #include "tests/check/programs.h"
 #include "tests/support/catch.h"
 
@@ -52,14 +49,15 @@ TEST_CASE("a target's answer is judged, and its failure is a verdict") {
 
 TEST_CASE("the flag's contract wins over the case's, and the case's over the target's") {
   const Answer wider_sum = {f32({1})};
-  Case subject{cancellation({kBig})};
+  Case test_case{cancellation({kBig})};
   Checker checker = answering(wider_sum);
-  CHECK(checker.check(subject).verdict == Verdict::Mismatch);
-  subject.contract = contract_named("cpu");
-  CHECK(checker.check(subject).verdict == Verdict::Undecided);
+  CHECK(checker.check(test_case).verdict == Verdict::Mismatch);
+  test_case.contract = contract_named("cpu");
+  CHECK(checker.check(test_case).verdict == Verdict::Undecided);
   CHECK(fake(checker).contracts_given ==
         std::vector{contract_named("strict").name, contract_named("cpu").name});
-  CHECK(answering(wider_sum, contract_named("strict")).check(subject).verdict == Verdict::Mismatch);
+  CHECK(answering(wider_sum, contract_named("strict")).check(test_case).verdict ==
+        Verdict::Mismatch);
 }
 
 TEST_CASE("an undefined case is invalid, and never reaches the target") {
@@ -80,9 +78,9 @@ TEST_CASE("a case that only some legal compilers make undefined is undecided") {
 
 TEST_CASE("the needed terms are worked out only when asked for") {
   Checker checker = answering(Answer{f32({1, 1})}, contract_named("cpu"));
-  const Case subject{cancellation({kBig, 2})};
-  CHECK_FALSE(checker.check(subject).needed_terms);
-  CHECK(checker.check(subject, {.explain = true}).needed_terms ==
+  const Case test_case{cancellation({kBig, 2})};
+  CHECK_FALSE(checker.check(test_case).needed_terms);
+  CHECK(checker.check(test_case, {.explain = true}).needed_terms ==
         std::vector{Term::ExcessPrecision});
 }
 
@@ -108,31 +106,6 @@ TEST_CASE("only a finding costs a control run") {
   Checker checker = answering(declines ? RunResult(RunFailure{Verdict::Unsupported}) : doubled());
   checker.check({doubling()});
   CHECK(fake(checker).control_runs == 0);
-}
-
-bool fails_like(Checker& checker, const Case& candidate, const Outcome& original) {
-  const Expectations expected = expectations_for(candidate.graph, checker.contract_for(candidate));
-  return recurs(checker, {original}, candidate, expected).has_value();
-}
-
-TEST_CASE("a candidate fails alike if its symptom is the same, numbers aside") {
-  const Outcome original = answering(crash("assertion failed in tile_32")).check({doubling()});
-  const auto fails_alike = [&](RunResult result) {
-    Checker checker = answering(std::move(result));
-    return fails_like(checker, {doubling()}, original);
-  };
-  CHECK(fails_alike(crash("assertion failed in tile_4")));
-  CHECK_FALSE(fails_alike(crash("stack overflow")));
-  CHECK_FALSE(fails_alike(doubled({2, 4, 6, 9})));
-  CHECK_FALSE(fails_alike(doubled()));
-}
-
-TEST_CASE("a mismatch on ordinary values may not become one on special values") {
-  Checker checker = answering(Answer{f32({5})});
-  const Case ordinary{single_op("Neg", {f32({1})})};
-  const Case special{single_op("Neg", {f32({std::nan("")})})};
-  CHECK_FALSE(fails_like(checker, special, checker.check(ordinary)));
-  CHECK(fails_like(checker, ordinary, checker.check(special)));
 }
 
 }  // namespace

@@ -76,9 +76,9 @@ TEST_CASE("an id names the verdict and at most three ops") {
 }
 
 TEST_CASE("replay flags keep a user's text one word") {
-  CHECK(subject_flags({"cpu:O2", "div-by-shift", "loops", {"--timeout", "5s"}}) ==
+  CHECK(setup_flags({"cpu:O2", "div-by-shift", "loops", {"--timeout", "5s"}}) ==
         "--target cpu:O2 --fault div-by-shift --baseline loops --timeout 5s");
-  CHECK(subject_flags({"python:my $dir/a.py"}) == "--target 'python:my $dir/a.py'");
+  CHECK(setup_flags({"python:my $dir/a.py"}) == "--target 'python:my $dir/a.py'");
 }
 
 TEST_CASE("a tally weighs each case alike, and a finding as fully judged") {

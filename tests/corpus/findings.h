@@ -7,11 +7,10 @@ namespace tgauge::testing {
 
 /// A chain of unary ops, as case `index` of a campaign.
 inline Case chain_of(const Names& ops, uint64_t index = 0) {
-  Graph graph = graph_of({f32({1, 2})}, [&](const Wires& in) {
-    Wire value = in[0];
-    for (const std::string_view op : ops) value = value.then(op);
-    return value;
-  });
+  Builder builder;
+  ValueIds values = {builder.input(f32({1, 2}))};
+  for (const std::string_view op : ops) values = builder.add(Operation(op), values);
+  Graph graph = std::move(builder).finish(values);
   return {.graph = std::move(graph), .origin = Origin{.seed = 7, .index = index}};
 }
 

@@ -183,7 +183,7 @@ TEST_CASE("findings are read back whole, from any depth") {
   CHECK(read[0].id == filed.id);
   CHECK(read[0].cause.text() == filed.cause.text());
   CHECK(read[0].cause.is_optimisation);
-  CHECK(subject_flags(read[0].subject) == subject_flags(failure.subject));
+  CHECK(setup_flags(read[0].subject) == setup_flags(failure.subject));
   CHECK(read[0].elements.value().values.at(0).exact == "-2");
 }
 

@@ -1,4 +1,4 @@
-#include "fuzz/findings/evidence.h"
+#include "triage/evidence.h"
 
 #include <fmt/core.h>
 
@@ -10,12 +10,12 @@
 namespace tgauge {
 namespace {
 
-/// Where Tensorgauge is the compiler, or the failure is one against another target.
-std::string replay_script(const Subject& subject) {
+/// The reproducer for a built-in target or a divergence, which both need Tensorgauge itself.
+std::string replay_script(const TargetSetup& setup) {
   return fmt::format(
       "#!/bin/sh\nprogram={}\nexec \"${{TGAUGE:-$program}}\" check \"$(dirname \"$0\")/case.json\" "
       "{}\n",
-      shell_word(subject.program), subject_flags(subject));
+      shell_word(setup.program), setup_flags(setup));
 }
 
 ElementValue value_at(const Expectation& expected, const Tensor& answer, int64_t position) {
@@ -85,17 +85,22 @@ Files reproducers_for(const Finding& finding, const Compiler& compiler) {
   return files;
 }
 
-void write_evidence(const fs::path& home, const Finding& finding, const Case& original,
-                    const Compiler& compiler, const ReportWriter& report) {
-  Files files = reproducers_for(finding, compiler);
-  const std::string runnable = files.contains("repro.py") ? "repro.py" : "repro.sh";
-  if (report) files["report.md"] = report(finding, runnable);
-
-  Output output;
+FindingFiles gather_evidence(const Finding& finding, const Compiler& compiler,
+                             const ReportWriter& report) {
+  FindingFiles evidence{reproducers_for(finding, compiler)};
+  const std::string runnable = evidence.texts.contains("repro.py") ? "repro.py" : "repro.sh";
+  if (report) evidence.texts["report.md"] = report(finding, runnable);
   const Case& reduced = finding.reduced;
   if (has_onnx_form(reduced.graph))
-    add_test_folder(output, reduced, legal_answer(reduced.graph, *reduced.contract), home / "onnx");
-  add_finding(output, home, finding, original, files);
+    evidence.answer = legal_answer(reduced.graph, *reduced.contract);
+  return evidence;
+}
+
+void write_finding_folder(const fs::path& home, const Finding& finding, const Case& original,
+                          const FindingFiles& evidence) {
+  Output output;
+  if (evidence.answer) add_test_folder(output, finding.reduced, *evidence.answer, home / "onnx");
+  add_finding(output, home, finding, original, evidence.texts);
   output.commit();
 }
 

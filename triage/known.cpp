@@ -1,16 +1,17 @@
-#include "fuzz/findings/known.h"
+#include "triage/known.h"
 
 #include <algorithm>
 
 #include "corpus/store/finding_folder.h"
-#include "fuzz/findings/investigation.h"
 #include "ir/base/error.h"
 #include "ir/case/contract_versions.h"
+#include "triage/investigation.h"
 
 namespace tgauge {
 namespace {
 
-/// An adapter's file may move, or be copied for a new version. A level makes another compiler.
+/// All adapters count as one compiler, since an adapter's file may move or be copied for a new
+/// version. Two levels of one target, such as cpu:O0 and cpu:O2, are two compilers.
 std::string_view compiler_of(std::string_view target) {
   const std::string_view kind = target.substr(0, target.find(':'));
   return kind == "python" || kind == "exec" ? kind : target;
@@ -27,21 +28,26 @@ bool is_own(const Finding& stored, const std::string& target,
 
 }  // namespace
 
-bool is_worth_replaying(const Finding& stored, const Subject& subject) {
-  return !stored.flaky && stored.cause.verdict != Verdict::Timeout &&
-         (stored.cause.verdict != Verdict::Divergent || !subject.baseline.empty());
+bool can_be_retested(const Finding& stored, const TargetSetup& setup) {
+  return !stored.flaky && (stored.cause.verdict != Verdict::Divergent || !setup.baseline.empty());
 }
 
-KnownFindings replay_known(Checker& checker, const Subject& subject, const KnownOptions& options) {
+ReplayResult retest(Checker& checker, const Finding& stored) {
+  const Verdict verdict = stored.cause.verdict;
+  return replay(checker, stored.reduced,
+                {.verdict = verdict,
+                 .effort = verdict == Verdict::Timeout ? Effort::Quick : Effort::Confirmed});
+}
+
+KnownFindings retest_known(Checker& checker, const TargetSetup& setup,
+                           const KnownOptions& options) {
   require(fs::is_directory(options.folder), "--known: there is no folder {}",
           in_quotes(options.folder.string()));
   KnownFindings known;
   for (Finding& stored : read_findings(options.folder)) {
-    const bool is_ours = is_own(stored, subject.target, options.targets);
+    const bool is_ours = is_own(stored, setup.target, options.targets);
     const bool is_hang = stored.cause.verdict == Verdict::Timeout;
-    const bool is_retested =
-        is_hang ? is_ours && !stored.flaky : is_worth_replaying(stored, subject);
-    if (!is_retested || !options.has_time()) {
+    if (!can_be_retested(stored, setup) || (is_hang && !is_ours) || !options.has_time()) {
       if (is_ours) known.causes.push_back(stored.cause);
       continue;
     }
@@ -51,17 +57,14 @@ KnownFindings replay_known(Checker& checker, const Subject& subject, const Known
     const bool is_decisive =
         is_ours && continues(contract, stored.reduced.contract.value_or(contract));
     stored.reduced.contract = contract;
-    Outcome outcome = checker.check(
-        stored.reduced, {.time_limit = is_hang ? std::optional(checker.patience()) : std::nullopt});
+    auto [still_fails, outcome] = retest(checker, stored);
     if (is_decisive) known.retests[key] = {outcome.verdict == Verdict::Pass};
     if (is_decisive && outcome.verdict == Verdict::Pass)
       known.fixed.push_back({stored.id, stored.path});
-    if (outcome.verdict != stored.cause.verdict) continue;
-    known.causes.push_back(is_hang
-                               ? stored.cause
-                               : Investigation({&checker, 1}, stored.reduced, std::move(outcome))
-                                     .finding(subject)
-                                     .cause);
+    if (!still_fails) continue;
+    // Finding the blame for a hang would wait for it many times over.
+    known.causes.push_back(is_hang ? stored.cause
+                                   : cause_of_failure(checker, stored.reduced, std::move(outcome)));
   }
   return known;
 }

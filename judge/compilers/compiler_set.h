@@ -1,41 +1,41 @@
 #pragma once
 
 #include "corpus/finding.h"
-#include "judge/compilers/competitor.h"
+#include "judge/compilers/case_runner.h"
 
 namespace tgauge::judge {
 
 /// All the compilers of a contest: the organiser's, and then the entered ones by author.
-class Field {
+class CompilerSet {
  public:
   /// An entered compiler that is refused stays in, with its problem.
-  Field(std::vector<Subject> targets, const std::vector<Submission>& submissions,
-        const Rules& rules);
+  CompilerSet(std::vector<TargetSetup> targets, const std::vector<Submission>& submissions,
+              const Rules& rules);
 
-  /// With the failures of the builds so far.
-  std::vector<contest::Compiler> compilers() const;
+  /// Describes the compilers, with the problems of those whose build has failed so far.
+  std::vector<contest::Compiler> descriptions() const;
 
-  /// Call it before all that follows. It starts the organiser's compilers and tries the sandbox, so
-  /// that what is wrong with them shows before any case is run.
+  /// Starts the organiser's compilers and tries the sandbox, so that what is wrong with them shows
+  /// before any case is run. Call it before `key_of` and `runner`.
   void prepare(int jobs, const std::vector<fs::path>& secrets, bool wants_sandbox,
                const std::function<bool()>& must_stop);
 
   size_t size() const { return members_.size(); }
-  /// Of the compiler, and of all the rules that it runs under.
+  /// A digest of the compiler and of all the rules that it runs under.
   const std::string& key_of(size_t compiler) const { return members_[compiler].key; }
-  /// It is built if it hasn't been. Null for one with a problem.
-  Competitor* competitor(int job, size_t compiler);
+  /// Builds the compiler if that hasn't been done. Returns null if it was refused or doesn't build.
+  CaseRunner* runner(int job, size_t compiler);
 
  private:
   struct Member {
     contest::Compiler about;
     std::unique_ptr<Package> package;
     std::string key;
-    /// By job.
-    std::vector<std::unique_ptr<Competitor>> competitors;
+    /// Each job has its own.
+    std::vector<std::unique_ptr<CaseRunner>> runners;
   };
 
-  std::vector<Subject> targets_;
+  std::vector<TargetSetup> targets_;
   const Rules& rules_;
   std::optional<Sandbox> sandbox_;
   std::vector<Member> members_;

@@ -1,4 +1,4 @@
-#include "check/failure.h"
+#include "triage/failure.h"
 
 #include <algorithm>
 #include <chrono>
@@ -7,28 +7,11 @@
 namespace tgauge {
 namespace {
 
-using namespace std::chrono_literals;
-
-/// Enough to see a failure of one run in three, 99 times out of 100.
-constexpr int kFlakyTries = 12;
-
-Outcome screen(Checker& checker, const Case& subject, const Expectations& expected,
-               const Outcome& sought, const Parts* only = nullptr) {
-  // Waiting out every hang would make a reduction take hours. The last check gets the full time.
-  const std::chrono::milliseconds patience =
-      sought.verdict == Verdict::Timeout ? checker.patience() : checker.utmost_patience();
-  return checker.check(subject, {.expected = &expected,
-                                 .confirm = false,
-                                 .ask_baseline = sought.verdict == Verdict::Divergent,
-                                 .only = only,
-                                 .time_limit = patience});
-}
-
 /// Asks whether one failure of one case is there with fewer parts of the compiler.
 class Experiment {
  public:
-  Experiment(Checker& checker, const Case& subject, Expectations expected, const Outcome& outcome)
-      : checker_(checker), subject_(subject), expected_(std::move(expected)), outcome_(outcome) {
+  Experiment(Checker& checker, const Case& test_case, Expectations expected, const Outcome& outcome)
+      : checker_(checker), case_(test_case), expected_(std::move(expected)), outcome_(outcome) {
     // Another output may be wrong for another reason.
     for (size_t i = 0; outcome.wrong && i < expected_.size(); ++i) {
       if (i != outcome.wrong->output) expected_[i].allow_anything();
@@ -36,15 +19,21 @@ class Experiment {
   }
 
   bool fails_with(const Parts& kept) const {
-    const Outcome partial = screen(checker_, subject_, expected_, outcome_, &kept);
+    const Outcome partial = replay(checker_, case_,
+                                   {.verdict = outcome_.verdict,
+                                    .effort = Effort::Quick,
+                                    .expected = &expected_,
+                                    .only = &kept})
+                                .outcome;
     // A stray access shows as one thing under memory checks, and as another without them.
     const bool strays =
         partial.verdict == Verdict::MemoryError || outcome_.verdict == Verdict::MemoryError;
     return partial.symptom() == outcome_.symptom() || (strays && is_finding(partial.verdict));
   }
 
-  /// Parts that are enough for the failure, none of which can be left out. Later ones go first,
-  /// so the earliest that is wrong stays. Nothing, if it doesn't show even with all of them.
+  /// Returns parts that are enough for the failure, none of which can be left out. Later parts are
+  /// dropped first, so the earliest that is wrong stays. Returns `nullopt` if the failure doesn't
+  /// show even with all of them.
   std::optional<Parts> needed_among(Parts parts) const {
     if (fails_with({})) return Parts();
     const size_t all = parts.size();
@@ -64,7 +53,7 @@ class Experiment {
 
  private:
   Checker& checker_;
-  const Case& subject_;
+  const Case& case_;
   Expectations expected_;
   const Outcome& outcome_;
 };
@@ -96,49 +85,52 @@ bool has_blame(Checker& checker, const Blame& blame, const Case& candidate,
 
 }  // namespace
 
-Failure study(Checker& checker, const Case& subject, const Expectations& expected,
-              Outcome outcome) {
+Failure find_blame(Checker& checker, const Case& test_case, const Expectations& expected,
+                   Outcome outcome) {
   const Compiler& compiler = checker.compiler();
   Failure failure{std::move(outcome)};
   if (!compiler.culprit({}).empty() && failure.outcome.verdict != Verdict::Divergent) {
-    const Experiment experiment(checker, subject, expected, failure.outcome);
+    const Experiment experiment(checker, test_case, expected, failure.outcome);
     if (const std::optional<Parts> needed =
-            experiment.needed_among(compiler.optional_parts(subject))) {
+            experiment.needed_among(compiler.optional_parts(test_case))) {
       failure.blame = {*needed, compiler.culprit(*needed)};
       return failure;
     }
   }
-  failure.flaky = !recurs(checker, failure, subject, expected);
+  failure.flaky = !fails_alike(checker, failure, test_case, expected);
   return failure;
 }
 
-double recurrence(Checker& checker, const Case& subject, const Expectations& expected,
-                  const Outcome& outcome) {
-  const auto deadline = std::chrono::steady_clock::now() + 2s;
-  double runs = 0;
-  double failures = 0;
-  do {
-    ++runs;
-    failures += is_alike(screen(checker, subject, expected, outcome), outcome) ? 1 : 0;
-  } while (runs < kFlakyTries && std::chrono::steady_clock::now() < deadline);
-  return failures / runs;
+bool fails_only_sometimes(Checker& checker, const Case& test_case, const Expectations& expected,
+                          const Outcome& outcome) {
+  constexpr std::chrono::seconds kSpareTime(2);
+  const Failure without_blame{outcome};
+  return is_flaky(
+      outcome.verdict,
+      [&] { return fails_alike(checker, without_blame, test_case, expected).has_value(); },
+      kSpareTime);
 }
 
-std::optional<Outcome> recurs(Checker& checker, const Failure& failure, const Case& candidate,
-                              const Expectations& expected, Likeness likeness) {
-  for (int tries = failure.flaky ? kFlakyTries : 1; tries > 0; --tries) {
-    Outcome outcome = likeness == Likeness::Confirmed
-                          ? checker.check(candidate, {.expected = &expected})
-                          : screen(checker, candidate, expected, failure.outcome);
-    if (likeness == Likeness::AnyFinding && is_finding(outcome.verdict)) return outcome;
+std::optional<Outcome> fails_alike(Checker& checker, const Failure& failure, const Case& candidate,
+                                   const Expectations& expected, Likeness likeness) {
+  const auto is_the_failure = [&](const Outcome& outcome) {
+    if (likeness == Likeness::AnyFinding && is_finding(outcome.verdict)) return true;
     // Where blame keeps the identity, an error may name another op in the same place.
-    const bool fails =
+    const bool has_symptom =
         is_alike(outcome, failure.outcome) ||
         (!failure.blame.culprit.empty() && outcome.verdict != Verdict::Mismatch &&
          without_op_names(outcome.symptom()) == without_op_names(failure.outcome.symptom()));
-    if (fails && has_blame(checker, failure.blame, candidate, expected, outcome)) return outcome;
-  }
-  return std::nullopt;
+    return has_symptom && has_blame(checker, failure.blame, candidate, expected, outcome);
+  };
+  ReplayResult result =
+      replay(checker, candidate,
+             {.verdict = failure.outcome.verdict,
+              .effort = likeness == Likeness::Confirmed ? Effort::Confirmed : Effort::Quick,
+              .flakiness = failure.flaky ? Flakiness::Flaky : Flakiness::Steady,
+              .is_the_failure = is_the_failure,
+              .expected = &expected});
+  if (!result.still_fails) return std::nullopt;
+  return std::move(result.outcome);
 }
 
 }  // namespace tgauge

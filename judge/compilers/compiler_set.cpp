@@ -1,4 +1,4 @@
-#include "judge/compilers/field.h"
+#include "judge/compilers/compiler_set.h"
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
@@ -28,16 +28,15 @@ Environment worker_environment(const Rules& rules) {
   return environment;
 }
 
-Field::Field(std::vector<Subject> targets, const std::vector<Submission>& submissions,
-             const Rules& rules)
+CompilerSet::CompilerSet(std::vector<TargetSetup> targets,
+                         const std::vector<Submission>& submissions, const Rules& rules)
     : targets_(std::move(targets)), rules_(rules) {
-  for (const Subject& target : targets_)
-    members_.push_back(
-        {{.name = target.target,
-          .replay = shell_word(target.program) + " check " + subject_flags(target)}});
+  for (const TargetSetup& target : targets_)
+    members_.push_back({{.name = target.target,
+                         .replay = shell_word(target.program) + " check " + setup_flags(target)}});
   for (const Submission& submission : submissions) {
     if (!submission.enters_compiler) continue;
-    const bool is_taken = std::ranges::count(targets_, submission.author, &Subject::target) > 0;
+    const bool is_taken = std::ranges::count(targets_, submission.author, &TargetSetup::target) > 0;
     Member member{{submission.author + (is_taken ? "/compiler" : ""), submission.author}};
     try {
       member.package = std::make_unique<Package>(submission);
@@ -50,7 +49,7 @@ Field::Field(std::vector<Subject> targets, const std::vector<Submission>& submis
   }
 }
 
-std::vector<contest::Compiler> Field::compilers() const {
+std::vector<contest::Compiler> CompilerSet::descriptions() const {
   std::vector<contest::Compiler> all;
   for (const Member& member : members_) {
     all.push_back(member.about);
@@ -59,8 +58,8 @@ std::vector<contest::Compiler> Field::compilers() const {
   return all;
 }
 
-void Field::prepare(int jobs, const std::vector<fs::path>& secrets, bool wants_sandbox,
-                    const std::function<bool()>& must_stop) {
+void CompilerSet::prepare(int jobs, const std::vector<fs::path>& secrets, bool wants_sandbox,
+                          const std::function<bool()>& must_stop) {
   const bool has_entered =
       std::ranges::any_of(members_, [](const Member& member) { return member.package != nullptr; });
   sandbox_.emplace(rules_.surroundings, secrets, wants_sandbox && has_entered, must_stop);
@@ -72,31 +71,32 @@ void Field::prepare(int jobs, const std::vector<fs::path>& secrets, bool wants_s
   for (size_t i = 0; i < members_.size(); ++i) {
     Member& member = members_[i];
     if (!member.about.problem.empty()) continue;
-    const Subject subject = member.about.is_entered() ? Subject{member.about.author} : targets_[i];
+    const TargetSetup setup =
+        member.about.is_entered() ? TargetSetup{member.about.author} : targets_[i];
     TargetOptions options = rules_.runs.as_options(worker_environment(rules_));
-    options.name = subject.target;
-    options.fault = subject.fault;
+    options.name = setup.target;
+    options.fault = setup.fault;
     for (int job = 0; job < jobs; ++job) {
-      member.competitors.push_back(
+      member.runners.push_back(
           member.about.is_entered()
-              ? std::make_unique<Competitor>(*member.package, *sandbox_, rules_)
-              : std::make_unique<Competitor>(CheckerOptions{options}));
+              ? std::make_unique<CaseRunner>(*member.package, *sandbox_, rules_)
+              : std::make_unique<CaseRunner>(Checker(CheckerOptions{options})));
     }
-    if (!member.about.is_entered()) member.about.version = member.competitors.front()->version();
-    std::optional<std::string> identity = member.competitors.front()->identity();
+    if (!member.about.is_entered()) member.about.version = member.runners.front()->version();
+    std::optional<std::string> identity = member.runners.front()->identity();
     // Outside the sandbox, an entry may call anything on the machine.
     if (member.about.is_entered() && !wants_sandbox) identity.reset();
-    member.key = digest({conditions, member.about.is_entered() ? files : "", subject.target,
-                         subject.fault, identity.value_or(identity_for_one_run())});
+    member.key = digest({conditions, member.about.is_entered() ? files : "", setup.target,
+                         setup.fault, identity.value_or(identity_for_one_run())});
   }
 }
 
-Competitor* Field::competitor(int job, size_t compiler) {
+CaseRunner* CompilerSet::runner(int job, size_t compiler) {
   Member& member = members_[compiler];
   if (!member.about.problem.empty()) return nullptr;
   if (member.package != nullptr && !member.package->build(*sandbox_, rules_.builds).empty())
     return nullptr;
-  return member.competitors[job].get();
+  return member.runners[job].get();
 }
 
 }  // namespace tgauge::judge

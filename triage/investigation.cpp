@@ -1,4 +1,4 @@
-#include "fuzz/findings/investigation.h"
+#include "triage/investigation.h"
 
 #include <algorithm>
 
@@ -10,13 +10,13 @@
 namespace tgauge {
 namespace {
 
-/// Only a wrong value takes enclosures to see, so a large graph is spared them otherwise.
-Expectations enclosures(const Case& subject, const Outcome& sought) {
-  if (!sought.wrong && is_costly(subject.graph)) return unknown_outputs(subject.graph);
+/// Enclosures are only needed to see a wrong value, so a large graph gets none for other failures.
+Expectations enclosures(const Case& test_case, const Outcome& sought) {
+  if (!sought.wrong && is_costly(test_case.graph)) return unknown_outputs(test_case.graph);
   try {
-    return expectations_for(subject.graph, *subject.contract);
+    return expectations_for(test_case.graph, *test_case.contract);
   } catch (const Undefined&) {
-    return unknown_outputs(subject.graph);
+    return unknown_outputs(test_case.graph);
   }
 }
 
@@ -31,21 +31,23 @@ std::optional<size_t> wrong_output(const Outcome& outcome) {
 
 }  // namespace
 
-Investigation::Investigation(std::span<Checker> checkers, Case failing, Outcome outcome,
-                             const Expectations* expected)
+Investigation::Investigation(std::span<Checker> checkers, Case failing, Failure failure)
     : checkers_(checkers),
-      subject_(std::move(failing)),
-      original_nodes_(std::ssize(subject_.graph.nodes())) {
-  const Expectations own = expected == nullptr ? enclosures(subject_, outcome) : Expectations();
-  is_too_wide_ = expected == nullptr && std::ranges::all_of(own, [](const Expectation& output) {
-                   return output.count_decided() == 0;
-                 });
-  failure_ = study(checker(), subject_, expected != nullptr ? *expected : own, std::move(outcome));
+      case_(std::move(failing)),
+      original_nodes_(std::ssize(case_.graph.nodes())),
+      failure_(std::move(failure)) {}
+
+Investigation::Investigation(std::span<Checker> checkers, Case failing, Outcome outcome)
+    : Investigation(checkers, std::move(failing), Failure()) {
+  const Expectations expected = enclosures(case_, outcome);
+  is_too_wide_ = std::ranges::all_of(
+      expected, [](const Expectation& output) { return output.count_decided() == 0; });
+  failure_ = find_blame(checker(), case_, expected, std::move(outcome));
 }
 
 bool Investigation::can_be_repeated() {
   return !failure_.flaky ||
-         recurs(checker(), failure_, subject_, enclosures(subject_, failure_.outcome));
+         fails_alike(checker(), failure_, case_, enclosures(case_, failure_.outcome));
 }
 
 Case Investigation::reduced(const InvestigationOptions& options, Likeness likeness) {
@@ -53,20 +55,20 @@ Case Investigation::reduced(const InvestigationOptions& options, Likeness likene
     const bool will_do = fast != nullptr && is_judged_fast(candidate.graph);
     const Expectations own = will_do ? Expectations() : enclosures(candidate, failure_.outcome);
     const std::optional<Outcome> outcome =
-        recurs(checkers_[job], failure_, candidate, will_do ? *fast : own, likeness);
+        fails_alike(checkers_[job], failure_, candidate, will_do ? *fast : own, likeness);
     return outcome ? Trial{true, wrong_output(*outcome)} : Trial();
   };
-  Reduction reduction = reduce(subject_, {.test = test,
-                                          .contract = *subject_.contract,
-                                          .profile = options.profile,
-                                          .wrong_output = wrong_output(failure_.outcome),
-                                          .swaps = swaps_for(failure_),
-                                          .nodes_only = likeness == Likeness::AnyFinding,
-                                          .frees_constants = failure_.blame.parts.size() > 1,
-                                          .is_too_wide = is_too_wide_,
-                                          .jobs = static_cast<int>(checkers_.size()),
-                                          .cancelled = options.cancelled,
-                                          .on_progress = options.on_progress});
+  Reduction reduction = reduce(case_, {.test = test,
+                                       .contract = *case_.contract,
+                                       .profile = options.profile,
+                                       .wrong_output = wrong_output(failure_.outcome),
+                                       .swaps = swaps_for(failure_),
+                                       .nodes_only = likeness == Likeness::AnyFinding,
+                                       .frees_constants = failure_.blame.parts.size() > 1,
+                                       .is_too_wide = is_too_wide_,
+                                       .jobs = static_cast<int>(checkers_.size()),
+                                       .cancelled = options.cancelled,
+                                       .on_progress = options.on_progress});
   checks_ += reduction.checks;
   return std::move(reduction.best);
 }
@@ -79,46 +81,47 @@ void Investigation::shrink(const InvestigationOptions& options) {
     const Expectations expected = enclosures(smallest, failure_.outcome);
     const bool is_cancelled = options.cancelled && options.cancelled();
     std::optional<Outcome> outcome =
-        recurs(checker(), failure_, smallest, expected, Likeness::Confirmed);
+        fails_alike(checker(), failure_, smallest, expected, Likeness::Confirmed);
     // Under the reduction's shorter limit, a case that is merely slow can pass for a hang.
     if (!outcome && failure_.outcome.verdict == Verdict::Timeout) return;
-    const bool flaky = failure_.flaky || !outcome ||
-                       (!is_cancelled && recurrence(checker(), smallest, expected, *outcome) < 1);
+    const bool flaky =
+        failure_.flaky || !outcome ||
+        (!is_cancelled && fails_only_sometimes(checker(), smallest, expected, *outcome));
     if (!outcome) {
-      outcome = recurs(checker(), {.outcome = failure_.outcome, .flaky = true}, smallest, expected,
-                       Likeness::Confirmed);
+      outcome = fails_alike(checker(), {.outcome = failure_.outcome, .flaky = true}, smallest,
+                            expected, Likeness::Confirmed);
     }
     const Failure before = failure_;
     failure_.flaky = flaky;
     if (!outcome) return;
-    subject_ = std::move(smallest);
+    case_ = std::move(smallest);
     failure_.outcome = std::move(*outcome);
     if (flaky) {
       failure_.blame = {};
     } else if (!is_cancelled && !failure_.blame.parts.empty()) {
-      failure_ = study(checker(), subject_, expected, failure_.outcome);
+      failure_ = find_blame(checker(), case_, expected, failure_.outcome);
     }
     if (failure_.flaky == before.flaky && failure_.blame.parts == before.blame.parts) return;
   }
 }
 
 Case Investigation::shrink_to_root(const InvestigationOptions& options) {
-  Case original = subject_;
+  Case original = case_;
   shrink(options);
   if (std::optional<Investigation> deeper = deeper_failure(options)) {
     *this = std::move(*deeper);
-    original = subject_;
+    original = case_;
     shrink(options);
   }
   return original;
 }
 
 std::optional<Investigation> Investigation::deeper_failure(const InvestigationOptions& options) {
-  if (subject_.graph.nodes().size() <= 1 || failure_.flaky) return std::nullopt;
+  if (case_.graph.nodes().size() <= 1 || failure_.flaky) return std::nullopt;
   Case part = reduced(options, Likeness::AnyFinding);
-  if (part.graph.nodes().size() == subject_.graph.nodes().size()) return std::nullopt;
-  Outcome outcome = checker().check(part);
-  if (!is_finding(outcome.verdict)) return std::nullopt;
+  if (part.graph.nodes().size() == case_.graph.nodes().size()) return std::nullopt;
+  auto [fails, outcome] = replay(checker(), part, {});
+  if (!fails) return std::nullopt;
   const bool has_wrong_type = outcome.verdict == Verdict::Mismatch && !outcome.wrong;
   Investigation deeper(checkers_, std::move(part), std::move(outcome));
   const Parts& blamed = deeper.failure_.blame.parts;
@@ -128,31 +131,35 @@ std::optional<Investigation> Investigation::deeper_failure(const InvestigationOp
 
 bool Investigation::depends_on(const std::set<std::string>& ops) {
   const Case rest =
-      subject_.with_graph(without_nodes(subject_.graph, *subject_.contract, [&](const Node& node) {
+      case_.with_graph(without_nodes(case_.graph, *case_.contract, [&](const Node& node) {
         return ops.contains(std::string(op_name(node)));
       }));
   return rest.graph.outputs().empty() ||
-         !is_finding(checker().check(rest, {.confirm = false}).verdict);
+         !replay(checker(), rest, {.effort = Effort::Full}).still_fails;
 }
 
 Cause Investigation::cause() const {
-  const Graph& graph = subject_.graph;
+  const Graph& graph = case_.graph;
   const std::optional<size_t> output = wrong_output(failure_.outcome);
   return cause_of(failure_.outcome, failure_.blame,
                   output ? cone_of(graph, {graph.outputs()[*output]}, UnusedInputs::Drop) : graph);
 }
 
-Finding Investigation::finding(const Subject& subject) const {
-  Finding finding{.cause = cause_of(failure_.outcome, failure_.blame, subject_.graph),
-                  .subject = subject,
+Finding Investigation::finding(const TargetSetup& setup) const {
+  Finding finding{.cause = cause_of(failure_.outcome, failure_.blame, case_.graph),
+                  .subject = setup,
                   .version = checker().capabilities().version,
                   .outcome = failure_.outcome,
                   .flaky = failure_.flaky,
-                  .reduced = subject_,
+                  .reduced = case_,
                   .original_nodes = original_nodes_,
-                  .nodes = std::ssize(subject_.graph.nodes())};
+                  .nodes = std::ssize(case_.graph.nodes())};
   finding.id = id_of(finding);
   return finding;
+}
+
+Cause cause_of_failure(Checker& checker, Case failing, Outcome outcome) {
+  return Investigation({&checker, 1}, std::move(failing), std::move(outcome)).finding({}).cause;
 }
 
 }  // namespace tgauge

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <list>
+#include <mutex>
+
+#include "triage/failure.h"
+
+namespace tgauge {
+
+/// A failure that has its blame, and is yet to be reduced.
+struct QueuedFailure {
+  /// The position of its target among the campaign's.
+  size_t target = 0;
+  Case test_case;
+  Failure failure;
+  /// It is reduced even if it has the cause of a finding that was reduced often enough.
+  bool must_be_reduced = false;
+  /// Is called with the id of the finding that the failure came down to.
+  std::function<void(const std::string& id)> on_filed;
+  /// A similar failure was reduced while this one waited, so its cause may be filed by now.
+  bool has_waited = false;
+};
+
+/// The reductions that a campaign's jobs share. Its lock is never held while one of them runs.
+///
+/// Failures are similar if they have one target, one symptom and one culprit, and so may have one
+/// cause. A failure waits while a similar one is being reduced, and its job goes on with new cases.
+class ReductionQueue {
+ public:
+  /// Once more than `most_waiting` failures wait, the oldest is reduced beside the similar one.
+  /// Otherwise a frequent symptom would leave all reductions to one job.
+  explicit ReductionQueue(size_t most_waiting) : most_waiting_(most_waiting) {}
+
+  void push(QueuedFailure failure);
+
+  /// Calls `reduce` with the oldest failure that needn't wait, and returns false if there is none.
+  /// A job that `is_idle` has nothing else to do, and takes the oldest if all would have to wait.
+  bool run_next(bool is_idle, const std::function<void(const QueuedFailure&)>& reduce);
+
+ private:
+  using Failures = std::list<QueuedFailure>;
+
+  /// Moves the next failure to `running_`, and returns its place there.
+  std::optional<Failures::iterator> start(bool is_idle);
+  void finish(Failures::iterator running);
+
+  size_t most_waiting_;
+  std::mutex mutex_;
+  Failures waiting_;
+  Failures running_;
+};
+
+}  // namespace tgauge

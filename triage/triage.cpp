@@ -1,0 +1,228 @@
+#include "triage/triage.h"
+
+#include <algorithm>
+
+#include "ir/case/contract_versions.h"
+#include "triage/known.h"
+
+namespace tgauge {
+namespace {
+
+/// A cause is reduced this often, since another case may shrink further than the first.
+constexpr int64_t kReductionsUntilUsual = 3;
+
+bool is_muted(const Cause& cause, const std::vector<Cause>& known) {
+  return std::ranges::any_of(
+      known, [&](const Cause& seen) { return seen.explains(cause) || seen.leads_to(cause); });
+}
+
+/// A campaign's own hangs stand without a run, since each would delay its start.
+bool is_worth_retesting(const Finding& stored, const TargetSetup& setup) {
+  return can_be_retested(stored, setup) && stored.cause.verdict != Verdict::Timeout;
+}
+
+}  // namespace
+
+void Triage::note(const Retests& retests) {
+  const std::scoped_lock lock(mutex_);
+  ledger_.note(retests);
+}
+
+std::vector<FixedFinding> Triage::retest_stored(const JobTarget& target, const Contract& contract,
+                                                const std::function<bool()>& has_time) {
+  const auto is_ours = [&](const Finding& stored) {
+    return stored.subject.is_same_compiler(target.setup) && stored.reduced.contract &&
+           continues(contract, *stored.reduced.contract);
+  };
+  std::vector<Finding> to_retest;
+  {
+    const std::scoped_lock lock(mutex_);
+    for (const auto& [id, stored] : ledger_.findings()) {
+      if (is_ours(stored) && is_worth_retesting(stored, target.setup)) to_retest.push_back(stored);
+    }
+  }
+
+  Retests retests;
+  for (const Finding& stored : to_retest) {
+    if (!has_time()) break;
+    auto [still_fails, outcome] = retest(target.checker, stored);
+    retests[case_key(stored)] = {outcome.verdict == Verdict::Pass};
+    if (!still_fails || !stored.partial || !options_.reduce) continue;
+    Investigation investigation({&target.checker, 1}, stored.reduced, std::move(outcome));
+    auto [finished, original] = reduce(investigation, target);
+    store(target, std::move(finished), original, [&] { return stored.id; });
+  }
+
+  const std::scoped_lock lock(mutex_);
+  ledger_.note(retests);
+  std::vector<FixedFinding> fixed;
+  for (const auto& [id, stored] : ledger_.findings()) {
+    if (!is_ours(stored)) continue;
+    if (stored.fixed) {
+      fixed.push_back({id, stored.path});
+    } else {
+      standing_[id].known = is_muted(stored.cause, target.known);
+    }
+  }
+  return fixed;
+}
+
+void Triage::submit(const JobTarget& target, QueuedFailure failure) {
+  if (const std::optional<std::string> id = usual_finding(target, failure))
+    return failure.on_filed(*id);
+  store_.hold(failure.test_case);
+  queue_.push(std::move(failure));
+}
+
+bool Triage::reduce_queued(std::span<const JobTarget> targets, bool is_idle) {
+  const auto reduce_one = [&](const QueuedFailure& failure) {
+    const JobTarget& target = targets[failure.target];
+    std::optional<std::string> id;
+    try {
+      if (failure.has_waited) id = usual_finding(target, failure);
+      if (!id) id = reduce_and_file(target, failure);
+    } catch (const std::logic_error& error) {
+      broken_on_case(error, failure.test_case.origin.value_or(Origin()),
+                     store_.hold(failure.test_case));
+    }
+    store_.release(failure.test_case);
+    failure.on_filed(*id);
+  };
+  bool has_worked = false;
+  while (queue_.run_next(is_idle, reduce_one)) has_worked = true;
+  return has_worked;
+}
+
+std::optional<std::string> Triage::matching_finding(Investigation& investigation,
+                                                    const TargetSetup& setup,
+                                                    int64_t least_reductions) {
+  const Cause unreduced = investigation.cause();
+  std::unique_lock lock(mutex_);
+  const auto match = std::ranges::find_if(standing_, [&](const auto& entry) {
+    const Finding& stored = ledger_.findings().at(entry.first);
+    return entry.second.reductions >= least_reductions && stored.subject.is_same_compiler(setup) &&
+           stored.cause.is_within(unreduced);
+  });
+  if (match == standing_.end()) return std::nullopt;
+  std::string id = match->first;
+  const std::set<std::string> ops = ledger_.findings().at(id).cause.ops;
+  lock.unlock();
+  if (!investigation.depends_on(ops)) return std::nullopt;
+  return id;
+}
+
+std::optional<std::string> Triage::usual_finding(const JobTarget& target,
+                                                 const QueuedFailure& failure) {
+  if (!options_.reduce || failure.must_be_reduced) return std::nullopt;
+  Investigation investigation({&target.checker, 1}, failure.test_case, failure.failure);
+  return matching_finding(investigation, target.setup, kReductionsUntilUsual);
+}
+
+std::string Triage::reduce_and_file(const JobTarget& target, const QueuedFailure& failure) {
+  Investigation investigation({&target.checker, 1}, failure.test_case, failure.failure);
+  const auto [made, original] = reduce(investigation, target);
+  // What is left of a reduction that was cut short would pass for a cause of its own.
+  if (made.partial) {
+    if (auto id = matching_finding(investigation, target.setup, 0)) return std::move(*id);
+  }
+  retest_earlier(target, made);
+  const Finding stored = store(target, made, original, [&] { return ledger_.id_for(made); });
+  count_reduction(stored, made.known);
+  return stored.id;
+}
+
+std::pair<Finding, Case> Triage::reduce(Investigation& investigation,
+                                        const JobTarget& target) const {
+  Case original = options_.reduce
+                      ? investigation.shrink_to_root({target.profile, options_.cancelled})
+                      : investigation.test_case();
+  Finding made = investigation.finding(target.setup);
+  made.partial = options_.reduce && options_.cancelled();
+  const auto is_behind_it = [&](const Cause& cause) {
+    return cause.is_within(made.cause) && investigation.depends_on(cause.ops);
+  };
+  const bool is_reduced = options_.reduce && !made.partial;
+  made.known = is_muted(made.cause, target.known) ||
+               (!is_reduced && std::ranges::any_of(target.known, is_behind_it));
+  made.elements = map_elements(made, target.checker.compiler());
+  return {std::move(made), std::move(original)};
+}
+
+void Triage::retest_earlier(const JobTarget& target, const Finding& made) {
+  // The case that is announced must fail, and an earlier invocation's may pass by now.
+  std::unique_lock lock(mutex_);
+  const auto found = ledger_.findings().find(ledger_.id_for(made));
+  if (found == ledger_.findings().end() || standing_.contains(found->first) ||
+      !is_worth_retesting(found->second, target.setup))
+    return;
+  const Finding earlier = found->second;
+  lock.unlock();
+  note({{case_key(earlier), {retest(target.checker, earlier).outcome.verdict == Verdict::Pass}}});
+}
+
+Finding Triage::store(const JobTarget& target, Finding made, const Case& original,
+                      const std::function<std::string()>& id_of_made) {
+  {
+    const std::scoped_lock lock(mutex_);
+    made.id = id_of_made();
+    if (const Finding* kept = ledger_.kept_over(made)) return *kept;
+  }
+  const FindingFiles evidence = gather_evidence(made, target.checker.compiler(), options_.report);
+
+  const std::scoped_lock lock(mutex_);
+  made.id = id_of_made();  // Another job may have filed this cause meanwhile.
+  return ledger_.file(std::move(made), [&](const Finding& finding, const fs::path& home) {
+    write_finding_folder(home, finding, original, evidence);
+  });
+}
+
+void Triage::count_reduction(Finding stored, bool is_known) {
+  {
+    const std::scoped_lock lock(mutex_);
+    Status& status = standing_[stored.id];
+    ++status.reductions;
+    // A wider form of a known bug is news.
+    stored.known = status.known = status.known && is_known;
+    if (std::exchange(status.announced, true)) return;
+  }
+  if (options_.found) options_.found(stored);
+}
+
+void Triage::checkpoint(const Stream& stream, bool recounts) {
+  const std::scoped_lock lock(mutex_);
+  Database& database = store_.database();
+  if (!stored_cases_) {
+    stored_cases_ = 0;
+    for (const Stream& stored : database.streams()) {
+      if (stored.has_cases_of(stream)) stored_cases_ = stored.cases();
+    }
+  }
+  if (stream.cases() >= *stored_cases_) database.save({&stream, 1});
+  if (recounts) ledger_.recount();
+}
+
+std::vector<Finding> Triage::standing() const {
+  const std::scoped_lock lock(mutex_);
+  std::vector<Finding> findings;
+  for (const auto& [id, status] : standing_)
+    findings.emplace_back(ledger_.findings().at(id)).known = status.known;
+  return findings;
+}
+
+size_t Triage::count_stored() const {
+  const std::scoped_lock lock(mutex_);
+  return ledger_.findings().size();
+}
+
+bool Triage::has_news() const {
+  const std::scoped_lock lock(mutex_);
+  return std::ranges::any_of(
+      standing_, [](const auto& entry) { return entry.second.announced && !entry.second.known; });
+}
+
+void broken_on_case(const std::logic_error& error, const Origin& origin, const fs::path& saved) {
+  broken(fmt::format("{} (case {} of seed {}{})", error.what(), origin.index, origin.seed,
+                     saved.empty() ? "" : ", saved as " + saved.string()));
+}
+
+}  // namespace tgauge
