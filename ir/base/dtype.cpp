@@ -8,27 +8,13 @@
 namespace tgauge {
 namespace {
 
-struct Spelling {
-  std::string_view ours;
-  std::string_view numpy;
-  int onnx;
-};
-
-constexpr std::array<Spelling, kAllDTypes.size()> kSpellings = {{
-    {"bool", "bool", 9},
-    {"i8", "int8", 3},
-    {"i16", "int16", 5},
-    {"i32", "int32", 6},
-    {"i64", "int64", 7},
-    {"u8", "uint8", 2},
-    {"u16", "uint16", 4},
-    {"u32", "uint32", 12},
-    {"u64", "uint64", 13},
-    {"f16", "float16", 10},
-    {"bf16", "bfloat16", 16},
-    {"f32", "float32", 1},
-    {"f64", "float64", 11},
-}};
+constexpr bool rows_follow_the_enum() {
+  for (size_t i = 0; i < kDTypeDefs.size(); ++i) {
+    if (index_of(kDTypeDefs[i].dtype) != i) return false;
+  }
+  return true;
+}
+static_assert(rows_follow_the_enum());
 
 constexpr std::array<std::pair<int, std::string_view>, 13> kLackedOnnxTypes = {{
     {8, "string"},
@@ -46,8 +32,6 @@ constexpr std::array<std::pair<int, std::string_view>, 13> kLackedOnnxTypes = {{
     {26, "int2"},
 }};
 
-const Spelling& spelling(DType dtype) { return kSpellings[static_cast<size_t>(dtype)]; }
-
 }  // namespace
 
 std::vector<DType> DTypeSet::members() const {
@@ -57,8 +41,6 @@ std::vector<DType> DTypeSet::members() const {
   }
   return found;
 }
-
-std::string_view to_string(DType dtype) { return spelling(dtype).ours; }
 
 std::string to_string(DTypeSet dtypes) {
   Names names;
@@ -71,12 +53,10 @@ std::string integer_text(Wide value) { return fmt::format("{}", value); }
 DType parse_dtype(std::string_view name) {
   const std::string lower = lowercase(name);
   for (const DType dtype : kAllDTypes) {
-    if (lower == spelling(dtype).ours || lower == spelling(dtype).numpy) return dtype;
+    if (lower == to_string(dtype) || lower == numpy_name(dtype)) return dtype;
   }
   reject("unknown dtype {}; choose from {}", in_quotes(name), to_string(kAnyDType));
 }
-
-int onnx_code(DType dtype) { return spelling(dtype).onnx; }
 
 DType dtype_from_onnx(int64_t code) {
   for (const DType dtype : kAllDTypes) {

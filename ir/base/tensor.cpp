@@ -22,6 +22,12 @@ T load(std::string_view bytes, int64_t position) {
   return value;
 }
 
+template <class Signed>
+Wide load_integer(const Tensor& tensor, int64_t position) {
+  if (is_signed(tensor.dtype())) return load<Signed>(tensor.bytes(), position);
+  return load<std::make_unsigned_t<Signed>>(tensor.bytes(), position);
+}
+
 uint64_t float_bits(DType dtype, double value) {
   if (dtype == DType::F64) return std::bit_cast<uint64_t>(value);
   const auto single = static_cast<float>(nearest_in(dtype, value));
@@ -94,17 +100,12 @@ double Tensor::real(int64_t position) const {
 }
 
 Wide Tensor::integer(int64_t position) const {
-  switch (dtype()) {
-    case DType::Bool:
-    case DType::U8: return load<uint8_t>(bytes(), position);
-    case DType::U16: return load<uint16_t>(bytes(), position);
-    case DType::U32: return load<uint32_t>(bytes(), position);
-    case DType::U64: return load<uint64_t>(bytes(), position);
-    case DType::I8: return load<int8_t>(bytes(), position);
-    case DType::I16: return load<int16_t>(bytes(), position);
-    case DType::I32: return load<int32_t>(bytes(), position);
-    case DType::I64: return load<int64_t>(bytes(), position);
-    default: broken("a float tensor was read as integers");
+  if (is_float(dtype())) broken("a float tensor was read as integers");
+  switch (byte_size(dtype())) {
+    case 1: return load_integer<int8_t>(*this, position);
+    case 2: return load_integer<int16_t>(*this, position);
+    case 4: return load_integer<int32_t>(*this, position);
+    default: return load_integer<int64_t>(*this, position);
   }
 }
 

@@ -67,10 +67,8 @@ std::string_view after_key(std::string_view header, std::string_view key) {
 /// `code` is a kind and a width in bytes, as "f4".
 DType dtype_of(std::string_view code) {
   require(!code.starts_with('O'), "it holds pickled objects; save an array of numbers");
-  if (code == "b1") return DType::Bool;
-  if (code == "V2") return DType::BF16;  // numpy has no name for the bfloat16 of ml_dtypes.
-  for (const DType dtype : (kNumbers - DTypeSet{DType::BF16}).members()) {
-    if (code == fmt::format("{}{}", to_string(dtype).front(), byte_size(dtype))) return dtype;
+  for (const DTypeDef& def : kDTypeDefs) {
+    if (code == def.npy_code) return def.dtype;
   }
   unsupported("the numpy dtype {} is not supported", in_quotes(code));
 }

@@ -18,13 +18,6 @@ namespace {
 /// A larger graph would be no help as a comment.
 constexpr size_t kMostNodesShown = 50;
 
-std::string numpy_name(DType dtype) {
-  if (dtype == DType::Bool) return "bool";
-  if (dtype == DType::BF16) return "bfloat16";
-  const char* const integer = is_signed(dtype) ? "int" : "uint";
-  return fmt::format("{}{}", is_float(dtype) ? "float" : integer, bit_width(dtype));
-}
-
 std::string commented(const std::string& text) {
   std::istringstream lines(text);
   std::string comment;
