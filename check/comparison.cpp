@@ -62,8 +62,7 @@ bool is_wrong_alone(const Graph& graph, const Contract& contract, const Tensor& 
 /// another run. Of an op outside ONNX's own domain we can't tell.
 bool has_varying_shape(const Node& node) {
   const Names ops = {"Compress", "NonMaxSuppression", "NonZero", "Unique"};
-  return is_opaque(node) &&
-         (!node.op.choice("domain").empty() || std::ranges::count(ops, op_name(node)) > 0);
+  return !op_domain(node).empty() || std::ranges::count(ops, op_name(node)) > 0;
 }
 
 bool may_have_other_dims(const Graph& graph, ValueId id) {

@@ -57,7 +57,7 @@ class Cutter {
         uses_(use_counts(graph)),
         values_(graph.values().size()) {
     for (const Node& node : graph.nodes()) {
-      for (size_t i = 0; is_opaque(node) && i < node.results.size(); ++i)
+      for (size_t i = 0; i < observed_count(node); ++i)
         values_[index_of(node.results[i])] = graph.value(node.operands[i]).data;
     }
   }

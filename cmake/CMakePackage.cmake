@@ -6,7 +6,7 @@ set(public_headers
     targets/linked/target.h targets/results.h cli/command_line.h
     ir/base/dtype.h ir/base/files.h ir/base/shape.h ir/base/tensor.h ir/base/text.h
     ir/case/case.h ir/case/contract.h ir/case/schedule.h ir/case/verdict.h
-    ir/graph/graph.h ir/onnx/export.h ir/ops/op.h)
+    ir/graph/graph.h ir/onnx/export.h ir/ops/op.h ir/ops/op_id.h)
 
 # A compiler is likely to have an "ir/" of its own, so the copies name each other "tensorgauge/...".
 set(staged_headers ${PROJECT_BINARY_DIR}/include)

@@ -19,7 +19,7 @@ std::string_view dtype_class(DType dtype) {
 
 void add_attributes(const Graph& graph, const Node& node, Traits& traits) {
   // The other attributes then only decide whether a mistake can be seen.
-  if (node.op.name() == "Resize" && node.op.has("scales") &&
+  if (node.op.is(Op::Resize) && node.op.has("scales") &&
       graph.type(node.results[0]) == graph.type(node.operands[0])) {
     traits.insert("Resize scales=within one element");
     return;
@@ -35,10 +35,10 @@ void add_attributes(const Graph& graph, const Node& node, Traits& traits) {
 
 void add_dtype(const Graph& graph, const Node& node, Traits& traits) {
   // A chain of casts goes wrong for many dtypes at once. Its end says how.
-  if (node.op.is(Primitive::Cast) && graph.producer(node.operands[0], "Cast") != nullptr) {
+  if (node.op.is(Op::Cast) && graph.producer(node.operands[0], Op::Cast) != nullptr) {
     traits.insert(node.op.dtype("to") == DType::Bool ? "casts to bool" : "casts to a number");
   }
-  if (node.op.is(Primitive::Cast) && graph.nodes().size() > 1) return;
+  if (node.op.is(Op::Cast) && graph.nodes().size() > 1) return;
   const DType dtype = graph.type(node.operands[node.op.def().typed_operand]).dtype;
   if (const std::string_view kind = dtype_class(dtype); !kind.empty())
     traits.insert(fmt::format("{} on {}", node.op.name(), kind));
@@ -46,7 +46,7 @@ void add_dtype(const Graph& graph, const Node& node, Traits& traits) {
 
 /// An exponent chooses a function.
 void add_exponent(const Graph& graph, const Node& node, Traits& traits) {
-  const Tensor* exponent = node.op.is(Primitive::Pow) ? graph.constant(node.operands[1]) : nullptr;
+  const Tensor* exponent = node.op.is(Op::Pow) ? graph.constant(node.operands[1]) : nullptr;
   if (exponent == nullptr || graph.nodes().size() == 1) return;
   const bool is_usual = exponent->all_equal(2) || exponent->all_equal(3);
   traits.insert(is_usual ? "Pow to a square or cube" : "Pow to another power");

@@ -26,9 +26,9 @@ double awkwardness(const Attr& attr) {
 }
 
 double awkwardness(const OpDef& op) {
-  if (op.name == "Neg") return 0;
-  if (op.name == "Reshape") return 1;
-  if (op.name == "Add" || op.name == "ReduceSum" || op.name == "MaxPool") return 2;
+  if (op.id == Op::Neg) return 0;
+  if (op.id == Op::Reshape) return 1;
+  if (is_among(op.id, {Op::Add, Op::ReduceSum, Op::MaxPool})) return 2;
   return op.primitive ? 3 : 4;
 }
 
@@ -73,7 +73,7 @@ Complexity complexity_of(const Case& subject) {
   double leaves_first = 0;
   Weight programs;
   for (const Node& node : graph.nodes()) {
-    if (is_loops(node)) add_weight(node.op.program(), programs);
+    for (const Body& body : node.op.bodies()) add_weight(*body.program, programs);
     ops += awkwardness(node.op.def());
     links += static_cast<double>(node.operands.size() + node.results.size());
     for (const auto& [name, value] : node.op.attrs()) {

@@ -29,7 +29,7 @@ int64_t forbidden_copies(const Graph& graph, const Profile& profile) {
   for (const ValueId id : graph.outputs()) {
     if (graph.producer(id) != nullptr && seen.insert(id).second) continue;
     Builder copy;
-    copy.add("Identity", {copy.parameter(graph.type(id))});
+    copy.add(Op::Identity, {copy.parameter(graph.type(id))});
     if (!profile.admits(copy.graph())) ++count;
   }
   return count;

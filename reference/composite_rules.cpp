@@ -89,7 +89,7 @@ void one_pass_variance(const Task<Real>& task, Enclosed<Real>& result) {
 template <class Real>
 void infinite_logits(const Task<Real>& task, Enclosed<Real>& result) {
   const std::vector<Float<Real>>& logits = task[0].floats;
-  const auto no_weight = Float<Real>::of(task.op().name() == "Softmax" ? 0 : -kInfinity);
+  const auto no_weight = Float<Real>::of(task.op().is(Op::Softmax) ? 0 : -kInfinity);
   reduction_groups(task.call.shape(), {task.call.axis()})([&](const Group& row) {
     if (std::ranges::none_of(row.left, [&](int64_t i) { return logits[i].specials.plus; })) return;
     for (const int64_t i : row.left) {
@@ -181,23 +181,23 @@ void whole_sigmoid(const Task<Real>& task, Enclosed<Real>& result) {
 
 }  // namespace
 
-bool has_fixed_form(const OpDef& op) { return op.name == "Variance"; }
+bool has_fixed_form(const OpDef& op) { return op.id == Op::Variance; }
 
 template <class Real>
 CompositeRule<Real> composite_rule(const Task<Real>& task) {
-  const std::string_view op = task.op().name();
-  if (op == "Sigmoid") return whole_sigmoid<Real>;
+  const Op op = task.op().id();
+  if (op == Op::Sigmoid) return whole_sigmoid<Real>;
   const auto under = [&](Form form, CompositeRule<Real> rule) {
     return task.contract().allows(form) ? rule : nullptr;
   };
-  if (op == "BelowMax") return under(Form::RoundedLogits, shifted_logits<Real>);
-  if (op == "Softplus") return under(Form::ApproximateSoftplus, whole_softplus<Real>);
-  if (op == "Centre") return under(Form::RunningMean, running_mean<Real>);
-  if (op == "Variance") return under(Form::OnePassVariance, one_pass_variance<Real>);
-  if (op == "LocalEnergy") return under(Form::RunningLrn, running_sum<Real>);
-  if ((op == "Softmax" || op == "LogSoftmax") && task[0].has_specials())
+  if (op == Op::BelowMax) return under(Form::RoundedLogits, shifted_logits<Real>);
+  if (op == Op::Softplus) return under(Form::ApproximateSoftplus, whole_softplus<Real>);
+  if (op == Op::Centre) return under(Form::RunningMean, running_mean<Real>);
+  if (op == Op::Variance) return under(Form::OnePassVariance, one_pass_variance<Real>);
+  if (op == Op::LocalEnergy) return under(Form::RunningLrn, running_sum<Real>);
+  if ((op == Op::Softmax || op == Op::LogSoftmax) && task[0].has_specials())
     return under(Form::InfiniteLogits, infinite_logits<Real>);
-  if (op == "Resize" && task.op().choice("mode") == "linear")
+  if (op == Op::Resize && task.op().choice("mode") == "linear")
     return under(Form::RoundedResizeWeights, linear_resize<Real>);
   return nullptr;
 }

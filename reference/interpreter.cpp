@@ -1,43 +1,8 @@
 #include "reference/interpreter.h"
 
-#include "ir/graph/gradient.h"
-#include "ir/ops/imported.h"
 #include "reference/composite_rules.h"
-#include "reference/gradients/backward.h"
-#include "reference/routines/execution.h"
 
 namespace tgauge::reference {
-namespace {
-
-template <class Real>
-Enclosed<Real> run_primitive(const Task<Real>& task) {
-  switch (task.op().def().family) {
-    case Family::Elementwise:
-      return task.primitive() == Primitive::Where ? movement(task) : elementwise(task);
-    case Family::Movement: return movement(task);
-    case Family::Irregular:
-      return task.primitive() == Primitive::GatherElements ? gather(task) : scatter(task);
-    default: return reduction(task);
-  }
-}
-
-/// Whatever ONNX permits, and so the same under every contract.
-template <class Real>
-Enclosed<Real> unspecified(const Task<Real>& task) {
-  Enclosed<Real> result = task[0];
-  for (int64_t i = 0; i < result.size(); ++i) {
-    if (task.call.count() == 1) result.allow_anything(i);
-    for (int64_t bound = 1; bound < task.call.count(); ++bound) result.include(i, task[bound], i);
-  }
-  return result;
-}
-
-template <class Real>
-std::shared_ptr<const Enclosed<Real>> share(Enclosed<Real> tensor) {
-  return std::make_shared<const Enclosed<Real>>(std::move(tensor));
-}
-
-}  // namespace
 
 template <class Real>
 auto Interpreter<Real>::slot(ValueId id) -> Shared& {
@@ -66,39 +31,29 @@ void Interpreter<Real>::run(const Node& node, const std::vector<Formula>& forms)
     slot(node.results[0]) = value(source);
     return;
   }
-  if (is_opaque(node)) {
-    for (size_t i = 0; i < node.results.size(); ++i) {
-      const Shared observed = value(node.operands[i]);
-      slot(node.results[i]) = observed;
-    }
-    return;
-  }
-  const Call call = graph_.call(node);
-  const Task<Real> task = task_for(node, call);
-  if (node.op.def().primitive) {
-    slot(node.results[0]) = share(run_primitive(task));
-  } else if (node.op.name() == kUnspecifiedOp) {
-    slot(node.results[0]) = share(unspecified(task));
-  } else if (is_basic(node)) {
-    std::vector<Enclosed<Real>> results =
-        is_loops(node) ? run_routine(task) : gradients(*this, node);
-    for (size_t i = 0; i < results.size(); ++i)
-      slot(node.results[i]) = share(std::move(results[i]));
+  const auto* kernel = node.op.def().is_composite() ? kernels<Real>().find(node.op.def())
+                                                    : &kernels<Real>().at(node.op.def());
+  if (const auto* simple = std::get_if<TaskKernel<Real>>(kernel)) {
+    const Call call = graph_.call(node);
+    slot(node.results[0]) = share((*simple)(task_for(node, call)));
   } else {
-    const std::vector<Shared> results = run_composite(node, task);
+    const SharedResults<Real> results =
+        kernel != nullptr ? std::get<NodeKernel<Real>>(*kernel)(*this, node) : run_composite(node);
     for (size_t i = 0; i < results.size(); ++i) slot(node.results[i]) = results[i];
   }
   if (forms.empty()) return;
   Enclosed<Real> any_form = *value(node.results[0]);
-  for (const Formula& form : forms) any_form.include(*run_form(form, task.result.shape));
+  for (const Formula& form : forms)
+    any_form.include(*run_form(form, graph_.type(node.results[0]).shape));
   slot(node.results[0]) = share(std::move(any_form));
 }
 
 template <class Real>
-auto Interpreter<Real>::run_composite(const Node& node, const Task<Real>& task)
-    -> std::vector<Shared> {
+auto Interpreter<Real>::run_composite(const Node& node) -> std::vector<Shared> {
+  const Call call = graph_.call(node);
+  const Task<Real> task = task_for(node, call);
   const OpDef& def = node.op.def();
-  const bool traps = setting_.traps_overflow || def.traps_overflow;
+  const bool traps = setting_.traps_overflow || def.overflow == Overflow::Undefined;
   const Graph expansion = expansion_of(graph_, node);
   std::vector<Shared> results =
       has_fixed_form(def) ? run_part(expansion, node.operands,
@@ -150,8 +105,7 @@ void Interpreter<Real>::run_all(const std::function<void(const Node&)>& after) {
       }
     };
     note(node.operands);
-    // A backward pass looks at all that came before it.
-    if (is_gradient(node)) std::ranges::fill(last_use, nodes.size());
+    if (node.op.def().reads_whole_graph) std::ranges::fill(last_use, nodes.size());
     note({round_trip_source(graph_, node)});
     for (const Formula& form : forms.emplace_back(other_forms(graph_, node, setting_.contract)))
       note(form.operands);

@@ -38,7 +38,7 @@ class Interpreter {
  private:
   Shared& slot(ValueId id);
   void run(const Node& node, const std::vector<Formula>& forms);
-  std::vector<Shared> run_composite(const Node& node, const Task<Real>& task);
+  std::vector<Shared> run_composite(const Node& node);
   Shared run_form(const Formula& form, const Shape& shape);
   std::vector<Shared> run_part(const Graph& part, const ValueIds& operands, const Setting& setting);
 

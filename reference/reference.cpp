@@ -119,10 +119,10 @@ std::vector<Tensor> values_node_by_node(const Graph& graph, const Contract& cont
     }
     const Node& node = graph.nodes()[index_of(value.producer)];
     if (&value != &graph.value(node.results.front())) continue;
-    if (is_gradient(node)) {
+    if (node.op.def().reads_whole_graph) {
       const Graph cone = cone_of(graph, node.results, UnusedInputs::Drop);
-      for (const Expectation& gradient : fast_expectations(cone, contract))
-        values.push_back(gradient.rounded());
+      for (const Expectation& result : fast_expectations(cone, contract))
+        values.push_back(result.rounded());
       continue;
     }
     Builder alone;

@@ -9,7 +9,7 @@
 #include "ir/graph/rewriter.h"
 #include "ir/onnx/declarations.h"
 #include "ir/ops/disputes.h"
-#include "ir/ops/imported.h"
+#include "ir/ops/groups.h"
 #include "reference/interpreter.h"
 #include "reference/reference.h"
 
@@ -57,13 +57,7 @@ struct Site {
 };
 
 bool overflows(const Site& site) {
-  // ONNX does define how casts, shifts and quantised products wrap.
-  static const Names arithmetic = {"Add",        "Sub",    "Mul",    "Neg",
-                                   "Abs",        "PRelu",  "Gemm",   "ReduceSum",
-                                   "ReduceProd", "CumSum", "MatMul", "ScatterElements",
-                                   "ScatterND"};
-  if (std::ranges::count(arithmetic, site.node.op.name()) == 0 || is_float(site.call.dtype()))
-    return false;
+  if (site.node.op.def().overflow != Overflow::Wraps || is_float(site.call.dtype())) return false;
   Builder alone;
   ValueIds operands;
   for (const Tensor* operand : site.suspects.operands_of(site.node))
@@ -88,15 +82,15 @@ bool meets_nan(const Site& site) {
 }
 
 bool pools_nan(const Site& site) {
-  return site.node.op.name().ends_with("MaxPool") && meets_nan(site);
+  return site.node.op.is_any({Op::MaxPool, Op::GlobalMaxPool}) && meets_nan(site);
 }
 
 bool takes_extreme_of_nan(const Site& site) {
   const Operation& op = site.node.op;
-  const Names extremes = {"Max", "Min", "ReduceMax", "ReduceMin"};
-  const bool scatters = op.name().starts_with("Scatter") &&
-                        (op.choice("reduction") == "max" || op.choice("reduction") == "min");
-  return (scatters || std::ranges::count(extremes, op.name()) > 0) && meets_nan(site);
+  const bool is_extreme = op.is_any({Op::Max, Op::Min, Op::ReduceMax, Op::ReduceMin});
+  const bool scatters =
+      is_scatter(op.def()) && (op.choice("reduction") == "max" || op.choice("reduction") == "min");
+  return (scatters || is_extreme) && meets_nan(site);
 }
 
 bool keeps_length(const ScaledAxis& axis) {
@@ -162,7 +156,7 @@ constexpr std::array<Row, 13> kRows = {{
       "different lengths"},
      Shows::InBoth,
      [](const Site& site) {
-       return site.node.op.name() == kUnspecifiedOp && site.node.op.flag("unsure_length");
+       return site.node.op.is(Op::Unspecified) && site.node.op.flag("unsure_length");
      }},
     {{"pool-valid-ceil",
       "for a pool with auto_pad=VALID and ceil_mode, its text rounds the length down, as the "
@@ -182,7 +176,7 @@ constexpr std::array<Row, 13> kRows = {{
       "side than its evaluator and all later opsets do"},
      Shows::InValues,
      [](const Site& site) {
-       return site.node.op.name() == kFirstConvTransposeOp ||
+       return site.node.op.is(Op::FirstConvTranspose) ||
               (has_odd_transposed_pad(site.call) &&
                site.suspects.is_own_model_before(kOddPadMovedSince));
      }},
@@ -199,7 +193,7 @@ constexpr std::array<Row, 13> kRows = {{
      Shows::InShapes,
      [](const Site& site) {
        const Operation& op = site.node.op;
-       return op.name() == "Squeeze" && op.has("axes") && op.ints("axes").empty() &&
+       return op.is(Op::Squeeze) && op.has("axes") && op.ints("axes").empty() &&
               std::ranges::count(site.call.shape(), 1) > 0;
      }},
 }};

@@ -38,8 +38,8 @@ Draft::Draft(Choices& choices, const Policy& policy, Plan plan)
       evaluation_(builder_.graph(), policy.contract),
       live_dtypes_{plan_.dtype} {}
 
-bool Draft::may_prepare_with(std::string_view op, DType dtype) const {
-  return nodes_left() >= 2 && dtypes_of(op_named(op)).contains(dtype);
+bool Draft::may_prepare_with(Op op, DType dtype) const {
+  return nodes_left() >= 2 && dtypes_of(def_of(op)).contains(dtype);
 }
 
 bool Draft::attempt(Effort effort, const std::function<void()>& rule) {
@@ -173,11 +173,11 @@ Wire Draft::prepared(DTypeSet dtypes, const Need& need) {
   });
   if (!source) return {};
   if (suits(source.shape(), need)) {
-    const std::string_view op = need.domain == Domain::WithinOne ? "Sin" : "Abs";
+    const Op op = need.domain == Domain::WithinOne ? Op::Sin : Op::Abs;
     return may_prepare_with(op, source.dtype()) ? source.then(op) : Wire();
   }
   if (need.domain != Domain::Any || need.max_rank == 0 ||
-      !may_prepare_with("Reshape", source.dtype()))
+      !may_prepare_with(Op::Reshape, source.dtype()))
     return {};
   const int64_t least_rank = std::max<int64_t>(need.min_rank, 1);
   const int64_t rank = choose.between(least_rank, std::min(need.max_rank, least_rank + 1));

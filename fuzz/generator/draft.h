@@ -54,10 +54,10 @@ class Draft {
   /// The most elements that a result may have.
   int64_t room() const { return (2 * plan_.tensor_size) + 32; }
   /// Whether one more node of `op` may come before the one that a rule is making.
-  bool may_prepare_with(std::string_view op, DType dtype) const;
+  bool may_prepare_with(Op op, DType dtype) const;
   /// The dtypes that `op` may have in this case.
   DTypeSet dtypes_of(const OpDef& op) const {
-    return op.name == kLoopsOp ? plan_.profile.dtypes : plan_.profile.dtypes_of(op);
+    return op.origin == OpOrigin::Own ? plan_.profile.dtypes : plan_.profile.dtypes_of(op);
   }
 
   /// Runs `rule`, and keeps its nodes if they are legal, defined and informative.

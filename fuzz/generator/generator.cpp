@@ -90,12 +90,14 @@ Plan draw_plan(Choices& choose, const Policy& policy, const std::optional<Goal>&
 /// unless they asked for the op. A selection still gets its comparison.
 bool leaves_dtypes(const Profile& profile, const OpDef& op) {
   if (!profile.ops.empty()) return false;
-  const auto is_one_of = [&](const Names& names) { return std::ranges::count(names, op.name) > 0; };
-  if (is_one_of({"Equal", "Less", "LessOrEqual", "Greater", "GreaterOrEqual", "IsNaN", "IsInf"})) {
+
+  if (is_among(op.id, {Op::Equal, Op::Less, Op::LessOrEqual, Op::Greater, Op::GreaterOrEqual,
+                       Op::IsNaN, Op::IsInf})) {
     return !profile.dtypes.contains(DType::Bool);
   }
-  if (is_one_of({"ArgMax", "ArgMin"})) return !profile.dtypes.contains(DType::I64);
-  return is_one_of({"MatMulInteger", "ConvInteger"}) && !profile.dtypes.contains(DType::I32);
+  if (is_among(op.id, {Op::ArgMax, Op::ArgMin})) return !profile.dtypes.contains(DType::I64);
+  return is_among(op.id, {Op::MatMulInteger, Op::ConvInteger}) &&
+         !profile.dtypes.contains(DType::I32);
 }
 
 class Generator {
@@ -120,7 +122,7 @@ class Generator {
                     : families) {
       for (const Pattern& pattern : family)
         patterns_.emplace_back(&pattern,
-                               pattern.need.dtypes & profile.dtypes_of(op_named(pattern.key_op)));
+                               pattern.need.dtypes & profile.dtypes_of(def_of(pattern.key_op)));
     }
     if (choose.chance(policy.swarm_chance)) {
       Random random = choose.spawn();
@@ -177,8 +179,10 @@ class Generator {
   /// Each case gets one, if the limits allow it.
   bool add_loop_program() {
     if (!policy_.loops) return false;
-    const bool is_due =
-        draft_.nodes_left() <= 2 && std::ranges::none_of(draft_.graph().nodes(), is_loops);
+    const bool is_due = draft_.nodes_left() <= 2 &&
+                        std::ranges::none_of(draft_.graph().nodes(), [](const Node& node) {
+                          return node.op.is(Op::Loops);
+                        });
     if (!is_due && !choose_.chance(policy_.loop_program_chance)) return false;
     const auto add = [&](Effort effort) {
       ++attempts_;
@@ -204,7 +208,7 @@ class Generator {
       if (effort == Effort::Lenient && !choose_.chance(policy_.wide_chance)) return false;
       ++attempts_;
       return draft_.attempt(effort, [&] {
-        const Wire x = draft_.operand(op_named(pattern.key_op), pattern.need);
+        const Wire x = draft_.operand(def_of(pattern.key_op), pattern.need);
         const size_t first_value = draft_.graph().values().size();
         pattern.build(draft_, x);
         if (varied) patterns::vary(draft_, first_value);
@@ -220,12 +224,12 @@ class Generator {
 
   bool repeat_last_op() {
     const std::vector<Node>& nodes = draft_.graph().nodes();
-    return !nodes.empty() && !is_loops(nodes.back()) && choose_.chance(policy_.repeat_chance) &&
-           attempt(Effort::Deep, nodes.back().op.def());
+    return !nodes.empty() && nodes.back().op.def().is_listed() &&
+           choose_.chance(policy_.repeat_chance) && attempt(Effort::Deep, nodes.back().op.def());
   }
 
   double weight_of(const OpDef& op) const {
-    const auto found = policy_.op_weights.find(op.name);
+    const auto found = policy_.op_weights.find(op.id);
     return found == policy_.op_weights.end() ? 1 : found->second;
   }
 
@@ -291,7 +295,7 @@ double differentiate(Generated& forward, const Policy& policy, Choices& choose) 
   const auto seed = [&](const std::string&, const TensorType& type) {
     return draw_tensor(choose, type, InputMode::Ordinary, Domain::NonZero);
   };
-  const Names& stores = op_named(kGradientOp).attr_named("store").choices;
+  const Names& stores = def_of(Op::Gradient).attr_named("store").choices;
   graph = with_gradient(graph, seed, {{"store", std::string(choose.one_of(stores))}});
   forward.expected = fast_expectations(graph, policy.contract);
   double elements = 0;

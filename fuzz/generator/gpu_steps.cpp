@@ -17,7 +17,7 @@ class Recipe {
         name_(graph.value(node.results.front()).name) {}
 
   std::vector<Step> draw() && {
-    const bool is_product = node_.op.is(Primitive::MatMul);
+    const bool is_product = node_.op.is(Op::MatMul);
     if (!nest_.inner.empty() && choose_.chance(is_product ? 0.15 : 0.6)) {
       reduce_across_threads();
     } else if (is_product && choose_.chance(0.2)) {
@@ -37,7 +37,7 @@ class Recipe {
   void reduce_across_threads() {
     const std::string loop =
         choose_.chance(0.7) ? nest_.inner.front() : choose_.one_of(nest_.inner);
-    const bool is_atomic = choose_.chance(node_.op.is(Primitive::ScatterElements) ? 0.9 : 0.3);
+    const bool is_atomic = choose_.chance(node_.op.is(Op::ScatterElements) ? 0.9 : 0.3);
     if (!is_atomic) {
       add(Shuffle, {loop});
     } else if (choose_.chance(0.3)) {

@@ -69,11 +69,12 @@ struct Policy {
   /// so the mix doesn't drift towards ops that hide errors.
   std::array<double, 8> family_quotas = {33, 19, 4, 18, 5, 7, 11, 3};
   /// Within a family. Any other op has the weight 1.
-  std::map<std::string_view, double> op_weights = {
-      {"Add", 6},       {"Sub", 5},       {"Mul", 6},  {"Div", 5},     {"Mod", 2},
-      {"Cast", 3},      {"Where", 3},     {"Exp", 2},  {"Reshape", 2}, {"Transpose", 4},
-      {"Slice", 2},     {"Concat", 2},    {"Pad", 2},  {"MatMul", 4},  {"Gemm", 2},
-      {"ReduceSum", 3}, {"ReduceMax", 2}, {"Conv", 3}, {"Softmax", 3}, {"LayerNormalization", 2}};
+  std::map<Op, double> op_weights = {
+      {Op::Add, 6},       {Op::Sub, 5},       {Op::Mul, 6},     {Op::Div, 5},
+      {Op::Mod, 2},       {Op::Cast, 3},      {Op::Where, 3},   {Op::Exp, 2},
+      {Op::Reshape, 2},   {Op::Transpose, 4}, {Op::Slice, 2},   {Op::Concat, 2},
+      {Op::Pad, 2},       {Op::MatMul, 4},    {Op::Gemm, 2},    {Op::ReduceSum, 3},
+      {Op::ReduceMax, 2}, {Op::Conv, 3},      {Op::Softmax, 3}, {Op::LayerNormalization, 2}};
 
   /// Every so many cases, one has a goal from tour.h. 0 means none.
   uint64_t steered_every = 3;

@@ -18,18 +18,20 @@ constexpr double kMostNodesScheduled = 24;
 
 /// The sizes of the loops that a node is likely to have inside those of its result.
 Shape inner_shape(const Graph& graph, const Node& node) {
-  using enum Primitive;
+  using enum Op;
   const Call call = graph.call(node);
   Shape shape;
   switch (*node.op.def().primitive) {
     case ScatterElements: return call.shape(1);
-    case CumSum: return {call.shape()[call.axis()]};
+
     case MatMul: return {call.shape().back()};
     case MaxPool: return node.op.ints("kernel_shape");
     case Conv:
     case ConvTranspose: return {call.shape(1).begin() + 1, call.shape(1).end()};
     default:
       if (node.op.def().family != Family::Reducing) return {};
+      // A scan keeps its axis.
+      if (node.op.find("keepdims") == nullptr) return {call.shape()[call.axis()]};
       for (const int64_t axis : reduced_axes(call)) shape.push_back(call.shape()[axis]);
       return shape;
   }
@@ -58,13 +60,14 @@ void add_nests(const routine::Routine& program, const routine::Block& block,
 /// Of a loop program, the loops around some of its statements.
 std::vector<LikelyNest> likely_nests(const Graph& graph, const Node& node, Choices& choose) {
   constexpr size_t kMostNests = 2;
-  if (!is_loops(node)) {
+  if (node.op.bodies().empty()) {
     return {{loops_over("i", graph.type(node.results.front()).shape),
              loops_over("r", inner_shape(graph, node))}};
   }
   std::vector<LikelyNest> nests;
   std::vector<std::string> open;
-  add_nests(node.op.program(), node.op.program().body, open, nests);
+  for (const Body& body : node.op.bodies())
+    add_nests(*body.program, body.program->body, open, nests);
   choose.shuffle(nests);
   nests.resize(std::min(nests.size(), kMostNests));
   return nests;
@@ -106,7 +109,7 @@ class Proposer {
     shuffled.resize(kind == Reorder ? choose_.between(2, std::min<int64_t>(std::ssize(loops_), 6))
                                     : form.loops.least);
     step.loops = std::move(shuffled);
-    if (kind == Fuse && is_loops(node_) && choose_.chance(0.8))
+    if (kind == Fuse && !node_.op.bodies().empty() && choose_.chance(0.8))
       step.loops = {choose_.one_of(loops_)};
     step.masked = form.has_tail && choose_.chance(0.5);
 
@@ -192,11 +195,12 @@ void propose_steps(Case& generated, const Policy& policy, Processor processor, C
   if (graph.nodes().empty()) return;
   chance = std::min(chance, kMostNodesScheduled / static_cast<double>(graph.nodes().size()));
   for (const Node& node : graph.nodes()) {
-    const bool is_deep = is_loops(node) || !inner_shape(graph, node).empty();
+    const bool has_body = !node.op.bodies().empty();
+    const bool is_deep = has_body || !inner_shape(graph, node).empty();
     // A GPU has most ways to run a reduction, and a loop program has most dependences.
-    const bool is_favoured = is_loops(node) || (processor == Processor::Gpu && is_deep);
+    const bool is_favoured = has_body || (processor == Processor::Gpu && is_deep);
     if (!choose.chance(is_favoured ? std::min(3 * chance, 1.0) : chance)) continue;
-    const double recipe_chance = policy.recipe_chance * (is_favoured && !is_loops(node) ? 2 : 1);
+    const double recipe_chance = policy.recipe_chance * (is_favoured && !has_body ? 2 : 1);
     for (const LikelyNest& nest : likely_nests(graph, node, choose)) {
       if (processor == Processor::Gpu && choose.chance(recipe_chance)) {
         std::ranges::move(draw_gpu_recipe(graph, node, nest, choose),

@@ -3,13 +3,11 @@
 namespace tgauge::patterns {
 namespace {
 
-std::string_view arithmetic_op(Draft& draft) {
-  return draft.choose.one_of<std::string_view>({"Add", "Sub", "Mul", "Div"});
-}
+Op arithmetic_op(Draft& draft) { return draft.choose.one_of({Op::Add, Op::Sub, Op::Mul, Op::Div}); }
 
-std::string_view comparison(Draft& draft) {
-  return draft.choose.one_of<std::string_view>(
-      {"Less", "Greater", "LessOrEqual", "GreaterOrEqual", "Equal"});
+Op comparison(Draft& draft) {
+  return draft.choose.one_of(
+      {Op::Less, Op::Greater, Op::LessOrEqual, Op::GreaterOrEqual, Op::Equal});
 }
 
 void notable_constant(Draft& draft, Wire x) { with_notable(draft, x); }
@@ -26,7 +24,7 @@ void constant_chain(Draft& draft, Wire x) {
 void common_factor(Draft& draft, Wire x) {
   const Wire first = x * draft.partner(x);
   const Wire second = x * draft.partner(x);
-  first.then(draft.choose.chance(0.5) ? "Sub" : "Add", {second});
+  first.then(draft.choose.chance(0.5) ? Op::Sub : Op::Add, {second});
 }
 
 void undone(Draft& draft, Wire x) {
@@ -40,12 +38,12 @@ void undone(Draft& draft, Wire x) {
 }
 
 void exponentials(Draft& draft, Wire x) {
-  const Wire power = x.then("Exp");
+  const Wire power = x.then(Op::Exp);
   if (draft.choose.chance(0.35)) {
-    then_one_of(draft, power, {"Log", "Log", "Pow", "Sqrt", "Reciprocal"});
+    then_one_of(draft, power, {Op::Log, Op::Log, Op::Pow, Op::Sqrt, Op::Reciprocal});
   } else {
-    const Wire other = draft.partner(x).then("Exp");
-    power.then(draft.choose.chance(0.5) ? "Div" : "Mul", {other});
+    const Wire other = draft.partner(x).then(Op::Exp);
+    power.then(draft.choose.chance(0.5) ? Op::Div : Op::Mul, {other});
   }
 }
 
@@ -54,12 +52,14 @@ void known_range(Draft& draft, Wire x) {
   const Wire bounded =
       draft.choose.chance(0.4)
           ? x * x
-          : then_one_of(draft, x, {"Abs", "Relu", "Clip", "Neg", "Max", "Min", "Mod"});
+          : then_one_of(draft, x,
+                        {Op::Abs, Op::Relu, Op::Clip, Op::Neg, Op::Max, Op::Min, Op::Mod});
   if (draft.choose.chance(0.35)) {
     bounded.then(comparison(draft), {draft.notable(x)});
   } else {
-    then_one_of(draft, bounded,
-                {"Abs", "Relu", "Clip", "Clip", "Neg", "Max", "Min", "Sign", "Cast"});
+    then_one_of(
+        draft, bounded,
+        {Op::Abs, Op::Relu, Op::Clip, Op::Clip, Op::Neg, Op::Max, Op::Min, Op::Sign, Op::Cast});
   }
 }
 
@@ -74,51 +74,52 @@ void shifted_comparison(Draft& draft, Wire x) {
 void selection(Draft& draft, Wire x) {
   const Wire y = draft.choose.chance(0.5) ? draft.partner(x) : number(x, 0);
   Wire condition = x.then(comparison(draft), {y});
-  if (includes(draft, 0.4, 1)) condition = condition.then("Not");
+  if (includes(draft, 0.4, 1)) condition = condition.then(Op::Not);
   where(condition, x, includes(draft, 0.4, 1) ? with_notable(draft, x) : y);
 }
 
 void cast_chain(Draft& draft, Wire x) {
   const Wire start = x;
   for (int64_t links = draft.choose.between(1, 2); links > 0; --links)
-    x = then_one_of(draft, x, {"Cast"});
+    x = then_one_of(draft, x, {Op::Cast});
   if (includes(draft, 0.25, 1)) x = then_anything(draft, x);
   if (draft.choose.chance(0.3)) {
     x.cast(start.dtype());
   } else {
-    then_one_of(draft, x, {"Cast"});
+    then_one_of(draft, x, {Op::Cast});
   }
 }
 
 void repeated_reduction(Draft& draft, Wire x) {
-  const Names reductions = {"ReduceSum", "ReduceMax", "ReduceMin", "ReduceMean", "ReduceProd"};
-  const std::string_view first = draft.choose.one_of(reductions);
+  const OpList reductions = {Op::ReduceSum, Op::ReduceMax, Op::ReduceMin, Op::ReduceMean,
+                             Op::ReduceProd};
+  const Op first = draft.choose.one_of(reductions);
   x = then_one_of(draft, x, {first});
   if (includes(draft, 0.25, 1)) x = with_notable(draft, x);
-  then_one_of(draft, x, draft.choose.chance(0.6) ? Names{first} : reductions);
+  then_one_of(draft, x, draft.choose.chance(0.6) ? OpList{first} : reductions);
 }
 
 }  // namespace
 
 Wire with_notable(Draft& draft, const Wire& x) {
-  const std::string_view op = arithmetic_op(draft);
-  const Wire c = draft.notable(x, op == "Div" ? Domain::NonZero : Domain::Any);
-  const bool constant_first = draft.choose.chance(op == "Div" ? 0.2 : 0.5);
+  const Op op = arithmetic_op(draft);
+  const Wire c = draft.notable(x, op == Op::Div ? Domain::NonZero : Domain::Any);
+  const bool constant_first = draft.choose.chance(op == Op::Div ? 0.2 : 0.5);
   return constant_first ? c.then(op, {x}) : x.then(op, {c});
 }
 
 Patterns algebra() {
   return {
-      {"notable constant", 10, 1, "Add", {}, notable_constant},
-      {"constant chain", 2, 2, "Add", {}, constant_chain},
-      {"common factor", 1, 3, "Mul", {}, common_factor},
-      {"undone", 2, 2, "Div", {}, undone},
-      {"exponentials", 1, 3, "Exp", {}, exponentials},
-      {"known range", 3, 2, "Abs", {}, known_range},
-      {"shifted comparison", 1, 2, "Less", {}, shifted_comparison},
-      {"selection", 1.5, 2, "Less", {}, selection},
-      {"cast chain", 3, 2, "Cast", {}, cast_chain},
-      {"repeated reduction", 2, 2, "ReduceSum", {.min_rank = 2}, repeated_reduction},
+      {"notable constant", 10, 1, Op::Add, {}, notable_constant},
+      {"constant chain", 2, 2, Op::Add, {}, constant_chain},
+      {"common factor", 1, 3, Op::Mul, {}, common_factor},
+      {"undone", 2, 2, Op::Div, {}, undone},
+      {"exponentials", 1, 3, Op::Exp, {}, exponentials},
+      {"known range", 3, 2, Op::Abs, {}, known_range},
+      {"shifted comparison", 1, 2, Op::Less, {}, shifted_comparison},
+      {"selection", 1.5, 2, Op::Less, {}, selection},
+      {"cast chain", 3, 2, Op::Cast, {}, cast_chain},
+      {"repeated reduction", 2, 2, Op::ReduceSum, {.min_rank = 2}, repeated_reduction},
   };
 }
 

@@ -10,8 +10,8 @@ const std::vector<Patterns>& all() {
   return families;
 }
 
-Wire then_one_of(Draft& draft, const Wire& x, const Names& ops) {
-  return rules::apply(draft, op_named(draft.choose.one_of(ops)), x);
+Wire then_one_of(Draft& draft, const Wire& x, const OpList& ops) {
+  return rules::apply(draft, def_of(draft.choose.one_of(ops)), x);
 }
 
 Wire then_anything(Draft& draft, const Wire& x) {
@@ -23,8 +23,8 @@ Wire then_anything(Draft& draft, const Wire& x) {
 
 Wire then_activation(Draft& draft, const Wire& x) {
   return then_one_of(draft, x,
-                     {"Relu", "Relu", "Clip", "Clip", "LeakyRelu", "Sigmoid", "Tanh", "HardSigmoid",
-                      "Elu", "Selu", "Softplus", "HardSwish"});
+                     {Op::Relu, Op::Relu, Op::Clip, Op::Clip, Op::LeakyRelu, Op::Sigmoid, Op::Tanh,
+                      Op::HardSigmoid, Op::Elu, Op::Selu, Op::Softplus, Op::HardSwish});
 }
 
 Wire number(const Wire& x, double value) { return x.constant(Tensor::scalar(x.dtype(), value)); }

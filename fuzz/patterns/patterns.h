@@ -4,6 +4,10 @@
 
 #include "fuzz/generator/draft.h"
 
+namespace tgauge {
+[[deprecated("use def_of")]] inline const OpDef& op_named(Op op) { return def_of(op); }
+}  // namespace tgauge
+
 /// The shapes of nodes that optimisers look for. Each is written here as exporters write it, and
 /// variation.h then changes one thing about it: a matcher that checks too little still fires.
 namespace tgauge::patterns {
@@ -14,7 +18,7 @@ struct Pattern {
   /// The fewest nodes that it takes.
   int64_t nodes;
   /// The op without which it can't be made, and whose dtypes it may have.
-  std::string_view key_op;
+  Op key_op;
   /// Of the value that it starts from.
   Need need;
   void (*build)(Draft& draft, Wire x);
@@ -34,7 +38,7 @@ const std::vector<Patterns>& all();
 // Shared between patterns.
 
 /// One of `ops` on `x`, with whatever else that op's rule draws.
-Wire then_one_of(Draft& draft, const Wire& x, const Names& ops);
+Wire then_one_of(Draft& draft, const Wire& x, const OpList& ops);
 /// Any op of the case on `x`.
 Wire then_anything(Draft& draft, const Wire& x);
 Wire then_activation(Draft& draft, const Wire& x);

@@ -7,7 +7,7 @@ namespace tgauge::patterns {
 namespace {
 
 Wire scaled(Draft& draft, const Wire& x) {
-  const std::string_view op = draft.choose.chance(0.5) ? "Div" : "Mul";
+  const Op op = draft.choose.chance(0.5) ? Op::Div : Op::Mul;
   return x.then(op, {number(x, draft.choose.one_of({2.0, 3.0, 0.5, 8.0}))});
 }
 
@@ -18,7 +18,7 @@ Wire last_axes_swapped(const Wire& x) {
 }
 
 Wire transposed(Draft& draft, const Wire& x) {
-  return draft.choose.chance(0.6) ? last_axes_swapped(x) : then_one_of(draft, x, {"Transpose"});
+  return draft.choose.chance(0.6) ? last_axes_swapped(x) : then_one_of(draft, x, {Op::Transpose});
 }
 
 /// Weights that broadcast along the channels of `x`.
@@ -35,10 +35,10 @@ Wire with_epilogue(Draft& draft, Wire y, Wire (*bias)(Draft&, const Wire&)) {
     switch (draft.choose.weighted({3, 2, 2, 2, 1, 1})) {
       case 0: y = y + bias(draft, y); break;
       case 1: y = y * bias(draft, y); break;
-      case 2: y = then_one_of(draft, y, {"BatchNormalization"}); break;
+      case 2: y = then_one_of(draft, y, {Op::BatchNormalization}); break;
       case 3: y = scaled(draft, y); break;
       case 4:
-        y = y.then(draft.choose.chance(0.5) ? "Sum" : "Add", {draft.exactly(y.type())});
+        y = y.then(draft.choose.chance(0.5) ? Op::Sum : Op::Add, {draft.exactly(y.type())});
         break;
       default: y = transposed(draft, y);
     }
@@ -59,18 +59,18 @@ void matmul(Draft& draft, Wire x) {
   Wire right = draft.exactly({x.dtype(), shape});
   if (arrives_transposed) right = last_axes_swapped(right);
   if (includes(draft, 0.15, 1)) right = scaled(draft, right);
-  with_row_epilogue(draft, x.then("MatMul", {right}));
+  with_row_epilogue(draft, x.then(Op::MatMul, {right}));
 }
 
 void gemm(Draft& draft, Wire x) {
   if (includes(draft, 0.6, 1)) x = transposed(draft, x);
-  with_row_epilogue(draft, then_one_of(draft, x, {"Gemm"}));
+  with_row_epilogue(draft, then_one_of(draft, x, {Op::Gemm}));
 }
 
 void attention(Draft& draft, Wire query) {
   const Wire key = draft.exactly(query.type());
   const Wire value = draft.exactly(query.type());
-  Wire scores = query.then("MatMul", {last_axes_swapped(key)});
+  Wire scores = query.then(Op::MatMul, {last_axes_swapped(key)});
   scores = scores / number(query, std::sqrt(static_cast<double>(query.shape().back())));
   if (includes(draft, 0.3, 2)) {
     scores = scores + draft.parameter({query.dtype(), draft.part_of(scores.shape())});
@@ -78,7 +78,7 @@ void attention(Draft& draft, Wire query) {
     const Wire mask = draft.parameter({DType::Bool, draft.part_of(scores.shape())});
     scores = where(mask, scores, number(query, -1e4));
   }
-  const Wire mixed = scores.then("Softmax", {}, {{"axis", -1}}).then("MatMul", {value});
+  const Wire mixed = scores.then(Op::Softmax, {}, {{"axis", -1}}).then(Op::MatMul, {value});
   if (includes(draft, 0.3)) transposed(draft, mixed);
 }
 
@@ -86,24 +86,24 @@ Wire padded_image(Draft& draft, const Wire& x) {
   Ints pads(2 * x.rank());
   for (int64_t side = 0; side < 2 * x.rank(); ++side)
     pads[side] = side % x.rank() < 2 ? 0 : draft.choose.below(3);
-  return x.then("Pad", {draft.choose.chance(0.3) ? number(x, 0) : Wire()}, {{"pads", pads}});
+  return x.then(Op::Pad, {draft.choose.chance(0.3) ? number(x, 0) : Wire()}, {{"pads", pads}});
 }
 
 void convolution(Draft& draft, Wire x) {
   if (includes(draft, 0.25, 1)) x = padded_image(draft, x);
   do {
-    x = then_one_of(draft, x, {"Conv", "Conv", "Conv", "Conv", "ConvTranspose"});
+    x = then_one_of(draft, x, {Op::Conv, Op::Conv, Op::Conv, Op::Conv, Op::ConvTranspose});
     x = with_epilogue(draft, x, per_channel);
   } while (includes(draft, 0.2));
   if (includes(draft, 0.3)) {
     then_one_of(draft, x,
-                {"MaxPool", "AveragePool", "GlobalAveragePool", "GlobalMaxPool", "Resize", "Concat",
-                 "Transpose"});
+                {Op::MaxPool, Op::AveragePool, Op::GlobalAveragePool, Op::GlobalMaxPool, Op::Resize,
+                 Op::Concat, Op::Transpose});
   }
 }
 
 void padded_pool(Draft& draft, Wire x) {
-  then_one_of(draft, padded_image(draft, x), {"MaxPool", "AveragePool"});
+  then_one_of(draft, padded_image(draft, x), {Op::MaxPool, Op::AveragePool});
 }
 
 }  // namespace
@@ -114,11 +114,11 @@ Patterns products() {
                         return shape[shape.size() - 2] <= 2 * shape.back() + 2;
                       }};
   return {
-      {"matmul", 6, 2, "MatMul", {.min_rank = 2, .max_rank = 4}, matmul},
-      {"gemm", 2.5, 2, "Gemm", {.min_rank = 2, .max_rank = 2}, gemm},
-      {"attention", 1.5, 5, "Softmax", sequence, attention},
-      {"convolution", 5, 2, "Conv", image, convolution},
-      {"padded pool", 2, 2, "MaxPool", image, padded_pool},
+      {"matmul", 6, 2, Op::MatMul, {.min_rank = 2, .max_rank = 4}, matmul},
+      {"gemm", 2.5, 2, Op::Gemm, {.min_rank = 2, .max_rank = 2}, gemm},
+      {"attention", 1.5, 5, Op::Softmax, sequence, attention},
+      {"convolution", 5, 2, Op::Conv, image, convolution},
+      {"padded pool", 2, 2, Op::MaxPool, image, padded_pool},
   };
 }
 

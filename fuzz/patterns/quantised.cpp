@@ -16,13 +16,14 @@ Wires grid(Draft& draft, DType dtype, const Shape& shape = {}) {
 Wire stored_weights(Draft& draft, DType dtype, const Shape& shape, int64_t axis) {
   const Wire bytes = draft.constant(draft.data({dtype, shape}));
   if (shape.empty() || !draft.choose.chance(0.3))
-    return bytes.then("DequantizeLinear", grid(draft, dtype));
-  return bytes.then("DequantizeLinear", grid(draft, dtype, {shape[axis]}), {{"axis", axis}});
+    return bytes.then(Op::DequantizeLinear, grid(draft, dtype));
+  return bytes.then(Op::DequantizeLinear, grid(draft, dtype, {shape[axis]}), {{"axis", axis}});
 }
 
 /// `x`, as bytes on `own` and back.
 Wire dequantised(const Wire& x, const Wires& own) {
-  return (is_float(x.dtype()) ? x.then("QuantizeLinear", own) : x).then("DequantizeLinear", own);
+  return (is_float(x.dtype()) ? x.then(Op::QuantizeLinear, own) : x)
+      .then(Op::DequantizeLinear, own);
 }
 
 DType dtype_for(Draft& draft, const Wire& x) {
@@ -31,8 +32,8 @@ DType dtype_for(Draft& draft, const Wire& x) {
 
 /// Ends a group, perhaps after an activation that the saturation could stand in for.
 void requantise(Draft& draft, Wire y, DType dtype) {
-  if (includes(draft, 0.25, 1)) y = then_one_of(draft, y, {"Relu", "Clip"});
-  y.then("QuantizeLinear", grid(draft, dtype));
+  if (includes(draft, 0.25, 1)) y = then_one_of(draft, y, {Op::Relu, Op::Clip});
+  y.then(Op::QuantizeLinear, grid(draft, dtype));
 }
 
 template <bool Convolves>
@@ -45,12 +46,12 @@ void product(Draft& draft, Wire x) {
     const rules::Convolution conv = rules::draw_convolution(draft, x.shape(), transposed);
     const Wire filters = stored_weights(draft, stored, conv.weights, transposed ? 1 : 0);
     const Wire bias = draft.choose.chance(0.4) ? weights(draft, x, {conv.out_channels}) : Wire();
-    x = x.then(transposed ? "ConvTranspose" : "Conv", {filters, bias}, conv.attrs);
+    x = x.then(transposed ? Op::ConvTranspose : Op::Conv, {filters, bias}, conv.attrs);
   } else {
     const Shape shape = rules::right_factor_shape(draft, x.shape());
     const Wire right = stored_weights(draft, stored, shape, std::ssize(shape) - 1);
     const bool is_plain = x.rank() == 2 && shape.size() == 2;
-    x = x.then(is_plain && draft.choose.chance(0.5) ? "Gemm" : "MatMul", {right});
+    x = x.then(is_plain && draft.choose.chance(0.5) ? Op::Gemm : Op::MatMul, {right});
   }
   if (draft.choose.chance(0.8)) requantise(draft, x, dtype);
 }
@@ -60,11 +61,11 @@ void two_operands(Draft& draft, Wire x) {
   x = dequantised(x, grid(draft, dtype));
   const Wire bytes =
       draft.exactly({dtype, draft.choose.chance(0.3) ? draft.part_of(x.shape()) : x.shape()});
-  const Wire y = bytes.then("DequantizeLinear", grid(draft, dtype));
+  const Wire y = bytes.then(Op::DequantizeLinear, grid(draft, dtype));
   switch (draft.choose.below(4)) {
     case 0: x = x + y; break;
     case 1: x = x * y; break;
-    case 2: x = x.then("Concat", {y}, {{"axis", draft.any_axis(x)}}); break;
+    case 2: x = x.then(Op::Concat, {y}, {{"axis", draft.any_axis(x)}}); break;
     default: x = where(draft.parameter({DType::Bool, x.shape()}), x, y);
   }
   requantise(draft, x, dtype);
@@ -73,11 +74,11 @@ void two_operands(Draft& draft, Wire x) {
 /// An op of a kind that integer runtimes have kernels for, or else any op.
 Wire then_layer(Draft& draft, const Wire& x) {
   const auto of_family = [&](Family family) {
-    Names names;
+    OpList ops;
     for (const OpDef* op : all_ops()) {
-      if (op->family == family) names.push_back(op->name);
+      if (op->family == family) ops.push_back(op->id);
     }
-    return then_one_of(draft, x, names);
+    return then_one_of(draft, x, ops);
   };
   switch (draft.choose.below(7)) {
     case 0: return of_family(Family::Movement);
@@ -86,9 +87,10 @@ Wire then_layer(Draft& draft, const Wire& x) {
     case 3: return with_notable(draft, x);
     case 4: return then_anything(draft, x);
     default:
-      return then_one_of(draft, x,
-                         {"Transpose", "Reshape", "Gather", "MaxPool", "ReduceMax", "ArgMax", "Abs",
-                          "Sigmoid", "Softmax", "AveragePool", "GlobalAveragePool"});
+      return then_one_of(
+          draft, x,
+          {Op::Transpose, Op::Reshape, Op::Gather, Op::MaxPool, Op::ReduceMax, Op::ArgMax, Op::Abs,
+           Op::Sigmoid, Op::Softmax, Op::AveragePool, Op::GlobalAveragePool});
   }
 }
 
@@ -98,11 +100,12 @@ void one_operand(Draft& draft, Wire x) {
   const Wires own = grid(draft, dtype);
   x = then_layer(draft, dequantised(x, own));
   if (is_float(x.dtype()))
-    x.then("QuantizeLinear", draft.choose.chance(0.5) ? own : grid(draft, dtype));
+    x.then(Op::QuantizeLinear, draft.choose.chance(0.5) ? own : grid(draft, dtype));
 }
 
 void clamped(Draft& draft, Wire x) {
-  then_one_of(draft, x, {"Relu", "Clip"}).then("QuantizeLinear", grid(draft, byte_dtype(draft)));
+  then_one_of(draft, x, {Op::Relu, Op::Clip})
+      .then(Op::QuantizeLinear, grid(draft, byte_dtype(draft)));
 }
 
 void pair_of_pairs(Draft& draft, Wire x) {
@@ -112,8 +115,8 @@ void pair_of_pairs(Draft& draft, Wire x) {
 }
 
 void integer_product(Draft& draft, Wire x) {
-  const Wire sums =
-      then_one_of(draft, x, {"MatMulInteger", "MatMulInteger", "ConvInteger"}).cast(DType::F32);
+  const Wire sums = then_one_of(draft, x, {Op::MatMulInteger, Op::MatMulInteger, Op::ConvInteger})
+                        .cast(DType::F32);
   const Wire own = draft.parameter(Tensor::scalar(DType::F32, 0.03));
   const Wire other =
       draft.choose.chance(0.5) ? row(draft, sums, Domain::Positive) : number(sums, 0.0625);
@@ -128,18 +131,18 @@ Patterns quantised() {
   const Need real{.dtypes = {DType::F32}};
   const Need either{.dtypes = kBytes | real.dtypes, .min_rank = 1, .max_rank = 4};
   return {
-      {"quantised product", 2, 4, "Identity", either, product<false>},
+      {"quantised product", 2, 4, Op::Identity, either, product<false>},
       {"quantised convolution",
        2,
        4,
-       "Identity",
+       Op::Identity,
        {.dtypes = either.dtypes, .min_rank = 3, .max_rank = 5},
        product<true>},
-      {"quantised pair", 1, 4, "Identity", either, two_operands},
-      {"quantised op", 2, 3, "Identity", either, one_operand},
-      {"clamped quantisation", 0.7, 2, "QuantizeLinear", real, clamped},
-      {"pair of pairs", 0.5, 4, "QuantizeLinear", real, pair_of_pairs},
-      {"integer product", 2, 4, "MatMulInteger", {.min_rank = 2, .max_rank = 4}, integer_product},
+      {"quantised pair", 1, 4, Op::Identity, either, two_operands},
+      {"quantised op", 2, 3, Op::Identity, either, one_operand},
+      {"clamped quantisation", 0.7, 2, Op::QuantizeLinear, real, clamped},
+      {"pair of pairs", 0.5, 4, Op::QuantizeLinear, real, pair_of_pairs},
+      {"integer product", 2, 4, Op::MatMulInteger, {.min_rank = 2, .max_rank = 4}, integer_product},
   };
 }
 

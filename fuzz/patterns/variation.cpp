@@ -55,7 +55,7 @@ void change_attribute(Draft& draft, Site& site) {
   Attr& value = attrs[std::string(spec.name)];
   // What a window or a resize may be given is only safe as their rules draw it, all together.
   require(def.family != Family::Window || spec.name == "count_include_pad", "it is tied to others");
-  require(def.name != "Resize" && spec.name != "stash_type", "it is tied to others");
+  require(def.id != Op::Resize && spec.name != "stash_type", "it is tied to others");
   switch (spec.kind) {
     case AttrKind::Flag: value = site.op.flag(spec.name) ? 0 : 1; break;
     case AttrKind::Choice: value = std::string(draft.choose.one_of(spec.choices)); break;
@@ -72,19 +72,20 @@ void change_attribute(Draft& draft, Site& site) {
 }
 
 void change_op(Draft& draft, Site& site) {
-  static const std::vector<Names> siblings = {{"Add", "Sub", "Mul", "Div", "Max"},
-                                              {"ReduceMean", "ReduceSum", "ReduceMax"},
-                                              {"Tanh", "Erf", "Sigmoid", "Sqrt", "Exp", "Relu"},
-                                              {"Softmax", "LogSoftmax"}};
+  static const std::vector<OpList> siblings = {
+      {Op::Add, Op::Sub, Op::Mul, Op::Div, Op::Max},
+      {Op::ReduceMean, Op::ReduceSum, Op::ReduceMax},
+      {Op::Tanh, Op::Erf, Op::Sigmoid, Op::Sqrt, Op::Exp, Op::Relu},
+      {Op::Softmax, Op::LogSoftmax}};
   const auto group = std::ranges::find_if(
-      siblings, [&](const Names& ops) { return std::ranges::count(ops, site.op.name()) > 0; });
+      siblings, [&](const OpList& ops) { return is_among(site.op.id(), ops); });
   require(group != siblings.end(), "the op has no sibling");
   site.op = Operation(draft.choose.one_of(*group), site.op.attrs());
 }
 
 void swap_operands(Draft& /*draft*/, Site& site) {
   Wires& operands = site.operands;
-  require(operands.size() == 2 || site.op.name() == "Where", "the operands have different jobs");
+  require(operands.size() == 2 || site.op.is(Op::Where), "the operands have different jobs");
   require(site.op.def().early_scalar_attrs.empty(), "the second must be a scalar");
   require(site.op.def().auxiliary_operands.empty() || operands.size() == 3, "they have other jobs");
   std::swap(operands[operands.size() - 1], operands[operands.size() - 2]);
@@ -143,14 +144,14 @@ void free_constant(Draft& draft, Site& site) {
 void detour_through_dtype(Draft& draft, Site& site) {
   Wire& operand = some_operand(draft, site, false);
   const DType own = operand.dtype();
-  operand = then_one_of(draft, operand, {"Cast"}).cast(own);
+  operand = then_one_of(draft, operand, {Op::Cast}).cast(own);
 }
 
 void add_consumer(Draft& draft, Site& site) {
   const Wire& operand = some_operand(draft, site, false);
   require(draft.graph().producer(operand.id()) != nullptr, "an input is no part of the pattern");
   if (draft.choose.chance(0.6) || !draft.expose(operand))
-    then_one_of(draft, operand, {"Neg", "Abs", "Add", "Transpose", "Identity"});
+    then_one_of(draft, operand, {Op::Neg, Op::Abs, Op::Add, Op::Transpose, Op::Identity});
 }
 
 constexpr std::array kChanges = {
@@ -234,7 +235,7 @@ void add_twin(Draft& draft) {
   for (const ValueId id : node.operands) site.operands.push_back(draft.wire(id));
   if (!draft.choose.chance(0.15)) {
     const bool by_attribute =
-        !node.op.def().attrs.empty() && !is_loops(node) && !draft.choose.chance(0.25);
+        !node.op.def().attrs.empty() && node.op.bodies().empty() && !draft.choose.chance(0.25);
     (by_attribute ? change_attribute : draft.choose.one_of({change_constant, swap_operands}))(draft,
                                                                                               site);
   }
@@ -243,9 +244,9 @@ void add_twin(Draft& draft) {
   const Wire first = draft.wire(node.results.front());
   if (twin.type() != first.type() || !includes(draft, 0.8)) return;
   if (twin.rank() > 0 && draft.choose.chance(0.3)) {
-    first.then("Concat", {twin}, {{"axis", 0}});
+    first.then(Op::Concat, {twin}, {{"axis", 0}});
   } else {
-    first.then(twin.dtype() == DType::Bool ? "Xor" : "Add", {twin});
+    first.then(twin.dtype() == DType::Bool ? Op::Xor : Op::Add, {twin});
   }
 }
 

@@ -4,9 +4,10 @@ namespace tgauge::patterns {
 namespace {
 
 void view_chain(Draft& draft, Wire x) {
-  const Names ops = {"Transpose", "Transpose", "Transpose", "Reshape", "Reshape", "Slice",
-                     "Expand",    "Unsqueeze", "Pad",       "Concat",  "Gather",  "Tile"};
-  const Names alike = {draft.choose.one_of(ops)};
+  const OpList ops = {Op::Transpose, Op::Transpose, Op::Transpose, Op::Reshape,
+                      Op::Reshape,   Op::Slice,     Op::Expand,    Op::Unsqueeze,
+                      Op::Pad,       Op::Concat,    Op::Gather,    Op::Tile};
+  const OpList alike = {draft.choose.one_of(ops)};
   const bool mixed = draft.choose.chance(0.4);
   for (int64_t links = draft.choose.between(2, 3); links > 0; --links)
     x = then_one_of(draft, x, mixed ? ops : alike);
@@ -24,8 +25,9 @@ void other_layout(Draft& draft, Wire x) {
 
 /// A view that the op after it could absorb.
 void absorbed_view(Draft& draft, Wire x) {
-  then_anything(draft,
-                then_one_of(draft, x, {"Expand", "Reshape", "Slice", "Pad", "Concat", "Cast"}));
+  then_anything(
+      draft,
+      then_one_of(draft, x, {Op::Expand, Op::Reshape, Op::Slice, Op::Pad, Op::Concat, Op::Cast}));
 }
 
 /// Pieces of one value, as a compiler would get them from one Split, and then perhaps joined again.
@@ -37,24 +39,24 @@ void pieces(Draft& draft, Wire x) {
   Wires parts;
   for (int64_t part = 0; part < count; ++part) {
     parts.push_back(
-        gathers
-            ? x.then("Gather", {x.constant(Tensor::scalar(DType::I64, static_cast<double>(part)))},
-                     {{"axis", axis}})
-            : x.slice(axis, length * part / count, length * (part + 1) / count));
+        gathers ? x.then(Op::Gather,
+                         {x.constant(Tensor::scalar(DType::I64, static_cast<double>(part)))},
+                         {{"axis", axis}})
+                : x.slice(axis, length * part / count, length * (part + 1) / count));
   }
   if (draft.choose.chance(0.3)) draft.choose.shuffle(parts);
   if (!gathers && includes(draft, 0.6))
-    parts[0].then("Concat", {parts.begin() + 1, parts.end()}, {{"axis", axis}});
+    parts[0].then(Op::Concat, {parts.begin() + 1, parts.end()}, {{"axis", axis}});
 }
 
 }  // namespace
 
 Patterns views() {
   return {
-      {"view chain", 5, 2, "Transpose", {.min_rank = 1}, view_chain},
-      {"other layout", 5, 2, "Transpose", {.min_rank = 2}, other_layout},
-      {"absorbed view", 2, 2, "Reshape", {.min_rank = 1}, absorbed_view},
-      {"pieces", 1.5, 2, "Slice", {.min_rank = 1}, pieces},
+      {"view chain", 5, 2, Op::Transpose, {.min_rank = 1}, view_chain},
+      {"other layout", 5, 2, Op::Transpose, {.min_rank = 2}, other_layout},
+      {"absorbed view", 2, 2, Op::Reshape, {.min_rank = 1}, absorbed_view},
+      {"pieces", 1.5, 2, Op::Slice, {.min_rank = 1}, pieces},
   };
 }
 

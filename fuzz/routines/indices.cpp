@@ -42,8 +42,8 @@ Expr fitted(Choices& choose, const Bounded& x, int64_t dim) {
     return shifted(x.expr, std::clamp(wanted, lowest, highest));
   }
   Expr moved = shifted(x.expr, lowest);
-  return choose.chance(0.5) ? apply(Primitive::Min, {std::move(moved), index(dim - 1)})
-                            : apply(Primitive::Mod, {std::move(moved), index(dim)});
+  return choose.chance(0.5) ? apply(Op::Min, {std::move(moved), index(dim - 1)})
+                            : apply(Op::Mod, {std::move(moved), index(dim)});
 }
 
 Expr draw_index(Scope& scope, size_t axis, int64_t dim) {
@@ -53,8 +53,7 @@ Expr draw_index(Scope& scope, size_t axis, int64_t dim) {
     case 1: return index(choose.below(dim));
     case 2: return draw_looked_up(scope, 0, dim - 1).expr;
     case 3:
-      return apply(Primitive::Mod,
-                   {scope.routine.element(choose.one_of(scope.cursors)), index(dim)});
+      return apply(Op::Mod, {scope.routine.element(choose.one_of(scope.cursors)), index(dim)});
     default: break;
   }
   Bounded x = draw_motion(scope, axis);

@@ -92,14 +92,14 @@ class Author {
     Loop& loop = span.loop;
     const Expr outer = scope_.counters.back().expr;
     const auto within = [&](const Expr& end) {
-      return scope_.counters.back().most < dim ? end : apply(Primitive::Min, {end, index(dim)});
+      return scope_.counters.back().most < dim ? end : apply(Op::Min, {end, index(dim)});
     };
     switch (choose_.weighted({3, 2, 1.5, 2, 2, scope_.cursors.empty() ? 0.0 : 2.0})) {
       case 0: loop.to = within(choose_.chance(0.5) ? outer + index(1) : outer); break;
       case 1: loop.from = choose_.chance(0.5) ? outer + index(1) : outer; break;
       case 2:
-        loop.from = apply(Primitive::Max, {index(0), outer - index(choose_.between(1, 2))});
-        loop.to = apply(Primitive::Min, {index(dim), outer + index(choose_.between(1, 3))});
+        loop.from = apply(Op::Max, {index(0), outer - index(choose_.between(1, 2))});
+        loop.to = apply(Op::Min, {index(dim), outer + index(choose_.between(1, 3))});
         break;
       case 3:
         loop.to = draw_looked_up(scope_, 0, dim).expr;
@@ -107,8 +107,7 @@ class Author {
         break;
       case 4: loop = rows_of(dim); break;
       default:
-        loop.to =
-            apply(Primitive::Mod, {scope_.routine.element(scope_.cursors.back()), index(dim + 1)});
+        loop.to = apply(Op::Mod, {scope_.routine.element(scope_.cursors.back()), index(dim + 1)});
         loop.limit = dim;
     }
     return span;
@@ -201,8 +200,8 @@ class Author {
       case 0: return {Assign{std::move(target), std::move(value)}};
       case 1: return {Assign{std::move(target), std::move(value), true}};
       default:
-        return {Assign{target, apply(choose_.chance(0.5) ? Primitive::Min : Primitive::Max,
-                                     {target, std::move(value)})}};
+        return {Assign{target,
+                       apply(choose_.chance(0.5) ? Op::Min : Op::Max, {target, std::move(value)})}};
     }
   }
 
@@ -259,7 +258,7 @@ void add_loop_program(Draft& draft) {
            std::ranges::all_of(shape, [](int64_t dim) { return dim > 1; });
   };
   const Need need{.dtypes = kNumbers, .min_rank = 1, .max_rank = 3, .fits = is_roomy};
-  const Wire first = draft.operand(op_named(kLoopsOp), need);
+  const Wire first = draft.operand(def_of(Op::Loops), need);
   require(first.type().size() <= kMostElements, "the operand is too large");
   Author(draft, first).write();
 }

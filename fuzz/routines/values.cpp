@@ -5,13 +5,13 @@
 namespace tgauge::routines {
 namespace {
 
-using enum Primitive;
+using enum Op;
 using routine::apply;
 using routine::index;
 
 /// The user's limits on ops hold in here too.
-bool may_use(const Scope& scope, Primitive op) {
-  return scope.draft.dtypes_of(routine::op_of(op)).contains(scope.dtype) &&
+bool may_use(const Scope& scope, Op op) {
+  return scope.draft.dtypes_of(def_of(op)).contains(scope.dtype) &&
          routine::spelling_of(op).dtypes.contains(scope.dtype);
 }
 
@@ -53,7 +53,7 @@ Expr draw_value(Scope& scope, int depth) {
   constexpr std::array kWeights = {12.0, 4.0, 7.0, 1.5, 1.0, 1.0, 1.5, 0.4, 0.5, 1.0,
                                    0.5,  0.5, 0.4, 0.5, 0.3, 0.3, 0.7, 0.3, 0.2};
   if (depth == 0 || choose.chance(0.15)) return draw_leaf(scope);
-  const Primitive op = kOps[choose.weighted(kWeights)];
+  const Op op = kOps[choose.weighted(kWeights)];
   Expr first = draw_value(scope, depth - 1);
   if (!may_use(scope, op)) return first;
   const auto second = [&] { return draw_value(scope, depth - 1); };
@@ -76,7 +76,7 @@ Expr draw_value(Scope& scope, int depth) {
 Expr draw_condition(Scope& scope) {
   Choices& choose = scope.choose;
   const double by_counters = scope.counters.empty() ? 0 : 1;
-  const Primitive comparison = choose.chance(0.5) ? LessOrEqual : Less;
+  const Op comparison = choose.chance(0.5) ? LessOrEqual : Less;
   switch (choose.weighted({5, 2 * by_counters, 1.5 * by_counters, by_counters, 0.5})) {
     case 0:
       return apply(comparison,

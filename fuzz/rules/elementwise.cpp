@@ -9,13 +9,13 @@ Wire any_operand(Draft& draft, const OpDef& op, Domain domain = Domain::Any) {
 
 template <Domain kDomain>
 void unary(Draft& draft, const OpDef& op) {
-  any_operand(draft, op, kDomain).then(op.name);
+  any_operand(draft, op, kDomain).then(op.id);
 }
 
 void with_flags(Draft& draft, const OpDef& op) {
   Attrs attrs;
   for (const AttrSpec& spec : op.attrs) maybe_set(draft, op, attrs, spec.name);
-  any_operand(draft, op).then(op.name, {}, attrs);
+  any_operand(draft, op).then(op.id, {}, attrs);
 }
 
 void with_coefficients(Draft& draft, const OpDef& op) {
@@ -24,14 +24,14 @@ void with_coefficients(Draft& draft, const OpDef& op) {
     if (!draft.choose.chance(0.6)) continue;
     attrs[std::string(spec.name)] = draft.choose.one_of({0.5, 1.0, 0.1, 2.0, 0.0, -0.25, 1.0 / 6});
   }
-  any_operand(draft, op).then(op.name, {}, attrs);
+  any_operand(draft, op).then(op.id, {}, attrs);
 }
 
 void binary(Draft& draft, const OpDef& op) {
   Wire a = any_operand(draft, op);
   Wire b = draft.partner(a);
   if (draft.choose.chance(0.5)) std::swap(a, b);
-  a.then(op.name, {b});
+  a.then(op.id, {b});
 }
 
 void variadic(Draft& draft, const OpDef& op) {
@@ -39,7 +39,7 @@ void variadic(Draft& draft, const OpDef& op) {
   const auto count = draft.choose.one_of<size_t>({2, 2, 2, 3, 4, 1});
   while (operands.size() < count) operands.push_back(draft.partner(operands.front()));
   draft.choose.shuffle(operands);
-  operands.front().then(op.name, {operands.begin() + 1, operands.end()});
+  operands.front().then(op.id, {operands.begin() + 1, operands.end()});
 }
 
 void division(Draft& draft, const OpDef& op) {
@@ -47,11 +47,11 @@ void division(Draft& draft, const OpDef& op) {
   const Wire x = any_operand(draft, op, divides_value ? Domain::Any : Domain::NonZero);
   const Wire other = draft.partner(x, divides_value ? Domain::NonZero : Domain::Any);
   Attrs attrs;
-  if (op.name == "Mod") {
+  if (op.id == Op::Mod) {
     const bool must_truncate = is_float(x.dtype()) && draft.plan().opset < 28;
     if (must_truncate || draft.choose.chance(0.5)) attrs["fmod"] = 1;
   }
-  (divides_value ? x : other).then(op.name, {divides_value ? other : x}, attrs);
+  (divides_value ? x : other).then(op.id, {divides_value ? other : x}, attrs);
 }
 
 void power(Draft& draft, const OpDef& op) {
@@ -73,7 +73,7 @@ void power(Draft& draft, const OpDef& op) {
   } else {
     exponent = draft.exactly({dtype, draft.part_of(x.shape())}, Domain::WithinOne);
   }
-  x.then(op.name, {exponent});
+  x.then(op.id, {exponent});
 }
 
 void shift(Draft& draft, const OpDef& op) {
@@ -81,7 +81,7 @@ void shift(Draft& draft, const OpDef& op) {
   Attrs attrs;
   maybe_set(draft, op, attrs, "direction");
   const TensorType type{x.dtype(), draft.part_of(x.shape())};
-  x.then(op.name, {draft.parameter(draw_integers(draft.choose, type, 0, bit_width(x.dtype()) - 1))},
+  x.then(op.id, {draft.parameter(draw_integers(draft.choose, type, 0, bit_width(x.dtype()) - 1))},
          attrs);
 }
 
@@ -91,8 +91,7 @@ Wire condition_for(Draft& draft, const Wire& x) {
     return type.dtype == DType::Bool && broadcasts_to(type.shape, shape);
   });
   if (found) return found;
-  const auto comparison =
-      draft.choose.one_of<std::string_view>({"Less", "Greater", "LessOrEqual", "Equal"});
+  const auto comparison = draft.choose.one_of({Op::Less, Op::Greater, Op::LessOrEqual, Op::Equal});
   if (draft.may_prepare_with(comparison, x.dtype()) && draft.choose.chance(0.6)) {
     return x.then(comparison, {draft.partner(x)});
   }
@@ -113,7 +112,7 @@ void conversion(Draft& draft, const OpDef& op) {
   const bool goes_back = x.dtype() != draft.plan().dtype && draft.choose.chance(0.5);
   const DType to =
       goes_back ? draft.plan().dtype : draft.choose.one_of(draft.dtypes_of(op).members());
-  x.then(op.name, {}, {{"to", std::string(to_string(to))}});
+  x.then(op.id, {}, {{"to", std::string(to_string(to))}});
 }
 
 void clip(Draft& draft, const OpDef& op) {
@@ -126,39 +125,42 @@ void clip(Draft& draft, const OpDef& op) {
   const auto bound = [&](double value) {
     return draft.choose.chance(0.25) ? Wire() : draft.parameter(Tensor::scalar(x.dtype(), value));
   };
-  x.then(op.name, {bound(lower), bound(upper)});
+  x.then(op.id, {bound(lower), bound(upper)});
 }
 
 void prelu(Draft& draft, const OpDef& op) {
   const Wire x = any_operand(draft, op);
-  x.then(op.name, {draft.exactly({x.dtype(), draft.part_of(x.shape())})});
+  x.then(op.id, {draft.exactly({x.dtype(), draft.part_of(x.shape())})});
 }
 
 }  // namespace
 
-RuleRows elementwise() {
-  return {
-      {{"Abs",   "Neg", "Sign",       "Floor",    "Ceil", "Round",    "Exp",
-        "Sin",   "Cos", "Tan",        "Atan",     "Tanh", "Sigmoid",  "Erf",
-        "IsNaN", "Not", "BitwiseNot", "Identity", "Relu", "Softplus", "HardSwish"},
-       unary<Domain::Any>},
-      {{"Sqrt", "Log"}, unary<Domain::Positive>},
-      {{"Reciprocal"}, unary<Domain::NonZero>},
-      {{"Asin", "Acos"}, unary<Domain::WithinOne>},
-      {{"IsInf", "Gelu"}, with_flags},
-      {{"LeakyRelu", "Elu", "Selu", "HardSigmoid"}, with_coefficients},
-      {{"Add", "Sub", "Mul", "Equal", "Less", "LessOrEqual", "Greater", "GreaterOrEqual", "And",
-        "Or", "Xor", "BitwiseAnd", "BitwiseOr", "BitwiseXor"},
-       binary},
-      {{"Min", "Max", "Sum", "Mean"}, variadic},
-      {{"Div", "Mod"}, division},
-      {{"Pow"}, power},
-      {{"BitShift"}, shift},
-      {{"Where"}, selection},
-      {{"Cast"}, conversion},
-      {{"Clip"}, clip},
-      {{"PRelu"}, prelu},
-  };
+Rules::Part elementwise() {
+  return {"fuzz/rules/elementwise.cpp",
+          {
+              {{Op::Abs,     Op::Neg,      Op::Sign,     Op::Floor, Op::Ceil,       Op::Round,
+                Op::Exp,     Op::Sin,      Op::Cos,      Op::Tan,   Op::Atan,       Op::Tanh,
+                Op::Sigmoid, Op::Erf,      Op::IsNaN,    Op::Not,   Op::BitwiseNot, Op::Identity,
+                Op::Relu,    Op::Softplus, Op::HardSwish},
+               unary<Domain::Any>},
+              {{Op::Sqrt, Op::Log}, unary<Domain::Positive>},
+              {{Op::Reciprocal}, unary<Domain::NonZero>},
+              {{Op::Asin, Op::Acos}, unary<Domain::WithinOne>},
+              {{Op::IsInf, Op::Gelu}, with_flags},
+              {{Op::LeakyRelu, Op::Elu, Op::Selu, Op::HardSigmoid}, with_coefficients},
+              {{Op::Add, Op::Sub, Op::Mul, Op::Equal, Op::Less, Op::LessOrEqual, Op::Greater,
+                Op::GreaterOrEqual, Op::And, Op::Or, Op::Xor, Op::BitwiseAnd, Op::BitwiseOr,
+                Op::BitwiseXor},
+               binary},
+              {{Op::Min, Op::Max, Op::Sum, Op::Mean}, variadic},
+              {{Op::Div, Op::Mod}, division},
+              {{Op::Pow}, power},
+              {{Op::BitShift}, shift},
+              {{Op::Where}, selection},
+              {{Op::Cast}, conversion},
+              {{Op::Clip}, clip},
+              {{Op::PRelu}, prelu},
+          }};
 }
 
 }  // namespace tgauge::rules

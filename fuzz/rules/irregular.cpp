@@ -46,7 +46,7 @@ void gather(Draft& draft, const OpDef& op) {
     index =
         indices(draft, draw_shape(draft.choose, rank, draft.choose.between(1, length + 1)), length);
   }
-  x.then(op.name, {index}, {{"axis", draft.written(axis, x.rank())}});
+  x.then(op.id, {index}, {{"axis", draft.written(axis, x.rank())}});
 }
 
 /// No longer than `shape` on any axis.
@@ -60,7 +60,7 @@ void gather_elements(Draft& draft, const OpDef& op) {
   const int64_t axis = draft.choose.below(x.rank());
   Shape shape = within(draft, x.shape());
   shape[axis] = draft.choose.between(1, x.shape()[axis] + 1);
-  x.then(op.name, {indices(draft, shape, x.shape()[axis])},
+  x.then(op.id, {indices(draft, shape, x.shape()[axis])},
          {{"axis", draft.written(axis, x.rank())}});
 }
 
@@ -93,7 +93,7 @@ void scatter_elements(Draft& draft, const OpDef& op) {
           chosen[i] - (shift * random.below(2));
     }
   }
-  x.then(op.name,
+  x.then(op.id,
          {draft.parameter(Tensor::from_ints(index, index_dtype(draft)).reshaped(shape)),
           draft.exactly({x.dtype(), shape})},
          attrs);
@@ -122,7 +122,7 @@ void gather_nd(Draft& draft, const OpDef& op) {
                    shape.begin() + draft.choose.between(batch + 1, x.rank()));
   Shape list(shape.begin(), shape.begin() + batch);
   if (!draft.choose.chance(0.2)) list.push_back(draft.choose.between(1, element_count(dims) + 1));
-  x.then(op.name, {tuples(draft, list, dims, false)},
+  x.then(op.id, {tuples(draft, list, dims, false)},
          batch == 0 ? Attrs() : Attrs{{"batch_dims", batch}});
 }
 
@@ -136,19 +136,19 @@ void scatter_nd(Draft& draft, const OpDef& op) {
       draw_factors(draft.choose, list_rank, draft.choose.between(1, element_count(dims)));
   Shape updates = list;
   updates.insert(updates.end(), shape.begin() + std::ssize(dims), shape.end());
-  x.then(op.name,
-         {tuples(draft, list, dims, overwrites(attrs)), draft.exactly({x.dtype(), updates})},
+  x.then(op.id, {tuples(draft, list, dims, overwrites(attrs)), draft.exactly({x.dtype(), updates})},
          attrs);
 }
 
 }  // namespace
 
-RuleRows irregular() {
-  return {{{"Gather"}, gather},
-          {{"GatherElements"}, gather_elements},
-          {{"GatherND"}, gather_nd},
-          {{"ScatterElements"}, scatter_elements},
-          {{"ScatterND"}, scatter_nd}};
+Rules::Part irregular() {
+  return {"fuzz/rules/irregular.cpp",
+          {{{Op::Gather}, gather},
+           {{Op::GatherElements}, gather_elements},
+           {{Op::GatherND}, gather_nd},
+           {{Op::ScatterElements}, scatter_elements},
+           {{Op::ScatterND}, scatter_nd}}};
 }
 
 }  // namespace tgauge::rules

@@ -31,7 +31,7 @@ void reshape(Draft& draft, const OpDef& op) {
     if (draft.choose.chance(0.3)) shape[draft.choose.below(rank)] = -1;
   }
   attrs["shape"] = shape;
-  x.then(op.name, {}, attrs);
+  x.then(op.id, {}, attrs);
 }
 
 void squeeze(Draft& draft, const OpDef& op) {
@@ -43,7 +43,7 @@ void squeeze(Draft& draft, const OpDef& op) {
     if (x.shape()[axis] == 1 && !draft.choose.chance(0.3))
       axes.push_back(draft.written(axis, x.rank()));
   }
-  x.then(op.name, {}, axes.empty() ? Attrs() : Attrs{{"axes", axes}});
+  x.then(op.id, {}, axes.empty() ? Attrs() : Attrs{{"axes", axes}});
 }
 
 void unsqueeze(Draft& draft, const OpDef& op) {
@@ -53,19 +53,19 @@ void unsqueeze(Draft& draft, const OpDef& op) {
   draft.choose.shuffle(axes);
   axes.resize(rank - x.rank());
   for (int64_t& axis : axes) axis = draft.written(axis, rank);
-  x.then(op.name, {}, {{"axes", axes}});
+  x.then(op.id, {}, {{"axes", axes}});
 }
 
 void flatten(Draft& draft, const OpDef& op) {
   const Wire x = with_rank(draft, op, 1);
-  x.then(op.name, {}, {{"axis", draft.choose.between(-x.rank(), x.rank())}});
+  x.then(op.id, {}, {{"axis", draft.choose.between(-x.rank(), x.rank())}});
 }
 
 void transpose(Draft& draft, const OpDef& op) {
   const Wire x = with_rank(draft, op, draft.choose.chance(0.1) ? 1 : 2);
   Ints perm = count_up(0, x.rank());
   draft.choose.shuffle(perm);
-  x.then(op.name, {}, draft.choose.chance(0.1) ? Attrs() : Attrs{{"perm", perm}});
+  x.then(op.id, {}, draft.choose.chance(0.1) ? Attrs() : Attrs{{"perm", perm}});
 }
 
 void expand(Draft& draft, const OpDef& op) {
@@ -80,7 +80,7 @@ void expand(Draft& draft, const OpDef& op) {
       spare /= dim = draw_dim(draft.choose, spare);
     }
   }
-  source.then(op.name, {}, {{"shape", shape}});
+  source.then(op.id, {}, {{"shape", shape}});
 }
 
 void tile(Draft& draft, const OpDef& op) {
@@ -90,7 +90,7 @@ void tile(Draft& draft, const OpDef& op) {
   for (int64_t& count : repeats)
     spare /= count = draft.choose.between(1, std::min<int64_t>(spare, 4));
   draft.choose.shuffle(repeats);
-  x.then(op.name, {}, {{"repeats", repeats}});
+  x.then(op.id, {}, {{"repeats", repeats}});
 }
 
 void slice(Draft& draft, const OpDef& op) {
@@ -119,7 +119,7 @@ void slice(Draft& draft, const OpDef& op) {
   }
   Attrs attrs{{"starts", starts}, {"ends", ends}, {"axes", axes}};
   if (steps != Ints(steps.size(), 1)) attrs["steps"] = steps;
-  x.then(op.name, {}, attrs);
+  x.then(op.id, {}, attrs);
 }
 
 void split(Draft& draft, const OpDef& op) {
@@ -140,7 +140,7 @@ void split(Draft& draft, const OpDef& op) {
     }
     attrs["split"] = sizes;
   }
-  x.then(op.name, {}, attrs);
+  x.then(op.id, {}, attrs);
 }
 
 void concat(Draft& draft, const OpDef& op) {
@@ -155,7 +155,7 @@ void concat(Draft& draft, const OpDef& op) {
     parts.push_back(draft.exactly(type));
   }
   draft.choose.shuffle(parts);
-  parts[0].then(op.name, {parts.begin() + 1, parts.end()},
+  parts[0].then(op.id, {parts.begin() + 1, parts.end()},
                 {{"axis", draft.written(axis, type.rank())}});
 }
 
@@ -179,7 +179,7 @@ void pad(Draft& draft, const OpDef& op) {
   attrs["pads"] = pads;
   if (names_axes) attrs["axes"] = axes;
   const bool has_value = mode == "constant" && draft.plan().opset >= 11 && choose.chance(0.5);
-  x.then(op.name, {has_value ? draft.parameter({x.dtype(), {}}) : Wire()}, attrs);
+  x.then(op.id, {has_value ? draft.parameter({x.dtype(), {}}) : Wire()}, attrs);
 }
 
 void trilu(Draft& draft, const OpDef& op) {
@@ -187,7 +187,7 @@ void trilu(Draft& draft, const OpDef& op) {
   Attrs attrs;
   maybe_set(draft, op, attrs, "upper");
   if (draft.choose.chance(0.6)) attrs["k"] = draft.choose.between(-3, 3);
-  x.then(op.name, {}, attrs);
+  x.then(op.id, {}, attrs);
 }
 
 void rearrange_blocks(Draft& draft, const OpDef& op) {
@@ -197,7 +197,7 @@ void rearrange_blocks(Draft& draft, const OpDef& op) {
   static constexpr auto kImageDivides = [](const Shape& s, int64_t b) {
     return s[2] % b == 0 && s[3] % b == 0;
   };
-  const bool to_space = op.name == "DepthToSpace";
+  const bool to_space = op.id == Op::DepthToSpace;
   Need need{.min_rank = 4, .max_rank = 4, .fits = [](const Shape& s) {
               return kImageDivides(s, 2) || kImageDivides(s, 3);
             }};
@@ -211,7 +211,7 @@ void rearrange_blocks(Draft& draft, const OpDef& op) {
   }
   Attrs attrs{{"blocksize", blocks.empty() ? 1 : draft.choose.one_of(blocks)}};
   maybe_set(draft, op, attrs, "mode");
-  x.then(op.name, {}, attrs);
+  x.then(op.id, {}, attrs);
 }
 
 void resize(Draft& draft, const OpDef& op) {
@@ -235,26 +235,27 @@ void resize(Draft& draft, const OpDef& op) {
   } else {
     attrs["scales"] = scales;
   }
-  x.then(op.name, {}, attrs);
+  x.then(op.id, {}, attrs);
 }
 
 }  // namespace
 
-RuleRows movement() {
-  return {{{"Reshape"}, reshape},
-          {{"Squeeze"}, squeeze},
-          {{"Unsqueeze"}, unsqueeze},
-          {{"Flatten"}, flatten},
-          {{"Transpose"}, transpose},
-          {{"Expand"}, expand},
-          {{"Tile"}, tile},
-          {{"Slice"}, slice},
-          {{"Split"}, split},
-          {{"Concat"}, concat},
-          {{"Pad"}, pad},
-          {{"Trilu"}, trilu},
-          {{"DepthToSpace", "SpaceToDepth"}, rearrange_blocks},
-          {{"Resize"}, resize}};
+Rules::Part movement() {
+  return {"fuzz/rules/movement.cpp",
+          {{{Op::Reshape}, reshape},
+           {{Op::Squeeze}, squeeze},
+           {{Op::Unsqueeze}, unsqueeze},
+           {{Op::Flatten}, flatten},
+           {{Op::Transpose}, transpose},
+           {{Op::Expand}, expand},
+           {{Op::Tile}, tile},
+           {{Op::Slice}, slice},
+           {{Op::Split}, split},
+           {{Op::Concat}, concat},
+           {{Op::Pad}, pad},
+           {{Op::Trilu}, trilu},
+           {{Op::DepthToSpace, Op::SpaceToDepth}, rearrange_blocks},
+           {{Op::Resize}, resize}}};
 }
 
 }  // namespace tgauge::rules

@@ -19,14 +19,14 @@ void layer_norm(Draft& draft, const OpDef& op) {
   attrs["axis"] = draft.written(axis, x.rank());
 
   ValueIds operands{x.id(), draft.parameter(row, Domain::NonZero).id()};
-  const bool centres = op.name == "LayerNormalization";
+  const bool centres = op.id == Op::LayerNormalization;
   if (centres && draft.choose.chance(0.6)) operands.push_back(draft.parameter(row).id());
   const size_t results = centres && draft.choose.chance(0.1) ? 3 : 1;
   x.builder().add(Operation(op, attrs), operands, {std::vector<std::string>(results)});
 }
 
 void channel_norm(Draft& draft, const OpDef& op) {
-  const bool given_statistics = op.name == "BatchNormalization";
+  const bool given_statistics = op.id == Op::BatchNormalization;
   Need need{.min_rank = 2, .max_rank = 5};
   if (!given_statistics) {
     need.min_rank = 3;
@@ -41,17 +41,17 @@ void channel_norm(Draft& draft, const OpDef& op) {
     parameters.push_back(draft.parameter(vector, Domain::Positive));
   }
   Attrs attrs = epsilon(draft);
-  if (op.name == "GroupNormalization") {
+  if (op.id == Op::GroupNormalization) {
     const auto groups = draft.choose.one_of<int64_t>({1, 2, 2, 3, channels});
     attrs["num_groups"] = channels % groups == 0 ? groups : 1;
   }
-  x.then(op.name, parameters, attrs);
+  x.then(op.id, parameters, attrs);
 }
 
 void lrn(Draft& draft, const OpDef& op) {
   Choices& choose = draft.choose;
   const Wire x = draft.operand(op, {.min_rank = 4, .max_rank = 4});
-  x.then(op.name, {},
+  x.then(op.id, {},
          {{"size", choose.one_of({3, 1, 5, 2})},
           {"alpha", choose.one_of({0.5, 1e-4, 0.1})},
           {"beta", choose.one_of({0.75, 0.5, 1.0})},
@@ -60,10 +60,12 @@ void lrn(Draft& draft, const OpDef& op) {
 
 }  // namespace
 
-RuleRows normalising() {
-  return {{{"LayerNormalization", "RMSNormalization"}, layer_norm},
-          {{"BatchNormalization", "InstanceNormalization", "GroupNormalization"}, channel_norm},
-          {{"LRN"}, lrn}};
+Rules::Part normalising() {
+  return {
+      "fuzz/rules/normalising.cpp",
+      {{{Op::LayerNormalization, Op::RMSNormalization}, layer_norm},
+       {{Op::BatchNormalization, Op::InstanceNormalization, Op::GroupNormalization}, channel_norm},
+       {{Op::LRN}, lrn}}};
 }
 
 }  // namespace tgauge::rules

@@ -35,7 +35,7 @@ void quantize(Draft& draft, const OpDef& op) {
   const Shape shape = draw_granularity(draft, x, attrs);
   const Wire scale = draw_scale(draft, x.dtype(), to, shape);
   const bool implied = to == DType::U8 && draft.choose.chance(0.2);
-  x.then(op.name, {scale, implied ? Wire() : draw_zero_point(draft, to, shape)}, attrs);
+  x.then(op.id, {scale, implied ? Wire() : draw_zero_point(draft, to, shape)}, attrs);
 }
 
 void dequantize(Draft& draft, const OpDef& op) {
@@ -48,7 +48,7 @@ void dequantize(Draft& draft, const OpDef& op) {
   const Wire scale = draw_scale(draft, to, x.dtype(), shape);
   // ONNX gives i32 no zero point.
   const bool implied = x.dtype() == DType::I32 || draft.choose.chance(0.2);
-  x.then(op.name, {scale, implied ? Wire() : draw_zero_point(draft, x.dtype(), shape)}, attrs);
+  x.then(op.id, {scale, implied ? Wire() : draw_zero_point(draft, x.dtype(), shape)}, attrs);
 }
 
 /// The operands after `x` of a product of quantised tensors. `channels` is the shape of the
@@ -57,7 +57,7 @@ Wires product_operands(Draft& draft, const OpDef& op, const Wire& x, const Shape
                        const Shape& channels, int64_t depth) {
   const DType dtype = draft.choose.chance(0.3) ? allowed_dtype(draft, kBytes) : x.dtype();
   const Wire weights = draft.exactly({dtype, shape});
-  if (!op.name.starts_with("QLinear")) {
+  if (!is_among(op.id, {Op::QLinearMatMul, Op::QLinearConv})) {
     const size_t given = draft.choose.one_of({3, 3, 1, 2});
     Wires operands{weights};
     if (given > 1) operands.push_back(draw_zero_point(draft, x.dtype(), {}));
@@ -80,7 +80,7 @@ void matmul(Draft& draft, const OpDef& op) {
   const Wire x = draft.operand(op, {.min_rank = 2, .max_rank = 4});
   const Shape shape = right_factor_shape(draft, x.shape());
   const Shape columns = shape.size() == 2 && draft.choose.chance(0.3) ? Shape{shape[1]} : Shape();
-  x.then(op.name, product_operands(draft, op, x, shape, columns, x.shape().back()));
+  x.then(op.id, product_operands(draft, op, x, shape, columns, x.shape().back()));
 }
 
 void convolution(Draft& draft, const OpDef& op) {
@@ -89,11 +89,11 @@ void convolution(Draft& draft, const OpDef& op) {
   const Shape channels = draft.choose.chance(0.3) ? Shape{conv.out_channels} : Shape();
   Wires operands = product_operands(draft, op, x, conv.weights, channels,
                                     element_count(conv.weights) / conv.out_channels);
-  if (op.name == "QLinearConv" && draft.choose.chance(0.6)) {
+  if (op.id == Op::QLinearConv && draft.choose.chance(0.6)) {
     operands.push_back(draft.parameter(
         draw_integers(draft.choose, {DType::I32, {conv.out_channels}}, -2000, 2000)));
   }
-  x.then(op.name, operands, conv.attrs);
+  x.then(op.id, operands, conv.attrs);
 }
 
 }  // namespace
@@ -117,11 +117,12 @@ Wire draw_zero_point(Draft& draft, DType dtype, const Shape& shape) {
       draw_integers(draft.choose, {dtype, shape}, middle - spread, middle + spread));
 }
 
-RuleRows quantised() {
-  return {{{"QuantizeLinear"}, quantize},
-          {{"DequantizeLinear"}, dequantize},
-          {{"MatMulInteger", "QLinearMatMul"}, matmul},
-          {{"ConvInteger", "QLinearConv"}, convolution}};
+Rules::Part quantised() {
+  return {"fuzz/rules/quantised.cpp",
+          {{{Op::QuantizeLinear}, quantize},
+           {{Op::DequantizeLinear}, dequantize},
+           {{Op::MatMulInteger, Op::QLinearMatMul}, matmul},
+           {{Op::ConvInteger, Op::QLinearConv}, convolution}}};
 }
 
 }  // namespace tgauge::rules

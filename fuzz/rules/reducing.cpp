@@ -8,8 +8,8 @@ namespace {
 void reduce(Draft& draft, const OpDef& op) {
   const Wire x =
       draft.operand(op, {.min_rank = draft.choose.chance(0.05) ? 0 : 1,
-                         .domain = op.name == "ReduceLogSum" ? Domain::Positive : Domain::Any,
-                         .may_be_empty = op.name != "ReduceMean"});
+                         .domain = op.id == Op::ReduceLogSum ? Domain::Positive : Domain::Any,
+                         .may_be_empty = op.id != Op::ReduceMean});
   Attrs attrs;
   maybe_set(draft, op, attrs, "keepdims");
   if (x.rank() > 0 && !draft.choose.chance(0.1)) {
@@ -17,7 +17,7 @@ void reduce(Draft& draft, const OpDef& op) {
   } else if (draft.choose.chance(0.3)) {
     maybe_set(draft, op, attrs, "noop_with_empty_axes");
   }
-  x.then(op.name, {}, attrs);
+  x.then(op.id, {}, attrs);
 }
 
 void along_one_axis(Draft& draft, const OpDef& op) {
@@ -26,7 +26,7 @@ void along_one_axis(Draft& draft, const OpDef& op) {
   for (const AttrSpec& spec : op.attrs) {
     if (spec.kind == AttrKind::Flag) maybe_set(draft, op, attrs, spec.name);
   }
-  x.then(op.name, {}, attrs);
+  x.then(op.id, {}, attrs);
 }
 
 /// The columns of a product with `rows` rows of `depth`, within the room and the work allowed.
@@ -40,7 +40,7 @@ int64_t draw_columns(Draft& draft, int64_t rows, int64_t depth) {
 void matmul(Draft& draft, const OpDef& op) {
   const Wire x = draft.operand(op, {.min_rank = 1, .max_rank = 5, .may_be_empty = true});
   if (x.rank() < 2 || !draft.choose.chance(0.3)) {
-    x.then(op.name, {draft.exactly({x.dtype(), right_factor_shape(draft, x.shape())})});
+    x.then(op.id, {draft.exactly({x.dtype(), right_factor_shape(draft, x.shape())})});
     return;
   }
   // The mirror image: x on the right.
@@ -49,7 +49,7 @@ void matmul(Draft& draft, const OpDef& op) {
     return shape;
   };
   draft.exactly({x.dtype(), mirrored(right_factor_shape(draft, mirrored(x.shape())))})
-      .then(op.name, {x});
+      .then(op.id, {x});
 }
 
 void gemm(Draft& draft, const OpDef& op) {
@@ -69,7 +69,7 @@ void gemm(Draft& draft, const OpDef& op) {
       draft.exactly({x.dtype(), trans_b == 1 ? Shape{columns, depth} : Shape{depth, columns}});
   const Wire bias =
       choose.chance(0.3) ? Wire() : draft.exactly({x.dtype(), draft.part_of({rows, columns})});
-  x.then(op.name, {right, bias}, attrs);
+  x.then(op.id, {right, bias}, attrs);
 }
 
 }  // namespace
@@ -84,13 +84,15 @@ Shape right_factor_shape(Draft& draft, const Shape& x) {
   return shape;
 }
 
-RuleRows reducing() {
-  return {{{"ReduceSum", "ReduceProd", "ReduceMax", "ReduceMin", "ReduceMean", "ReduceL1",
-            "ReduceL2", "ReduceSumSquare", "ReduceLogSum", "ReduceLogSumExp"},
-           reduce},
-          {{"ArgMax", "ArgMin", "CumSum", "Softmax", "LogSoftmax"}, along_one_axis},
-          {{"MatMul"}, matmul},
-          {{"Gemm"}, gemm}};
+Rules::Part reducing() {
+  return {
+      "fuzz/rules/reducing.cpp",
+      {{{Op::ReduceSum, Op::ReduceProd, Op::ReduceMax, Op::ReduceMin, Op::ReduceMean, Op::ReduceL1,
+         Op::ReduceL2, Op::ReduceSumSquare, Op::ReduceLogSum, Op::ReduceLogSumExp},
+        reduce},
+       {{Op::ArgMax, Op::ArgMin, Op::CumSum, Op::Softmax, Op::LogSoftmax}, along_one_axis},
+       {{Op::MatMul}, matmul},
+       {{Op::Gemm}, gemm}}};
 }
 
 }  // namespace tgauge::rules

@@ -1,25 +1,13 @@
 #include "fuzz/rules/rules.h"
 
-#include <unordered_map>
-
 #include "ir/base/error.h"
 
 namespace tgauge::rules {
 
-Rule rule_for(const OpDef& op) {
-  static const auto table = [] {
-    std::unordered_map<const OpDef*, Rule> rules;
-    for (const auto family :
-         {elementwise, movement, irregular, reducing, windows, normalising, quantised}) {
-      for (const RuleRow& row : family()) {
-        for (const std::string_view name : row.ops) rules[&op_named(name)] = row.rule;
-      }
-    }
-    return rules;
-  }();
-  const auto found = table.find(&op);
-  if (found == table.end()) broken(fmt::format("the generator has no rule for {}", op.name));
-  return found->second;
+const Rules& table() {
+  static const Rules rules{elementwise(), movement(),    irregular(), reducing(),
+                           windows(),     normalising(), quantised()};
+  return rules;
 }
 
 Wire apply(Draft& draft, const OpDef& op, const Wire& x) {

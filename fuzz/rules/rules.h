@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "fuzz/generator/draft.h"
+#include "ir/ops/op_table.h"
 
 /// How the generator makes a node of each op. A rule may go wrong now and then: the builder, the
 /// profile and the reference refuse what is illegal or undefined, and the draft tries again.
@@ -11,22 +12,20 @@ namespace tgauge::rules {
 
 using Rule = void (*)(Draft& draft, const OpDef& op);
 
-struct RuleRow {
-  Names ops;
-  Rule rule;
-};
+using Rules = OpTable<Rule>;
 
-using RuleRows = std::vector<RuleRow>;
+const Rules& table();
 
-RuleRows elementwise();
-RuleRows movement();
-RuleRows irregular();
-RuleRows reducing();
-RuleRows windows();
-RuleRows normalising();
-RuleRows quantised();
+// The rows of that table, a file for each family.
+Rules::Part elementwise();
+Rules::Part movement();
+Rules::Part irregular();
+Rules::Part reducing();
+Rules::Part windows();
+Rules::Part normalising();
+Rules::Part quantised();
 
-Rule rule_for(const OpDef& op);
+inline Rule rule_for(const OpDef& op) { return table().at(op); }
 
 /// Runs the op's rule with `x` as its operand, and gives the first result.
 Wire apply(Draft& draft, const OpDef& op, const Wire& x);

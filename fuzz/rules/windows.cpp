@@ -54,11 +54,11 @@ Attrs draw_window(Draft& draft, const Shape& x, Kind kind, bool dilates) {
 
 void convolution(Draft& draft, const OpDef& op) {
   const Wire x = image(draft, op);
-  const Convolution conv = draw_convolution(draft, x.shape(), op.name == "ConvTranspose");
+  const Convolution conv = draw_convolution(draft, x.shape(), op.id == Op::ConvTranspose);
   const Wire weights = draft.exactly({x.dtype(), conv.weights});
   const Wire bias =
       draft.choose.chance(0.5) ? draft.parameter({x.dtype(), {conv.out_channels}}) : Wire();
-  x.then(op.name, {weights, bias}, conv.attrs);
+  x.then(op.id, {weights, bias}, conv.attrs);
 }
 
 /// Whether `ceil_mode` would add a last window that starts past the input, and so is dropped.
@@ -79,11 +79,11 @@ void pool(Draft& draft, const OpDef& op) {
       drops_a_window(Operation(op, attrs), x.shape())) {
     attrs.erase("ceil_mode");
   }
-  if (op.name == "AveragePool") maybe_set(draft, op, attrs, "count_include_pad");
-  x.then(op.name, {}, attrs);
+  if (op.id == Op::AveragePool) maybe_set(draft, op, attrs, "count_include_pad");
+  x.then(op.id, {}, attrs);
 }
 
-void global_pool(Draft& draft, const OpDef& op) { image(draft, op).then(op.name); }
+void global_pool(Draft& draft, const OpDef& op) { image(draft, op).then(op.id); }
 
 }  // namespace
 
@@ -112,10 +112,11 @@ Convolution draw_convolution(Draft& draft, const Shape& x, bool transposed) {
   return {std::move(weights), groups * filters, std::move(attrs)};
 }
 
-RuleRows windows() {
-  return {{{"Conv", "ConvTranspose"}, convolution},
-          {{"MaxPool", "AveragePool"}, pool},
-          {{"GlobalMaxPool", "GlobalAveragePool"}, global_pool}};
+Rules::Part windows() {
+  return {"fuzz/rules/windows.cpp",
+          {{{Op::Conv, Op::ConvTranspose}, convolution},
+           {{Op::MaxPool, Op::AveragePool}, pool},
+           {{Op::GlobalMaxPool, Op::GlobalAveragePool}, global_pool}}};
 }
 
 }  // namespace tgauge::rules

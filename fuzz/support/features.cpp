@@ -26,10 +26,10 @@ bool takes(Compiler& compiler, Graph graph) {
 
 void check_features(Compiler& compiler, const std::string& name, const Policy& policy) {
   const Attrs copying{{"program", "in x: f32\nout y: f32\ny = x"}};
-  require(!policy.loops || takes(compiler, of_one(Operation(kLoopsOp, copying))),
+  require(!policy.loops || takes(compiler, of_one(Operation(Op::Loops, copying))),
           "{} takes no loop programs; drop --loops, or choose a built-in target or mlir",
           in_quotes(name));
-  require(!policy.gradients || takes(compiler, with_gradient(of_one(Operation("Neg")))),
+  require(!policy.gradients || takes(compiler, with_gradient(of_one(Operation(Op::Neg)))),
           "{} gives no gradients; drop --grad, or choose a built-in target, xla or inductor",
           in_quotes(name));
 }

@@ -143,10 +143,10 @@ bool has_outgrown(const Gaps& gaps, const Probe& takes) {
 
 int newest_opset(const Probe& takes) {
   // A compiler for integers alone has no float op to answer with.
-  for (const auto& [op, dtype] : {std::pair("Add", DType::F32), std::pair("Relu", DType::F32),
-                                  std::pair("DequantizeLinear", DType::I8)}) {
+  for (const auto& [op, dtype] : {std::pair(Op::Add, DType::F32), std::pair(Op::Relu, DType::F32),
+                                  std::pair(Op::DequantizeLinear, DType::I8)}) {
     for (int opset = limits::kNewestOpset; opset >= kOldestDrawnOpset; --opset) {
-      Policy policy = single_nodes(op_named(op), dtype, opset);
+      Policy policy = single_nodes(def_of(op), dtype, opset);
       policy.profile.opset = opset;
       if (takes(generate(policy, 0, 0).subject)) return opset;
     }

@@ -6,6 +6,7 @@
 #include "ir/base/text.h"
 #include "ir/case/contract_versions.h"
 #include "ir/case/forms.h"
+#include "ir/ops/op.h"
 
 namespace tgauge {
 
@@ -14,6 +15,16 @@ std::string_view to_string(Term term) {
                                  "composite-forms", "reassociation",    "identities",
                                  "range-guard",     "reduced-multiply", "requantisation"};
   return kNames[static_cast<size_t>(term)];
+}
+
+std::optional<Function> function_for(Op op) {
+  static const auto functions = [] {
+    std::array<std::optional<Function>, kOpCount> by_op;
+    for (size_t i = 0; i < kFunctionNames.size(); ++i)
+      by_op[index_of(op_named(kFunctionNames[i]).id)] = static_cast<Function>(i);
+    return by_op;
+  }();
+  return functions[index_of(op)];
 }
 
 void Contract::set(Term term, bool allowed) {

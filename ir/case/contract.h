@@ -3,11 +3,13 @@
 #include <array>
 #include <bitset>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "ir/base/dtype.h"
+#include "ir/ops/op_id.h"
 
 namespace tgauge {
 
@@ -53,6 +55,8 @@ enum class Function : uint8_t {
 
 inline constexpr std::array<std::string_view, 12> kFunctionNames = {
     "Sqrt", "Exp", "Log", "Sin", "Cos", "Atan", "Asin", "Acos", "Tanh", "Erf", "Pow", "Sigmoid"};
+/// Returns `nullopt` for an op whose error no contract states.
+std::optional<Function> function_for(Op op);
 
 /// f(x) = y may be off by (ulps + ulps_per_log * |ln |y||) ulp, plus `absolute`, plus
 /// per_argument * |x|. All zero means correctly rounded.
@@ -75,7 +79,7 @@ struct Contract {
   std::bitset<kMostForms> forms;
 
   // The settings of single terms. Read them through the functions below.
-  std::array<std::array<FunctionError, 4>, kFunctionNames.size()> function_errors{};
+  std::array<std::array<FunctionError, kFloats.size()>, kFunctionNames.size()> function_errors{};
   bool flush_subnormals = true;
   bool reciprocal = true;
   bool halves_accumulate_in_f32 = false;
@@ -99,9 +103,8 @@ struct Contract {
 };
 
 /// A float dtype's column of `Contract::function_errors`.
-constexpr size_t float_column(DType dtype) {
-  return static_cast<size_t>(dtype) - static_cast<size_t>(DType::F16);
-}
+constexpr size_t float_column(DType dtype) { return index_of(dtype) - index_of(DType::F16); }
+static_assert(float_column(kAllDTypes.back()) + 1 == kFloats.size(), "floats are the last rows");
 
 struct BuiltinContract {
   Contract contract;

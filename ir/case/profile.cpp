@@ -1,7 +1,6 @@
 #include "ir/case/profile.h"
 
 #include <algorithm>
-#include "ir/ops/imported.h"
 
 namespace tgauge {
 namespace {
@@ -22,20 +21,20 @@ std::optional<Attr> implied(const Graph& graph, const Node& node, std::string_vi
   if (attr == "output_padding") return Ints(axes, 0);
   if (attr == "pads" && !node.op.choice("auto_pad").starts_with("SAME")) return Ints(2 * axes, 0);
   if (attr != "kernel_shape") return std::nullopt;
-  const Shape& weights = graph.type(node.operands[node.op.name() == "QLinearConv" ? 3 : 1]).shape;
+  const Shape& weights = graph.type(node.operands[node.op.is(Op::QLinearConv) ? 3 : 1]).shape;
   return Ints(weights.begin() + 2, weights.end());
 }
 
 /// Conditions, indices and integer sums have dtypes that their op leaves no choice in.
 bool has_fixed_dtype(const Node& node, DType result) {
   constexpr DTypeSet kFixed{DType::Bool, DType::I32, DType::I64};
-  return kFixed.contains(result) && !node.op.is(Primitive::Cast);
+  return kFixed.contains(result) && !node.op.is(Op::Cast);
 }
 
 }  // namespace
 
 bool Profile::allows(const OpDef& op) const {
-  return !op.internal && (ops.empty() || ops.contains(op.name)) &&
+  return op.is_listed() && (ops.empty() || ops.contains(op.name)) &&
          !excluded_ops.contains(op.name) &&
          !op.dtypes_in(opset.value_or(limits::kNewestOpset)).empty();
 }
@@ -48,16 +47,17 @@ DTypeSet Profile::dtypes_of(const OpDef& op) const {
 
 bool Profile::admits(const Graph& graph, const Node& node) const {
   const OpDef& def = node.op.def();
-  if (is_opaque(node)) return ops.empty();
-  if (is_made_by_import(def)) return ops.empty() || ops.contains(onnx_name(def));
-  if (is_gradient(node)) return true;
-  if (!is_loops(node) && (!allows(def) || (opset && first_opset(graph, node) > *opset)))
+  if (def.origin == OpOrigin::Import) return ops.empty() || ops.contains(def.onnx_name);
+  // It computes with the ops and the dtypes of the earlier nodes.
+  if (def.reads_whole_graph) return true;
+  // Lists of ops and opsets are about ONNX's ops.
+  if (def.origin != OpOrigin::Own && (!allows(def) || (opset && first_opset(graph, node) > *opset)))
     return false;
   for (int64_t i = 0; i < std::ssize(node.operands); ++i) {
     if (!node.has_operand(i)) continue;
     const TensorType& type = graph.type(node.operands[i]);
     const bool exempt = std::ranges::count(def.auxiliary_operands, i) > 0 ||
-                        (is_loops(node) && has_fixed_dtype(node, type.dtype));
+                        (!node.op.bodies().empty() && has_fixed_dtype(node, type.dtype));
     if (type.rank() > max_rank || (!exempt && !dtypes.contains(type.dtype))) return false;
   }
   for (const ValueId id : node.results) {

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "ir/base/error.h"
-#include "ir/graph/gradient.h"
 
 namespace tgauge {
 
@@ -36,7 +35,7 @@ ValueIds Builder::add(Operation op, ValueIds operands, Naming naming) {
   }
   Types types = infer_types(graph_.call(op, operands));
 
-  if (op.name() == kGradientOp) check_gradient(graph_, {op, operands});
+  if (const auto check = op.def().check_place) check(graph_, {op, operands});
   const size_t least = op.def().optional_results ? 1 : types.size();
   if (naming.results.empty()) naming.results.resize(least);
   if (naming.results.size() < least || naming.results.size() > types.size()) {

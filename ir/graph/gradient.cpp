@@ -10,18 +10,21 @@
 namespace tgauge {
 
 const Node* gradient_node(const Graph& graph) {
-  const auto found = std::ranges::find_if(graph.nodes(), is_gradient);
+  const auto found =
+      std::ranges::find(graph.nodes(), Op::Gradient, [](const Node& node) { return node.op.id(); });
   return found == graph.nodes().end() ? nullptr : &*found;
 }
 
-GradientOperands::GradientOperands(const Operation& op, const ValueIds& operands) {
-  const int64_t count = op.integer("of");
+GradientOperands::GradientOperands(const Node& node) {
+  const ValueIds& operands = node.operands;
+  const int64_t count = node.op.integer("of");
   values.assign(operands.begin(), operands.begin() + count);
   seeds.assign(operands.begin() + count, operands.begin() + (2 * count));
   inputs.assign(operands.begin() + (2 * count), operands.end());
 }
 
-void check_gradient(const Graph& graph, const GradientOperands& operands) {
+void check_gradient(const Graph& graph, const Node& node) {
+  const GradientOperands operands(node);
   require(gradient_node(graph) == nullptr,
           "a case has at most one Gradient node; give that one all the values and inputs");
   std::set<ValueId> seen;
@@ -90,7 +93,7 @@ Graph with_gradient(const Graph& graph, const SeedSource& seed, Attrs attrs) {
   attrs.erase("of");
   if (wanted.values.size() > 1) attrs["of"] = std::ssize(wanted.values);
   ValueIds outputs = rewriter[named.outputs()];
-  std::ranges::copy(builder.add(Operation(kGradientOp, std::move(attrs)), operands, naming),
+  std::ranges::copy(builder.add(Operation(Op::Gradient, std::move(attrs)), operands, naming),
                     std::back_inserter(outputs));
   return std::move(builder).finish(std::move(outputs));
 }

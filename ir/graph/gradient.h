@@ -15,16 +15,15 @@ const Node* gradient_node(const Graph& graph);
 /// What the operands of a `Gradient` node are.
 struct GradientOperands {
   GradientOperands(ValueIds of, ValueIds by) : values(std::move(of)), inputs(std::move(by)) {}
-  GradientOperands(const Operation& op, const ValueIds& operands);
-  explicit GradientOperands(const Node& node) : GradientOperands(node.op, node.operands) {}
+  explicit GradientOperands(const Node& node);
 
   ValueIds values;
   ValueIds seeds;
   ValueIds inputs;
 };
 
-/// Rejects operands that such a node can't have as the next one of `graph`.
-void check_gradient(const Graph& graph, const GradientOperands& operands);
+/// Rejects a `Gradient` node that can't be the next one of `graph`.
+void check_gradient(const Graph& graph, const Node& node);
 
 /// For each value, by id: whether it is a float on a way from the inputs to the values. The way
 /// may lead through floats only.

@@ -19,7 +19,7 @@ bool scalars_fit_attributes(const Graph& graph, const Node& node) {
     if (data == nullptr || nearest_in(DType::F32, data->real(0)) != data->real(0)) return false;
     scalars.push_back(data->real(0));
   }
-  if (node.op.name() != "Clip") return true;
+  if (!node.op.is(Op::Clip)) return true;
   // The bounds had to be in order, and one left out was an end of f32's range.
   return std::ranges::is_sorted(scalars) &&
          (scalars.size() == count || graph.type(node.operands[0]).dtype != DType::F64);
@@ -41,9 +41,9 @@ const Node* Graph::producer(ValueId id) const {
   return value(id).role == Role::Result ? &nodes_[index_of(value(id).producer)] : nullptr;
 }
 
-const Node* Graph::producer(ValueId id, std::string_view name) const {
+const Node* Graph::producer(ValueId id, Op op) const {
   const Node* node = producer(id);
-  return node != nullptr && node->op.name() == name ? node : nullptr;
+  return node != nullptr && node->op.is(op) ? node : nullptr;
 }
 
 Call Graph::call(const Operation& op, const ValueIds& operands) const {
@@ -73,8 +73,8 @@ std::vector<Tensor> Graph::input_data() const {
 }
 
 bool has_onnx_form(const Graph& graph) {
-  return std::ranges::none_of(graph.nodes(), is_loops) &&
-         std::ranges::none_of(graph.nodes(), is_gradient);
+  return std::ranges::none_of(
+      graph.nodes(), [](const Node& node) { return node.op.def().origin == OpOrigin::Own; });
 }
 
 bool has_opaque_nodes(const Graph& graph) { return std::ranges::any_of(graph.nodes(), is_opaque); }
@@ -93,6 +93,12 @@ std::vector<bool> after_opaque(const Graph& graph) {
 std::string_view op_name(const Node& node) {
   return is_opaque(node) ? node.op.choice("op") : node.op.name();
 }
+
+std::string_view op_domain(const Node& node) {
+  return is_opaque(node) ? node.op.choice("domain") : std::string_view();
+}
+
+size_t observed_count(const Node& node) { return is_opaque(node) ? node.results.size() : 0; }
 
 std::vector<int> use_counts(const Graph& graph) {
   std::vector<int> uses(graph.values().size());
@@ -155,7 +161,7 @@ double estimated_work(const Graph& graph) {
   double work = 0;
   // A backward pass takes about twice as much as all that comes before it.
   for (const Node& node : graph.nodes())
-    work += estimated_work(graph, node) + (is_gradient(node) ? 2 * work : 0);
+    work += estimated_work(graph, node) + (node.op.def().reads_whole_graph ? 2 * work : 0);
   return work;
 }
 

@@ -62,8 +62,8 @@ class Graph {
   const Tensor* constant(ValueId id) const;
   /// Null for an input or a constant.
   const Node* producer(ValueId id) const;
-  /// Null unless a node of the op `name` makes the value.
-  const Node* producer(ValueId id, std::string_view name) const;
+  /// Null unless a node of `op` makes the value.
+  const Node* producer(ValueId id, Op op) const;
 
   /// Valid until the graph grows.
   Call call(const Operation& op, const ValueIds& operands) const;
@@ -83,21 +83,20 @@ class Graph {
   ValueIds outputs_;
 };
 
-inline bool is_loops(const Node& node) { return node.op.name() == kLoopsOp; }
-inline bool is_gradient(const Node& node) { return node.op.name() == kGradientOp; }
-/// Whether a compiler's stages take the node as it is, and don't spell it out.
-inline bool is_basic(const Node& node) {
-  return node.op.def().primitive || is_loops(node) || is_gradient(node);
-}
-/// False if it has a loop program or a gradient.
+/// False if it has a node that ONNX lacks, such as a loop program or a gradient.
 bool has_onnx_form(const Graph& graph);
 
-inline bool is_opaque(const Node& node) { return node.op.name() == kOpaqueOp; }
+inline bool is_opaque(const Node& node) { return node.op.def().opaque; }
 bool has_opaque_nodes(const Graph& graph);
 /// For each value, by id: whether it depends on an opaque node.
 std::vector<bool> after_opaque(const Graph& graph);
 /// The op's name in the user's model, also where we lack the op.
 std::string_view op_name(const Node& node);
+/// The op's domain in the user's model. That of ONNX's own ops is empty.
+std::string_view op_domain(const Node& node);
+/// How many of the first operands are no operands of the op, but results that a compiler was seen
+/// to give. Only an opaque node has any.
+size_t observed_count(const Node& node);
 
 /// A distinct name for each value, by id. Given names are kept.
 std::vector<std::string> value_names(const Graph& graph);

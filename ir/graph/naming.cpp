@@ -17,7 +17,7 @@ Graph named_copy(const Graph& graph, bool expands) {
     const std::vector<Node>& made = builder.graph().nodes();
     const size_t first_node = made.size();
     const size_t first_value = builder.graph().values().size();
-    if (expands && !is_basic(node)) {
+    if (expands && node.op.def().is_composite()) {
       rewriter.expand(node, [](const OpDef&) { return true; });
     } else {
       rewriter.copy(node);

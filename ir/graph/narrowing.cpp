@@ -31,33 +31,34 @@ struct Demand {
 
 Demand demand_of(const Graph& graph, const Node& node, const Pick& wanted) {
   const Call call = graph.call(node);
-  const std::string_view op = node.op.name();
+  const Op op = node.op.id();
   const Family family = node.op.def().family;
   Demand demand{whole(std::ssize(wanted))};
   for (int64_t i = 0; i < call.count(); ++i)
     demand.operands.push_back(whole(call.has(i) ? call.rank(i) : 0));
-  if (node.results.size() > 1 || is_opaque(node)) return demand;
+  if (node.results.size() > 1) return demand;
 
-  if ((family == Family::Elementwise || family == Family::Activation) && op != "Clip") {
+  if ((family == Family::Elementwise || family == Family::Activation) && op != Op::Clip) {
     demand.result = wanted;
     for (int64_t i = 0; i < call.count(); ++i)
       demand.operands[i] = broadcast_back(wanted, call.shape(i));
-  } else if (op == "Clip" || op == "BatchNormalization") {
+  } else if (op == Op::Clip || op == Op::BatchNormalization) {
     demand.result = demand.operands[0] = wanted;
-    for (int64_t i = 1; op != "Clip" && call.rank() > 1 && i < call.count(); ++i)
+    for (int64_t i = 1; op != Op::Clip && call.rank() > 1 && i < call.count(); ++i)
       demand.operands[i] = {wanted[1]};
-  } else if (op == "Transpose") {
+  } else if (op == Op::Transpose) {
     demand.result = wanted;
     const Ints perm = permutation(call);
     for (size_t axis = 0; axis < perm.size(); ++axis) demand.operands[0][perm[axis]] = wanted[axis];
-  } else if (op == "Conv" && node.op.integer("group") == 1) {
+  } else if (op == Op::Conv && node.op.integer("group") == 1) {
     demand.result[0] = demand.operands[0][0] = wanted[0];
     demand.result[1] = demand.operands[1][0] = wanted[1];
     if (call.has(2)) demand.operands[2] = {wanted[1]};
-  } else if (op == "MatMul" && call.rank(0) >= 2 && call.rank(1) >= 2) {
+  } else if (op == Op::MatMul && call.rank(0) >= 2 && call.rank(1) >= 2) {
     demand.result.end()[-2] = demand.operands[0].end()[-2] = wanted.end()[-2];
     demand.result.back() = demand.operands[1].back() = wanted.back();
-  } else if (op == "MaxPool" || op == "AveragePool" || op.starts_with("Global")) {
+  } else if (is_among(op,
+                      {Op::MaxPool, Op::AveragePool, Op::GlobalMaxPool, Op::GlobalAveragePool})) {
     for (const size_t axis : {0, 1}) demand.result[axis] = demand.operands[0][axis] = wanted[axis];
   }
   return demand;

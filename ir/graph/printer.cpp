@@ -43,12 +43,15 @@ std::string to_string(const Graph& graph) {
   for (const Node& node : graph.nodes()) {
     std::vector<std::string> arguments = each(node.operands, name);
     for (const auto& [key, value] : node.op.attrs()) {
-      if (!is_loops(node)) arguments.push_back(key + "=" + printable(to_string(value)));
+      if (node.op.body(key) == nullptr)
+        arguments.push_back(key + "=" + printable(to_string(value)));
     }
     text += fmt::format("{} = {}({})\n", join(each(node.results, typed)), node.op.name(),
                         join(arguments));
-    std::istringstream program(is_loops(node) ? to_string(node.op.program()) : "");
-    for (std::string line; std::getline(program, line);) text += "  " + line + "\n";
+    for (const Body& body : node.op.bodies()) {
+      std::istringstream program(to_string(*body.program));
+      for (std::string line; std::getline(program, line);) text += "  " + line + "\n";
+    }
   }
   return text + "return " + join(each(graph.outputs(), name)) + "\n";
 }

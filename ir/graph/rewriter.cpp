@@ -21,7 +21,7 @@ ValueIds add_expansion(Builder& builder, const Graph& body, const ValueIds& oper
   for (const Node& node : body.nodes()) {
     const OpDef& def = node.op.def();
     const ValueIds results =
-        def.expand != nullptr && again(def)
+        def.is_composite() && again(def)
             ? add_expansion(builder, expansion_of(body, node), translate(node.operands), again)
             : builder.add(node.op, translate(node.operands));
     for (size_t i = 0; i < results.size(); ++i) mapped[index_of(node.results[i])] = results[i];
@@ -87,10 +87,10 @@ Graph without_composites(const Graph& graph) {
   Rewriter rewriter(graph);
   rewriter.keep_inputs();
   for (const Node& node : graph.nodes()) {
-    if (is_basic(node)) {
-      rewriter.copy(node);
-    } else {
+    if (node.op.def().is_composite()) {
       rewriter.expand(node, [](const OpDef&) { return true; });
+    } else {
+      rewriter.copy(node);
     }
   }
   return std::move(rewriter).finish();

@@ -6,7 +6,7 @@
 
 namespace tgauge {
 
-Wire Wire::then(std::string_view op, const Wires& others, Attrs attrs) const {
+Wire Wire::then(Op op, const Wires& others, Attrs attrs) const {
   ValueIds operands{id_};
   for (const Wire& other : others) operands.push_back(other.id());
   return {*builder_, builder_->add(op, std::move(operands), std::move(attrs))};
@@ -23,27 +23,29 @@ Wire Wire::numbers(Shape shape, const Reals& values) const {
 
 Wire Wire::cast(DType dtype) const {
   if (dtype == this->dtype()) return *this;
-  return then("Cast", {}, {{"to", std::string(to_string(dtype))}});
+  return then(Op::Cast, {}, {{"to", std::string(to_string(dtype))}});
 }
 
 Wire Wire::reshape(const Shape& shape) const {
   if (shape == this->shape()) return *this;
   Attrs attrs{{"shape", shape}};
   if (element_count(shape) == 0) attrs["allowzero"] = 1;
-  return then("Reshape", {}, std::move(attrs));
+  return then(Op::Reshape, {}, std::move(attrs));
 }
 
 Wire Wire::expand(const Shape& shape) const {
-  return shape == this->shape() ? *this : then("Expand", {}, {{"shape", shape}});
+  return shape == this->shape() ? *this : then(Op::Expand, {}, {{"shape", shape}});
 }
 
-Wire Wire::transpose(Ints perm) const { return then("Transpose", {}, {{"perm", std::move(perm)}}); }
+Wire Wire::transpose(Ints perm) const {
+  return then(Op::Transpose, {}, {{"perm", std::move(perm)}});
+}
 
 Wire Wire::slice(int64_t axis, int64_t start, int64_t end) const {
-  return then("Slice", {}, {{"axes", Ints{axis}}, {"starts", Ints{start}}, {"ends", Ints{end}}});
+  return then(Op::Slice, {}, {{"axes", Ints{axis}}, {"starts", Ints{start}}, {"ends", Ints{end}}});
 }
 
-Wire Wire::reduce(std::string_view op, Ints axes, bool keep_dims) const {
+Wire Wire::reduce(Op op, Ints axes, bool keep_dims) const {
   Attrs attrs{{"keepdims", keep_dims ? 1 : 0}};
   if (axes.empty()) {
     attrs["noop_with_empty_axes"] = 1;
@@ -60,8 +62,8 @@ Wire Wire::along(int64_t axis, int64_t rank) const {
 }
 
 Graph expansion_of(const Graph& graph, const Node& node) {
-  if (node.op.def().expand == nullptr)
-    unsupported("the op {} is not supported", in_quotes(op_name(node)));
+  if (!node.op.def().is_composite())
+    unsupported("the op {} is not supported", in_quotes(node.op.name()));
   Builder builder;
   Wires operands;
   for (const ValueId id : node.operands) {

@@ -25,7 +25,11 @@ class Wire {
   int64_t rank() const { return builder_->graph().type(id_).rank(); }
 
   /// The result of `op` on this value, then `others`.
-  Wire then(std::string_view op, const Wires& others = {}, Attrs attrs = {}) const;
+  Wire then(Op op, const Wires& others = {}, Attrs attrs = {}) const;
+  [[deprecated("pass an Op")]] Wire then(std::string_view op, const Wires& others = {},
+                                         Attrs attrs = {}) const {
+    return then(op_named(op).id, others, std::move(attrs));
+  }
 
   Wire constant(Tensor data) const { return {*builder_, builder_->constant(std::move(data))}; }
   /// A scalar of this value's dtype. One that the dtype can't hold is cast from f64, so that the
@@ -41,7 +45,11 @@ class Wire {
   Wire transpose(Ints perm) const;
   Wire slice(int64_t axis, int64_t start, int64_t end) const;
   /// An empty list of axes reduces nothing.
-  Wire reduce(std::string_view op, Ints axes, bool keep_dims = true) const;
+  Wire reduce(Op op, Ints axes, bool keep_dims = true) const;
+  [[deprecated("pass an Op")]] Wire reduce(std::string_view op, Ints axes,
+                                           bool keep_dims = true) const {
+    return reduce(op_named(op).id, std::move(axes), keep_dims);
+  }
   /// Shapes a vector to broadcast along `axis` of a tensor of `rank`.
   Wire along(int64_t axis, int64_t rank) const;
 
@@ -50,12 +58,12 @@ class Wire {
   ValueId id_ = kOmitted;
 };
 
-inline Wire operator-(const Wire& a) { return a.then("Neg"); }
-inline Wire operator+(const Wire& a, const Wire& b) { return a.then("Add", {b}); }
-inline Wire operator-(const Wire& a, const Wire& b) { return a.then("Sub", {b}); }
-inline Wire operator*(const Wire& a, const Wire& b) { return a.then("Mul", {b}); }
-inline Wire operator/(const Wire& a, const Wire& b) { return a.then("Div", {b}); }
-inline Wire operator<(const Wire& a, const Wire& b) { return a.then("Less", {b}); }
+inline Wire operator-(const Wire& a) { return a.then(Op::Neg); }
+inline Wire operator+(const Wire& a, const Wire& b) { return a.then(Op::Add, {b}); }
+inline Wire operator-(const Wire& a, const Wire& b) { return a.then(Op::Sub, {b}); }
+inline Wire operator*(const Wire& a, const Wire& b) { return a.then(Op::Mul, {b}); }
+inline Wire operator/(const Wire& a, const Wire& b) { return a.then(Op::Div, {b}); }
+inline Wire operator<(const Wire& a, const Wire& b) { return a.then(Op::Less, {b}); }
 inline Wire operator+(const Wire& a, double b) { return a + a.scalar(b); }
 inline Wire operator-(const Wire& a, double b) { return a - a.scalar(b); }
 inline Wire operator*(const Wire& a, double b) { return a * a.scalar(b); }
@@ -65,10 +73,10 @@ inline Wire operator<(const Wire& a, double b) { return a < a.scalar(b); }
 inline Wire operator>(const Wire& a, double b) { return a.scalar(b) < a; }
 
 inline Wire where(const Wire& condition, const Wire& yes, const Wire& no) {
-  return condition.then("Where", {yes, no});
+  return condition.then(Op::Where, {yes, no});
 }
-inline Wire at_least(const Wire& x, double bound) { return x.then("Max", {x.scalar(bound)}); }
-inline Wire at_most(const Wire& x, double bound) { return x.then("Min", {x.scalar(bound)}); }
+inline Wire at_least(const Wire& x, double bound) { return x.then(Op::Max, {x.scalar(bound)}); }
+inline Wire at_most(const Wire& x, double bound) { return x.then(Op::Min, {x.scalar(bound)}); }
 
 /// What a composite's `expand` is given: the call, and its operands as wires.
 class Expansion : public Call {

@@ -11,7 +11,6 @@
 #include "ir/json/contract_json.h"
 #include "ir/json/schedule_json.h"
 #include "ir/json/tensor_json.h"
-#include "ir/ops/imported.h"
 
 namespace tgauge {
 namespace {
@@ -23,9 +22,11 @@ std::vector<std::string> read_names(const JsonView& list) {
 }
 
 const OpDef& op_in_file(const std::string& name) {
-  for (const std::string_view own :
-       {kOpaqueOp, kLoopsOp, kGradientOp, kUnspecifiedOp, kTotalShiftOp, kFirstConvTransposeOp}) {
-    if (lowercase(name) == lowercase(own)) return op_named(own);
+  const std::string lower = lowercase(name);
+  for (size_t id = 0; id < kOpCount; ++id) {
+    const OpDef& def = def_of(static_cast<Op>(id));
+    const bool may_be_stored = def.origin == OpOrigin::Import || def.origin == OpOrigin::Own;
+    if (may_be_stored && lower == lowercase(def.name)) return def;
   }
   return parse_op(name);
 }
@@ -107,11 +108,13 @@ class GraphReader {
     Attrs attrs;
     if (const auto given = json.find("attrs")) {
       for (const auto& [key, value] : given->members()) {
-        const bool is_lines = key == "program" && value.json().is_array();
+        const AttrSpec* spec = def.find_attr(key);
+        const bool is_lines =
+            spec != nullptr && spec->kind == AttrKind::Program && value.json().is_array();
         attrs[key] = is_lines ? join(read_names(value), "\n") : read_attr(value);
       }
     }
-    if (def.name == "Split" && !attrs.contains("split")) {
+    if (def.id == Op::Split && !attrs.contains("split")) {
       attrs.try_emplace("num_outputs", std::ssize(links.defines));
     }
     const Naming naming{links.defines, json.find("name") ? json["name"].text() : ""};

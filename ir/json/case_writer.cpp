@@ -97,9 +97,9 @@ class CaseWriter {
                                    name_list(node.operands), name_list(node.results));
     Lines attrs;
     for (const auto& [key, value] : node.op.attrs()) {
-      attrs.push_back(
-          fmt::format("\"{}\": {}", key,
-                      is_loops(node) ? program_json(node.op.choice(key)) : attr_json(value)));
+      attrs.push_back(fmt::format(
+          "\"{}\": {}", key,
+          node.op.body(key) != nullptr ? program_json(node.op.choice(key)) : attr_json(value)));
     }
     if (!attrs.empty()) line += ", \"attrs\": {" + join(attrs) + "}";
     if (!node.name.empty()) line += ", \"name\": " + json_line(node.name);

@@ -9,7 +9,6 @@
 #include "ir/onnx/proto/message.h"
 #include "ir/onnx/proto/tensors.h"
 #include "ir/onnx/proto/test_folder.h"
-#include "ir/ops/imported.h"
 #include "ir/output/test_folders.h"
 
 namespace tgauge {
@@ -115,14 +114,12 @@ class GraphWriter {
 
   void write_node(const Node& node) {
     onnx::NodeProto& out = *out_.add_node();
-    if (is_opaque(node)) {
-      proto::parse(from_hex(node.op.choice("attributes")), out);
-      out.set_domain(node.op.choice("domain"));
-    } else if (node.op.def().internal && !is_made_by_import(node.op.def())) {
-      unsupported("ONNX has no op like {}", node.op.name());
-    }
     const exporter::Spelling spelling = exporter::spell(graph_, node, opset_);
-    out.set_op_type(std::string(is_opaque(node) ? op_name(node) : onnx_name(node.op.def())));
+    if (spelling.stored) {
+      proto::parse(*spelling.stored, out);
+      out.set_domain(std::string(op_domain(node)));
+    }
+    out.set_op_type(std::string(spelling.op_type));
     // ONNX Runtime refuses two nodes of one name.
     if (!node.name.empty() && node_names_.insert(node.name).second) out.set_name(node.name);
     for (const auto& operand : spelling.operands) {
@@ -142,7 +139,7 @@ class GraphWriter {
   void write_output(ValueId id, const std::string& output) {
     if (output != name(id)) {
       onnx::NodeProto& copy = *out_.add_node();
-      copy.set_op_type("Identity");
+      copy.set_op_type(std::string(def_of(Op::Identity).onnx_name));
       copy.add_input(use(id));
       copy.add_output(output);
     }
@@ -170,9 +167,9 @@ onnx::ModelProto model_of(const Case& subject) {
   imported.set_version(opset);
   std::unordered_set<std::string_view> domains{""};
   for (const Node& node : subject.graph.nodes()) {
-    if (!is_opaque(node) || !domains.insert(node.op.choice("domain")).second) continue;
+    if (!domains.insert(op_domain(node)).second) continue;
     onnx::OperatorSetIdProto& other = *model.add_opset_import();
-    other.set_domain(node.op.choice("domain"));
+    other.set_domain(std::string(op_domain(node)));
     other.set_version(node.op.integer("version"));
   }
   GraphWriter(subject.graph, opset, *model.mutable_graph()).write();

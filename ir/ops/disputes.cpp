@@ -16,7 +16,7 @@ std::vector<WindowAxis> ceil_mode_axes(const Call& call) {
 
 /// Empty for anything but a ConvTranspose.
 std::vector<WindowAxis> transposed_axes(const Call& call) {
-  if (!call.op.is(Primitive::ConvTranspose)) return {};
+  if (!call.op.is(Op::ConvTranspose)) return {};
   return conv_transpose_window(call.op, call.shape(0), call.shape(1)).axes;
 }
 
@@ -57,7 +57,7 @@ int64_t ScaledAxis::length_in_f32() const {
 }
 
 std::vector<ScaledAxis> scaled_axes(const Call& call) {
-  if (call.op.name() != "Resize") return {};
+  if (!call.op.is(Op::Resize)) return {};
   const Ints listed = call.op.has("axes") ? resolve_axes(call.op.ints("axes"), call.rank())
                                           : count_up(0, call.rank());
   std::vector<ScaledAxis> axes;
@@ -69,7 +69,7 @@ std::vector<ScaledAxis> scaled_axes(const Call& call) {
 }
 
 bool may_count_overhang(const Call& call) {
-  if (call.op.name() != "AveragePool" || !call.op.flag("count_include_pad")) return false;
+  if (!call.op.is(Op::AveragePool) || !call.op.flag("count_include_pad")) return false;
   return std::ranges::any_of(pool_window(call.op, call.shape()).axes, [](const WindowAxis& axis) {
     return ((axis.output - 1) * axis.stride) + axis.span() >
            axis.pad_before + axis.input + axis.pad_after;

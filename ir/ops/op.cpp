@@ -116,7 +116,8 @@ Attr AttrSpec::canonical(Attr value) const {
       require(integer != nullptr || word != nullptr, "it must be a dtype's name, such as \"f32\"");
       return std::string(
           to_string(word != nullptr ? parse_dtype(*word) : dtype_from_onnx(*integer)));
-    case AttrKind::Text: require(word != nullptr, "it must be a string"); return value;
+    case AttrKind::Text:
+    case AttrKind::Program: require(word != nullptr, "it must be a string"); return value;
     case AttrKind::Ints:
       require(ints != nullptr, "it must be a list of whole numbers");
       return value;
@@ -157,15 +158,24 @@ Operation::Operation(const OpDef& def, Attrs attrs) : def_(&def), attrs_(std::mo
   for (const AttrSpec& spec : def.attrs) {
     require(!spec.required || has(spec.name), "{} needs the attribute \"{}\"", def.name, spec.name);
   }
-  if (def.name != kLoopsOp) return;
-  program_ = std::make_shared<const routine::Routine>(
-      at_place("its program", [&] { return routine::parse(choice("program")); }));
+  for (const AttrSpec& spec : def.attrs) {
+    if (spec.kind != AttrKind::Program) continue;
+    routine::Routine program = at_place(fmt::format("its {}", spec.name),
+                                        [&] { return routine::parse(choice(spec.name)); });
+    bodies_.push_back({spec.name, std::make_shared<const routine::Routine>(std::move(program))});
+  }
 }
 
-Operation::Operation(routine::Routine program) : def_(&op_named(kLoopsOp)) {
+Operation::Operation(routine::Routine program) : def_(&def_of(Op::Loops)) {
+  constexpr const char* kAttr = "program";
   routine::verify(program);
-  attrs_["program"] = to_string(program);
-  program_ = std::make_shared<const routine::Routine>(std::move(program));
+  attrs_[kAttr] = to_string(program);
+  bodies_.push_back({kAttr, std::make_shared<const routine::Routine>(std::move(program))});
+}
+
+const Body* Operation::body(std::string_view attr) const {
+  const auto found = std::ranges::find(bodies_, attr, &Body::attr);
+  return found == bodies_.end() ? nullptr : &*found;
 }
 
 const Attr* Operation::find(std::string_view attr) const {

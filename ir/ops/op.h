@@ -12,28 +12,19 @@
 
 #include "ir/base/shape.h"
 #include "ir/base/text.h"
+#include "ir/ops/op_id.h"
 
 namespace tgauge {
 
 class Call;
 class Expansion;
+class Graph;
 class Wire;
+struct Node;
 
 namespace routine {
 struct Routine;
 }
-
-/// The ops to which the reference and the lowering each give a meaning of their own.
-enum class Primitive : uint8_t {
-  // clang-format off
-  Add, Sub, Mul, Div, Mod, Pow, Min, Max, Neg, Abs, Floor, Round,
-  Sqrt, Exp, Log, Sin, Cos, Atan, Asin, Acos, Tanh, Erf,
-  Equal, Less, LessOrEqual, BitwiseAnd, BitwiseXor, BitShift, Where, Cast,
-  Reshape, Transpose, Expand, Slice, Concat, Pad, GatherElements, ScatterElements,
-  ReduceSum, ReduceProd, ReduceMax, ReduceMin, ArgMax, ArgMin, CumSum, MatMul,
-  Conv, ConvTranspose, MaxPool,
-  // clang-format on
-};
 
 enum class Family : uint8_t {
   Elementwise,
@@ -55,7 +46,8 @@ using Attrs = std::map<std::string, Attr, std::less<>>;
 std::string to_string(const Attr& attr);
 
 /// A `Flag` is stored as 0 or 1, and a `DType` as its name. Reals have f32 precision, as in ONNX.
-enum class AttrKind : uint8_t { Int, Flag, Real, Choice, DType, Ints, Reals, Text };
+/// A `Program` is the text of a loop program, which the operation owns as a body.
+enum class AttrKind : uint8_t { Int, Flag, Real, Choice, DType, Ints, Reals, Text, Program };
 
 struct AttrSpec {
   std::string_view name;
@@ -95,25 +87,40 @@ struct DTypesSince {
 using Types = std::vector<TensorType>;
 using Wires = std::vector<Wire>;
 
-/// Stands for an op of a user's model that we lack.
-inline constexpr std::string_view kOpaqueOp = "Opaque";
+/// Where the nodes of an op come from.
+enum class OpOrigin : uint8_t {
+  /// An op of ONNX, which users can choose and the generator draws.
+  Listed,
+  /// Only ONNX import makes it. Case files may hold it, and export turns it back into ONNX.
+  Import,
+  /// Case files may hold it, but ONNX has nothing like it.
+  Own,
+  /// Only expansions and rewrites use it.
+  Internal,
+};
 
-/// Holds a loop program.
-inline constexpr std::string_view kLoopsOp = "Loops";
-/// Differentiates the graph that it is in.
-inline constexpr std::string_view kGradientOp = "Gradient";
+/// What an op gives when its integer arithmetic overflows.
+enum class Overflow : uint8_t {
+  /// It can't overflow, or ONNX says what happens.
+  Specified,
+  /// It wraps, though ONNX doesn't say so.
+  Wraps,
+  Undefined,
+};
 
-/// One row of the op table. Every op but those three has either a `primitive` or an `expand`.
+[[deprecated("use Op::Loops")]] inline constexpr std::string_view kLoopsOp = "Loops";
+[[deprecated("use Op::Gradient")]] inline constexpr std::string_view kGradientOp = "Gradient";
+
+/// One row of the op table. Generic code asks the row about a node, and not which op it is.
 struct OpDef {
-  std::string_view name;
+  Op id;
   Arity operands;
   /// What the operand number `typed_operand` may be.
   std::vector<DTypesSince> dtypes;
   std::vector<AttrSpec> attrs;
   /// Checks the op's constraints and gives the types of its results.
   Types (*infer)(const Call&) = nullptr;
-  std::optional<Primitive> primitive;
-  /// Spells the op in simpler ones.
+  /// Spells a composite in simpler ops. Any other op needs a row in each table of kernels.
   Wires (*expand)(const Expansion&) = nullptr;
   /// The first opset that can express a call, where dtypes and attributes don't tell.
   int (*first_opset)(const Call&) = nullptr;
@@ -128,43 +135,73 @@ struct OpDef {
   DTypeSet lacked_dtypes;
   /// A node may leave out all results after the first.
   bool optional_results = false;
-  /// Integer overflow is undefined here, where elsewhere it wraps.
-  bool traps_overflow = false;
-  /// Not an ONNX op: one of the three above, or one that only expansions use.
-  bool internal = false;
+  Overflow overflow = Overflow::Specified;
+  /// Before this opset, the op ran over all the axes from "axis" on, and "axis" defaulted to 1.
+  int flattened_before = 0;
+
+  OpOrigin origin = OpOrigin::Listed;
+  /// The node stands for an op that we lack, which the attributes "op" and "domain" name. Its first
+  /// operands are what a compiler was seen to give, one for each result.
+  bool opaque = false;
+  /// Its results depend on how earlier nodes compute its operands, not just on their values.
+  bool reads_whole_graph = false;
+  /// Rejects a node that can't come next in the graph. The node has no results yet.
+  void (*check_place)(const Graph&, const Node&) = nullptr;
+
+  // The table fills these in, unless the row gives them.
+  /// How files and messages spell the op.
+  std::string_view name;
+  /// The ONNX op that computes a legal result of this one.
+  std::string_view onnx_name;
+  /// Set if the reference and the lowering each have a kernel for the op: to the op itself, or to
+  /// the one whose kernels it borrows.
+  std::optional<Op> primitive;
   Family family = Family::Elementwise;
 
+  bool is_listed() const { return origin == OpOrigin::Listed; }
+  bool is_composite() const { return expand != nullptr; }
   const AttrSpec* find_attr(std::string_view attr) const;
   /// Rejects an unknown name.
   const AttrSpec& attr_named(std::string_view attr) const;
   DTypeSet dtypes_in(int opset) const;
 };
 
-/// Every op that a case may use, family by family.
+const OpDef& def_of(Op op);
+/// Every listed op, family by family.
 const std::vector<const OpDef*>& all_ops();
 
-/// Finds internal ops too. The letter case must match.
+/// For a name from a file. Finds ops that aren't listed too. The letter case must match.
 const OpDef* find_op(std::string_view name);
 const OpDef& op_named(std::string_view name);
 
 /// For a name that a user typed, in any letter case. Rejects an unknown one.
 const OpDef& parse_op(std::string_view name);
 
-/// An op with its attributes. The accessors fall back on the table's defaults.
+/// A program that an operation owns.
+struct Body {
+  /// The attribute that spells it.
+  std::string_view attr;
+  std::shared_ptr<const routine::Routine> program;
+};
+
+/// An op with its attributes and bodies. The accessors fall back on the table's defaults.
 class Operation {
  public:
   /// Rejects attributes that are unknown, missing or of the wrong kind.
   explicit Operation(const OpDef& def, Attrs attrs = {});
-  explicit Operation(std::string_view name, Attrs attrs = {})
+  explicit Operation(Op op, Attrs attrs = {}) : Operation(def_of(op), std::move(attrs)) {}
+  [[deprecated("pass an Op")]] explicit Operation(std::string_view name, Attrs attrs = {})
       : Operation(op_named(name), std::move(attrs)) {}
 
   /// A `Loops` op. Rejects a program that is wrong.
   explicit Operation(routine::Routine program);
 
   const OpDef& def() const { return *def_; }
+  Op id() const { return def_->id; }
   std::string_view name() const { return def_->name; }
   const Attrs& attrs() const { return attrs_; }
-  bool is(Primitive primitive) const { return def_->primitive == primitive; }
+  bool is(Op op) const { return id() == op; }
+  bool is_any(std::initializer_list<Op> ops) const { return is_among(id(), ops); }
 
   bool has(std::string_view attr) const { return attrs_.contains(attr); }
   /// The given value, else the default, else null.
@@ -180,8 +217,11 @@ class Operation {
   const Ints& ints(std::string_view attr) const;
   const Reals& reals(std::string_view attr) const;
 
-  /// That of a `Loops` op.
-  const routine::Routine& program() const { return *program_; }
+  const std::vector<Body>& bodies() const { return bodies_; }
+  /// Null unless the attribute spells a body.
+  const Body* body(std::string_view attr) const;
+  /// The one body of a `Loops` op.
+  const routine::Routine& program() const { return *bodies_.front().program; }
 
   bool operator==(const Operation& other) const {
     return def_ == other.def_ && attrs_ == other.attrs_;
@@ -192,8 +232,7 @@ class Operation {
 
   const OpDef* def_;
   Attrs attrs_;
-  /// What the attribute "program" says.
-  std::shared_ptr<const routine::Routine> program_;
+  std::vector<Body> bodies_;
 };
 
 /// An operation applied to operands of known types. It borrows both.

@@ -1,3 +1,4 @@
+#include <array>
 #include <unordered_map>
 
 #include "ir/base/error.h"
@@ -6,6 +7,10 @@
 
 namespace tgauge {
 namespace {
+
+#define TGAUGE_NAME(id) #id,
+constexpr std::array<std::string_view, kOpCount> kIdNames = {TGAUGE_EACH_OP(TGAUGE_NAME)};
+#undef TGAUGE_NAME
 
 struct Table {
   Table() {
@@ -22,17 +27,29 @@ struct Table {
     add(Family::Irregular, ops::opaque());
     add(Family::Irregular, ops::programs());
     add(Family::Irregular, ops::imported());
+    for (size_t i = 0; i < kOpCount; ++i) {
+      if (by_id[i].name.empty())
+        broken(
+            fmt::format("{} has no row; add one to its family in ir/ops/families/", kIdNames[i]));
+    }
   }
 
   void add(Family family, ops::Rows rows) {
     for (OpDef& row : rows) {
       row.family = family;
-      const OpDef& stored = by_name.emplace(row.name, row).first->second;
-      if (!stored.internal) listed.push_back(&stored);
+      if (row.name.empty()) row.name = kIdNames[index_of(row.id)];
+      if (row.onnx_name.empty()) row.onnx_name = row.name;
+      if (row.is_listed() && !row.is_composite()) row.primitive = row.id;
+      OpDef& stored = by_id[index_of(row.id)];
+      if (!stored.name.empty()) broken(fmt::format("the op table has two rows for {}", row.name));
+      stored = std::move(row);
+      by_name[stored.name] = &stored;
+      if (stored.is_listed()) listed.push_back(&stored);
     }
   }
 
-  std::unordered_map<std::string_view, OpDef> by_name;
+  std::array<OpDef, kOpCount> by_id{};
+  std::unordered_map<std::string_view, const OpDef*> by_name;
   std::vector<const OpDef*> listed;
 };
 
@@ -43,11 +60,13 @@ const Table& table() {
 
 }  // namespace
 
+const OpDef& def_of(Op op) { return table().by_id[index_of(op)]; }
+
 const std::vector<const OpDef*>& all_ops() { return table().listed; }
 
 const OpDef* find_op(std::string_view name) {
   const auto found = table().by_name.find(name);
-  return found == table().by_name.end() ? nullptr : &found->second;
+  return found == table().by_name.end() ? nullptr : found->second;
 }
 
 const OpDef& op_named(std::string_view name) {
@@ -57,7 +76,7 @@ const OpDef& op_named(std::string_view name) {
 }
 
 const OpDef& parse_op(std::string_view name) {
-  if (const OpDef* def = find_op(name); def != nullptr && !def->internal) return *def;
+  if (const OpDef* def = find_op(name); def != nullptr && def->is_listed()) return *def;
   const std::string lower = lowercase(name);
   Names known;
   for (const OpDef* def : all_ops()) {

@@ -27,15 +27,14 @@ std::optional<int64_t> small_number(const Expr& expr) {
 }
 
 std::optional<Linear> combined(const Expr& expr) {
-  if (!expr.is(Primitive::Add) && !expr.is(Primitive::Sub) && !expr.is(Primitive::Mul) &&
-      !expr.is(Primitive::Neg))
+  if (!expr.is(Op::Add) && !expr.is(Op::Sub) && !expr.is(Op::Mul) && !expr.is(Op::Neg))
     return std::nullopt;
   std::optional<Linear> a = linear_form(expr.operands.front());
   if (!a) return a;
-  if (expr.is(Primitive::Neg)) return Linear().plus(*a, -1);
+  if (expr.is(Op::Neg)) return Linear().plus(*a, -1);
   std::optional<Linear> b = linear_form(expr.operands.back());
   if (!b) return b;
-  if (!expr.is(Primitive::Mul)) return a->plus(*b, expr.is(Primitive::Add) ? 1 : -1);
+  if (!expr.is(Op::Mul)) return a->plus(*b, expr.is(Op::Add) ? 1 : -1);
   const auto scales = [](const Linear& x) {
     return x.factors.empty() && std::abs(x.constant) <= kLargestFactor;
   };
@@ -100,23 +99,23 @@ std::vector<Linear> Ranges::ceilings(const Expr& expr, int64_t sign) const {
   const Expr& a = expr.operands.front();
   const Expr& b = expr.operands.back();
   switch (expr.op) {
-    case Primitive::Neg: return ceilings(a, -sign);
-    case Primitive::Add: return sums(ceilings(a, sign), ceilings(b, sign));
-    case Primitive::Sub: return sums(ceilings(a, sign), ceilings(b, -sign));
-    case Primitive::Mul: {
+    case Op::Neg: return ceilings(a, -sign);
+    case Op::Add: return sums(ceilings(a, sign), ceilings(b, sign));
+    case Op::Sub: return sums(ceilings(a, sign), ceilings(b, -sign));
+    case Op::Mul: {
       const std::optional<int64_t> right = small_number(b);
       const std::optional<int64_t> factor = right ? right : small_number(a);
       if (!factor) return {};
       return sums({Linear()}, ceilings(right ? a : b, *factor < 0 ? -sign : sign),
                   std::abs(*factor));
     }
-    case Primitive::Min:
-    case Primitive::Max: {
+    case Op::Min:
+    case Op::Max: {
       std::vector<Linear> forms = ceilings(a, sign);
       const std::vector<Linear> others = ceilings(b, sign);
       const std::optional<int64_t> first = greatest(forms);
       const std::optional<int64_t> second = greatest(others);
-      if (expr.is(Primitive::Max) == (sign > 0))
+      if (expr.is(Op::Max) == (sign > 0))
         return first && second ? std::vector{Linear{std::max(*first, *second)}}
                                : std::vector<Linear>();
       // Arithmetic on a value of which only one end is known could wrap.

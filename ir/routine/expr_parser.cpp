@@ -37,7 +37,7 @@ Expr number_from(const std::string& text, DType dtype) {
 struct Term {
   std::optional<Expr> expr;
   std::string digits;
-  Primitive op = Primitive::Add;
+  Op op = Op::Add;
   std::vector<Term> operands;
 
   Expr typed(DType wanted) && {
@@ -57,8 +57,8 @@ std::vector<Term> list_of(Terms... terms) {
   return list;
 }
 
-Term applied(Primitive op, std::vector<Term> operands) {
-  const bool selects = op == Primitive::Where;
+Term applied(Op op, std::vector<Term> operands) {
+  const bool selects = op == Op::Where;
   if (selects) operands[0] = {std::move(operands[0]).typed(DType::Bool)};
   std::optional<DType> dtype;
   if (spelling_of(op).strength == kComparisonStrength) dtype = DType::I64;
@@ -131,7 +131,7 @@ class ExprParser {
     const bool is_negative = tokens_.accept("-");
     if (is_number(tokens_.peek()))
       return {.digits = (is_negative ? "-" : "") + std::string(tokens_.take())};
-    if (is_negative) return applied(Primitive::Neg, list_of(term(kSignStrength)));
+    if (is_negative) return applied(Op::Neg, list_of(term(kSignStrength)));
     if (tokens_.accept("(")) return one_of(terms_until(")"));
     if (!is_name(tokens_.peek())) tokens_.fail("a name, a number or a bracket");
     const std::string_view name = tokens_.take();

@@ -16,10 +16,9 @@ bool is_truth(const Expr& expr, bool value) {
 /// Whether it has its dtype of itself, where a bare number takes that of its place.
 bool has_own_dtype(const Expr& expr) {
   if (expr.dtype == DType::Bool) return true;
-  if (expr.form != ExprForm::Apply || expr.is(Primitive::Cast))
-    return expr.form != ExprForm::Number;
-  return std::any_of(expr.operands.begin() + (expr.is(Primitive::Where) ? 1 : 0),
-                     expr.operands.end(), has_own_dtype);
+  if (expr.form != ExprForm::Apply || expr.is(Op::Cast)) return expr.form != ExprForm::Number;
+  return std::any_of(expr.operands.begin() + (expr.is(Op::Where) ? 1 : 0), expr.operands.end(),
+                     has_own_dtype);
 }
 
 class ExprPrinter {
@@ -38,7 +37,7 @@ class ExprPrinter {
       const std::string& name = routine_.tensors[expr.id].name;
       return expr.operands.empty() ? name : name + "[" + list(expr.operands, true) + "]";
     }
-    if (expr.is(Primitive::Cast)) return call(to_string(expr.dtype), list(expr.operands, false));
+    if (expr.is(Op::Cast)) return call(to_string(expr.dtype), list(expr.operands, false));
     const auto [written, own] = operation(expr, is_typed);
     return own < strength ? call("", written) : written;
   }
@@ -66,13 +65,11 @@ class ExprPrinter {
                                    sign, text(b, strength + 1, is_typed)),
                        strength);
     };
-    if (expr.is(Primitive::Where) && is_truth(x[2], false))
-      return infix(x[0], "and", x[1], kAndStrength);
-    if (expr.is(Primitive::Where) && is_truth(x[1], true))
-      return infix(x[0], "or", x[2], kOrStrength);
-    if (expr.is(Primitive::Equal) && is_truth(x[1], false))
+    if (expr.is(Op::Where) && is_truth(x[2], false)) return infix(x[0], "and", x[1], kAndStrength);
+    if (expr.is(Op::Where) && is_truth(x[1], true)) return infix(x[0], "or", x[2], kOrStrength);
+    if (expr.is(Op::Equal) && is_truth(x[1], false))
       return {"not " + text(x[0], kNotStrength), kNotStrength};
-    if (expr.is(Primitive::Neg)) {
+    if (expr.is(Op::Neg)) {
       const std::string operand = text(x[0], kSignStrength + 1, is_typed);
       return {"-" + (x[0].form == ExprForm::Number ? call("", operand) : operand), kSignStrength};
     }

@@ -9,7 +9,7 @@
 namespace tgauge::routine {
 namespace {
 
-using enum Primitive;
+using enum Op;
 
 constexpr auto kSpellings = std::to_array<Spelling>({
     {Add, "+", 2, kNumbers, kSumStrength},
@@ -48,7 +48,7 @@ std::string unused_name(const Routine& routine, const std::string& wanted) {
 
 /// A list in braces would copy the trees.
 template <class... Operands>
-Expr apply_to(Primitive op, Operands... operands) {
+Expr apply_to(Op op, Operands... operands) {
   Exprs list;
   (list.push_back(std::move(operands)), ...);
   return apply(op, std::move(list));
@@ -58,14 +58,10 @@ Expr apply_to(Primitive op, Operands... operands) {
 
 std::span<const Spelling> spellings() { return kSpellings; }
 
-const Spelling& spelling_of(Primitive op) {
+const Spelling& spelling_of(Op op) {
   const auto* found = std::ranges::find(kSpellings, op, &Spelling::op);
   invariant(found != kSpellings.end(), "a loop program has no such operation");
   return *found;
-}
-
-const OpDef& op_of(Primitive primitive) {
-  return **std::ranges::find(all_ops(), primitive, &OpDef::primitive);
 }
 
 size_t Routine::add_tensor(std::string name, TensorType type, Kind kind) {
@@ -115,7 +111,7 @@ Tensor value_of(const Expr& number) {
   return Tensor::from_integers({number.dtype, {}}, {&number.integer, 1});
 }
 
-Expr apply(Primitive op, Exprs operands) {
+Expr apply(Op op, Exprs operands) {
   const Spelling& spelling = spelling_of(op);
   if (operands.size() != spelling.operands) {
     reject("{} takes {}, not {}", spelling.text,

@@ -19,14 +19,14 @@ struct Expr {
   DType dtype = DType::I64;
   /// The number of a counter or of a tensor in the routine.
   size_t id = 0;
-  Primitive op = Primitive::Add;
+  Op op = Op::Add;
   /// An element's indices, or what `op` is applied to.
   std::vector<Expr> operands;
   /// A number's value. Its dtype says which of the two.
   double real = 0;
   Wide integer = 0;
 
-  bool is(Primitive primitive) const { return form == ExprForm::Apply && op == primitive; }
+  bool is(Op primitive) const { return form == ExprForm::Apply && op == primitive; }
   bool operator==(const Expr&) const = default;
 };
 
@@ -107,7 +107,7 @@ Expr counter(size_t id);
 Tensor value_of(const Expr& number);
 
 /// For any primitive of the language but `Cast`. Rejects operands that it doesn't take.
-Expr apply(Primitive op, Exprs operands);
+Expr apply(Op op, Exprs operands);
 /// Adds nothing if `x` has that dtype.
 Expr cast(Expr x, DType dtype);
 /// Rejects anything but an integer.
@@ -115,7 +115,7 @@ Expr as_index(Expr x);
 Expr select(Expr condition, Expr yes, Expr no);
 Expr negation(Expr condition);
 
-inline Expr operator-(Expr a) { return apply(Primitive::Neg, {std::move(a)}); }
+inline Expr operator-(Expr a) { return apply(Op::Neg, {std::move(a)}); }
 Expr operator+(Expr a, Expr b);
 Expr operator-(Expr a, Expr b);
 Expr operator*(Expr a, Expr b);
@@ -124,7 +124,7 @@ Expr operator<(Expr a, Expr b);
 
 /// How a primitive is written, and what it takes.
 struct Spelling {
-  Primitive op;
+  Op op;
   std::string_view text;
   size_t operands;
   DTypeSet dtypes;
@@ -141,8 +141,6 @@ inline constexpr int kProductStrength = 6;
 inline constexpr int kSignStrength = 7;
 
 std::span<const Spelling> spellings();
-const Spelling& spelling_of(Primitive op);
-/// The op of graphs that has the same meaning.
-const OpDef& op_of(Primitive primitive);
+const Spelling& spelling_of(Op op);
 
 }  // namespace tgauge::routine

@@ -31,11 +31,12 @@ void check_accuracy(const Graph& primitives, const Contract& contract) {
   };
   for (const Node& node : primitives.nodes()) {
     check(node.op.name(), primitives.type(node.results.front()).dtype);
-    if (!is_loops(node)) continue;
-    for_each_expr(node.op.program().body, [&](const routine::Expr& part) {
-      if (part.form == routine::ExprForm::Apply && !part.is(Primitive::Cast))
-        check(routine::spelling_of(part.op).text, part.dtype);
-    });
+    for (const Body& body : node.op.bodies()) {
+      for_each_expr(body.program->body, [&](const routine::Expr& part) {
+        if (part.form == routine::ExprForm::Apply && !part.is(tgauge::Op::Cast))
+          check(routine::spelling_of(part.op).text, part.dtype);
+      });
+    }
   }
 }
 

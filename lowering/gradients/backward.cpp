@@ -28,13 +28,14 @@ Store store_of(const Node& gradient) {
 bool is_cheap(const Node& node) {
   const Family family = node.op.def().family;
   return family == Family::Movement ||
-         (family == Family::Elementwise && std::ranges::count(kFunctionNames, node.op.name()) == 0);
+         (family == Family::Elementwise && !function_for(node.op.id()));
 }
 
 class Differentiation {
  public:
   Differentiation(const Graph& graph, const Node& gradient, Fault fault)
       : graph_(graph),
+        gradient_(gradient),
         wanted_(gradient),
         store_(store_of(gradient)),
         fault_(fault),
@@ -47,10 +48,10 @@ class Differentiation {
   Graph run() && {
     rewriter_.keep_inputs();
     for (const Node& node : graph_.nodes()) {
-      if (is_gradient(node)) {
+      if (&node == &gradient_) {
         add_backward_pass(node);
       } else {
-        is_loops(node) && matters(node) ? add_recording(node) : rewriter_.copy(node);
+        !node.op.bodies().empty() && matters(node) ? add_recording(node) : rewriter_.copy(node);
         choose_storage(node);
       }
     }
@@ -181,7 +182,7 @@ class Differentiation {
       if (!matters(node)) continue;
       if (done++ % kNodesSharingRecomputation == 0) recomputed_.clear();
       const size_t first = builder_.graph().values().size();
-      is_loops(node) ? pull_back_routine(node) : pull_back_primitive(node);
+      recordings_.contains(&node) ? pull_back_routine(node) : pull_back_primitive(node);
       name_since(first, node.results.front());
     }
     for (size_t i = 0; i < wanted_.inputs.size(); ++i) {
@@ -193,6 +194,7 @@ class Differentiation {
   }
 
   const Graph& graph_;
+  const Node& gradient_;
   GradientOperands wanted_;
   Store store_;
   Fault fault_;

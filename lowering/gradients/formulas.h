@@ -19,18 +19,16 @@ inline routine::Expr where(const routine::Expr& condition, const routine::Expr& 
   return select(condition, yes, no);
 }
 
-inline Wire call(Primitive function, const Wire& x) {
-  return x.then(routine::op_of(function).name);
-}
-inline routine::Expr call(Primitive function, const routine::Expr& x) {
+inline Wire call(Op function, const Wire& x) { return x.then(function); }
+inline routine::Expr call(Op function, const routine::Expr& x) {
   return routine::apply(function, {x});
 }
 
 /// The gradient by a or by b, given that by y = op(a, b). An op of one operand ignores b.
 template <class Value>
-Value pulled_back(Primitive op, bool by_first, const Value& gradient, const Value& a,
-                  const Value& b, const Value& y) {
-  using enum Primitive;
+Value pulled_back(Op op, bool by_first, const Value& gradient, const Value& a, const Value& b,
+                  const Value& y) {
+  using enum Op;
   const Value& g = gradient;
   const Value one = like(g, 1);
   const Value zero = like(g, 0);
@@ -54,13 +52,13 @@ Value pulled_back(Primitive op, bool by_first, const Value& gradient, const Valu
     case Acos: return -(g / call(Sqrt, one - a * a));
     case Tanh: return g * (one - y * y);
     case Erf: return g * (call(Exp, -(a * a)) * like(g, 2 * std::numbers::inv_sqrtpi));
-    default: broken("a primitive has no formula for its derivative");
+    default:
+      broken(fmt::format("{} has no derivative; add one to lowering/gradients/formulas.h",
+                         def_of(op).name));
   }
 }
 
 /// Those whose derivative is zero wherever they have one.
-constexpr bool is_step_function(Primitive op) {
-  return op == Primitive::Floor || op == Primitive::Round;
-}
+constexpr bool is_step_function(Op op) { return op == Op::Floor || op == Op::Round; }
 
 }  // namespace tgauge::gradients

@@ -100,7 +100,7 @@ Wires pull_back_pool(const Forward& node, const Wire& gradient) {
 
 Wires pull_back_convolution(const Forward& node, const Wire& gradient) {
   const Call& call = node.call;
-  const bool is_transposed = call.op.is(Primitive::ConvTranspose);
+  const bool is_transposed = call.op.is(Op::ConvTranspose);
   const Window window =
       (is_transposed ? conv_transpose_window : conv_window)(call.op, call.shape(0), call.shape(1));
   const Sliding sliding(window, is_transposed);
@@ -136,12 +136,12 @@ Wires add_backward(const routine::Routine& backward, const std::map<size_t, Wire
 
 Wires pull_back_window(const Forward& node, const Wire& gradient) {
   const Call& call = node.call;
-  if (call.op.is(Primitive::MaxPool)) return pull_back_pool(node, gradient);
+  if (call.op.is(Op::MaxPool)) return pull_back_pool(node, gradient);
   const bool has_terms = call.type(0).size() > 0 && call.type(1).size() > 0;
   Wires parts = has_terms ? pull_back_convolution(node, gradient) : Wires(2);
   Ints all_but_channels = count_up(1, gradient.rank());
   all_but_channels.front() = 0;
-  if (call.has(2)) parts.push_back(gradient.reduce("ReduceSum", all_but_channels, false));
+  if (call.has(2)) parts.push_back(gradient.reduce(Op::ReduceSum, all_but_channels, false));
   return parts;
 }
 
@@ -149,7 +149,7 @@ Wires pull_back_scatter(const Forward& node, const Wire& gradient) {
   const auto flat = [](const Wire& x) { return x.reshape({x.type().size()}); };
   const Wires& x = node.operands;
   const Wire targets =
-      positions_in(x[0]).then("GatherElements", {x[1]}, {{"axis", node.call.axis()}});
+      positions_in(x[0]).then(Op::GatherElements, {x[1]}, {{"axis", node.call.axis()}});
   Source source({flat(x[0]), flat(targets), flat(x[2])}, flat(gradient));
   source.loop("i", x[0].type().size());
   source.line("y[i] = x0[i]");

@@ -155,8 +155,8 @@ class Reversal {
     const Exprs& x = expr.operands;
     if (expr.form == ExprForm::Element)
       return block.push_back({Assign{gradient_of(expr), gradient, true}});
-    if (expr.is(Primitive::Cast)) return pull_back(x[0], cast(gradient, x[0].dtype), block);
-    if (expr.is(Primitive::Where)) {
+    if (expr.is(Op::Cast)) return pull_back(x[0], cast(gradient, x[0].dtype), block);
+    if (expr.is(Op::Where)) {
       const Expr condition = tapes_.value(x[0]);
       pull_back(x[1], select(condition, gradient, like(gradient, 0)), block);
       return pull_back(x[2], select(condition, like(gradient, 0), gradient), block);

@@ -8,7 +8,7 @@
 namespace tgauge::gradients {
 namespace {
 
-using enum Primitive;
+using enum Op;
 
 Wire zeros(const Wire& like, const Shape& shape) { return like.scalar(0).expand(shape); }
 
@@ -23,32 +23,43 @@ class Rules {
   Rules(const Forward& node, const Wire& gradient)
       : node_(node), call_(node.call), x_(node.operands), g_(gradient) {}
 
-  Wires run() const {
-    switch (*call_.op.def().primitive) {
-      case Reshape: return {g_.reshape(call_.shape())};
-      case Transpose: return {g_.transpose(inverse(permutation(call_)))};
-      case Expand: return {unbroadcast(g_, call_.shape())};
-      case Slice: return slice();
-      case Concat: return concat();
-      case Pad: return traced();
-      case GatherElements: return {added_at(zeros(g_, call_.shape()), x_[1], g_, call_.axis())};
-      case ScatterElements: return scatter();
-      case ReduceSum: return {g_.reshape(kept_shape()).expand(call_.shape())};
-      case ReduceProd:
-      case ReduceMax:
-      case ReduceMin: return {by_rows()};
-      case CumSum: return {scan()};
-      case MatMul: return product();
-      case Conv:
-      case ConvTranspose:
-      case MaxPool: return pull_back_window(node_, g_);
-      default: return elementwise();
-    }
+  using Table = OpTable<Wires (Rules::*)() const>;
+
+  static const Table& table() {
+    static const Table rows{
+        {"lowering/gradients/rules.cpp",
+         {{{Add,  Sub, Mul, Div, Mod, Pow,  Min,  Max,  Abs,  Neg, Floor, Round,
+            Sqrt, Exp, Log, Sin, Cos, Atan, Asin, Acos, Tanh, Erf, Where, Cast},
+           &Rules::elementwise},
+          {{Reshape}, &Rules::reshape},
+          {{Transpose}, &Rules::transpose},
+          {{Expand}, &Rules::expand},
+          {{Slice}, &Rules::slice},
+          {{Concat}, &Rules::concat},
+          {{Pad}, &Rules::traced},
+          {{GatherElements}, &Rules::gather},
+          {{ScatterElements}, &Rules::scatter},
+          {{ReduceSum}, &Rules::sum},
+          {{ReduceProd, ReduceMax, ReduceMin}, &Rules::by_rows},
+          {{CumSum}, &Rules::scan},
+          {{MatMul}, &Rules::product},
+          {{Conv, ConvTranspose, MaxPool}, &Rules::window},
+          {{Equal, Less, LessOrEqual, BitwiseAnd, BitwiseXor, BitShift, ArgMax, ArgMin},
+           &Rules::makes_no_float}}}};
+    return rows;
   }
 
  private:
+  Wires makes_no_float() const { return Wires(x_.size()); }
+  Wires reshape() const { return {g_.reshape(call_.shape())}; }
+  Wires transpose() const { return {g_.transpose(inverse(permutation(call_)))}; }
+  Wires expand() const { return {unbroadcast(g_, call_.shape())}; }
+  Wires gather() const { return {added_at(zeros(g_, call_.shape()), x_[1], g_, call_.axis())}; }
+  Wires sum() const { return {g_.reshape(kept_shape()).expand(call_.shape())}; }
+  Wires window() const { return pull_back_window(node_, g_); }
+
   static Wire added_at(const Wire& data, const Wire& indices, const Wire& terms, int64_t axis) {
-    return data.then("ScatterElements", {indices, terms}, {{"axis", axis}, {"reduction", "add"}});
+    return data.then(Op::ScatterElements, {indices, terms}, {{"axis", axis}, {"reduction", "add"}});
   }
 
   /// Sums over the axes along which a tensor of `shape` was broadcast.
@@ -61,11 +72,11 @@ class Rules {
       axes.push_back(axis);
       if (node_.fault == Fault::UnsummedBroadcast) gradient = gradient.slice(axis, 0, 1);
     }
-    return (axes.empty() ? gradient : gradient.reduce("ReduceSum", axes)).reshape(shape);
+    return (axes.empty() ? gradient : gradient.reduce(Op::ReduceSum, axes)).reshape(shape);
   }
 
   Wires elementwise() const {
-    const Primitive op = *call_.op.def().primitive;
+    const Op op = call_.op.id();
     Wires parts(x_.size());
     if (op == Min || op == Max) parts = extreme(op);
     for (size_t k = 0; k < parts.size(); ++k) {
@@ -76,20 +87,20 @@ class Rules {
     return parts;
   }
 
-  Wire by_operand(Primitive op, size_t k) const {
+  Wire by_operand(Op op, size_t k) const {
     if (op == Cast) return g_;
     if (op == Where) return k == 1 ? where(x_[0], g_, like(g_, 0)) : where(x_[0], like(g_, 0), g_);
     if (op != Pow) return pulled_back(op, k == 0, g_, x_.front(), x_.back(), node_.result);
     const Wire exponent = x_[1].cast(g_.dtype());
-    return g_ * (k == 0 ? exponent * x_[0].then("Pow", {exponent - 1})
-                        : node_.result * x_[0].then("Log"));
+    return g_ * (k == 0 ? exponent * x_[0].then(Op::Pow, {exponent - 1})
+                        : node_.result * x_[0].then(Op::Log));
   }
 
   /// As a chain of extremes of two.
-  Wires extreme(Primitive op) const {
+  Wires extreme(Op op) const {
     Wires so_far{x_[0]};
     for (size_t k = 1; k + 1 < x_.size(); ++k)
-      so_far.push_back(so_far.back().then(call_.op.name(), {x_[k]}));
+      so_far.push_back(so_far.back().then(call_.op.id(), {x_[k]}));
     Wires parts(x_.size(), g_);
     for (size_t k = x_.size(); k-- > 1;) {
       parts[k] = pulled_back(op, false, parts[0], so_far[k - 1], x_[k], node_.result);
@@ -106,7 +117,7 @@ class Rules {
       pads[axis] = axes[axis].start;
       pads[axes.size() + axis] = call_.shape()[axis] - axes[axis].start - axes[axis].count;
     }
-    return {axes.empty() ? g_ : g_.then("Pad", {}, {{"pads", pads}})};
+    return {axes.empty() ? g_ : g_.then(Op::Pad, {}, {{"pads", pads}})};
   }
 
   /// For a Slice or a Pad: the same op on positions tells where each element came from. The padding
@@ -116,7 +127,7 @@ class Rules {
     const Wire positions = positions_in(x_[0]);
     Wires padding;
     if (call_.op.is(Pad)) padding.push_back(positions.scalar(static_cast<double>(size)));
-    const Wire sources = positions.then(call_.op.name(), padding, call_.op.attrs());
+    const Wire sources = positions.then(call_.op.id(), padding, call_.op.attrs());
     const Shape flat{g_.type().size()};
     const Wire sums = added_at(zeros(g_, {size + 1}), sources.reshape(flat), g_.reshape(flat), 0);
     Wires parts{sums.slice(0, 0, size).reshape(call_.shape())};
@@ -141,8 +152,8 @@ class Rules {
     const Attrs axis{{"axis", call_.axis()}};
     return {reduction == "add"
                 ? g_
-                : g_.then("ScatterElements", {x_[1], zeros(g_, call_.shape(2))}, axis),
-            Wire(), g_.then("GatherElements", {x_[1]}, axis)};
+                : g_.then(Op::ScatterElements, {x_[1], zeros(g_, call_.shape(2))}, axis),
+            Wire(), g_.then(Op::GatherElements, {x_[1]}, axis)};
   }
 
   Shape kept_shape() const {
@@ -152,9 +163,9 @@ class Rules {
   }
 
   /// With the terms of each result as a row of a matrix.
-  Wire by_rows() const {
+  Wires by_rows() const {
     const Ints reduced = reduced_axes(call_);
-    if (reduced.empty()) return g_;
+    if (reduced.empty()) return {g_};
     Ints order = count_up(0, call_.rank());
     std::erase_if(order, [&](int64_t axis) { return std::ranges::count(reduced, axis) > 0; });
     order.insert(order.end(), reduced.begin(), reduced.end());
@@ -162,19 +173,19 @@ class Rules {
     const int64_t count = g_.type().size();
     const Wire rows = moved.reshape({count, call_.type().size() / count});
     // Comparing with the result would fail where a term is computed again, and rounded otherwise.
-    const Wire by_terms =
-        call_.op.is(ReduceProd)
-            ? pull_back_product(rows, g_.reshape({count}), node_.fault)
-            : added_at(zeros(g_, rows.shape()),
-                       rows.then(call_.op.is(ReduceMax) ? "ArgMax" : "ArgMin", {}, {{"axis", 1}}),
-                       g_.reshape({count, 1}), 1);
-    return by_terms.reshape(moved.shape()).transpose(inverse(order));
+    const Wire by_terms = call_.op.is(ReduceProd)
+                              ? pull_back_product(rows, g_.reshape({count}), node_.fault)
+                              : added_at(zeros(g_, rows.shape()),
+                                         rows.then(call_.op.is(ReduceMax) ? Op::ArgMax : Op::ArgMin,
+                                                   {}, {{"axis", 1}}),
+                                         g_.reshape({count, 1}), 1);
+    return {by_terms.reshape(moved.shape()).transpose(inverse(order))};
   }
 
-  Wire scan() const {
+  Wires scan() const {
     Attrs attrs = call_.op.attrs();
     attrs["reverse"] = call_.op.flag("reverse") ? 0 : 1;
-    return g_.then("CumSum", {}, std::move(attrs));
+    return {g_.then(Op::CumSum, {}, std::move(attrs))};
   }
 
   Wires product() const {
@@ -191,8 +202,8 @@ class Rules {
     const Wire left = matrices(x_[0], dims.left_batch, dims.rows, dims.depth);
     const Wire right = matrices(x_[1], dims.right_batch, dims.depth, dims.columns);
     const Wire g = matrices(g_, dims.batch, dims.rows, dims.columns);
-    return {unbroadcast(g.then("MatMul", {turned(right)}), left.shape()).reshape(call_.shape(0)),
-            unbroadcast(turned(left).then("MatMul", {g}), right.shape()).reshape(call_.shape(1))};
+    return {unbroadcast(g.then(Op::MatMul, {turned(right)}), left.shape()).reshape(call_.shape(0)),
+            unbroadcast(turned(left).then(Op::MatMul, {g}), right.shape()).reshape(call_.shape(1))};
   }
 
   const Forward& node_;
@@ -203,7 +214,11 @@ class Rules {
 
 }  // namespace
 
-Wires pull_back(const Forward& node, const Wire& gradient) { return Rules(node, gradient).run(); }
+Wires pull_back(const Forward& node, const Wire& gradient) {
+  return (Rules(node, gradient).*Rules::table().at(node.call.op.def()))();
+}
+
+const OpCoverage& rule_coverage() { return Rules::table(); }
 
 Wire positions_in(const Wire& x) {
   return x.constant(Tensor::from_ints(count_up(0, x.type().size())).reshaped(x.shape()));

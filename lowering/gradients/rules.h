@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "ir/graph/wire.h"
+#include "ir/ops/op_table.h"
 #include "lowering/faults.h"
 #include "lowering/gradients/routines.h"
 
@@ -22,6 +23,8 @@ struct Forward {
 
 /// The gradient by each operand that varies, given that by the result. A false wire is zeros.
 Wires pull_back(const Forward& node, const Wire& gradient);
+/// The primitives that `pull_back` has a rule for.
+const OpCoverage& rule_coverage();
 
 /// The same for the primitives that are easiest to differentiate as loop programs: the windows,
 /// and products and scatters that don't just add.

@@ -31,51 +31,10 @@ Expr folded(Opcode opcode, std::span<const Expr> operands) {
 
 Expr element_of(const KernelBuilder& kernel, const Exprs& x) {
   const Operation& op = kernel.op();
-  if (op.is(Primitive::Mod) && op.flag("fmod")) return compute(Opcode::Rem, x);
-  if (op.is(Primitive::BitShift))
+  if (op.is(Op::Mod) && op.flag("fmod")) return compute(Opcode::Rem, x);
+  if (op.is(Op::BitShift))
     return compute(op.choice("direction") == "LEFT" ? Opcode::ShiftLeft : Opcode::ShiftRight, x);
   return scalar_result(kernel.primitive(), x, kernel.result().dtype);
-}
-
-}  // namespace
-
-Expr scalar_result(Primitive op, const Exprs& x, DType dtype) {
-  using P = Primitive;
-  switch (op) {
-    case P::Add: return compute(Opcode::Add, x);
-    case P::Sub: return compute(Opcode::Sub, x);
-    case P::Mul: return compute(Opcode::Mul, x);
-    case P::Div: return compute(Opcode::Div, x);
-    case P::Mod:
-      if (kUnsigned.contains(x[0].dtype())) return compute(Opcode::Rem, x);
-      return floored_remainder(x[0], x[1]);
-    case P::Pow: return power(x[0], x[1]);
-    case P::Min: return folded(Opcode::Min, x);
-    case P::Max: return folded(Opcode::Max, x);
-    case P::Neg: return compute(Opcode::Neg, x);
-    case P::Abs: return compute(Opcode::Abs, x);
-    case P::Floor: return compute(Opcode::Floor, x);
-    case P::Round: return compute(Opcode::RoundEven, x);
-    case P::Sqrt: return compute(Opcode::Sqrt, x);
-    case P::Exp: return compute(Opcode::Exp, x);
-    case P::Log: return compute(Opcode::Log, x);
-    case P::Sin: return compute(Opcode::Sin, x);
-    case P::Cos: return compute(Opcode::Cos, x);
-    case P::Atan: return compute(Opcode::Atan, x);
-    case P::Asin: return compute(Opcode::Asin, x);
-    case P::Acos: return compute(Opcode::Acos, x);
-    case P::Tanh: return compute(Opcode::Tanh, x);
-    case P::Erf: return compute(Opcode::Erf, x);
-    case P::Equal: return compute(Opcode::Equal, x);
-    case P::Less: return compute(Opcode::Less, x);
-    case P::LessOrEqual: return compute(Opcode::LessOrEqual, x);
-    case P::BitwiseAnd: return compute(Opcode::And, x);
-    case P::BitwiseXor: return compute(Opcode::Xor, x);
-    case P::Where: return compute(Opcode::Select, x);
-    case P::Cast: return cast(x[0], dtype);
-    case P::Expand: return x[0];
-    default: broken("a primitive has no lowering");
-  }
 }
 
 void lower_elementwise(KernelBuilder& kernel) {
@@ -87,6 +46,57 @@ void lower_elementwise(KernelBuilder& kernel) {
     }
     return element_of(kernel, operands);
   });
+}
+
+}  // namespace
+
+Expr scalar_result(Op op, const Exprs& x, DType dtype) {
+  switch (op) {
+    case Op::Add: return compute(Opcode::Add, x);
+    case Op::Sub: return compute(Opcode::Sub, x);
+    case Op::Mul: return compute(Opcode::Mul, x);
+    case Op::Div: return compute(Opcode::Div, x);
+    case Op::Mod:
+      if (kUnsigned.contains(x[0].dtype())) return compute(Opcode::Rem, x);
+      return floored_remainder(x[0], x[1]);
+    case Op::Pow: return power(x[0], x[1]);
+    case Op::Min: return folded(Opcode::Min, x);
+    case Op::Max: return folded(Opcode::Max, x);
+    case Op::Neg: return compute(Opcode::Neg, x);
+    case Op::Abs: return compute(Opcode::Abs, x);
+    case Op::Floor: return compute(Opcode::Floor, x);
+    case Op::Round: return compute(Opcode::RoundEven, x);
+    case Op::Sqrt: return compute(Opcode::Sqrt, x);
+    case Op::Exp: return compute(Opcode::Exp, x);
+    case Op::Log: return compute(Opcode::Log, x);
+    case Op::Sin: return compute(Opcode::Sin, x);
+    case Op::Cos: return compute(Opcode::Cos, x);
+    case Op::Atan: return compute(Opcode::Atan, x);
+    case Op::Asin: return compute(Opcode::Asin, x);
+    case Op::Acos: return compute(Opcode::Acos, x);
+    case Op::Tanh: return compute(Opcode::Tanh, x);
+    case Op::Erf: return compute(Opcode::Erf, x);
+    case Op::Equal: return compute(Opcode::Equal, x);
+    case Op::Less: return compute(Opcode::Less, x);
+    case Op::LessOrEqual: return compute(Opcode::LessOrEqual, x);
+    case Op::BitwiseAnd: return compute(Opcode::And, x);
+    case Op::BitwiseXor: return compute(Opcode::Xor, x);
+    case Op::Where: return compute(Opcode::Select, x);
+    case Op::Cast: return cast(x[0], dtype);
+    case Op::Expand: return x[0];
+    default: broken(fmt::format("{} has no case in scalar_result", def_of(op).name));
+  }
+}
+
+Kernels::Part elementwise_kernels() {
+  return {"lowering/kernels/elementwise.cpp",
+          {{{Op::Add,         Op::Sub,        Op::Mul,        Op::Div,      Op::Mod,   Op::Pow,
+             Op::Min,         Op::Max,        Op::Abs,        Op::Neg,      Op::Floor, Op::Round,
+             Op::Sqrt,        Op::Exp,        Op::Log,        Op::Sin,      Op::Cos,   Op::Atan,
+             Op::Asin,        Op::Acos,       Op::Tanh,       Op::Erf,      Op::Equal, Op::Less,
+             Op::LessOrEqual, Op::BitwiseAnd, Op::BitwiseXor, Op::BitShift, Op::Where, Op::Cast,
+             Op::Expand},
+            lower_elementwise}}};
 }
 
 }  // namespace tgauge::loops

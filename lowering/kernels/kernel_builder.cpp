@@ -32,6 +32,13 @@ KernelBuilder::KernelBuilder(const Graph& graph, const Node& node,
       program_(program),
       options_(options) {}
 
+std::vector<BufferId> KernelBuilder::buffers_of(const ValueIds& ids) const {
+  std::vector<BufferId> found;
+  found.reserve(ids.size());
+  for (const ValueId id : ids) found.push_back(buffers_[index_of(id)]);
+  return found;
+}
+
 BufferId KernelBuilder::temporary(std::string_view suffix, const TensorType& type) {
   return program_.allocate(program_.buffer(result_buffer()).name + std::string(suffix), type,
                            row_major_strides(type.shape));
@@ -66,10 +73,16 @@ void KernelBuilder::fill(const std::function<Expr(const Point&)>& element) {
   loops("i", result().shape, [&](const Point& point) { store(point, element(point)); });
 }
 
+void KernelBuilder::add_loop_program(Block statements) {
+  std::ranges::move(statements, std::back_inserter(block_));
+  holds_loop_program_ = true;
+}
+
 Kernel KernelBuilder::finish() && {
   return {fmt::format("{} ({})", printable(program_.buffer(result_buffer()).name), op().name()),
           {result_buffer()},
-          std::move(block_)};
+          std::move(block_),
+          holds_loop_program_};
 }
 
 }  // namespace tgauge::loops

@@ -26,9 +26,12 @@ class KernelBuilder {
 
   const Call& call() const { return call_; }
   const Operation& op() const { return node_.op; }
-  Primitive primitive() const { return *op().def().primitive; }
+  Op primitive() const { return *op().def().primitive; }
   const TensorType& result() const { return graph_.type(node_.results.front()); }
   BufferId result_buffer() const { return buffers_[index_of(node_.results.front())]; }
+  std::vector<BufferId> operand_buffers() const { return buffers_of(node_.operands); }
+  std::vector<BufferId> result_buffers() const { return buffers_of(node_.results); }
+  Program& program() { return program_; }
   const LoweringOptions& options() const { return options_; }
 
   /// A buffer for values on the way, named after the result.
@@ -52,9 +55,13 @@ class KernelBuilder {
   /// Stores `element(point)` at every point of the result.
   void fill(const std::function<Expr(const Point&)>& element);
 
+  /// Adds loops that are a user's own.
+  void add_loop_program(Block statements);
+
   Kernel finish() &&;
 
  private:
+  std::vector<BufferId> buffers_of(const ValueIds& ids) const;
   Block block_of(const std::function<void()>& body);
 
   const Graph& graph_;
@@ -65,6 +72,7 @@ class KernelBuilder {
   const LoweringOptions& options_;
   /// The one that is being written.
   Block block_;
+  bool holds_loop_program_ = false;
 };
 
 }  // namespace tgauge::loops

@@ -75,8 +75,6 @@ std::optional<Opcode> scatter_combination(std::string_view reduction) {
   return reduction == "min" ? std::optional(Opcode::Min) : std::nullopt;
 }
 
-}  // namespace
-
 void lower_transpose(KernelBuilder& kernel) {
   const Ints perm = permutation(kernel.call());
   kernel.fill([&](const Point& point) {
@@ -136,6 +134,18 @@ void lower_scatter(KernelBuilder& kernel) {
                 combine,
                 any_order});
   });
+}
+
+}  // namespace
+
+Kernels::Part movement_kernels() {
+  return {"lowering/kernels/movement.cpp",
+          {{{Op::Transpose}, lower_transpose},
+           {{Op::Slice}, lower_slice},
+           {{Op::Concat}, lower_concat},
+           {{Op::Pad}, lower_pad},
+           {{Op::GatherElements}, lower_gather},
+           {{Op::ScatterElements}, lower_scatter}}};
 }
 
 }  // namespace tgauge::loops

@@ -36,11 +36,10 @@ class ReducedAxes {
   Shape shape_;
 };
 
-}  // namespace
-
-void lower_reduction(KernelBuilder& kernel, Opcode combine) {
+template <Opcode kCombine>
+void lower_reduction(KernelBuilder& kernel) {
   const ReducedAxes reduced(kernel.call());
-  Accumulator total(kernel, combine);
+  Accumulator total(kernel, kCombine);
   kernel.loops("i", kernel.result().shape, [&](const Point& point) {
     total.start(point);
     kernel.loops("r", reduced.shape(), [&](const Point& term) {
@@ -50,18 +49,19 @@ void lower_reduction(KernelBuilder& kernel, Opcode combine) {
   });
 }
 
-void lower_arg_extreme(KernelBuilder& kernel, Opcode extreme) {
+template <Opcode kExtreme>
+void lower_arg_extreme(KernelBuilder& kernel) {
   const ReducedAxes reduced(kernel.call());
   const Opcode loses = kernel.op().flag("select_last_index") ? Opcode::LessOrEqual : Opcode::Less;
   const DType dtype = kernel.call().dtype();
   const BufferId extremes = kernel.temporary(kTotalSuffix, {dtype, kernel.result().shape});
   kernel.loops("i", kernel.result().shape, [&](const Point& point) {
-    kernel.add({{extremes, point}, identity_of(extreme, dtype)});
+    kernel.add({{extremes, point}, identity_of(kExtreme, dtype)});
     kernel.store(point, index(0));
     kernel.loops("r", reduced.shape(), [&](const Point& term) {
       const Expr best = kernel.load(extremes, point);
       const Expr x = kernel.load(0, reduced.source(point, term));
-      const Expr better = compute(loses, extreme == Opcode::Max ? Exprs{best, x} : Exprs{x, best});
+      const Expr better = compute(loses, kExtreme == Opcode::Max ? Exprs{best, x} : Exprs{x, best});
       kernel.when_all({better}, [&] {
         kernel.add({{extremes, point}, x});
         kernel.store(point, term.front());
@@ -107,6 +107,20 @@ void lower_matmul(KernelBuilder& kernel) {
     });
     sum.finish(point);
   });
+}
+
+}  // namespace
+
+Kernels::Part reducing_kernels() {
+  return {"lowering/kernels/reducing.cpp",
+          {{{Op::ReduceSum}, lower_reduction<Opcode::Add>},
+           {{Op::ReduceProd}, lower_reduction<Opcode::Mul>},
+           {{Op::ReduceMax}, lower_reduction<Opcode::Max>},
+           {{Op::ReduceMin}, lower_reduction<Opcode::Min>},
+           {{Op::ArgMax}, lower_arg_extreme<Opcode::Max>},
+           {{Op::ArgMin}, lower_arg_extreme<Opcode::Min>},
+           {{Op::CumSum}, lower_cumsum},
+           {{Op::MatMul}, lower_matmul}}};
 }
 
 }  // namespace tgauge::loops

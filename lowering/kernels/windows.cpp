@@ -70,7 +70,7 @@ void convolve(KernelBuilder& kernel, const Window& window, Locate locate) {
       const Point tap(term.begin() + 1, term.end());
       const Expr in_channel = group * ins + term[0];
       const Point filter =
-          kernel.op().is(Primitive::Conv) ? Point{point[1], term[0]} : Point{in_channel, out};
+          kernel.primitive() == Op::Conv ? Point{point[1], term[0]} : Point{in_channel, out};
       at_tap(kernel, locate(window, output, tap), [&](const Point& position) {
         sum.take_product(point, kernel.load(0, joined({point[0], in_channel}, position)),
                          kernel.load(1, joined(filter, tap)));
@@ -83,8 +83,6 @@ void convolve(KernelBuilder& kernel, const Window& window, Locate locate) {
     kernel.loops("i", group_result, [&](const Point& point) { one_element(group[0], point); });
   });
 }
-
-}  // namespace
 
 void lower_conv(KernelBuilder& kernel) {
   const Call& call = kernel.call();
@@ -108,6 +106,15 @@ void lower_max_pool(KernelBuilder& kernel) {
       });
     });
   });
+}
+
+}  // namespace
+
+Kernels::Part window_kernels() {
+  return {"lowering/kernels/windows.cpp",
+          {{{Op::Conv}, lower_conv},
+           {{Op::ConvTranspose}, lower_conv_transpose},
+           {{Op::MaxPool}, lower_max_pool}}};
 }
 
 }  // namespace tgauge::loops

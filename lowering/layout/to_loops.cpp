@@ -1,11 +1,9 @@
 #include "lowering/layout/to_loops.h"
 
-#include "ir/base/error.h"
 #include "lowering/kernels/kernels.h"
 #include "lowering/layout/layouts.h"
 #include "lowering/layout/views.h"
 #include "lowering/loops/traversal.h"
-#include "lowering/routines/kernel.h"
 
 namespace tgauge {
 namespace {
@@ -80,27 +78,16 @@ class ProgramBuilder {
     storage.data = laid_out(graph_.data(id), program_.buffers.back(), storage.size, options_.fault);
   }
 
-  void add_routine(const Node& node) {
-    std::vector<BufferId> operands;
-    std::vector<BufferId> results;
-    for (const ValueId id : node.operands) operands.push_back(buffer_of(id));
-    for (const ValueId id : node.results) results.push_back(buffer_of(id) = allocate(id));
-    program_.kernels.push_back(
-        kernel_for(node.op.program(), operands, results, program_, options_.contract));
-  }
-
   void add_node(const Node& node) {
-    if (is_loops(node)) return add_routine(node);
-    invariant(node.op.def().primitive.has_value(), "a composite reached the loops");
     const ValueId result = node.results.front();
-    if (graph_.type(result).size() == 0) {
+    if (node.op.def().primitive && graph_.type(result).size() == 0) {
       buffer_of(result) = allocate(result);
-    } else if (node.op.is(Primitive::Reshape)) {
+    } else if (node.op.is(Op::Reshape)) {
       add_reshape(node);
     } else if (!add_view(node)) {
-      buffer_of(result) = allocate(result);
+      for (const ValueId id : node.results) buffer_of(id) = allocate(id);
       KernelBuilder kernel(graph_, node, buffers_, program_, options_);
-      write_kernel(kernel);
+      kernels().at(node.op.def())(kernel);
       program_.kernels.push_back(std::move(kernel).finish());
     }
   }

@@ -44,17 +44,15 @@ Buffer inherited(Buffer source, Fault fault) {
 
 }  // namespace
 
-bool is_view(const Operation& op) {
-  return op.is(Primitive::Transpose) || op.is(Primitive::Slice) || op.is(Primitive::Expand);
-}
+bool is_view(const Operation& op) { return op.is_any({Op::Transpose, Op::Slice, Op::Expand}); }
 
 Buffer viewed(const Buffer& source, const Call& call, const TensorType& result, Fault fault) {
   Buffer view = inherited(source, fault);
   const Ints strides = std::exchange(view.strides, {});
   view.type = result;
-  if (call.op.is(Primitive::Transpose)) {
+  if (call.op.is(Op::Transpose)) {
     for (const int64_t axis : permutation(call)) view.strides.push_back(strides[axis]);
-  } else if (call.op.is(Primitive::Slice)) {
+  } else if (call.op.is(Op::Slice)) {
     for (const SliceAxis& axis : slice_axes(call)) {
       const int64_t stride = strides[view.strides.size()];
       view.offset += axis.start * stride;

@@ -67,9 +67,8 @@ class RoutineWriter {
     std::optional<Opcode> combine;
     if (assign.adds) {
       combine = Opcode::Add;
-    } else if ((term->is(Primitive::Min) || term->is(Primitive::Max)) &&
-               term->operands[0] == assign.target) {
-      combine = term->is(Primitive::Min) ? Opcode::Min : Opcode::Max;
+    } else if ((term->is(Op::Min) || term->is(Op::Max)) && term->operands[0] == assign.target) {
+      combine = term->is(Op::Min) ? Opcode::Min : Opcode::Max;
       term = &term->operands[1];
     }
     return {{Store{element(assign.target), expr(*term), combine,
@@ -132,9 +131,8 @@ class RoutineWriter {
 
 }  // namespace
 
-Kernel kernel_for(const routine::Routine& source, const std::vector<BufferId>& operands,
-                  const std::vector<BufferId>& results, Program& program,
-                  const Contract& contract) {
+Block loops_for(const routine::Routine& source, const std::vector<BufferId>& operands,
+                const std::vector<BufferId>& results, Program& program, const Contract& contract) {
   const routine::Routine normal = normalised(source);
   const std::vector<size_t> ins = normal.tensors_of(routine::Kind::In);
   const std::vector<size_t> outs = normal.tensors_of(routine::Kind::Out);
@@ -146,10 +144,7 @@ Kernel kernel_for(const routine::Routine& source, const std::vector<BufferId>& o
   Block body;
   for (const size_t out : outs) std::ranges::move(writer.zeros(out), std::back_inserter(body));
   std::ranges::move(writer.block(normal.body), std::back_inserter(body));
-  return {printable(program.buffer(results.front()).name) + " (Loops)",
-          {results.front()},
-          std::move(body),
-          true};
+  return body;
 }
 
 }  // namespace tgauge::loops

@@ -30,7 +30,7 @@ Wire negate(const Match& match) {
 }
 
 Wire cancel_negations(const Match& match) {
-  const std::optional<Producer> first = producer_of(match[0], {"Neg"});
+  const std::optional<Producer> first = producer_of(match[0], {Op::Neg});
   return first ? (*first)[0] : Wire();
 }
 
@@ -64,7 +64,7 @@ Wire multiply_by_reciprocal(const Match& match) {
 
 /// (x + a) + b as x + (a + b), and the same for products.
 Wire gather_constants(const Match& match) {
-  const std::optional<Producer> first = producer_of(match[0], {match.op.name()});
+  const std::optional<Producer> first = producer_of(match[0], {match.op.id()});
   const bool is_legal = !is_float(match.result.dtype) ||
                         (match.allows(Term::Reassociation) && match.allows(Term::RangeGuard)) ||
                         match.options.fault == Fault::ReassociateUnderStrict;
@@ -72,7 +72,7 @@ Wire gather_constants(const Match& match) {
       constant_of(match[1]) == nullptr || constant_of((*first)[0]) != nullptr) {
     return {};
   }
-  return (*first)[0].then(match.op.name(), {(*first)[1].then(match.op.name(), {match[1]})});
+  return (*first)[0].then(match.op.id(), {(*first)[1].then(match.op.id(), {match[1]})});
 }
 
 /// A product is rounded correctly, which no bound on a power's error can be tighter than.
@@ -88,7 +88,7 @@ bool holds_all_of(DType wide, DType narrow) {
 }
 
 Wire merge_casts(const Match& match) {
-  const std::optional<Producer> first = producer_of(match[0], {"Cast"});
+  const std::optional<Producer> first = producer_of(match[0], {Op::Cast});
   if (!first) return {};
   const bool is_exact = holds_all_of(match[0].dtype(), (*first)[0].dtype());
   return is_exact || match.options.fault == Fault::CastSkipsNarrowing
@@ -109,7 +109,7 @@ Wire integer_like(const Wire& x, Wide value) {
 }
 
 Wire shifted_right(const Wire& x, int bits) {
-  return x.then("BitShift", {integer_like(x, bits)}, {{"direction", "RIGHT"}});
+  return x.then(Op::BitShift, {integer_like(x, bits)}, {{"direction", "RIGHT"}});
 }
 
 Wire divide_by_shifting(const Match& match) {
@@ -119,7 +119,7 @@ Wire divide_by_shifting(const Match& match) {
   if (is_signed(x.dtype())) {
     // A shift rounds down and Div towards zero, so a negative x first gains 2^k - 1.
     const Wire sign = shifted_right(x, bit_width(x.dtype()) - 1);
-    x = x + sign.then("BitwiseAnd", {integer_like(x, (Wide{1} << *bits) - 1)});
+    x = x + sign.then(Op::BitwiseAnd, {integer_like(x, (Wide{1} << *bits) - 1)});
   }
   return stretched(match, shifted_right(x, *bits));
 }
@@ -134,23 +134,23 @@ Wire divide_by_bare_shift(const Match& match) {
 Rules algebra_rules() {
   return {
       // The wrong rules come first, so that they win over the right ones.
-      {"0 - x = x", {"Sub"}, drop_left<0>, Fault::SubFromZero},
-      {"x / 2^k = x >> k", {"Div"}, divide_by_bare_shift, Fault::DivByShift},
+      {"0 - x = x", {Op::Sub}, drop_left<0>, Fault::SubFromZero},
+      {"x / 2^k = x >> k", {Op::Div}, divide_by_bare_shift, Fault::DivByShift},
 
-      {"x + 0, x - 0", {"Add", "Sub"}, drop_right<0>},
-      {"0 + x", {"Add"}, drop_left<0>},
-      {"x * 1, x / 1", {"Mul", "Div"}, drop_right<1>},
-      {"1 * x", {"Mul"}, drop_left<1>},
-      {"0 - x", {"Sub"}, negate},
-      {"-(-x)", {"Neg"}, cancel_negations},
-      {"integer x - x", {"Sub"}, cancel_difference},
-      {"integer x * 0", {"Mul"}, multiply_by_zero},
-      {"float / 2^k", {"Div"}, multiply_by_reciprocal<true>},
-      {"float / c", {"Div"}, multiply_by_reciprocal<false>},
-      {"integer / 2^k", {"Div"}, divide_by_shifting},
-      {"gather constants", {"Add", "Mul"}, gather_constants},
-      {"x ^ 2", {"Pow"}, square},
-      {"cast of a widening cast", {"Cast"}, merge_casts},
+      {"x + 0, x - 0", {Op::Add, Op::Sub}, drop_right<0>},
+      {"0 + x", {Op::Add}, drop_left<0>},
+      {"x * 1, x / 1", {Op::Mul, Op::Div}, drop_right<1>},
+      {"1 * x", {Op::Mul}, drop_left<1>},
+      {"0 - x", {Op::Sub}, negate},
+      {"-(-x)", {Op::Neg}, cancel_negations},
+      {"integer x - x", {Op::Sub}, cancel_difference},
+      {"integer x * 0", {Op::Mul}, multiply_by_zero},
+      {"float / 2^k", {Op::Div}, multiply_by_reciprocal<true>},
+      {"float / c", {Op::Div}, multiply_by_reciprocal<false>},
+      {"integer / 2^k", {Op::Div}, divide_by_shifting},
+      {"gather constants", {Op::Add, Op::Mul}, gather_constants},
+      {"x ^ 2", {Op::Pow}, square},
+      {"cast of a widening cast", {Op::Cast}, merge_casts},
   };
 }
 

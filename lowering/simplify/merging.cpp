@@ -24,11 +24,11 @@ ValueIds first_equals(const Graph& graph, Fault fault) {
           constants.try_emplace({data.dtype(), data.shape(), data.bytes()}, id).first->second;
   }
 
-  std::map<std::pair<std::string_view, ValueIds>, std::vector<const Node*>> calls;
+  std::map<std::pair<Op, ValueIds>, std::vector<const Node*>> calls;
   for (const Node& node : graph.nodes()) {
     ValueIds operands = node.operands;
     for (ValueId& id : operands) id = id == kOmitted ? id : first[index_of(id)];
-    std::vector<const Node*>& alike = calls[{node.op.name(), std::move(operands)}];
+    std::vector<const Node*>& alike = calls[{node.op.id(), std::move(operands)}];
     const auto earlier = std::ranges::find_if(alike, [&](const Node* other) {
       if (fault == Fault::CseIgnoresAttributes)
         return graph.types(other->results) == graph.types(node.results);

@@ -57,7 +57,7 @@ struct Quantised {
 };
 
 std::optional<Quantised> behind(const Wire& x) {
-  const std::optional<Producer> node = producer_of(x, {"DequantizeLinear"});
+  const std::optional<Producer> node = producer_of(x, {Op::DequantizeLinear});
   const std::optional<Grid> grid =
       node ? grid_of(*node, (*node)[0].dtype(), x.dtype()) : std::nullopt;
   return grid ? std::optional(Quantised{(*node)[0], *grid}) : std::nullopt;
@@ -71,17 +71,16 @@ struct Group {
 
   Wire quantised(const Wire& real) const { return quantised(real, output.scalars()[0]); }
   Wire quantised(const Wire& real, const Wire& scale) const {
-    return real.then("QuantizeLinear", {scale, output.scalars()[1]},
+    return real.then(Op::QuantizeLinear, {scale, output.scalars()[1]},
                      {{"output_dtype", std::string(to_string(output.dtype))}});
   }
   /// The op again, on other operands.
   Wire apply(const Wires& operands) const {
-    return operands[0].then(node.op.name(), {operands.begin() + 1, operands.end()},
-                            node.op.attrs());
+    return operands[0].then(node.op.id(), {operands.begin() + 1, operands.end()}, node.op.attrs());
   }
 };
 
-std::optional<Group> group_of(const Match& match, const Names& ops, size_t operand = 0) {
+std::optional<Group> group_of(const Match& match, const OpList& ops, size_t operand = 0) {
   const std::optional<Grid> output =
       grid_of({match.op, match.operands}, match.result.dtype, match[0].dtype());
   const std::optional<Producer> node = producer_of(match[0], ops);
@@ -100,7 +99,7 @@ bool may_requantise(const Match& match) {
 
 /// One convolution in i32 for each group, each with its own part of the scales.
 Wire convolved(const Group& group, const Quantised& weights, const Wire& factors, Fault fault) {
-  const bool transposed = group.node.op.name() == "ConvTranspose";
+  const bool transposed = group.node.op.is(Op::ConvTranspose);
   const int64_t count = group.node.op.integer("group");
   const auto part = [count](const Wire& whole, int64_t axis, int64_t number) {
     const int64_t length = whole.shape()[axis] / count;
@@ -121,7 +120,7 @@ Wire convolved(const Group& group, const Quantised& weights, const Wire& factors
     }
     const Wire sums =
         part(x, 1, number)
-            .then(transposed ? "WrappingConvTranspose" : "WrappingConv", {own}, attrs);
+            .then(transposed ? Op::WrappingConvTranspose : Op::WrappingConv, {own}, attrs);
     // A transposed one's scales run over the output channels of one group, so all groups share
     // them.
     const bool is_shared = transposed || !weights.grid.axis;
@@ -129,17 +128,17 @@ Wire convolved(const Group& group, const Quantised& weights, const Wire& factors
         is_shared ? factors : part(factors, 0, fault == Fault::UnsplitScales ? 0 : number);
     results.push_back(sums.cast(DType::F32) * scales.along(1, sums.rank()));
   }
-  return results[0].then("Concat", {results.begin() + 1, results.end()}, {{"axis", 1}});
+  return results[0].then(Op::Concat, {results.begin() + 1, results.end()}, {{"axis", 1}});
 }
 
 Wire integer_product(const Match& match) {
-  const std::optional<Group> group = group_of(match, {"MatMul", "Conv", "ConvTranspose"});
+  const std::optional<Group> group = group_of(match, {Op::MatMul, Op::Conv, Op::ConvTranspose});
   const std::optional<Quantised> weights = group ? behind(group->node[1]) : std::nullopt;
   if (!weights || !may_requantise(match)) return {};
   const Operation& op = group->node.op;
-  const bool is_matmul = op.name() == "MatMul";
+  const bool is_matmul = op.is(Op::MatMul);
   const int64_t rank = weights->bytes.rank();
-  int64_t channel_axis = op.name() == "Conv" ? 0 : 1;
+  int64_t channel_axis = op.is(Op::Conv) ? 0 : 1;
   if (is_matmul) channel_axis = rank > 1 ? rank - 1 : -1;
   const int64_t terms =
       is_matmul ? group->input.bytes.shape().back()
@@ -154,8 +153,9 @@ Wire integer_product(const Match& match) {
   const Wire scales = weights->grid.axis ? weights->grid.scale : weights->grid.scalars()[0];
   const Wire factors = group->input.grid.scalars()[0] * scales / step;
   Wire steps =
-      is_matmul ? group->input.steps().then("MatMul", {weights->steps()}).cast(DType::F32) * factors
-                : convolved(*group, *weights, factors, match.options.fault);
+      is_matmul
+          ? group->input.steps().then(Op::MatMul, {weights->steps()}).cast(DType::F32) * factors
+          : convolved(*group, *weights, factors, match.options.fault);
   if (const Wire bias = group->node[2]) steps = steps + (bias / step).along(1, steps.rank());
   return group->quantised(steps, steps.scalar(1));
 }
@@ -165,8 +165,9 @@ Wire integer_product(const Match& match) {
 /// Values are only picked, so on one grid nothing needs to be a float.
 Wire view_of_bytes(const Match& match) {
   const std::optional<Group> group =
-      group_of(match, {"Identity", "Reshape", "Flatten", "Squeeze", "Unsqueeze", "Transpose",
-                       "Expand", "Tile", "Slice", "Gather", "MaxPool", "ReduceMax", "ReduceMin"});
+      group_of(match, {Op::Identity, Op::Reshape, Op::Flatten, Op::Squeeze, Op::Unsqueeze,
+                       Op::Transpose, Op::Expand, Op::Tile, Op::Slice, Op::Gather, Op::MaxPool,
+                       Op::ReduceMax, Op::ReduceMin});
   if (!group) return {};
   const Grid& from = group->input.grid;
   const Grid& to = group->output;
@@ -191,7 +192,7 @@ Wire table_lookup(const Match& match) {
     if (constant_of(operands[i]) == nullptr || operands[i].type().size() != 1) return {};
   }
   if ((family != Family::Elementwise && family != Family::Activation) ||
-      (Operand > 0 && group->node.op.name() != "Div" && group->node.op.name() != "Sub")) {
+      (Operand > 0 && !group->node.op.is_any({Op::Div, Op::Sub}))) {
     return {};
   }
 
@@ -201,20 +202,20 @@ Wire table_lookup(const Match& match) {
       input.bytes.constant(Tensor::from_ints(count_up(least, least + 256), input.grid.dtype));
   for (Wire& operand : operands)
     operand = operand && operand.id() != group->node[Operand].id() ? operand.reshape({}) : operand;
-  operands[Operand] = all.then("DequantizeLinear", input.grid.scalars());
-  const bool divides = group->node.op.name() == (Operand > 0 ? "Div" : "Reciprocal");
+  operands[Operand] = all.then(Op::DequantizeLinear, input.grid.scalars());
+  const bool divides = group->node.op.is(Operand > 0 ? Op::Div : Op::Reciprocal);
   if (divides && match.options.fault == Fault::DivideBeforeDequantise)
     operands[Operand] = all.cast(DType::F32);
   const Wire place = input.bytes.cast(DType::I32) - static_cast<double>(least);
   return group->quantised(group->apply(operands))
-      .then("Gather", {place})
+      .then(Op::Gather, {place})
       .reshape(match.result.shape);
 }
 
 /// A normalisation doesn't see the scale of its input, except through epsilon.
 Wire normalise_steps(const Match& match) {
-  std::optional<Group> group = group_of(match, {"LayerNormalization", "RMSNormalization",
-                                                "InstanceNormalization", "GroupNormalization"});
+  std::optional<Group> group = group_of(match, {Op::LayerNormalization, Op::RMSNormalization,
+                                                Op::InstanceNormalization, Op::GroupNormalization});
   if (!group || !may_requantise(match)) return {};
   // The squares of whole steps are too large for a half.
   if (group->node.op.has("stash_type") && kHalves.contains(group->node.op.dtype("stash_type")))
@@ -234,7 +235,7 @@ Wire normalise_steps(const Match& match) {
 }  // namespace
 
 Rules quantised_rules() {
-  const Names ends = {"QuantizeLinear"};
+  const OpList ends = {Op::QuantizeLinear};
   return {
       {"integer product", ends, integer_product},
       {"view of bytes", ends, view_of_bytes},

@@ -7,8 +7,7 @@ namespace tgauge {
 namespace {
 
 bool fits(const Rule& rule, const Operation& op, const LoweringOptions& options) {
-  return std::ranges::count(rule.ops, op.name()) > 0 &&
-         (rule.fault == Fault::None || rule.fault == options.fault);
+  return is_among(op.id(), rule.ops) && (rule.fault == Fault::None || rule.fault == options.fault);
 }
 
 /// The replacement that the first fitting rule gives, or a false wire.
@@ -30,10 +29,10 @@ Wire rewritten(const Match& match, Stage stage, const Rules& rules) {
 
 }  // namespace
 
-std::optional<Producer> producer_of(const Wire& x, const Names& ops) {
+std::optional<Producer> producer_of(const Wire& x, const OpList& ops) {
   const Node* node = x ? x.builder().graph().producer(x.id()) : nullptr;
   if (node == nullptr || node->results.front() != x.id() ||
-      (!ops.empty() && std::ranges::count(ops, node->op.name()) == 0)) {
+      (!ops.empty() && !is_among(node->op.id(), ops))) {
     return std::nullopt;
   }
   Producer producer{node->op};

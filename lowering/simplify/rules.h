@@ -25,7 +25,7 @@ struct Match {
 /// first. No rule may undo another, since they run until none fits.
 struct Rule {
   std::string_view name;
-  Names ops;
+  OpList ops;
   /// Gives the node's replacement, or a false wire to leave it alone.
   Wire (*rewrite)(const Match&);
   /// Marks a wrong rule, which runs only under this fault.
@@ -51,7 +51,7 @@ struct Producer {
 };
 
 /// The node whose first result is `x`, if it is of one of these ops, or of any for an empty list.
-std::optional<Producer> producer_of(const Wire& x, const Names& ops);
+std::optional<Producer> producer_of(const Wire& x, const OpList& ops);
 
 inline const Tensor* constant_of(const Wire& x) { return x.builder().graph().constant(x.id()); }
 inline std::optional<Tensor> splat_of(const Wire& x) {

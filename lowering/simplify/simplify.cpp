@@ -25,7 +25,7 @@ const Rules& simplifier_rules() {
 }  // namespace
 
 Graph fuse_quantised_groups(const Graph& graph, const LoweringOptions& options) {
-  const auto ends_group = [](const Node& node) { return node.op.name() == "QuantizeLinear"; };
+  const auto ends_group = [](const Node& node) { return node.op.is(Op::QuantizeLinear); };
   if (std::ranges::none_of(graph.nodes(), ends_group)) return graph;
   // Named first, so that no value's made-up name depends on what is rewritten.
   return sweep(with_names(graph), Stage::Quantised, group_rules(), options).value_or(graph);

@@ -32,12 +32,12 @@ Wire drop_identity_transpose(const Match& match) {
 }
 
 Wire merge_reshapes(const Match& match) {
-  const std::optional<Producer> first = producer_of(match[0], {"Reshape"});
+  const std::optional<Producer> first = producer_of(match[0], {Op::Reshape});
   return first ? (*first)[0].reshape(match.result.shape) : Wire();
 }
 
 Wire merge_transposes(const Match& match) {
-  const std::optional<Producer> first = producer_of(match[0], {"Transpose"});
+  const std::optional<Producer> first = producer_of(match[0], {Op::Transpose});
   if (!first) return {};
   Ints earlier = permutation(unary_call(first->op, (*first)[0]));
   Ints later = permutation(unary_call(match.op, match[0]));
@@ -50,13 +50,13 @@ Wire merge_transposes(const Match& match) {
 
 Rules view_rules() {
   return {
-      {"same type", {"Cast", "Reshape", "Expand"}, drop_if_same_type},
-      {"one operand", {"Concat", "Min", "Max"}, drop_if_alone},
-      {"whole slice", {"Slice"}, drop_whole_slice},
-      {"empty pad", {"Pad"}, drop_empty_pad},
-      {"identity transpose", {"Transpose"}, drop_identity_transpose},
-      {"reshape of a reshape", {"Reshape"}, merge_reshapes},
-      {"transpose of a transpose", {"Transpose"}, merge_transposes},
+      {"same type", {Op::Cast, Op::Reshape, Op::Expand}, drop_if_same_type},
+      {"one operand", {Op::Concat, Op::Min, Op::Max}, drop_if_alone},
+      {"whole slice", {Op::Slice}, drop_whole_slice},
+      {"empty pad", {Op::Pad}, drop_empty_pad},
+      {"identity transpose", {Op::Transpose}, drop_identity_transpose},
+      {"reshape of a reshape", {Op::Reshape}, merge_reshapes},
+      {"transpose of a transpose", {Op::Transpose}, merge_transposes},
   };
 }
 

@@ -21,7 +21,7 @@ constexpr int kDraws = 24;
 std::map<ValueId, ValueId> observations_in(const Graph& graph) {
   std::map<ValueId, ValueId> results;
   for (const Node& node : graph.nodes()) {
-    for (size_t i = 0; is_opaque(node) && i < node.results.size(); ++i) {
+    for (size_t i = 0; i < observed_count(node); ++i) {
       if (graph.producer(node.operands[i]) == nullptr) results[node.operands[i]] = node.results[i];
     }
   }
@@ -128,7 +128,7 @@ class Draw {
     std::map<ValueId, const Node*> indexed;
     for (const Node& node : graph_.nodes()) {
       const bool takes_indices = node.op.def().family == Family::Irregular &&
-                                 !node.op.def().internal && node.has_operand(1);
+                                 node.op.def().is_listed() && node.has_operand(1);
       if (takes_indices && uses[index_of(node.operands[1])] == 1) indexed[node.operands[1]] = &node;
     }
     for (const ValueId id : graph_.leaves()) {
@@ -160,7 +160,7 @@ class Draw {
   Operation plain_op(const Node& node) {
     const ValueId result = node.results.front();
     if (is_opaque(node)) return plain_opaque(node.op, result);
-    if (is_loops(node)) {
+    if (node.op.is(Op::Loops)) {
       PlainProgram plain = redrawn(node.op.program(), counters_, random_);
       keep(result, rule::kCommonNumber, join(plain.common_numbers));
       keep(result, rule::kLoopPositions, join(plain.positions));

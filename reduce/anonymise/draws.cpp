@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "ir/base/finite_range.h"
+#include "ir/ops/groups.h"
 
 namespace tgauge::anonymising {
 namespace {
@@ -63,12 +64,11 @@ Tensor drawn_indices(const Graph& graph, const Node& node, Random& random) {
   const Shape& data = graph.type(node.operands[0]).shape;
   const Tensor& old = graph.data(node.operands[1]);
   const Shape& shape = old.shape();
-  const std::string_view op = node.op.name();
-  const bool takes_tuples = op.ends_with("ND");
-  const bool are_distinct = op.starts_with("Scatter") && node.op.choice("reduction") == "none";
+  const bool takes_tuples = node.op.is_any({Op::GatherND, Op::ScatterND});
+  const bool are_distinct = is_scatter(node.op.def()) && node.op.choice("reduction") == "none";
   const bool counts_from_back = finite_range(old.reals()).first < 0;
 
-  int64_t first_axis = op == "GatherND" ? node.op.integer("batch_dims") : 0;
+  int64_t first_axis = node.op.is(Op::GatherND) ? node.op.integer("batch_dims") : 0;
   if (!takes_tuples) first_axis = graph.call(node).axis();
   const int64_t width = takes_tuples ? shape.back() : 1;
   const int64_t places = element_count(data, first_axis, first_axis + width);

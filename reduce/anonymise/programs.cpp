@@ -22,8 +22,7 @@ bool is_made_of_positions(const Expr& expr, const std::set<size_t>& positions) {
 
 /// A guard such as `i + 1 < 8`.
 bool compares_positions(const Expr& expr, const std::set<size_t>& positions) {
-  return (expr.is(Primitive::Less) || expr.is(Primitive::LessOrEqual) ||
-          expr.is(Primitive::Equal)) &&
+  return (expr.is(Op::Less) || expr.is(Op::LessOrEqual) || expr.is(Op::Equal)) &&
          is_made_of_positions(expr, positions);
 }
 

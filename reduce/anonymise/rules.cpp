@@ -16,6 +16,7 @@ constexpr auto kCommonNumbers = std::to_array<double>(
      std::numbers::sqrt2 * std::numbers::inv_sqrtpi, 0.044715, 1e-5, 1e-6, 1e-12});
 
 struct OperandRule {
+  /// ONNX's names, since an opaque node may be of any op.
   Names ops;
   /// In ONNX's order.
   Ints operands;
@@ -50,11 +51,9 @@ constexpr auto kOpsWithData = std::to_array<std::string_view>(
     {"Constant", "RegexFullMatch", "StringNormalizer", "TfIdfVectorizer", "Tokenizer", "EPContext",
      "Snpe", "MurmurHash3"});
 
-bool is_in_onnx(const Node& node) { return !is_opaque(node) || node.op.choice("domain").empty(); }
-
 void apply_operand_rules(const Graph& graph, const Node& node,
                          std::vector<std::string_view>& kept) {
-  const int64_t first = is_opaque(node) ? node.op.integer("results") : 0;
+  const size_t first = observed_count(node);
   for (const auto& [ops, operands, rule] : operand_rules()) {
     if (std::ranges::count(ops, op_name(node)) == 0 || (rule == rule::kSizes && !is_opaque(node)))
       continue;
@@ -85,8 +84,8 @@ std::vector<std::string_view> rules_for_leaves(const Graph& graph) {
     if (is_common_number(graph.data(id))) kept[index_of(id)] = rule::kCommonNumber;
   }
   for (const Node& node : graph.nodes()) {
-    if (is_in_onnx(node)) apply_operand_rules(graph, node, kept);
-    if (!is_loops(node)) continue;
+    if (op_domain(node).empty()) apply_operand_rules(graph, node, kept);
+    if (!node.op.is(Op::Loops)) continue;
     const routine::Routine& program = node.op.program();
     const std::set<size_t> positions = position_tensors(program);
     for (size_t i = 0; const size_t tensor : program.tensors_of(routine::Kind::In)) {

@@ -20,7 +20,7 @@ NewNames new_value_names(const Graph& graph, const Graph& plain) {
     const Node& before = graph.nodes()[i];
     const Node& after = plain.nodes()[i];
     pair_up(before.results, after.results);
-    if (!is_loops(before)) continue;
+    if (!before.op.is(Op::Loops)) continue;
     for (size_t id = 0; const routine::Variable& local : before.op.program().tensors) {
       names.try_emplace(
           old_names[index_of(before.results[0])] + "." + local.name,

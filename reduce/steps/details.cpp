@@ -17,10 +17,11 @@ bool try_attrs(Search& search, size_t position, const Attrs& attrs) {
   });
 }
 
+bool convolves(const Operation& op) { return op.def().primitive == Op::Conv; }
+
 Attrs with_explicit_pads(const Call& call) {
-  const Window window = call.op.is(Primitive::Conv)
-                            ? conv_window(call.op, call.shape(0), call.shape(1))
-                            : pool_window(call.op, call.shape());
+  const Window window = convolves(call.op) ? conv_window(call.op, call.shape(0), call.shape(1))
+                                           : pool_window(call.op, call.shape());
   Ints pads = window.each(&WindowAxis::pad_before);
   for (const WindowAxis& axis : window.axes) pads.push_back(axis.pad_after);
   Attrs attrs = call.op.attrs();
@@ -33,7 +34,8 @@ Attrs with_explicit_pads(const Call& call) {
 std::vector<Attrs> simpler_attrs(const Call& call) {
   const Attrs& attrs = call.op.attrs();
   std::vector<Attrs> options;
-  if (call.op.has("auto_pad") && (call.op.is(Primitive::Conv) || call.op.name().ends_with("Pool")))
+  if (call.op.has("auto_pad") &&
+      (convolves(call.op) || call.op.is_any({Op::MaxPool, Op::AveragePool})))
     options.push_back(with_explicit_pads(call));
   for (const auto& [name, value] : attrs) {
     options.emplace_back(attrs).erase(name);
@@ -93,9 +95,9 @@ bool try_dtype(Search& search, DType from, DType to) {
     return Tensor::from_reals({to, data.shape()}, values);
   };
   const auto retarget = [&](const Node& node, const Call&) {
-    if (is_loops(node)) return with_dtype(node.op, from, to);
-    if (!node.op.is(Primitive::Cast) || node.op.dtype("to") != from) return node.op;
-    return Operation("Cast", {{"to", std::string(to_string(to))}});
+    if (node.op.is(Op::Loops)) return with_dtype(node.op, from, to);
+    if (!node.op.is(Op::Cast) || node.op.dtype("to") != from) return node.op;
+    return Operation(Op::Cast, {{"to", std::string(to_string(to))}});
   };
   return search.attempt([&] { return rebuilt(search.graph(), convert, retarget); });
 }

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "ir/base/error.h"
+#include "ir/ops/groups.h"
 #include "reduce/steps/steps.h"
 
 namespace tgauge::reduction {
@@ -33,14 +34,13 @@ void for_each_operand(Search& search, void (*change)(Rewriter&, const Node&, siz
 
 /// The plainest op of a node's kind, with those of the node's attributes that it has.
 Operation plainest_sibling(const Node& node) {
-  const std::string_view own = node.op.name();
-  std::string_view name = own;
-  if (own.starts_with("Reduce")) name = "ReduceSum";
-  if (own == "AveragePool") name = "MaxPool";
-  if (node.op.def().family == Family::Elementwise && node.operands.size() == 2) name = "Add";
+  Op sibling = node.op.id();
+  if (is_reduction(node.op.def())) sibling = Op::ReduceSum;
+  if (node.op.is(Op::AveragePool)) sibling = Op::MaxPool;
+  if (node.op.def().family == Family::Elementwise && node.operands.size() == 2) sibling = Op::Add;
   Attrs attrs = node.op.attrs();
-  std::erase_if(attrs, [&](const auto& attr) { return !op_named(name).find_attr(attr.first); });
-  return Operation(name, std::move(attrs));
+  std::erase_if(attrs, [&](const auto& attr) { return !def_of(sibling).find_attr(attr.first); });
+  return Operation(sibling, std::move(attrs));
 }
 
 /// Replaces a node by `op` on its first operand.
@@ -85,18 +85,18 @@ void swap_ops(Search& search) {
   const auto is_alone = [&] { return search.graph().nodes().size() == 1; };
   for_each_node(search, [&](Rewriter& rewriter, const Node& node) {
     require(!is_alone(), "the node is no bystander");
-    pass_through(rewriter, node, Operation("Neg"));
+    pass_through(rewriter, node, Operation(Op::Neg));
   });
   for_each_node(search, [&](Rewriter& rewriter, const Node& node) {
     require(!is_alone(), "the node is no bystander");
     const TensorType& result = search.graph().type(node.results.front());
     const int64_t size = search.graph().type(node.operands.front()).size();
     const Shape shape = size == result.size() ? result.shape : Shape{size};
-    pass_through(rewriter, node, Operation("Reshape", {{"shape", shape}}));
+    pass_through(rewriter, node, Operation(Op::Reshape, {{"shape", shape}}));
   });
   for_each_node(search, [&](Rewriter& rewriter, const Node& node) {
     // Pools share the code that places their windows.
-    require(swaps == Swaps::Any || !is_alone() || node.op.name() == "AveragePool",
+    require(swaps == Swaps::Any || !is_alone() || node.op.is(Op::AveragePool),
             "the node's own arithmetic is wrong");
     rewriter.copy(node, plainest_sibling(node));
   });
@@ -104,8 +104,7 @@ void swap_ops(Search& search) {
 
 void order_operands(Search& search) {
   for_each_node(search, [](Rewriter& rewriter, const Node& node) {
-    const Names commutative = {"Add", "Mul", "Max", "Min"};
-    require(std::ranges::count(commutative, node.op.name()) > 0, "the order matters");
+    require(node.op.is_any({Op::Add, Op::Mul, Op::Max, Op::Min}), "the order matters");
     Node swapped = node;
     std::ranges::reverse(swapped.operands);
     rewriter.copy(swapped);
@@ -116,7 +115,7 @@ bool expand_composites(Search& search) {
   const Graph graph = search.graph();
   if (graph.nodes().size() > kMostNodesToExpand || has_opaque_nodes(graph)) return false;
   for (size_t position = 0; position < graph.nodes().size(); ++position) {
-    if (graph.nodes()[position].op.def().expand == nullptr) continue;
+    if (!graph.nodes()[position].op.def().is_composite()) continue;
     Graph expanded = with_node(graph, position, [](Rewriter& rewriter, const Node& node) {
       rewriter.expand(node, [](const OpDef&) { return true; });
     });

@@ -181,7 +181,8 @@ void shrink_loop_programs(Search& search) {
   for (size_t position = 0; position < search.graph().nodes().size(); ++position) {
     const auto node = [&] {
       const std::vector<Node>& nodes = search.graph().nodes();
-      return position < nodes.size() && is_loops(nodes[position]) ? &nodes[position] : nullptr;
+      return position < nodes.size() && nodes[position].op.is(Op::Loops) ? &nodes[position]
+                                                                         : nullptr;
     };
     bool has_shrunk = false;
     const Offer offer = [&](Variant variant) {
@@ -213,7 +214,7 @@ Operation with_dtype(const Operation& loops, DType from, DType to) {
     part.dtype = to;
   });
   // As text, all its types are checked again.
-  return Operation(kLoopsOp, Operation(std::move(routine)).attrs());
+  return Operation(Op::Loops, Operation(std::move(routine)).attrs());
 }
 
 }  // namespace tgauge::reduction

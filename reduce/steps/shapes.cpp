@@ -46,11 +46,11 @@ Operation follow_crop(const Graph& graph, const Node& node, const Call& call, co
   const Shape before = result;
   std::ranges::replace(result, crop.length, crop.count);
   const bool operand_changed = call.shape() != graph.type(node.operands.front()).shape;
-  if (node.op.is(Primitive::Reshape) && operand_changed) {
+  if (node.op.is(Op::Reshape) && operand_changed) {
     attrs["shape"] =
         element_count(result) == call.type().size() ? result : refitted(before, call.type().size());
   }
-  if (node.op.is(Primitive::Expand) && operand_changed) attrs["shape"] = result;
+  if (node.op.is(Op::Expand) && operand_changed) attrs["shape"] = result;
   if (attrs.contains("split") &&
       call.shape()[call.axis()] != graph.type(node.operands.front()).shape[call.axis()]) {
     attrs.erase("split");

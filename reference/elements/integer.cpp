@@ -136,8 +136,8 @@ Int IntArithmetic::shift(const Int& x, const Int& amount, bool left) const {
   return {shifted(x.exact, amount.exact), lo, hi};
 }
 
-Int IntArithmetic::bitwise(Primitive op, const Int& a, const Int& b) const {
-  const Wide exact = op == Primitive::BitwiseAnd ? a.exact & b.exact : a.exact ^ b.exact;
+Int IntArithmetic::bitwise(Op op, const Int& a, const Int& b) const {
+  const Wide exact = op == Op::BitwiseAnd ? a.exact & b.exact : a.exact ^ b.exact;
   return a.is_single() && b.is_single() ? Int::of(exact) : anything(exact);
 }
 

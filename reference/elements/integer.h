@@ -44,7 +44,7 @@ class IntArithmetic {
   Int absolute(const Int& x) const;
   Int shift(const Int& x, const Int& amount, bool left) const;
   /// For BitwiseAnd and BitwiseXor.
-  Int bitwise(Primitive op, const Int& a, const Int& b) const;
+  Int bitwise(Op op, const Int& a, const Int& b) const;
   /// From any integer dtype.
   Int convert(const Int& x) const;
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "ir/case/contract.h"
-#include "ir/ops/op.h"
 #include "reference/elements/functions.h"
 #include "reference/elements/rounding.h"
 
@@ -47,13 +46,5 @@ class Rounded {
   DType dtype_;
   Rounding round_;
 };
-
-/// For the primitives from `Sqrt` to `Erf`.
-inline Function function_for(Primitive primitive) {
-  return static_cast<Function>(static_cast<int>(primitive) - static_cast<int>(Primitive::Sqrt));
-}
-
-static_assert(static_cast<int>(Primitive::Erf) - static_cast<int>(Primitive::Sqrt) ==
-              static_cast<int>(Function::Erf));
 
 }  // namespace tgauge::reference

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "ir/ops/geometry.h"
+#include "ir/ops/groups.h"
 #include "reference/forms/finder.h"
 
 namespace tgauge::reference {
@@ -11,52 +12,52 @@ namespace {
 /// The op with its real defaults as ONNX's text writes them, 0.2 and not the f32 nearest to that.
 const OpDef& with_decimal_defaults(const OpDef& op) {
   static const auto table = [] {
-    std::map<std::string_view, OpDef> ops;
+    std::map<Op, OpDef> ops;
     for (const OpDef* listed : all_ops()) {
-      for (AttrSpec& spec : ops.emplace(listed->name, *listed).first->second.attrs) {
+      for (AttrSpec& spec : ops.emplace(listed->id, *listed).first->second.attrs) {
         if (spec.kind == AttrKind::Real && spec.fallback)
           spec.fallback = std::stod(to_string(*spec.fallback));
       }
     }
     return ops;
   }();
-  return table.at(op.name);
+  return table.at(op.id);
 }
 
 struct CompositeForms : Finder {
   void find() {
     // ONNX's text leaves out only the sum, where early runtimes left out the whole op.
-    if (op.starts_with("Reduce") && !node.op.def().primitive &&
+    if (is_reduction(node.op.def()) && node.op.def().is_composite() &&
         node.op.flag("noop_with_empty_axes") && node.op.ints("axes").empty()) {
       add(Form::IdleReduction, {operand(0)}, [](In x) { return x[0]; });
     }
-    if (op == "Conv" || op == "MaxPool" || op == "AveragePool") negative_pads();
-    if (op == "DequantizeLinear" && has_zero_point()) distributed_scale();
-    if (op == "DequantizeLinear") product_in_output_dtype();
-    if (op == "DequantizeLinear" && from(0, "QuantizeLinear") != nullptr) scaled_from_range();
-    if (op == "QuantizeLinear" && has_zero_point()) shifted_before_rounding();
+    if (op == Op::Conv || op == Op::MaxPool || op == Op::AveragePool) negative_pads();
+    if (op == Op::DequantizeLinear && has_zero_point()) distributed_scale();
+    if (op == Op::DequantizeLinear) product_in_output_dtype();
+    if (op == Op::DequantizeLinear && from(0, Op::QuantizeLinear) != nullptr) scaled_from_range();
+    if (op == Op::QuantizeLinear && has_zero_point()) shifted_before_rounding();
     if (node.operands.empty() || !is_float(graph.type(operand(0)).dtype)) return;
-    if (op == "Mod") remainder_by_quotient();
-    if (op.ends_with("Normalization") && kHalves.contains(graph.type(operand(0)).dtype))
+    if (op == Op::Mod) remainder_by_quotient();
+    if (is_normalisation(node.op.def()) && kHalves.contains(graph.type(operand(0)).dtype))
       scaled_before_rounding();
     // ONNX gives a NaN no sign, and this common formula makes it zero.
-    if (op == "Sign")
+    if (op == Op::Sign)
       add(Form::SignOfNanIsZero, {operand(0)},
           [](In x) { return (x[0] > 0).cast(x[0].dtype()) - (x[0] < 0).cast(x[0].dtype()); });
     // ONNX's formula multiplies by a beta of 0, and its evaluator skips the bias.
-    if (op == "Gemm" && node.has_operand(2) && node.op.real("beta") == 0)
+    if (op == Op::Gemm && node.has_operand(2) && node.op.real("beta") == 0)
       add(Form::LiteralGemm, {node.results[0], operand(2)}, [](In x) { return x[0] + (x[1] * 0); });
-    if (op == "Conv") fused_padding();
-    if (op == "Clip") default_bounds();
-    if (op == "AveragePool") counted_overhang();
-    if (graph.type(operand(0)).dtype == DType::F64 && !node.op.def().internal) decimal_defaults();
+    if (op == Op::Conv) fused_padding();
+    if (op == Op::Clip) default_bounds();
+    if (op == Op::AveragePool) counted_overhang();
+    if (graph.type(operand(0)).dtype == DType::F64 && node.op.def().is_listed()) decimal_defaults();
     // ONNX defines these two by formulas that overflow early.
-    if (op == "Softplus")
+    if (op == Op::Softplus)
       add(Form::TextbookSoftplus, {operand(0)},
-          [](In x) { return (x[0].then("Exp") + 1).then("Log"); });
-    if (op == "ReduceLogSumExp") {
+          [](In x) { return (x[0].then(Op::Exp) + 1).then(Op::Log); });
+    if (op == Op::ReduceLogSumExp) {
       add(Form::TextbookLogSumExp, {operand(0)}, [attrs = node.op.attrs()](In x) {
-        return x[0].then("Exp").then("ReduceLogSum", {}, attrs);
+        return x[0].then(Op::Exp).then(Op::ReduceLogSum, {}, attrs);
       });
     }
   }
@@ -66,14 +67,14 @@ struct CompositeForms : Finder {
   void negative_pads() {
     if (!node.op.choice("auto_pad").starts_with("SAME")) return;
     const Call call = graph.call(node);
-    const Window window = op == "Conv" ? conv_window(node.op, call.shape(0), call.shape(1))
-                                       : pool_window(node.op, call.shape());
+    const Window window = op == Op::Conv ? conv_window(node.op, call.shape(0), call.shape(1))
+                                         : pool_window(node.op, call.shape());
     Ints spare;
     for (const WindowAxis& axis : window.axes)
       spare.push_back(
           std::max<int64_t>(axis.input - ((axis.output - 1) * axis.stride) - axis.span(), 0));
     if (std::ranges::count(spare, 0) == std::ssize(spare) || call.type().size() == 0) return;
-    const Form form = op == "Conv" ? Form::CroppingConv : Form::CroppingPools;
+    const Form form = op == Op::Conv ? Form::CroppingConv : Form::CroppingPools;
     for (const int64_t odd : {0, 1}) {
       add(form, node.operands, [spare, odd, own = node.op](In x) {
         Wire cropped = x[0];
@@ -81,7 +82,7 @@ struct CompositeForms : Finder {
           const int64_t start = (spare[i] + odd) / 2;
           cropped = cropped.slice(i + 2, start, start + cropped.shape()[i + 2] - spare[i]);
         }
-        return cropped.then(own.name(), {x.begin() + 1, x.end()}, own.attrs());
+        return cropped.then(own.id(), {x.begin() + 1, x.end()}, own.attrs());
       });
     }
   }
@@ -89,7 +90,7 @@ struct CompositeForms : Finder {
   /// Zeros in front of a convolution may become its own pads, whose taps it may skip. That only
   /// shows where a weight isn't finite.
   void fused_padding() {
-    const Node* pad = from(0, "Pad");
+    const Node* pad = from(0, Op::Pad);
     if (pad == nullptr || pad->op.choice("mode") != "constant" ||
         node.op.choice("auto_pad") != "NOTSET")
       return;
@@ -111,7 +112,7 @@ struct CompositeForms : Finder {
     ValueIds operands = given_operands();
     operands[0] = pad->operands[0];
     add(Form::FusedPadding, operands,
-        [attrs](In x) { return x[0].then("Conv", {x.begin() + 1, x.end()}, attrs); });
+        [attrs](In x) { return x[0].then(Op::Conv, {x.begin() + 1, x.end()}, attrs); });
   }
 
   bool has_zero_point() const {
@@ -131,10 +132,11 @@ struct CompositeForms : Finder {
         const Wire scale = largest_of(x[1]);
         const Wire quotient = alone(alone(x[0]) / scale);
         // The sum holds an exact tie exactly.
-        const Wire is_tie = (quotient - quotient.then("Floor")).then("Equal", {scale.scalar(0.5)});
+        const Wire is_tie =
+            (quotient - quotient.then(Op::Floor)).then(Op::Equal, {scale.scalar(0.5)});
         const Wire moved =
             alone(x[0]) + alone(where(is_tie, scale.scalar(0), scale * (direction * steps)));
-        return alone(moved).then("QuantizeLinear", {x[1], x[2]}, attrs);
+        return alone(moved).then(Op::QuantizeLinear, {x[1], x[2]}, attrs);
       });
     }
   }
@@ -145,9 +147,9 @@ struct CompositeForms : Finder {
       const auto scaled = [&](const Wire& zero) {
         return x[0]
             .constant(Tensor::filled(x[0].type(), 0))
-            .then("DequantizeLinear", {x[1], zero}, attrs);
+            .then(Op::DequantizeLinear, {x[1], zero}, attrs);
       };
-      return x[0].then("DequantizeLinear", {x[1]}, attrs) + scaled(x[2]);
+      return x[0].then(Op::DequantizeLinear, {x[1]}, attrs) + scaled(x[2]);
     });
   }
 
@@ -171,7 +173,7 @@ struct CompositeForms : Finder {
     attrs.erase("output_dtype");
     add(Form::NarrowDequantise, given_operands(), [dtype, attrs](In x) {
       const auto dequantised = [&](const Wire& steps, const Wires& parameters) {
-        return steps.then("DequantizeLinear", parameters, attrs).cast(dtype);
+        return steps.then(Op::DequantizeLinear, parameters, attrs).cast(dtype);
       };
       const auto ones = [&](DType of, const Shape& shape) {
         return x[0].constant(Tensor::filled({of, shape}, 1));
@@ -190,7 +192,7 @@ struct CompositeForms : Finder {
     add(Form::WideNormalisation, node.operands, [own = node.op, result](In x) {
       Wires wide;
       for (const Wire& half : x) wide.push_back(half.cast(DType::F32));
-      return wide[0].then(own.name(), {wide.begin() + 1, wide.end()}, own.attrs()).cast(result);
+      return wide[0].then(own.id(), {wide.begin() + 1, wide.end()}, own.attrs()).cast(result);
     });
   }
 
@@ -199,13 +201,14 @@ struct CompositeForms : Finder {
   void remainder_by_quotient() {
     const auto formula = [truncates = node.op.flag("fmod")](In x) {
       const Wire quotient = x[0] / x[1];
-      const Wire whole = truncates ? quotient.then("Abs").then("Floor") * quotient.then("Sign")
-                                   : quotient.then("Floor");
+      const Wire whole = truncates
+                             ? quotient.then(Op::Abs).then(Op::Floor) * quotient.then(Op::Sign)
+                             : quotient.then(Op::Floor);
       return x[0] - (x[1] * whole);
     };
     if (allows(Form::ModByInfinity)) return add(Form::ModByInfinity, node.operands, formula);
     add(Form::ModByQuotient, {operand(0), operand(1), node.results[0]},
-        [formula](In x) { return where(x[1].then("IsInf"), x[2], formula(x)); });
+        [formula](In x) { return where(x[1].then(Op::IsInf), x[2], formula(x)); });
   }
 
   /// Only f64 can tell a default such as 1e-5 from the f32 that an attribute would hold.
@@ -241,7 +244,7 @@ struct CompositeForms : Finder {
                                                 [](int64_t step) { return step > 1; });
     const Form form = is_dilated ? Form::DilatedOverhang : Form::CountedOverhang;
     add(form, {operand(0)}, [attrs, shape = window.result()](In x) {
-      Wire mean = x[0].then("AveragePool", {}, attrs);
+      Wire mean = x[0].then(Op::AveragePool, {}, attrs);
       for (int64_t axis = 2; axis < mean.rank(); ++axis) mean = mean.slice(axis, 0, shape[axis]);
       return mean;
     });

@@ -9,7 +9,7 @@ namespace tgauge::reference {
 class Finder {
  public:
   Finder(const Graph& in, const Node& of, const Contract& contract, std::vector<Formula>& found)
-      : graph(in), node(of), op(of.op.name()), contract_(contract), found_(found) {}
+      : graph(in), node(of), op(of.op.id()), contract_(contract), found_(found) {}
 
   using In = const Wires&;
 
@@ -25,14 +25,14 @@ class Finder {
     std::erase(given, kOmitted);
     return given;
   }
-  /// The node that makes an operand, if it is of the op `name`.
-  const Node* from(size_t position, std::string_view name) const {
-    return graph.producer(operand(position), name);
+  /// The node that makes an operand, if it is a node of `wanted`.
+  const Node* from(size_t position, Op wanted) const {
+    return graph.producer(operand(position), wanted);
   }
 
   const Graph& graph;
   const Node& node;
-  std::string_view op;
+  Op op;
 
  private:
   const Contract& contract_;
@@ -44,10 +44,10 @@ void find_identities(const Finder& finder);
 void find_requantisations(const Finder& finder);
 
 /// Keeps arithmetic that only describes a bound out of the regions on either side of it.
-inline Wire alone(const Wire& value) { return value.then("Max", {value}); }
+inline Wire alone(const Wire& value) { return value.then(Op::Max, {value}); }
 
 inline Wire largest_of(const Wire& scales) {
-  return scales.cast(DType::F32).then("Abs").then("ReduceMax", {}, {{"keepdims", 0}});
+  return scales.cast(DType::F32).then(Op::Abs).then(Op::ReduceMax, {}, {{"keepdims", 0}});
 }
 
 }  // namespace tgauge::reference

@@ -8,10 +8,11 @@ namespace {
 /// Compilers compute the positions of a nearest Resize in f32, which may miss an exact one.
 void find_rounded_positions(const Finder& finder) {
   const Operation& op = finder.node.op;
-  if (finder.op != "Resize" || op.choice("mode") != "nearest") return;
+  if (finder.op != Op::Resize || op.choice("mode") != "nearest") return;
   const bool has_ties = op.choice("nearest_mode").starts_with("round");
-  finder.add(has_ties ? Form::RoundedResizeTies : Form::RoundedWholePositions, {finder.operand(0)},
-             [attrs = op.attrs()](Finder::In x) { return x[0].then("RoundedResize", {}, attrs); });
+  finder.add(
+      has_ties ? Form::RoundedResizeTies : Form::RoundedWholePositions, {finder.operand(0)},
+      [attrs = op.attrs()](Finder::In x) { return x[0].then(Op::RoundedResize, {}, attrs); });
 }
 
 }  // namespace
@@ -32,8 +33,7 @@ Contract contract_within(const Formula& formula, const Contract& contract) {
 }
 
 ValueId round_trip_source(const Graph& graph, const Node& node) {
-  const Node* first =
-      node.op.is(Primitive::Cast) ? graph.producer(node.operands[0], "Cast") : nullptr;
+  const Node* first = node.op.is(Op::Cast) ? graph.producer(node.operands[0], Op::Cast) : nullptr;
   if (first == nullptr) return kOmitted;
   const DType outer = graph.type(first->operands[0]).dtype;
   const DType inner = graph.type(node.operands[0]).dtype;

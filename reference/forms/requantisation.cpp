@@ -11,17 +11,17 @@ constexpr double kNearTie = 0x1p-6;
 
 struct Requantisation : Finder {
   void find() {
-    if (op == "QuantizeLinear") requantised_result();
-    if (op == "DequantizeLinear") merged_pairs();
-    if (op == "Add" || op == "Sub") sum_in_steps();
-    if (op == "Add") {
+    if (op == Op::QuantizeLinear) requantised_result();
+    if (op == Op::DequantizeLinear) merged_pairs();
+    if (op == Op::Add || op == Op::Sub) sum_in_steps();
+    if (op == Op::Add) {
       for (const size_t side : {0, 1}) {
-        if (const Node* product = from(side, "MatMul")) rounded_bias(*product);
+        if (const Node* product = from(side, Op::MatMul)) rounded_bias(*product);
       }
     }
-    if (op != "Conv" && op != "ConvTranspose" && op != "Gemm") return;
+    if (op != Op::Conv && op != Op::ConvTranspose && op != Op::Gemm) return;
     if (node.has_operand(2)) rounded_bias(node);
-    if (from(0, "DequantizeLinear") != nullptr && graph.constant(operand(1)) != nullptr)
+    if (from(0, Op::DequantizeLinear) != nullptr && graph.constant(operand(1)) != nullptr)
       rounded_weights();
   }
 
@@ -29,33 +29,32 @@ struct Requantisation : Finder {
 
   bool is_view(const Node& other) const {
     if (other.op.def().family != Family::Movement || other.operands.size() != 1) return false;
-    return is_loose() || other.op.name() != "Resize" || other.op.choice("mode") == "nearest";
+    return is_loose() || !other.op.is(Op::Resize) || other.op.choice("mode") == "nearest";
   }
 
   /// Compilers drop idle nodes, and move quantisations through views, before they look for groups.
   ValueId behind_views(ValueId id) const {
     while (const Node* view = graph.producer(id)) {
       const bool is_idle_cast =
-          view->op.is(Primitive::Cast) && graph.type(view->operands[0]) == graph.type(id);
+          view->op.is(Op::Cast) && graph.type(view->operands[0]) == graph.type(id);
       if (!is_idle_cast && !is_view(*view)) break;
       id = view->operands[0];
     }
     return id;
   }
-  const Node* source(ValueId id, std::string_view name) const {
-    return graph.producer(behind_views(id), name);
+  const Node* source(ValueId id, Op wanted) const {
+    return graph.producer(behind_views(id), wanted);
   }
 
   /// Whether `id` comes from an op on dequantised values, perhaps through a bias or an activation.
   bool ends_group(ValueId id, int depth = 3) const {
     const Node* last = graph.producer(id);
-    if (last != nullptr && behind_views(id) != id && source(id, "DequantizeLinear") == nullptr)
+    if (last != nullptr && behind_views(id) != id && source(id, Op::DequantizeLinear) == nullptr)
       last = graph.producer(behind_views(id));
-    if (last == nullptr || last->op.name() == "DequantizeLinear" || depth == 0) return false;
-    const bool fusible =
-        last->op.name() == "Relu" || last->op.name() == "Clip" || last->op.name() == "Add";
+    if (last == nullptr || last->op.is(Op::DequantizeLinear) || depth == 0) return false;
+    const bool fusible = last->op.is_any({Op::Relu, Op::Clip, Op::Add});
     return std::ranges::any_of(last->operands, [&](ValueId earlier) {
-      return earlier != kOmitted && (source(earlier, "DequantizeLinear") != nullptr ||
+      return earlier != kOmitted && (source(earlier, Op::DequantizeLinear) != nullptr ||
                                      (fusible && ends_group(earlier, depth - 1)));
     });
   }
@@ -84,7 +83,7 @@ struct Requantisation : Finder {
     add(Form::RequantisedTies, given_operands(), [direction, attrs = node.op.attrs()](In x) {
       const Wire shift = alone(largest_of(x[1]) * (direction * kNearTie));
       const Wire moved = alone(alone(x[0].cast(DType::F32)) + shift);
-      return moved.then("QuantizeLinear", {x.begin() + 1, x.end()}, attrs);
+      return moved.then(Op::QuantizeLinear, {x.begin() + 1, x.end()}, attrs);
     });
   }
 
@@ -99,8 +98,8 @@ struct Requantisation : Finder {
   }
 
   void rounded_bias(const Node& product) {
-    const Node* left = source(product.operands[0], "DequantizeLinear");
-    const Node* right = source(product.operands[1], "DequantizeLinear");
+    const Node* left = source(product.operands[0], Op::DequantizeLinear);
+    const Node* right = source(product.operands[1], Op::DequantizeLinear);
     if (left == nullptr || right == nullptr) return;
     within(Form::RoundedBias, left->operands[1], right->operands[1],
            [](const Wire& a, const Wire& b) { return a * b * 0.5; });
@@ -109,11 +108,11 @@ struct Requantisation : Finder {
   /// What is added to a dequantised value may be divided by its scale, and the sum scaled again.
   void sum_in_steps() {
     for (const size_t side : {0, 1}) {
-      const Node* dequantised = from(side, "DequantizeLinear");
+      const Node* dequantised = from(side, Op::DequantizeLinear);
       if (dequantised == nullptr) continue;
-      add(Form::SumInSteps, {operand(0), operand(1), dequantised->operands[1]}, [name = op](In x) {
+      add(Form::SumInSteps, {operand(0), operand(1), dequantised->operands[1]}, [own = op](In x) {
         const Wire scale = largest_of(x[2]).cast(x[0].dtype());
-        return (x[0] / scale).then(name, {x[1] / scale}) * scale;
+        return (x[0] / scale).then(own, {x[1] / scale}) * scale;
       });
     }
   }
@@ -124,13 +123,14 @@ struct Requantisation : Finder {
     double step = 0;
     for (const double weight : graph.data(operand(1)).reals())
       step = std::max(step, 2 * std::abs(weight) / 255);
-    const ValueId scale = from(0, "DequantizeLinear")->operands[1];
+    const ValueId scale = from(0, Op::DequantizeLinear)->operands[1];
     for (const double direction : {-1, 1}) {
       add(Form::RoundedWeights, {node.results[0], operand(0), operand(1), scale},
           [=, own = node.op](In x) {
             const Wire steps = x[2].constant(Tensor::filled(x[2].type(), step));
             const Wire largest = largest_of(x[3]).cast(x[0].dtype());
-            const Wire reach = x[1].then("Abs").then(own.name(), {steps}, own.attrs()).then("Abs");
+            const Wire reach =
+                x[1].then(Op::Abs).then(own.id(), {steps}, own.attrs()).then(Op::Abs);
             return x[0] + ((reach + (largest * step)) * direction);
           });
     }
@@ -139,10 +139,10 @@ struct Requantisation : Finder {
   /// Two pairs are within half a step of each of the clipped input, and one merged pair, whose step
   /// is no larger than either, within another.
   void merged_pairs() {
-    const Node* second = source(operand(0), "QuantizeLinear");
+    const Node* second = source(operand(0), Op::QuantizeLinear);
     const Node* between =
-        second != nullptr ? source(second->operands[0], "DequantizeLinear") : nullptr;
-    if (between == nullptr || source(between->operands[0], "QuantizeLinear") == nullptr) return;
+        second != nullptr ? source(second->operands[0], Op::DequantizeLinear) : nullptr;
+    if (between == nullptr || source(between->operands[0], Op::QuantizeLinear) == nullptr) return;
     if (!is_loose() && has_own_grid(*between)) return;
     within(Form::MergedQuantisations, between->operands[1], operand(1),
            [](const Wire& a, const Wire& b) { return a + b; });

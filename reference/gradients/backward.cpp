@@ -19,7 +19,7 @@ double spread_of(const Float<Real>& y, DType dtype) {
 /// A normalisation of halves may keep its mean and its deviation for the backward pass as halves.
 template <class Real>
 void save_statistic(Interpreter<Real>& inside, const Node& part, DType dtype) {
-  if (!kHalves.contains(dtype) || (part.op.name() != "Centre" && part.op.name() != "Sqrt")) return;
+  if (!kHalves.contains(dtype) || !part.op.is_any({Op::Centre, Op::Sqrt})) return;
   const FloatFormat& format = float_format(dtype);
   Enclosed<Real> saved = *inside.value(part.results.front());
   saved.region = {};
@@ -84,20 +84,20 @@ class Backward {
     for (const ValueId id : node.operands)
       own.to.push_back(varies(id) ? &adjoints_of(id) : nullptr);
 
-    if (is_opaque(node) || may_spread_nan(own)) return own.give_up();
-    if (is_loops(node)) return pull_back_routine(own);
-    if (!node.op.def().primitive) return through_expansion(node, own);
-    if (task.result.size() == 0) return;
-    is_float(task.result.dtype) ? pull_back_primitive(own) : mark_jumps(own);
+    if (may_spread_nan(own)) return own.give_up();
+    const OpDef& def = node.op.def();
+    if (def.is_composite() && !pullbacks<Real>().has_row(def)) return through_expansion(node, own);
+    if (def.primitive && task.result.size() == 0) return;
+    pullbacks<Real>().at(def)(own);
   }
 
   /// A library's backward kernel may multiply elements that don't meet by zero, and may use the
   /// result where the expansion doesn't.
   static bool may_spread_nan(const Pullback<Real>& node) {
     const OpDef& op = node.task.op().def();
-    if (op.family != Family::Window && op.name != "Resize") {
+    if (op.family != Family::Window && op.id != Op::Resize) {
       const bool has_kernel = op.family == Family::Normalising || op.family == Family::Reducing;
-      return has_kernel && !op.internal && node.result.has_specials();
+      return has_kernel && op.is_listed() && node.result.has_specials();
     }
     return node.result.has_specials() ||
            std::ranges::any_of(*node.from.front(), &Adjoint<Real>::is_unknown) ||
@@ -138,15 +138,15 @@ class Backward {
   /// Libraries recover some slopes from the rounded result y: y(1 - y) for a sigmoid, y + alpha
   /// for an exponential unit, and exp(x - y) or exp(y) after a logarithm.
   void slopes_from_result(const Pullback<Real>& node, Adjoints<Real>& from) {
-    const std::string_view op = node.task.op().name();
+    const Op op = node.task.op().id();
     const DType dtype = node.task.result.dtype;
     const std::vector<Float<Real>>& y = node.result.floats;
-    if (op == "LogSoftmax" || op == "ReduceLogSumExp") {
+    if (op == Op::LogSoftmax || op == Op::ReduceLogSumExp) {
       double worst = 0;
       for (const Float<Real>& element : y) worst = std::max(worst, spread_of(element, dtype));
       for (Adjoint<Real>& adjoint : from) adjoint.error += worst;
     }
-    if (op != "Sigmoid" && op != "Elu" && op != "Selu" && op != "Softplus") return;
+    if (!is_among(op, {Op::Sigmoid, Op::Elu, Op::Selu, Op::Softplus})) return;
     const Precision precision(node.task.contract(), dtype, dtype);
     for (size_t i = 0; i < y.size(); ++i) {
       const double slack = y[i].specials.any() ? kInfinity : spread_of(y[i], dtype);

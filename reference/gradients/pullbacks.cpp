@@ -9,7 +9,7 @@
 namespace tgauge::reference {
 namespace {
 
-using enum Primitive;
+using enum Op;
 
 template <class Real>
 std::vector<Float<Real>> floats_at(const Enclosed<Real>& x, const Ints& positions) {
@@ -18,6 +18,7 @@ std::vector<Float<Real>> floats_at(const Enclosed<Real>& x, const Ints& position
   return chosen;
 }
 
+/// The pullbacks of the primitives whose result is a float.
 template <class Real>
 class PrimitivePullback {
  public:
@@ -33,51 +34,8 @@ class PrimitivePullback {
     }
   }
 
-  void run() {
-    const Call& call = task_.call;
-    const auto over_axes = [&] { return reduction_groups(call.shape(), reduced_axes(call)); };
-    switch (task_.primitive()) {
-      case ReduceSum:
-      case ReduceProd:
-      case ReduceMax:
-      case ReduceMin: return folds(task_.primitive(), task_[0], over_axes());
-      case MaxPool:
-        return folds(ReduceMax, task_[0],
-                     window_groups(pool_window(call.op, call.shape()), WindowKind::Pool));
-      case CumSum: return scan();
-      case MatMul: return dots(matmul_groups(matmul_dims(call.shape(0), call.shape(1))));
-      case Conv:
-      case ConvTranspose: return convolution();
-      case ScatterElements: return call.op.choice("reduction") == "none" ? moves() : scattered();
-      case Where: return selection();
-      default: return call.op.def().family == Family::Elementwise ? pointwise() : moves();
-    }
-  }
-
- private:
-  void pass(const Adjoint<Real>& from, const Slope<Real>& slope, size_t operand, int64_t position) {
-    if (Adjoints<Real>* to = node_.to[operand])
-      node_.chain.pass(from, slope, (*to)[position], precisions_[operand]);
-  }
-
-  /// `position` counts through all the float operands.
-  void pass_joined(const Adjoint<Real>& from, const Slope<Real>& slope, int64_t position) {
-    const size_t operand = std::ranges::upper_bound(starts_, position) - starts_.begin() - 1;
-    pass(from, slope, operand, position - starts_[operand]);
-  }
-
-  /// An operand may get the whole gradient first, and then lose the others' share again.
-  static Slope<Real> given_and_taken() { return {Float<Real>::of(0), 4, 2}; }
-
-  /// A factor that is itself a sum may be distributed.
-  static Slope<Real> factor(const Enclosed<Real>& x, int64_t position, double roundings) {
-    const bool is_sum = !x.region.parts.empty();
-    return {x.floats[position], roundings + (is_sum ? x.region.counts.roundings() : 0),
-            is_sum ? x.part(position).mass : 0};
-  }
-
   void pointwise() {
-    const Primitive op = task_.primitive();
+    const Op op = task_.primitive();
     const Rounded<Real> in(task_.contract(), task_.result.dtype);
     std::vector<Enclosed<Real>> converted;
     std::vector<Broadcast> sources;
@@ -112,10 +70,79 @@ class PrimitivePullback {
     }
   }
 
+  void moves() {
+    const auto kernel = std::get<TaskKernel<Real>>(kernels<Real>().at(task_.op().def()));
+    const std::optional<Ints> sources = traced(kernel, task_.result.shape);
+    if (!sources) return node_.give_up();
+    for (size_t i = 0; i < from_.size(); ++i) {
+      if ((*sources)[i] >= 0) pass_joined(from_[i], Slope<Real>::unit(), (*sources)[i]);
+      if (task_.primitive() == Pad && task_.call.has(1)) pass(from_[i], given_and_taken(), 1, 0);
+    }
+  }
+
+  void scan() {
+    std::vector<Group> groups;
+    scan_groups(task_.call.shape(), task_.call.axis(), task_.op().flag("exclusive"),
+                task_.op().flag("reverse"))([&](const Group& group) { groups.push_back(group); });
+    Adjoint<Real> later;
+    for (; !groups.empty(); groups.pop_back()) {
+      const Group& group = groups.back();
+      node_.chain.pass(from_[group.output], Slope<Real>::unit(), later, precisions_[0]);
+      for (const int64_t term : group.left) pass(later, Slope<Real>::unit(), 0, term);
+      if (!group.continues) later = {};
+    }
+  }
+
+  void convolution() {
+    const bool transposed = task_.primitive() == ConvTranspose;
+    dots(window_groups((transposed ? conv_transpose_window : conv_window)(
+                           task_.op(), task_.call.shape(0), task_.call.shape(1)),
+                       transposed ? WindowKind::ConvTranspose : WindowKind::Conv));
+    const Shape& shape = task_.result.shape;
+    const int64_t places = element_count(shape, 2, task_.result.rank());
+    for (int64_t i = 0; task_.call.has(2) && i < std::ssize(from_); ++i)
+      pass(from_[i], Slope<Real>::unit(), 2, i / places % shape[1]);
+  }
+
+  void scatter() { task_.op().choice("reduction") == "none" ? moves() : scattered(); }
+
+  void reduction() {
+    const Call& call = task_.call;
+    folds(task_.primitive(), task_[0], reduction_groups(call.shape(), reduced_axes(call)));
+  }
+
+  void max_pool() {
+    folds(ReduceMax, task_[0],
+          window_groups(pool_window(task_.op(), task_.call.shape()), WindowKind::Pool));
+  }
+
+  void matmul() { dots(matmul_groups(matmul_dims(task_.call.shape(0), task_.call.shape(1)))); }
+
+ private:
+  void pass(const Adjoint<Real>& from, const Slope<Real>& slope, size_t operand, int64_t position) {
+    if (Adjoints<Real>* to = node_.to[operand])
+      node_.chain.pass(from, slope, (*to)[position], precisions_[operand]);
+  }
+
+  /// `position` counts through all the float operands.
+  void pass_joined(const Adjoint<Real>& from, const Slope<Real>& slope, int64_t position) {
+    const size_t operand = std::ranges::upper_bound(starts_, position) - starts_.begin() - 1;
+    pass(from, slope, operand, position - starts_[operand]);
+  }
+
+  /// An operand may get the whole gradient first, and then lose the others' share again.
+  static Slope<Real> given_and_taken() { return {Float<Real>::of(0), 4, 2}; }
+
+  /// A factor that is itself a sum may be distributed.
+  static Slope<Real> factor(const Enclosed<Real>& x, int64_t position, double roundings) {
+    const bool is_sum = !x.region.parts.empty();
+    return {x.floats[position], roundings + (is_sum ? x.region.counts.roundings() : 0),
+            is_sum ? x.part(position).mass : 0};
+  }
+
   /// Runs `kernel` with the floats' positions, from 1 on, in their place. Nothing, if an index is
   /// unsure.
-  std::optional<Ints> traced(Enclosed<Real> (*kernel)(const Task<Real>&),
-                             const Shape& shape) const {
+  std::optional<Ints> traced(TaskKernel<Real> kernel, const Shape& shape) const {
     const TensorType type{DType::I64, shape};
     Task<Real> tracing{task_.call, task_.operands, type, task_.setting};
     std::vector<Enclosed<Real>> numbered(starts_.size());
@@ -133,23 +160,12 @@ class PrimitivePullback {
     return positions;
   }
 
-  void moves() {
-    auto* kernel = task_.primitive() == GatherElements ? gather<Real> : movement<Real>;
-    if (task_.primitive() == ScatterElements) kernel = scatter<Real>;
-    const std::optional<Ints> sources = traced(kernel, task_.result.shape);
-    if (!sources) return node_.give_up();
-    for (size_t i = 0; i < from_.size(); ++i) {
-      if ((*sources)[i] >= 0) pass_joined(from_[i], Slope<Real>::unit(), (*sources)[i]);
-      if (task_.primitive() == Pad && task_.call.has(1)) pass(from_[i], given_and_taken(), 1, 0);
-    }
-  }
-
   void scattered() {
     const std::optional<Ints> targets = traced(gather<Real>, task_.call.shape(1));
     if (!targets) return node_.give_up();
-    const std::map<std::string_view, Primitive> kinds = {
+    const std::map<std::string_view, Op> kinds = {
         {"add", ReduceSum}, {"mul", ReduceProd}, {"max", ReduceMax}, {"min", ReduceMin}};
-    const Primitive kind = kinds.at(task_.op().choice("reduction"));
+    const Op kind = kinds.at(task_.op().choice("reduction"));
     folds(kind, Enclosed<Real>::joined(std::array{&task_[0], &task_[2]}),
           scatter_groups(task_[0].size(), *targets));
 
@@ -157,7 +173,7 @@ class PrimitivePullback {
       pass(from_[target], given_and_taken(), 0, target);
   }
 
-  void folds(Primitive kind, const Enclosed<Real>& x, const Grouping& groups) {
+  void folds(Op kind, const Enclosed<Real>& x, const Grouping& groups) {
     groups([&](const Group& group) {
       std::vector<Slope<Real>> slopes(group.left.size(), Slope<Real>::unit());
       if (kind == ReduceProd) slopes = slopes_of_product<Real>(floats_at(x, group.left));
@@ -166,19 +182,6 @@ class PrimitivePullback {
       for (size_t term = 0; term < slopes.size(); ++term)
         pass_joined(from_[group.output], slopes[term], group.left[term]);
     });
-  }
-
-  void scan() {
-    std::vector<Group> groups;
-    scan_groups(task_.call.shape(), task_.call.axis(), task_.op().flag("exclusive"),
-                task_.op().flag("reverse"))([&](const Group& group) { groups.push_back(group); });
-    Adjoint<Real> later;
-    for (; !groups.empty(); groups.pop_back()) {
-      const Group& group = groups.back();
-      node_.chain.pass(from_[group.output], Slope<Real>::unit(), later, precisions_[0]);
-      for (const int64_t term : group.left) pass(later, Slope<Real>::unit(), 0, term);
-      if (!group.continues) later = {};
-    }
   }
 
   void dots(const Grouping& groups) {
@@ -200,17 +203,6 @@ class PrimitivePullback {
     });
   }
 
-  void convolution() {
-    const bool transposed = task_.primitive() == ConvTranspose;
-    dots(window_groups((transposed ? conv_transpose_window : conv_window)(
-                           task_.op(), task_.call.shape(0), task_.call.shape(1)),
-                       transposed ? WindowKind::ConvTranspose : WindowKind::Conv));
-    const Shape& shape = task_.result.shape;
-    const int64_t places = element_count(shape, 2, task_.result.rank());
-    for (int64_t i = 0; task_.call.has(2) && i < std::ssize(from_); ++i)
-      pass(from_[i], Slope<Real>::unit(), 2, i / places % shape[1]);
-  }
-
   const Pullback<Real>& node_;
   const Task<Real>& task_;
   const Adjoints<Real>& from_;
@@ -219,42 +211,59 @@ class PrimitivePullback {
   Ints starts_;
 };
 
-}  // namespace
+template <class Real, void (PrimitivePullback<Real>::*method)()>
+void by(const Pullback<Real>& node) {
+  (PrimitivePullback<Real>(node).*method)();
+}
 
+/// Where an op makes integers of floats and its result jumps, there is no derivative.
 template <class Real>
-void pull_back_primitive(const Pullback<Real>& node) {
-  PrimitivePullback<Real>(node).run();
+void mark_jump(const Pullback<Real>& node, size_t operand, int64_t position, bool jumps) {
+  if (jumps && node.to[operand] != nullptr) (*node.to[operand])[position].is_unknown = true;
 }
 
 template <class Real>
-void mark_jumps(const Pullback<Real>& node) {
+void position_of_extreme(const Pullback<Real>& node) {
   const Task<Real>& task = node.task;
-  const auto mark = [&](size_t operand, int64_t position, bool jumps) {
-    if (jumps && node.to[operand] != nullptr) (*node.to[operand])[position].is_unknown = true;
-  };
-  if (task.op().def().family == Family::Reducing) {
-    reduction_groups(task.call.shape(), reduced_axes(task.call))([&](const Group& group) {
-      const auto slopes =
-          slopes_of_extreme<Real>(task.primitive() == ArgMax, floats_at(task[0], group.left));
-      for (size_t term = 0; term < slopes.size(); ++term)
-        mark(0, group.left[term], !slopes[term].value.finite.is_point());
-    });
-  } else if (task.primitive() == Cast) {
-    for (int64_t i = 0; i < task[0].size(); ++i) {
-      const Float<Real>& x = task[0].floats[i];
-      mark(0, i, task.result.dtype == DType::Bool ? x.may_be_zero() : may_be_whole(x));
-    }
-  } else if (task.result.dtype == DType::Bool) {
-    const Broadcast left(task.call.shape(0), task.result.shape);
-    const Broadcast right(task.call.shape(1), task.result.shape);
-    for (int64_t i = 0; i < task.result.size(); ++i) {
-      const bool jumps = may_touch(task[0].floats[left[i]], task[1].floats[right[i]]);
-      mark(0, left[i], jumps);
-      mark(1, right[i], jumps);
-    }
-  } else {
-    node.give_up();  // The exponent of an integer, which must stay whole.
+  reduction_groups(task.call.shape(), reduced_axes(task.call))([&](const Group& group) {
+    const auto slopes =
+        slopes_of_extreme<Real>(task.op().is(ArgMax), floats_at(task[0], group.left));
+    for (size_t term = 0; term < slopes.size(); ++term)
+      mark_jump(node, 0, group.left[term], !slopes[term].value.finite.is_point());
+  });
+}
+
+template <class Real>
+void conversion(const Pullback<Real>& node) {
+  const Task<Real>& task = node.task;
+  if (is_float(task.result.dtype)) return PrimitivePullback<Real>(node).pointwise();
+  for (int64_t i = 0; i < task[0].size(); ++i) {
+    const Float<Real>& x = task[0].floats[i];
+    mark_jump(node, 0, i, task.result.dtype == DType::Bool ? x.may_be_zero() : may_be_whole(x));
   }
+}
+
+template <class Real>
+void comparison(const Pullback<Real>& node) {
+  const Task<Real>& task = node.task;
+  const Broadcast left(task.call.shape(0), task.result.shape);
+  const Broadcast right(task.call.shape(1), task.result.shape);
+  for (int64_t i = 0; i < task.result.size(); ++i) {
+    const bool jumps = may_touch(task[0].floats[left[i]], task[1].floats[right[i]]);
+    mark_jump(node, 0, left[i], jumps);
+    mark_jump(node, 1, right[i], jumps);
+  }
+}
+
+template <class Real>
+void power(const Pullback<Real>& node) {
+  // The exponent of an integer must stay whole, so it has no derivative.
+  is_float(node.task.result.dtype) ? PrimitivePullback<Real>(node).pointwise() : node.give_up();
+}
+
+template <class Real>
+void no_derivative(const Pullback<Real>& node) {
+  node.give_up();
 }
 
 template <class Real>
@@ -288,11 +297,34 @@ void pull_back_routine(const Pullback<Real>& node) {
   }
 }
 
-template void pull_back_primitive(const Pullback<double>&);
-template void pull_back_primitive(const Pullback<Precise>&);
-template void mark_jumps(const Pullback<double>&);
-template void mark_jumps(const Pullback<Precise>&);
-template void pull_back_routine(const Pullback<double>&);
-template void pull_back_routine(const Pullback<Precise>&);
+}  // namespace
+
+template <class Real>
+const Pullbacks<Real>& pullbacks() {
+  using P = PrimitivePullback<Real>;
+  static const Pullbacks<Real> table{
+      {"reference/gradients/pullbacks.cpp",
+       {{{Add,  Sub, Mul, Div, Mod, Min,  Max,  Abs,  Neg,  Floor, Round,
+          Sqrt, Exp, Log, Sin, Cos, Atan, Asin, Acos, Tanh, Erf},
+         by<Real, &P::pointwise>},
+        {{Pow}, power<Real>},
+        {{Equal, Less, LessOrEqual}, comparison<Real>},
+        {{Where}, by<Real, &P::selection>},
+        {{Cast}, conversion<Real>},
+        {{Reshape, Transpose, Expand, Slice, Concat, Pad, GatherElements}, by<Real, &P::moves>},
+        {{ScatterElements}, by<Real, &P::scatter>},
+        {{ReduceSum, ReduceProd, ReduceMax, ReduceMin}, by<Real, &P::reduction>},
+        {{ArgMax, ArgMin}, position_of_extreme<Real>},
+        {{CumSum}, by<Real, &P::scan>},
+        {{MatMul}, by<Real, &P::matmul>},
+        {{Conv, ConvTranspose}, by<Real, &P::convolution>},
+        {{MaxPool}, by<Real, &P::max_pool>},
+        {{Loops}, pull_back_routine<Real>},
+        {{BitwiseAnd, BitwiseXor, BitShift, Opaque, Gradient}, no_derivative<Real>}}}};
+  return table;
+}
+
+template const Pullbacks<double>& pullbacks();
+template const Pullbacks<Precise>& pullbacks();
 
 }  // namespace tgauge::reference

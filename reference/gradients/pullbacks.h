@@ -26,15 +26,11 @@ struct Pullback {
   }
 };
 
-/// For a primitive whose result is a float.
 template <class Real>
-void pull_back_primitive(const Pullback<Real>& node);
+using Pullbacks = OpTable<void (*)(const Pullback<Real>&)>;
 
-/// For a primitive that makes integers of floats. Where its result jumps, there is no derivative.
+/// A composite without a row is pulled back through its expansion.
 template <class Real>
-void mark_jumps(const Pullback<Real>& node);
-
-template <class Real>
-void pull_back_routine(const Pullback<Real>& node);
+const Pullbacks<Real>& pullbacks();
 
 }  // namespace tgauge::reference

@@ -29,9 +29,8 @@ Float<Real> one_less_square(const Float<Real>& x, const Rounded<Real>& in) {
 }
 
 template <class Real>
-Float<Real> derivative(Primitive op, const Float<Real>& x, const Float<Real>& y,
-                       const Rounded<Real>& in) {
-  using enum Primitive;
+Float<Real> derivative(Op op, const Float<Real>& x, const Float<Real>& y, const Rounded<Real>& in) {
+  using enum Op;
   const auto one = Float<Real>::of(1);
   switch (op) {
     case Sqrt: return in.divide(Float<Real>::of(0.5), y);
@@ -48,7 +47,9 @@ Float<Real> derivative(Primitive op, const Float<Real>& x, const Float<Real>& y,
           function_of(Function::Sqrt, function_of(Function::Atan, one));
       return in.function(Function::Exp, -in.multiply(x, x)) / root_of_quarter_pi;
     }
-    default: broken("a primitive has no derivative");
+    default:
+      broken(fmt::format("{} has no derivative; add one to reference/gradients/slopes.cpp",
+                         def_of(op).name));
   }
 }
 
@@ -88,9 +89,9 @@ Slope<Real> of_magnitude(const Float<Real>& x) {
 }  // namespace
 
 template <class Real>
-Slope<Real> slope_of(Primitive op, size_t operand, std::span<const Float<Real>> x,
-                     const Float<Real>& y, const Rounded<Real>& in) {
-  using enum Primitive;
+Slope<Real> slope_of(Op op, size_t operand, std::span<const Float<Real>> x, const Float<Real>& y,
+                     const Rounded<Real>& in) {
+  using enum Op;
   if (op == Min || op == Max) return slopes_of_extreme(op == Max, x)[operand];
   // A mask of -inf passes through these, on its way into a softmax.
   const bool takes_infinity =
@@ -165,10 +166,10 @@ std::vector<Slope<Real>> slopes_of_product(std::span<const Float<Real>> x) {
   return slopes;
 }
 
-template Slope<double> slope_of(Primitive, size_t, std::span<const Float<double>>,
-                                const Float<double>&, const Rounded<double>&);
-template Slope<Precise> slope_of(Primitive, size_t, std::span<const Float<Precise>>,
-                                 const Float<Precise>&, const Rounded<Precise>&);
+template Slope<double> slope_of(Op, size_t, std::span<const Float<double>>, const Float<double>&,
+                                const Rounded<double>&);
+template Slope<Precise> slope_of(Op, size_t, std::span<const Float<Precise>>, const Float<Precise>&,
+                                 const Rounded<Precise>&);
 template std::vector<Slope<double>> slopes_of_extreme(bool, std::span<const Float<double>>);
 template std::vector<Slope<Precise>> slopes_of_extreme(bool, std::span<const Float<Precise>>);
 template std::vector<Slope<double>> slopes_of_product(std::span<const Float<double>>);

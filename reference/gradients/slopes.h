@@ -11,8 +11,8 @@ namespace tgauge::reference {
 /// Of y = op(x) by x[operand], for an elementwise primitive on floats other than `Where`. It
 /// holds what each usual formula for the derivative may give. `Mod` is the truncating one.
 template <class Real>
-Slope<Real> slope_of(Primitive op, size_t operand, std::span<const Float<Real>> x,
-                     const Float<Real>& y, const Rounded<Real>& in);
+Slope<Real> slope_of(Op op, size_t operand, std::span<const Float<Real>> x, const Float<Real>& y,
+                     const Rounded<Real>& in);
 
 /// Of the largest or the smallest of `x` by each of them.
 template <class Real>

@@ -8,37 +8,37 @@ namespace tgauge::reference {
 namespace {
 
 template <class Real>
-Enclosed<Real> integer_arithmetic(Primitive op, const Enclosed<Real>& a, const Enclosed<Real>& b,
+Enclosed<Real> integer_arithmetic(Op op, const Enclosed<Real>& a, const Enclosed<Real>& b,
                                   const Setting& setting) {
   const IntArithmetic in_dtype(a.type.dtype, setting.traps_overflow);
   auto operation = &IntArithmetic::add;
-  if (op == Primitive::Sub) operation = &IntArithmetic::subtract;
-  if (op == Primitive::Mul) operation = &IntArithmetic::multiply;
-  if (op == Primitive::Div) operation = &IntArithmetic::divide;
+  if (op == Op::Sub) operation = &IntArithmetic::subtract;
+  if (op == Op::Mul) operation = &IntArithmetic::multiply;
+  if (op == Op::Div) operation = &IntArithmetic::divide;
   return paired(a.type.dtype, a, b,
                 [&](int64_t i, int64_t j) { return (in_dtype.*operation)(a.ints[i], b.ints[j]); });
 }
 
 /// Add, Sub or Mul on its own, whatever made its operands.
 template <class Real>
-Enclosed<Real> rounded_once(Primitive op, const Enclosed<Real>& a, const Enclosed<Real>& b,
+Enclosed<Real> rounded_once(Op op, const Enclosed<Real>& a, const Enclosed<Real>& b,
                             const Rounding& round) {
   return paired(a.type.dtype, a, b, [&](int64_t i, int64_t j) {
-    if (op == Primitive::Mul) return round(a.floats[i] * b.floats[j]);
-    return round(a.floats[i] + (op == Primitive::Sub ? -b.floats[j] : b.floats[j]));
+    if (op == Op::Mul) return round(a.floats[i] * b.floats[j]);
+    return round(a.floats[i] + (op == Op::Sub ? -b.floats[j] : b.floats[j]));
   });
 }
 
 /// Add, Sub or Mul as the latest step of a region.
-template <Primitive Op, class Real>
+template <Op kOp, class Real>
 Enclosed<Real> extend_region(const Enclosed<Real>& a, const Enclosed<Real>& b,
                              const Setting& setting) {
-  constexpr bool kIsProduct = Op == Primitive::Mul;
+  constexpr bool kIsProduct = kOp == Op::Mul;
   const auto combined = [](const auto& x, const auto& y) {
     if constexpr (kIsProduct) {
       return x * y;
     } else {
-      return x + (Op == Primitive::Sub ? -y : y);
+      return x + (kOp == Op::Sub ? -y : y);
     }
   };
   Region<Real> region{
@@ -117,9 +117,8 @@ Enclosed<Real> quotients(const Enclosed<Real>& a, const Enclosed<Real>& b, const
     return quotient;
   };
 
-  Enclosed<Real> result = setting.reassociates()
-                              ? extend_region<Primitive::Mul>(a, inverses, setting)
-                              : paired(a.type.dtype, a, b, on_its_own);
+  Enclosed<Real> result = setting.reassociates() ? extend_region<Op::Mul>(a, inverses, setting)
+                                                 : paired(a.type.dtype, a, b, on_its_own);
   const bool starts_region = setting.reassociates() && a.region.parts.empty();
   const Broadcast left(a.type.shape, result.type.shape);
   const Broadcast right(b.type.shape, result.type.shape);
@@ -134,24 +133,24 @@ Enclosed<Real> quotients(const Enclosed<Real>& a, const Enclosed<Real>& b, const
 }  // namespace
 
 template <class Real>
-Enclosed<Real> arithmetic(Primitive op, const Enclosed<Real>& a, const Enclosed<Real>& b,
+Enclosed<Real> arithmetic(Op op, const Enclosed<Real>& a, const Enclosed<Real>& b,
                           const Setting& setting) {
   if (!a.holds_floats()) return integer_arithmetic(op, a, b, setting);
-  if (op == Primitive::Div) return quotients(a, b, setting);
+  if (op == Op::Div) return quotients(a, b, setting);
   const auto is_mask = [&] {
-    return op == Primitive::Mul && !setting.contract.allows(Form::UnboundedMasks) &&
+    return op == Op::Mul && !setting.contract.allows(Form::UnboundedMasks) &&
            (makes_mask(a, b) || makes_mask(b, a));
   };
   if (!setting.reassociates() || is_mask())
     return rounded_once(op, a, b, {setting.contract, a.type.dtype});
-  if (op == Primitive::Add) return extend_region<Primitive::Add>(a, b, setting);
-  if (op == Primitive::Sub) return extend_region<Primitive::Sub>(a, b, setting);
-  return extend_region<Primitive::Mul>(a, b, setting);
+  if (op == Op::Add) return extend_region<Op::Add>(a, b, setting);
+  if (op == Op::Sub) return extend_region<Op::Sub>(a, b, setting);
+  return extend_region<Op::Mul>(a, b, setting);
 }
 
-template Enclosed<double> arithmetic(Primitive, const Enclosed<double>&, const Enclosed<double>&,
+template Enclosed<double> arithmetic(Op, const Enclosed<double>&, const Enclosed<double>&,
                                      const Setting&);
-template Enclosed<Precise> arithmetic(Primitive, const Enclosed<Precise>&, const Enclosed<Precise>&,
+template Enclosed<Precise> arithmetic(Op, const Enclosed<Precise>&, const Enclosed<Precise>&,
                                       const Setting&);
 
 }  // namespace tgauge::reference

@@ -27,7 +27,7 @@ Enclosed<Real> extreme_of_several(const Task<Real>& task, bool largest) {
 
 template <class Real>
 Enclosed<Real> extreme(const Task<Real>& task) {
-  const bool largest = task.primitive() == Primitive::Max;
+  const bool largest = task.primitive() == Op::Max;
   Enclosed<Real> result = task[0];
   for (size_t i = 1; i < task.operands.size(); ++i) {
     result = zipped(task.result.dtype, result, task[i], [&](const auto& a, const auto& b) {
@@ -72,66 +72,101 @@ Enclosed<Real> float_power(const Task<Real>& task) {
 }
 
 template <class Real>
-Enclosed<Real> on_floats(const Task<Real>& task) {
-  const Enclosed<Real>& x = task[0];
-  const auto each = [&](const auto& f) {
-    return generated<Real>(task.result, [&](int64_t i) { return f(x.floats[i]); });
-  };
-  switch (task.primitive()) {
-    case Primitive::Neg: {
-      Enclosed<Real> result = each(std::negate<>());
-      result.region = x.region;
-      for (Part<Real>& part : result.region.parts) part = -part;
-      return result;
-    }
-    case Primitive::Abs: return each(absolute<Real>);
-    case Primitive::Floor:
-      return each([](const Float<Real>& a) {
-        return stepped(a, [](const Real& v) { return floor_of(v); });
-      });
-    case Primitive::Round:
-      return each([](const Float<Real>& a) {
-        return stepped(a, [](const Real& v) { return round_even(v); });
-      });
-    case Primitive::Pow: return float_power(task);
-    case Primitive::Mod: {
-      const Rounding round(task.contract(), task.result.dtype);
-      const bool truncated = task.op().flag("fmod");
-      return paired(task.result.dtype, x, task[1], [&](int64_t i, int64_t j) {
-        return round(modulo_of(x.floats[i], task[1].floats[j], truncated));
-      });
-    }
-    default: return approximate(function_for(task.primitive()), x, task.contract());
-  }
+IntArithmetic integers_of(const Task<Real>& task) {
+  return {task.result.dtype, task.setting.traps_overflow};
+}
+
+template <class Real, class Change>
+Enclosed<Real> each_float(const Task<Real>& task, const Change& change) {
+  const std::vector<Float<Real>>& x = task[0].floats;
+  return generated<Real>(task.result, [&](int64_t i) { return change(x[i]); });
+}
+
+template <class Real, class Combine>
+Enclosed<Real> each_integer_pair(const Task<Real>& task, const Combine& combine) {
+  const IntArithmetic in_dtype = integers_of(task);
+  return paired(task.result.dtype, task[0], task[1], [&](int64_t i, int64_t j) {
+    return combine(in_dtype, task[0].ints[i], task[1].ints[j]);
+  });
 }
 
 template <class Real>
-Enclosed<Real> on_integers(const Task<Real>& task) {
-  const std::vector<Int>& x = task[0].ints;
-  const IntArithmetic in_dtype(task.result.dtype, task.setting.traps_overflow);
-  const auto each_pair = [&](const auto& f) {
-    return paired(task.result.dtype, task[0], task[1],
-                  [&](int64_t i, int64_t j) { return f(x[i], task[1].ints[j]); });
-  };
-  const Primitive op = task.primitive();
-  switch (op) {
-    case Primitive::Neg:
-      return generated<Real>(task.result, [&](int64_t i) { return in_dtype.subtract({}, x[i]); });
-    case Primitive::Abs:
-      return generated<Real>(task.result, [&](int64_t i) { return in_dtype.absolute(x[i]); });
-    case Primitive::Pow: return integer_power(task);
-    case Primitive::Mod:
-      return each_pair([&, truncated = task.op().flag("fmod")](const Int& a, const Int& b) {
-        return in_dtype.modulo(a, b, truncated);
-      });
-    case Primitive::BitShift:
-      return each_pair([&, left = task.op().choice("direction") == "LEFT"](
-                           const Int& a, const Int& b) { return in_dtype.shift(a, b, left); });
-    case Primitive::BitwiseAnd:
-    case Primitive::BitwiseXor:
-      return each_pair([&](const Int& a, const Int& b) { return in_dtype.bitwise(op, a, b); });
-    default: broken("a primitive has no meaning on integers");
+Enclosed<Real> negation(const Task<Real>& task) {
+  const Enclosed<Real>& x = task[0];
+  if (!x.holds_floats()) {
+    const IntArithmetic in_dtype = integers_of(task);
+    return generated<Real>(task.result,
+                           [&](int64_t i) { return in_dtype.subtract({}, x.ints[i]); });
   }
+  Enclosed<Real> result = each_float(task, std::negate<>());
+  result.region = x.region;
+  for (Part<Real>& part : result.region.parts) part = -part;
+  return result;
+}
+
+template <class Real>
+Enclosed<Real> magnitude(const Task<Real>& task) {
+  if (task[0].holds_floats()) return each_float(task, absolute<Real>);
+  const IntArithmetic in_dtype = integers_of(task);
+  return generated<Real>(task.result,
+                         [&](int64_t i) { return in_dtype.absolute(task[0].ints[i]); });
+}
+
+template <class Real>
+Enclosed<Real> rounded_down(const Task<Real>& task) {
+  return each_float(task, [](const Float<Real>& a) {
+    return stepped(a, [](const Real& v) { return floor_of(v); });
+  });
+}
+
+template <class Real>
+Enclosed<Real> rounded_to_even(const Task<Real>& task) {
+  return each_float(task, [](const Float<Real>& a) {
+    return stepped(a, [](const Real& v) { return round_even(v); });
+  });
+}
+
+template <class Real>
+Enclosed<Real> modulo(const Task<Real>& task) {
+  const bool truncated = task.op().flag("fmod");
+  if (!task[0].holds_floats()) {
+    return each_integer_pair(task, [&](const IntArithmetic& in_dtype, const Int& a, const Int& b) {
+      return in_dtype.modulo(a, b, truncated);
+    });
+  }
+  const Rounding round(task.contract(), task.result.dtype);
+  return paired(task.result.dtype, task[0], task[1], [&](int64_t i, int64_t j) {
+    return round(modulo_of(task[0].floats[i], task[1].floats[j], truncated));
+  });
+}
+
+template <class Real>
+Enclosed<Real> shift(const Task<Real>& task) {
+  const bool left = task.op().choice("direction") == "LEFT";
+  return each_integer_pair(task, [&](const IntArithmetic& in_dtype, const Int& a, const Int& b) {
+    return in_dtype.shift(a, b, left);
+  });
+}
+
+template <class Real>
+Enclosed<Real> bitwise(const Task<Real>& task) {
+  const Op op = task.primitive();
+  return each_integer_pair(task, [&](const IntArithmetic& in_dtype, const Int& a, const Int& b) {
+    return in_dtype.bitwise(op, a, b);
+  });
+}
+
+template <class Real>
+Enclosed<Real> equality(const Task<Real>& task) {
+  return zipped(DType::Bool, task[0], task[1],
+                [](const auto& a, const auto& b) { return equal(a, b); });
+}
+
+template <class Real>
+Enclosed<Real> order(const Task<Real>& task) {
+  const bool or_equal = task.op().is(Op::LessOrEqual);
+  return zipped(DType::Bool, task[0], task[1],
+                [&](const auto& a, const auto& b) { return less(a, b, or_equal); });
 }
 
 }  // namespace
@@ -150,31 +185,32 @@ Enclosed<Real> approximate(Function function, const Enclosed<Real>& x, const Con
 }
 
 template <class Real>
-Enclosed<Real> elementwise(const Task<Real>& task) {
-  const Primitive op = task.primitive();
-  switch (op) {
-    case Primitive::Add:
-    case Primitive::Sub:
-    case Primitive::Mul:
-    case Primitive::Div: return arithmetic(op, task[0], task[1], task.setting);
-    case Primitive::Min:
-    case Primitive::Max: return extreme(task);
-    case Primitive::Cast: return cast(task[0], task.result.dtype, task.contract());
-    case Primitive::Equal:
-      return zipped(DType::Bool, task[0], task[1],
-                    [](const auto& a, const auto& b) { return equal(a, b); });
-    case Primitive::Less:
-    case Primitive::LessOrEqual:
-      return zipped(DType::Bool, task[0], task[1], [&](const auto& a, const auto& b) {
-        return less(a, b, op == Primitive::LessOrEqual);
-      });
-    default: return task[0].holds_floats() ? on_floats(task) : on_integers(task);
-  }
+Kernels<Real>::Part elementwise_kernels() {
+  using In = const Task<Real>&;
+  return {
+      "reference/kernels/elementwise.cpp",
+      {{{Op::Add, Op::Sub, Op::Mul, Op::Div},
+        [](In x) { return arithmetic(x.primitive(), x[0], x[1], x.setting); }},
+       {{Op::Mod}, modulo<Real>},
+       {{Op::Pow}, [](In x) { return x[0].holds_floats() ? float_power(x) : integer_power(x); }},
+       {{Op::Min, Op::Max}, extreme<Real>},
+       {{Op::Abs}, magnitude<Real>},
+       {{Op::Neg}, negation<Real>},
+       {{Op::Floor}, rounded_down<Real>},
+       {{Op::Round}, rounded_to_even<Real>},
+       {{Op::Sqrt, Op::Exp, Op::Log, Op::Sin, Op::Cos, Op::Atan, Op::Asin, Op::Acos, Op::Tanh,
+         Op::Erf},
+        [](In x) { return approximate(function_for(x.primitive()).value(), x[0], x.contract()); }},
+       {{Op::Equal}, equality<Real>},
+       {{Op::Less, Op::LessOrEqual}, order<Real>},
+       {{Op::BitwiseAnd, Op::BitwiseXor}, bitwise<Real>},
+       {{Op::BitShift}, shift<Real>},
+       {{Op::Cast}, [](In x) { return cast(x[0], x.result.dtype, x.contract()); }}}};
 }
 
 template Enclosed<double> approximate(Function, const Enclosed<double>&, const Contract&);
 template Enclosed<Precise> approximate(Function, const Enclosed<Precise>&, const Contract&);
-template Enclosed<double> elementwise(const Task<double>&);
-template Enclosed<Precise> elementwise(const Task<Precise>&);
+template Kernels<double>::Part elementwise_kernels<double>();
+template Kernels<Precise>::Part elementwise_kernels<Precise>();
 
 }  // namespace tgauge::reference

@@ -79,17 +79,6 @@ Ints overwritten(int64_t size, const Ints& targets, const std::vector<Int>& indi
   return positions;
 }
 
-}  // namespace
-
-template <class Real>
-Enclosed<Real> gather(const Task<Real>& task) {
-  const Addresses addresses(task.call, task[1].ints);
-  Enclosed<Real> result = task[0].picked(task.result.shape, addresses.exact());
-  addresses.each_possible(
-      [&](size_t i, int64_t position) { result.include(i, task[0], position); });
-  return result;
-}
-
 template <class Real>
 Enclosed<Real> scatter(const Task<Real>& task) {
   const Addresses addresses(task.call, task[1].ints);
@@ -111,9 +100,26 @@ Enclosed<Real> scatter(const Task<Real>& task) {
   return result;
 }
 
+}  // namespace
+
+template <class Real>
+Enclosed<Real> gather(const Task<Real>& task) {
+  const Addresses addresses(task.call, task[1].ints);
+  Enclosed<Real> result = task[0].picked(task.result.shape, addresses.exact());
+  addresses.each_possible(
+      [&](size_t i, int64_t position) { result.include(i, task[0], position); });
+  return result;
+}
+
+template <class Real>
+Kernels<Real>::Part irregular_kernels() {
+  return {"reference/kernels/irregular.cpp",
+          {{{Op::GatherElements}, gather<Real>}, {{Op::ScatterElements}, scatter<Real>}}};
+}
+
 template Enclosed<double> gather(const Task<double>&);
 template Enclosed<Precise> gather(const Task<Precise>&);
-template Enclosed<double> scatter(const Task<double>&);
-template Enclosed<Precise> scatter(const Task<Precise>&);
+template Kernels<double>::Part irregular_kernels<double>();
+template Kernels<Precise>::Part irregular_kernels<Precise>();
 
 }  // namespace tgauge::reference

@@ -1,13 +1,18 @@
 #pragma once
 
+#include <memory>
+#include <variant>
 #include <vector>
 
 #include "ir/case/contract.h"
-#include "ir/ops/op.h"
+#include "ir/ops/op_table.h"
 #include "reference/elements/enclosed.h"
 
-/// The meaning of each primitive.
+/// The meaning of each op that isn't left to its expansion.
 namespace tgauge::reference {
+
+template <class Real>
+class Interpreter;
 
 struct Setting {
   const Contract& contract;
@@ -29,13 +34,13 @@ struct Task {
 
   const Enclosed<Real>& operator[](size_t operand) const { return *operands[operand]; }
   const Operation& op() const { return call.op; }
-  Primitive primitive() const { return *call.op.def().primitive; }
+  Op primitive() const { return *call.op.def().primitive; }
   const Contract& contract() const { return setting.contract; }
 };
 
 /// Add, Sub, Mul and Div, which broadcast.
 template <class Real>
-Enclosed<Real> arithmetic(Primitive op, const Enclosed<Real>& a, const Enclosed<Real>& b,
+Enclosed<Real> arithmetic(Op op, const Enclosed<Real>& a, const Enclosed<Real>& b,
                           const Setting& setting);
 
 /// A function of one operand, with the error that the contract states.
@@ -46,20 +51,36 @@ template <class Real>
 Enclosed<Real> cast(const Enclosed<Real>& x, DType to, const Contract& contract);
 
 template <class Real>
-Enclosed<Real> elementwise(const Task<Real>& task);
-
-/// The views, Concat, Pad and Where.
-template <class Real>
-Enclosed<Real> movement(const Task<Real>& task);
-
-template <class Real>
 Enclosed<Real> gather(const Task<Real>& task);
 
 template <class Real>
-Enclosed<Real> scatter(const Task<Real>& task);
+using SharedResults = std::vector<std::shared_ptr<const Enclosed<Real>>>;
 
-/// The reductions, CumSum, MatMul and the windows.
 template <class Real>
-Enclosed<Real> reduction(const Task<Real>& task);
+std::shared_ptr<const Enclosed<Real>> share(Enclosed<Real> tensor) {
+  return std::make_shared<const Enclosed<Real>>(std::move(tensor));
+}
+
+/// Computes one result from the operands. Every primitive has one of these.
+template <class Real>
+using TaskKernel = Enclosed<Real> (*)(const Task<Real>&);
+/// For a node that has several results, or needs more of the graph than its operands.
+template <class Real>
+using NodeKernel = SharedResults<Real> (*)(Interpreter<Real>&, const Node&);
+template <class Real>
+using Kernels = OpTable<std::variant<TaskKernel<Real>, NodeKernel<Real>>>;
+
+template <class Real>
+const Kernels<Real>& kernels();
+
+// The rows of that table, a file for each family.
+template <class Real>
+Kernels<Real>::Part elementwise_kernels();
+template <class Real>
+Kernels<Real>::Part movement_kernels();
+template <class Real>
+Kernels<Real>::Part irregular_kernels();
+template <class Real>
+Kernels<Real>::Part reduction_kernels();
 
 }  // namespace tgauge::reference

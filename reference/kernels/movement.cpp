@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "ir/base/error.h"
 #include "reference/kernels/indexing.h"
 #include "reference/kernels/kernels.h"
 
@@ -105,27 +104,55 @@ Enclosed<Real> where(const Task<Real>& task) {
   return result;
 }
 
+template <class Real>
+Enclosed<Real> reshape(const Task<Real>& task) {
+  return {task.result, task[0].floats, task[0].ints, task[0].region};
+}
+
+template <class Real>
+Enclosed<Real> transpose(const Task<Real>& task) {
+  return task[0].picked(task.result.shape, transpose_positions(task.call));
+}
+
+template <class Real>
+Enclosed<Real> expand(const Task<Real>& task) {
+  const Shape& shape = task.result.shape;
+  return task[0].picked(shape, broadcast_positions(task.call.shape(), shape));
+}
+
+template <class Real>
+Enclosed<Real> slice(const Task<Real>& task) {
+  return task[0].picked(task.result.shape, slice_positions(task.call));
+}
+
+template <class Real>
+Enclosed<Real> concat(const Task<Real>& task) {
+  return Enclosed<Real>::joined(task.operands)
+      .picked(task.result.shape, concat_positions(task.call));
+}
+
+/// Spares the kernel an empty result, whose positions it can't work out.
+template <class Real, TaskKernel<Real> kernel>
+Enclosed<Real> unless_empty(const Task<Real>& task) {
+  if (task.result.size() == 0) return {task.result};
+  return kernel(task);
+}
+
 }  // namespace
 
 template <class Real>
-Enclosed<Real> movement(const Task<Real>& task) {
-  const Shape& shape = task.result.shape;
-  if (task.result.size() == 0) return {task.result};
-  switch (task.primitive()) {
-    case Primitive::Reshape: return {task.result, task[0].floats, task[0].ints, task[0].region};
-    case Primitive::Transpose: return task[0].picked(shape, transpose_positions(task.call));
-    case Primitive::Expand:
-      return task[0].picked(shape, broadcast_positions(task.call.shape(), shape));
-    case Primitive::Slice: return task[0].picked(shape, slice_positions(task.call));
-    case Primitive::Concat:
-      return Enclosed<Real>::joined(task.operands).picked(shape, concat_positions(task.call));
-    case Primitive::Pad: return pad(task);
-    case Primitive::Where: return where(task);
-    default: broken("a primitive is not a movement");
-  }
+Kernels<Real>::Part movement_kernels() {
+  return {"reference/kernels/movement.cpp",
+          {{{Op::Where}, unless_empty<Real, where>},
+           {{Op::Reshape}, unless_empty<Real, reshape>},
+           {{Op::Transpose}, unless_empty<Real, transpose>},
+           {{Op::Expand}, unless_empty<Real, expand>},
+           {{Op::Slice}, unless_empty<Real, slice>},
+           {{Op::Concat}, unless_empty<Real, concat>},
+           {{Op::Pad}, unless_empty<Real, pad>}}};
 }
 
-template Enclosed<double> movement(const Task<double>&);
-template Enclosed<Precise> movement(const Task<Precise>&);
+template Kernels<double>::Part movement_kernels<double>();
+template Kernels<Precise>::Part movement_kernels<Precise>();
 
 }  // namespace tgauge::reference

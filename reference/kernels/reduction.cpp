@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "ir/base/error.h"
 #include "reference/kernels/folds.h"
 #include "reference/kernels/mapping.h"
 
@@ -66,7 +65,7 @@ Enclosed<Real> with_bias_among_terms(const Task<Real>& task, const Grouping& gro
 
 template <class Real>
 Enclosed<Real> convolution(const Task<Real>& task) {
-  const bool transposed = task.primitive() == Primitive::ConvTranspose;
+  const bool transposed = task.primitive() == Op::ConvTranspose;
   const Window window = (transposed ? conv_transpose_window : conv_window)(
       task.op(), task.call.shape(0), task.call.shape(1));
   const Grouping groups =
@@ -76,7 +75,7 @@ Enclosed<Real> convolution(const Task<Real>& task) {
   if (!task.call.has(2)) return result;
   Enclosed<Real> bias = task[2];
   bias.type.shape.resize(task.result.rank() - 1, 1);
-  result = arithmetic(Primitive::Add, result, bias, task.setting);
+  result = arithmetic(Op::Add, result, bias, task.setting);
   // Reassociation has that form already.
   if (result.holds_floats() && task.contract().allows(Term::ReductionOrder) &&
       !task.setting.reassociates())
@@ -84,40 +83,50 @@ Enclosed<Real> convolution(const Task<Real>& task) {
   return result;
 }
 
+Grouping over_axes(const Call& call) { return reduction_groups(call.shape(), reduced_axes(call)); }
+
+Grouping along_axis(const Call& call) {
+  return scan_groups(call.shape(), call.axis(), call.op.flag("exclusive"), call.op.flag("reverse"));
+}
+
+Grouping in_windows(const Call& call) {
+  return window_groups(pool_window(call.op, call.shape()), WindowKind::Pool);
+}
+
+template <class Real, Fold kKind, Grouping (*groups)(const Call&)>
+Enclosed<Real> folded(const Task<Real>& task) {
+  return fold(kKind, task[0], groups(task.call), task.result, task.setting);
+}
+
+template <class Real, Fold kKind>
+Enclosed<Real> position(const Task<Real>& task) {
+  return position_of_extreme(kKind, task.op().flag("select_last_index"), task[0],
+                             over_axes(task.call), task.result);
+}
+
+template <class Real>
+Enclosed<Real> matmul(const Task<Real>& task) {
+  return products(task, matmul_groups(matmul_dims(task.call.shape(0), task.call.shape(1))));
+}
+
 }  // namespace
 
 template <class Real>
-Enclosed<Real> reduction(const Task<Real>& task) {
-  const Call& call = task.call;
-  const auto folded = [&](Fold kind, const Grouping& groups) {
-    return fold(kind, task[0], groups, task.result, task.setting);
-  };
-  const auto over_axes = [&] { return reduction_groups(call.shape(), reduced_axes(call)); };
-  const auto position = [&](Fold kind) {
-    return position_of_extreme(kind, call.op.flag("select_last_index"), task[0], over_axes(),
-                               task.result);
-  };
-  switch (task.primitive()) {
-    case Primitive::ReduceSum: return folded(Fold::Sum, over_axes());
-    case Primitive::ReduceProd: return folded(Fold::Product, over_axes());
-    case Primitive::ReduceMax: return folded(Fold::Max, over_axes());
-    case Primitive::ReduceMin: return folded(Fold::Min, over_axes());
-    case Primitive::ArgMax: return position(Fold::Max);
-    case Primitive::ArgMin: return position(Fold::Min);
-    case Primitive::CumSum:
-      return folded(Fold::Sum, scan_groups(call.shape(), call.axis(), call.op.flag("exclusive"),
-                                           call.op.flag("reverse")));
-    case Primitive::MaxPool:
-      return folded(Fold::Max, window_groups(pool_window(call.op, call.shape()), WindowKind::Pool));
-    case Primitive::MatMul:
-      return products(task, matmul_groups(matmul_dims(call.shape(0), call.shape(1))));
-    case Primitive::Conv:
-    case Primitive::ConvTranspose: return convolution(task);
-    default: broken("a primitive is not a reduction");
-  }
+Kernels<Real>::Part reduction_kernels() {
+  return {"reference/kernels/reduction.cpp",
+          {{{Op::ReduceSum}, folded<Real, Fold::Sum, over_axes>},
+           {{Op::ReduceProd}, folded<Real, Fold::Product, over_axes>},
+           {{Op::ReduceMax}, folded<Real, Fold::Max, over_axes>},
+           {{Op::ReduceMin}, folded<Real, Fold::Min, over_axes>},
+           {{Op::ArgMax}, position<Real, Fold::Max>},
+           {{Op::ArgMin}, position<Real, Fold::Min>},
+           {{Op::CumSum}, folded<Real, Fold::Sum, along_axis>},
+           {{Op::MatMul}, matmul<Real>},
+           {{Op::Conv, Op::ConvTranspose}, convolution<Real>},
+           {{Op::MaxPool}, folded<Real, Fold::Max, in_windows>}}};
 }
 
-template Enclosed<double> reduction(const Task<double>&);
-template Enclosed<Precise> reduction(const Task<Precise>&);
+template Kernels<double>::Part reduction_kernels<double>();
+template Kernels<Precise>::Part reduction_kernels<Precise>();
 
 }  // namespace tgauge::reference

@@ -117,9 +117,8 @@ class Execution {
       const DType dtype = assign.value.dtype;
       if (is_float(dtype) && task_.contract().allows(Term::ReductionOrder))
         next.sum = cell.so_far() + next.so_far();
-      next.value =
-          apply_to_scalars<Real>(Primitive::Add, dtype, dtype, std::array{cell.value, next.value},
-                                 task_.contract(), tape_);
+      next.value = apply_to_scalars<Real>(Op::Add, dtype, dtype, std::array{cell.value, next.value},
+                                          task_.contract(), tape_);
       if (next.sum) next.value.element = next.sum->in_any_order({task_.contract(), dtype});
     }
     write(cell, std::move(next));

@@ -8,14 +8,14 @@
 namespace tgauge::reference {
 namespace {
 
-using enum Primitive;
+using enum Op;
 
 template <class Element>
-Int compared(Primitive op, const Element& a, const Element& b) {
+Int compared(Op op, const Element& a, const Element& b) {
   return op == Equal ? equal(a, b) : less(a, b, op == LessOrEqual);
 }
 
-Int on_integers(Primitive op, const Int& a, const Int& b, DType dtype) {
+Int on_integers(Op op, const Int& a, const Int& b, DType dtype) {
   const IntArithmetic in(dtype, false);
   switch (op) {
     case Add: return in.add(a, b);
@@ -33,8 +33,7 @@ Int on_integers(Primitive op, const Int& a, const Int& b, DType dtype) {
 }
 
 template <class Real>
-Float<Real> on_floats(Primitive op, const Float<Real>& a, const Float<Real>& b,
-                      const Rounded<Real>& in) {
+Float<Real> on_floats(Op op, const Float<Real>& a, const Float<Real>& b, const Rounded<Real>& in) {
   switch (op) {
     case Add: return in.add(a, b);
     case Sub: return in.add(a, -b);
@@ -46,12 +45,12 @@ Float<Real> on_floats(Primitive op, const Float<Real>& a, const Float<Real>& b,
     case Abs: return absolute(a);
     case Floor: return stepped(a, [](const Real& v) { return floor_of(v); });
     case Cast: return in(a);
-    default: return in.function(function_for(op), a);
+    default: return in.function(function_for(op).value(), a);
   }
 }
 
 template <class Real>
-Scalar<Real> result_of(Primitive op, DType dtype, std::span<const Scalar<Real>> x,
+Scalar<Real> result_of(Op op, DType dtype, std::span<const Scalar<Real>> x,
                        const Contract& contract) {
   const Scalar<Real>& a = x.front();
   const Scalar<Real>& b = x.back();
@@ -70,8 +69,8 @@ Scalar<Real> result_of(Primitive op, DType dtype, std::span<const Scalar<Real>> 
 }
 
 template <class Real>
-Slope<Real> slope_by(size_t operand, Primitive op, std::span<const Scalar<Real>> x,
-                     const Float<Real>& y, const Rounded<Real>& in) {
+Slope<Real> slope_by(size_t operand, Op op, std::span<const Scalar<Real>> x, const Float<Real>& y,
+                     const Rounded<Real>& in) {
   if (op == Where) {
     const Int& condition = x[0].integer();
     const Wide taken = operand == 1 ? 1 : 0;
@@ -85,9 +84,8 @@ Slope<Real> slope_by(size_t operand, Primitive op, std::span<const Scalar<Real>>
 }  // namespace
 
 template <class Real>
-Scalar<Real> apply_to_scalars(Primitive op, DType from, DType dtype,
-                              std::span<const Scalar<Real>> x, const Contract& contract,
-                              Tape<Real>* tape) {
+Scalar<Real> apply_to_scalars(Op op, DType from, DType dtype, std::span<const Scalar<Real>> x,
+                              const Contract& contract, Tape<Real>* tape) {
   Scalar<Real> y = result_of(op, dtype, x, contract);
   for (size_t k = 0; tape != nullptr && k < x.size(); ++k) {
     if (x[k].on_tape == Tape<Real>::kFixed) continue;
@@ -104,9 +102,9 @@ Scalar<Real> apply_to_scalars(Primitive op, DType from, DType dtype,
   return y;
 }
 
-template Scalar<double> apply_to_scalars(Primitive, DType, DType, std::span<const Scalar<double>>,
+template Scalar<double> apply_to_scalars(Op, DType, DType, std::span<const Scalar<double>>,
                                          const Contract&, Tape<double>*);
-template Scalar<Precise> apply_to_scalars(Primitive, DType, DType, std::span<const Scalar<Precise>>,
+template Scalar<Precise> apply_to_scalars(Op, DType, DType, std::span<const Scalar<Precise>>,
                                           const Contract&, Tape<Precise>*);
 
 }  // namespace tgauge::reference

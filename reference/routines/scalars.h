@@ -30,8 +30,7 @@ struct Scalar {
 /// The operation `op` with a result of `dtype`. It is noted on the tape, unless that is null.
 /// `from` is the dtype of the last operand.
 template <class Real>
-Scalar<Real> apply_to_scalars(Primitive op, DType from, DType dtype,
-                              std::span<const Scalar<Real>> x, const Contract& contract,
-                              Tape<Real>* tape);
+Scalar<Real> apply_to_scalars(Op op, DType from, DType dtype, std::span<const Scalar<Real>> x,
+                              const Contract& contract, Tape<Real>* tape);
 
 }  // namespace tgauge::reference

@@ -27,17 +27,18 @@ Json window_attrs(const Window& window) {
 /// What takes more than a default to resolve.
 Json geometry_attrs(const Call& call) {
   const Operation& op = call.op;
-  if (op.is(Primitive::Transpose)) return {{"perm", permutation(call)}};
-  if (op.is(Primitive::Slice)) {
+  if (op.is(Op::Transpose)) return {{"perm", permutation(call)}};
+  if (op.is(Op::Slice)) {
     const std::vector<SliceAxis> axes = slice_axes(call);
     return {{"starts", each(axes, &SliceAxis::start)}, {"steps", each(axes, &SliceAxis::step)}};
   }
-  if (op.is(Primitive::Pad)) {
+  if (op.is(Op::Pad)) {
     const std::vector<PadAxis> axes = pad_axes(call);
     return {{"before", each(axes, &PadAxis::before)}, {"after", each(axes, &PadAxis::after)}};
   }
-  if (op.is(Primitive::Conv)) return window_attrs(conv_window(op, call.shape(0), call.shape(1)));
-  if (op.is(Primitive::ConvTranspose))
+  if (op.def().primitive == Op::Conv)
+    return window_attrs(conv_window(op, call.shape(0), call.shape(1)));
+  if (op.def().primitive == Op::ConvTranspose)
     return window_attrs(conv_transpose_window(op, call.shape(0), call.shape(1)));
   if (op.def().find_attr("ceil_mode") != nullptr)
     return window_attrs(pool_window(op, call.shape()));
@@ -76,7 +77,7 @@ Json graph_json(const Graph& graph) {
                      {"in", id_list(node.operands)},
                      {"out", id_list(node.results)},
                      {"attrs", resolved_attrs(graph.call(node))}});
-    if (!node.op.def().primitive && !is_gradient(node))
+    if (!node.op.def().primitive && !node.op.def().reads_whole_graph)
       nodes.back()["expansion"] = graph_json(expansion_of(graph, node));
   }
   return {{"values", std::move(values)},

@@ -20,12 +20,12 @@ Imported through_file(std::string_view bytes, const ImportOptions& options = {})
 /// Each of these nodes is spelled differently in some opset.
 Graph changeable_nodes() {
   return graph_of({tensor(DType::F32, {2, 2}, {1, 2, 3, 4})}, [](const Wires& in) {
-    const Wire padded = in[0].then("Pad", {in[0].scalar(5)}, {{"pads", Ints{0, 1, 0, 0}}});
-    return padded.then("Clip", {Wire(), padded.scalar(4)})
-        .then("Softmax", {}, {{"axis", 1}})
-        .then("Unsqueeze", {}, {{"axes", Ints{0}}})
+    const Wire padded = in[0].then(Op::Pad, {in[0].scalar(5)}, {{"pads", Ints{0, 1, 0, 0}}});
+    return padded.then(Op::Clip, {Wire(), padded.scalar(4)})
+        .then(Op::Softmax, {}, {{"axis", 1}})
+        .then(Op::Unsqueeze, {}, {{"axes", Ints{0}}})
         .slice(2, 1, 3)
-        .reduce("ReduceSum", {0})
+        .reduce(Op::ReduceSum, {0})
         .reshape({4});
   });
 }
@@ -62,7 +62,7 @@ TEST_CASE("outputs that are inputs, constants or repeats get nodes of their own"
   Builder builder;
   const ValueId x = builder.input(f32({1}), "x");
   const ValueId c = builder.constant(f32({2}), "c");
-  const ValueId y = builder.add(Operation("Add"), {x, c}, {{"y"}}).front();
+  const ValueId y = builder.add(Operation(Op::Add), {x, c}, {{"y"}}).front();
   const Case subject{.graph = std::move(builder).finish({x, c, y, y})};
   CHECK_THAT(to_string(through_file(model_bytes(subject)).subject.graph),
              mentions("y: f32[1] = Add(x, c_value)\n"

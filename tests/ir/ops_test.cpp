@@ -170,7 +170,7 @@ TEST_CASE("a node needs the opset of its op, dtypes, attributes and operands") {
   const Attrs past_the_end = {{"kernel_shape", Ints{1}}, {"strides", Ints{2}}, {"ceil_mode", 1}};
   CHECK(first_opset(single_op("MaxPool", {zeros({1, 1, 3})}, past_the_end)) == 10);
   CHECK(first_opset(single_op("MaxPool", {zeros({1, 1, 2})}, past_the_end)) == 22);
-  const auto clipped = [](const Wires& in) { return in[0].then("Clip", {in[0].scalar(1)}); };
+  const auto clipped = [](const Wires& in) { return in[0].then(Op::Clip, {in[0].scalar(1)}); };
   CHECK(first_opset(graph_of({matrix}, clipped)) == 1);
 }
 
@@ -180,8 +180,8 @@ Graph with_dead_node() {
   const ValueId x = builder.input(f32({1, 2}), "x");
   const ValueId y = builder.input(f32({3}), "y");
   const ValueId one = builder.constant(Tensor::scalar(F32, 1));
-  builder.add("Neg", {y});
-  ValueIds sum = builder.add(Operation("Add"), {x, one}, {{"sum"}, "adder"});
+  builder.add(Op::Neg, {y});
+  ValueIds sum = builder.add(Operation(Op::Add), {x, one}, {{"sum"}, "adder"});
   return std::move(builder).finish(std::move(sum));
 }
 
@@ -208,11 +208,11 @@ TEST_CASE("made-up names avoid given ones") {
 TEST_CASE("a builder is unchanged by a refused node, and can go back") {
   Builder builder;
   const ValueId x = builder.input(f32({1}));
-  CHECK_THROWS_AS(builder.add("Not", {x}), InputError);
-  CHECK_THROWS_WITH(builder.add(Operation("Neg"), {x}, {{"a", "b"}}), mentions("2 are named"));
+  CHECK_THROWS_AS(builder.add(Op::Not, {x}), InputError);
+  CHECK_THROWS_WITH(builder.add(Operation(Op::Neg), {x}, {{"a", "b"}}), mentions("2 are named"));
   CHECK(builder.graph().values().size() == 1);
 
-  builder.add("Add", {x, builder.constant(f32({2}))});
+  builder.add(Op::Add, {x, builder.constant(f32({2}))});
   builder.truncate(1);
   CHECK(builder.graph().nodes().empty());
   CHECK(builder.graph().leaves() == ValueIds{x});

@@ -137,14 +137,14 @@ class LegalCompiler {
   }
 
   Held run_composite(const Graph& graph, const Node& node, const Held& operands) {
-    const std::string_view op = node.op.name();
+    const Op op = node.op.id();
     const DType dtype = graph.type(node.results[0]).dtype;
-    if (op == "Sigmoid" && contract_.error(Function::Sigmoid, dtype).ulps >= 1 && math_.coin()) {
+    if (op == Op::Sigmoid && contract_.error(Function::Sigmoid, dtype).ulps >= 1 && math_.coin()) {
       math_.begin_node(dtype, false);
       return {function(Function::Sigmoid, operands[0])};
     }
-    Held results = run_part(expansion_of(graph, node), operands, op == "Variance");
-    if (op == "Sigmoid" || op == "BelowMax" || op == "LocalEnergy")
+    Held results = run_part(expansion_of(graph, node), operands, op == Op::Variance);
+    if (op == Op::Sigmoid || op == Op::BelowMax || op == Op::LocalEnergy)
       results[0] = as_leaves(results[0]);
     return results;
   }
@@ -161,17 +161,16 @@ class LegalCompiler {
     });
   }
 
-  Tensor binary(Primitive op, const Tensor& a, const Tensor& b) {
+  Tensor binary(Op op, const Tensor& a, const Tensor& b) {
     const Shape shape = broadcast(a.shape(), b.shape());
     const Broadcast left(a.shape(), shape);
     const Broadcast right(b.shape(), shape);
     return each(shape, [&](int64_t i) {
       const Number x = at(a, left[i]);
       const Number y = at(b, right[i]);
-      if (op == Primitive::Add || op == Primitive::Sub)
-        return math_.add(x, op == Primitive::Sub ? math_.negate(y) : y);
-      if (op == Primitive::Mul) return math_.multiply(x, y);
-      if (op == Primitive::Div) return math_.divide(x, y);
+      if (op == Op::Add || op == Op::Sub) return math_.add(x, op == Op::Sub ? math_.negate(y) : y);
+      if (op == Op::Mul) return math_.multiply(x, y);
+      if (op == Op::Div) return math_.divide(x, y);
       const long double power = powl(math_.value(x), math_.value(y));
       return math_.value(x) == 0 ? math_.leaf(power) : math_.approximate(Function::Pow, power);
     });
@@ -202,20 +201,20 @@ class LegalCompiler {
   }
 
   Tensor convolution(const Call& call, const Held& x, const Shape& shape) {
-    const bool transposed = call.op.is(Primitive::ConvTranspose);
+    const bool transposed = call.op.is(Op::ConvTranspose);
     const Window window =
         (transposed ? conv_transpose_window : conv_window)(call.op, call.shape(0), call.shape(1));
     const Tensor sums = fold(
         window_groups(window, transposed ? WindowKind::ConvTranspose : WindowKind::Conv), x, shape);
     Shape along_channels(shape.size() - 1, 1);
     along_channels[0] = shape[1];
-    return x.size() > 2 ? binary(Primitive::Add, sums, x[2].reshaped(along_channels)) : sums;
+    return x.size() > 2 ? binary(Op::Add, sums, x[2].reshaped(along_channels)) : sums;
   }
 
   Tensor accumulating_scatter(const Call& call, const Held& x) {
     const Tensor places = hold(count_up(0, x[0].size()), x[0].shape());
     const Tensor targets =
-        run_exactly(Operation("GatherElements", {{"axis", call.axis()}}), {places, x[1]});
+        run_exactly(Operation(Op::GatherElements, {{"axis", call.axis()}}), {places, x[1]});
     std::vector<std::vector<Number>> terms(x[0].size());
     for (int64_t i = 0; i < x[0].size(); ++i) terms[i] = {at(x[0], i)};
     for (int64_t i = 0; i < targets.size(); ++i) terms[at(targets, i)].push_back(at(x[2], i));
@@ -243,17 +242,15 @@ class LegalCompiler {
   }
 
   Tensor run_primitive(const Graph& graph, const Node& node, Held x) {
-    using enum Primitive;
+    using enum Op;
     const Call call = graph.call(node);
     const TensorType& result = graph.type(node.results[0]);
-    const Primitive op = *node.op.def().primitive;
+    const Op op = *node.op.def().primitive;
     if (!is_float(result.dtype)) return selection(call, x, result);
     math_.begin_node(result.dtype, may_reassociate_);
 
-    if (const auto* name = std::ranges::find(kFunctionNames, node.op.name());
-        name != kFunctionNames.end() && op != Pow) {
-      return function(static_cast<Function>(name - kFunctionNames.begin()), x[0]);
-    }
+    if (const std::optional<Function> stated = function_for(op); stated && op != Pow)
+      return function(*stated, x[0]);
     if (op == Pad && x.size() == 1) x.push_back(hold({math_.leaf(0)}, {}));
     if (node.op.def().family == Family::Movement || op == GatherElements)
       return run_exactly(node.op, x);

@@ -15,7 +15,7 @@ struct Match {
   const Graph& graph;
   ValueId id;
 
-  bool is(std::string_view op) const { return graph.producer(id, op) != nullptr; }
+  bool is(Op op) const { return graph.producer(id, op) != nullptr; }
   const Node& node() const { return *graph.producer(id); }
   Match operator[](size_t operand) const { return {graph, node().operands[operand]}; }
   const TensorType& type() const { return graph.type(id); }
@@ -26,8 +26,8 @@ struct Match {
 
 Wire one_pass_variance(const Wire& x, int64_t first_axis) {
   const Ints axes = count_up(first_axis, x.rank());
-  const Wire mean = x.reduce("ReduceMean", axes);
-  const Wire mean_square = (x * x).reduce("ReduceMean", axes);
+  const Wire mean = x.reduce(Op::ReduceMean, axes);
+  const Wire mean_square = (x * x).reduce(Op::ReduceMean, axes);
   return mean_square - (mean * mean);
 }
 
@@ -46,36 +46,37 @@ Wire running_energy(const Wire& x, const Operation& op, DType accumulator) {
     if (channel >= 0) totals.push_back(total);
   }
   return totals[0]
-      .then("Concat", {totals.begin() + 1, totals.end()}, {{"axis", 1}})
+      .then(Op::Concat, {totals.begin() + 1, totals.end()}, {{"axis", 1}})
       .cast(x.dtype());
 }
 
 void add_composite_forms(const Match& y, const Contract& contract, Rewrites& found) {
   const Operation& op = y.node().op;
-  const auto kernel = [&](Form form, std::string_view of, std::function<Wire(In)> formula) {
+  const auto kernel = [&](Form form, Op of, std::function<Wire(In)> formula) {
     if (contract.allows(form) && y.is(of)) found.push_back({{y[0].id}, std::move(formula), true});
   };
-  kernel(Form::TextbookSoftplus, "Softplus",
-         [](In x) { return (x[0].then("Exp") + 1).then("Log"); });
-  kernel(Form::TextbookLogSumExp, "ReduceLogSumExp",
-         [&op](In x) { return x[0].then("Exp").then("ReduceSum", {}, op.attrs()).then("Log"); });
-  kernel(Form::OnePassVariance, "Variance",
+  kernel(Form::TextbookSoftplus, Op::Softplus,
+         [](In x) { return (x[0].then(Op::Exp) + 1).then(Op::Log); });
+  kernel(Form::TextbookLogSumExp, Op::ReduceLogSumExp, [&op](In x) {
+    return x[0].then(Op::Exp).then(Op::ReduceSum, {}, op.attrs()).then(Op::Log);
+  });
+  kernel(Form::OnePassVariance, Op::Variance,
          [&op](In x) { return one_pass_variance(x[0], op.integer("axis")); });
-  if (y.is("LocalEnergy") && y.type().shape[1] <= 64) {
-    kernel(Form::RunningLrn, "LocalEnergy",
+  if (y.is(Op::LocalEnergy) && y.type().shape[1] <= 64) {
+    kernel(Form::RunningLrn, Op::LocalEnergy,
            [&op, wide = contract.accumulator(y.type().dtype)](In x) {
              return running_energy(x[0], op, wide);
            });
   }
-  kernel(Form::SignOfNanIsZero, "Sign",
+  kernel(Form::SignOfNanIsZero, Op::Sign,
          [](In x) { return where(x[0] < 0, x[0].scalar(-1), (x[0] > 0).cast(x[0].dtype())); });
-  if (contract.allows(Form::FiniteClipBounds) && y.is("Clip") && y.node().operands.size() == 2) {
+  if (contract.allows(Form::FiniteClipBounds) && y.is(Op::Clip) && y.node().operands.size() == 2) {
     found.push_back({y.node().operands, [](In x) {
                        const Wire most = x[0].scalar(float_format(x[0].dtype()).max_finite);
-                       return x[0].then("Clip", {x[1], most});
+                       return x[0].then(Op::Clip, {x[1], most});
                      }});
   }
-  if (contract.allows(Form::NarrowDequantise) && y.is("DequantizeLinear") &&
+  if (contract.allows(Form::NarrowDequantise) && y.is(Op::DequantizeLinear) &&
       kHalves.contains(y.type().dtype) && y.node().operands.size() == 2 &&
       y[1].type().rank() == 0) {
     found.push_back({y.node().operands,
@@ -91,74 +92,76 @@ void add_identities(const Match& y, const Contract& contract, Rewrites& found) {
     for (const Match& operand : operands) ids.push_back(operand.id);
     if (contract.allows(form)) found.push_back({ids, formula});
   };
-  if (y.is("Mul") && y[0].is("Exp") && y[1].is("Exp"))
-    becomes(MergedExponentials, {y[0][0], y[1][0]}, [](In x) { return (x[0] + x[1]).then("Exp"); });
-  if (y.is("Div") && y[0].is("Exp") && y[1].is("Exp"))
-    becomes(MergedExponentials, {y[0][0], y[1][0]}, [](In x) { return (x[0] - x[1]).then("Exp"); });
-  if (y.is("Div") && y[1].is("Exp"))
-    becomes(NegatedExponent, {y[0], y[1][0]}, [](In x) { return (-x[1]).then("Exp") * x[0]; });
-  if (y.is("Div") && y[0].is("Div"))
+  if (y.is(Op::Mul) && y[0].is(Op::Exp) && y[1].is(Op::Exp))
+    becomes(MergedExponentials, {y[0][0], y[1][0]},
+            [](In x) { return (x[0] + x[1]).then(Op::Exp); });
+  if (y.is(Op::Div) && y[0].is(Op::Exp) && y[1].is(Op::Exp))
+    becomes(MergedExponentials, {y[0][0], y[1][0]},
+            [](In x) { return (x[0] - x[1]).then(Op::Exp); });
+  if (y.is(Op::Div) && y[1].is(Op::Exp))
+    becomes(NegatedExponent, {y[0], y[1][0]}, [](In x) { return (-x[1]).then(Op::Exp) * x[0]; });
+  if (y.is(Op::Div) && y[0].is(Op::Div))
     becomes(MergedDivisions, {y[0][0], y[0][1], y[1]}, [](In x) { return x[0] / (x[1] * x[2]); });
-  if (y.is("Div") && y[1].is("Div"))
+  if (y.is(Op::Div) && y[1].is(Op::Div))
     becomes(MergedDivisions, {y[0], y[1][0], y[1][1]}, [](In x) { return (x[0] * x[2]) / x[1]; });
-  if (y.is("Log") && y[0].is("Exp"))
+  if (y.is(Op::Log) && y[0].is(Op::Exp))
     becomes(SimplifiedLogarithms, {y[0][0]}, [](In x) { return x[0]; });
-  if (y.is("Log") && y[0].is("Sqrt"))
-    becomes(SimplifiedLogarithms, {y[0][0]}, [](In x) { return x[0].then("Log") * 0.5; });
-  if (y.is("Sqrt") && y[0].is("Mul") && y[0][0].id == y[0][1].id)
-    becomes(RootOfSquare, {y[0][0]}, [](In x) { return x[0].then("Abs"); });
-  if (!y.is("Pow")) return;
+  if (y.is(Op::Log) && y[0].is(Op::Sqrt))
+    becomes(SimplifiedLogarithms, {y[0][0]}, [](In x) { return x[0].then(Op::Log) * 0.5; });
+  if (y.is(Op::Sqrt) && y[0].is(Op::Mul) && y[0][0].id == y[0][1].id)
+    becomes(RootOfSquare, {y[0][0]}, [](In x) { return x[0].then(Op::Abs); });
+  if (!y.is(Op::Pow)) return;
   const auto power = [&](double exponent, Wire (*formula)(In)) {
     if (y[1].is_constant(exponent)) becomes(ConstantPowers, {y[0]}, formula);
   };
   power(2, [](In x) { return x[0] * x[0]; });
   power(3, [](In x) { return x[0] * (x[0] * x[0]); });
-  power(-1, [](In x) { return x[0].then("Reciprocal"); });
-  power(0.5, [](In x) { return x[0].then("Sqrt"); });
+  power(-1, [](In x) { return x[0].then(Op::Reciprocal); });
+  power(0.5, [](In x) { return x[0].then(Op::Sqrt); });
 }
 
 /// Reorderings that reach further than `LooseArithmetic` does.
 void add_foldings(const Match& y, Rewrites& found) {
   const ValueIds& operands = y.node().operands;
   const auto has_own_dtype = [&](ValueId id) { return y.graph.type(id).dtype == y.type().dtype; };
-  if (y.is("BatchNormalization") && y.type().rank() > 1 &&
+  if (y.is(Op::BatchNormalization) && y.type().rank() > 1 &&
       std::ranges::all_of(operands, has_own_dtype)) {
     found.push_back({operands, [epsilon = y.node().op.real("epsilon")](In x) {
-                       const Wire scale = x[1] / (x[4] + epsilon).then("Sqrt");
+                       const Wire scale = x[1] / (x[4] + epsilon).then(Op::Sqrt);
                        const Wire shift = x[2] - (x[3] * scale);
                        return (x[0] * scale.along(1, x[0].rank())) + shift.along(1, x[0].rank());
                      }});
   }
-  if (y.is("Mul") && y[0].is("MatMul") && y[1].type().rank() == 0 &&
+  if (y.is(Op::Mul) && y[0].is(Op::MatMul) && y[1].type().rank() == 0 &&
       !kHalves.contains(y.type().dtype)) {
     found.push_back({{y[0][0].id, y[0][1].id, y[1].id},
-                     [](In x) { return x[0].then("MatMul", {x[1] * x[2]}); }});
+                     [](In x) { return x[0].then(Op::MatMul, {x[1] * x[2]}); }});
   }
 }
 
-bool is_per_tensor(const Match& y, std::string_view op) {
+bool is_per_tensor(const Match& y, Op op) {
   return y.is(op) && y.node().operands.size() == 3 && y[1].type() == TensorType{DType::F32, {}} &&
          y[2].type().rank() == 0 && DTypeSet{DType::I8, DType::U8}.contains(y[2].type().dtype);
 }
 
 bool is_integer_product(const Match& y) {
-  return y.is("MatMul") && y.type().dtype == DType::F32 &&
-         is_per_tensor(y[0], "DequantizeLinear") && is_per_tensor(y[1], "DequantizeLinear");
+  return y.is(Op::MatMul) && y.type().dtype == DType::F32 &&
+         is_per_tensor(y[0], Op::DequantizeLinear) && is_per_tensor(y[1], Op::DequantizeLinear);
 }
 
 void add_integer_kernels(const Match& y, const Contract& contract, Rewrites& found) {
-  if (contract.allows(Form::RequantisedTies) && is_per_tensor(y, "QuantizeLinear") &&
+  if (contract.allows(Form::RequantisedTies) && is_per_tensor(y, Op::QuantizeLinear) &&
       is_integer_product(y[0])) {
     const Match a = y[0][0];
     const Match b = y[0][1];
     found.push_back({{a[0].id, a[1].id, a[2].id, b[0].id, b[1].id, b[2].id, y[1].id, y[2].id},
-                     [](In x) { return x[0].then("QLinearMatMul", {x.begin() + 1, x.end()}); }});
+                     [](In x) { return x[0].then(Op::QLinearMatMul, {x.begin() + 1, x.end()}); }});
   }
-  if (contract.allows(Form::RoundedBias) && y.is("Add") && is_integer_product(y[0])) {
+  if (contract.allows(Form::RoundedBias) && y.is(Op::Add) && is_integer_product(y[0])) {
     found.push_back({{y[0].id, y[1].id, y[0][0][1].id, y[0][1][1].id},
                      [](In x) {
                        const Wire step = x[2] * x[3];
-                       return x[0] + ((x[1] / step).then("Round") * step);
+                       return x[0] + ((x[1] / step).then(Op::Round) * step);
                      },
                      true});
   }

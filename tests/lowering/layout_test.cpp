@@ -28,7 +28,7 @@ TEST_CASE("movement is a view") {
   const Graph graph = graph_of({ones({4, 1, 6})}, [](In x) {
     const Attrs backwards{
         {"axes", Ints{2}}, {"starts", Ints{4}}, {"ends", Ints{0}}, {"steps", Ints{-2}}};
-    return -x[0].then("Slice", {}, backwards).expand({4, 3, 2}).transpose({2, 1, 0});
+    return -x[0].then(Op::Slice, {}, backwards).expand({4, 3, 2}).transpose({2, 1, 0});
   });
   const Lowered views = lowered(graph, {});
   CHECK(views.program.kernels.size() == 1);

@@ -11,7 +11,7 @@ using namespace loops;
 
 Program row_sums(DType dtype, std::string_view contract) {
   const Graph graph = graph_of({Tensor::filled({dtype, {6}}, 1)}, [](const Wires& in) {
-    return in[0].reshape({2, 3}).reduce("ReduceSum", {1}, false);
+    return in[0].reshape({2, 3}).reduce(Op::ReduceSum, {1}, false);
   });
   return lower(graph, {contract_named(contract)});
 }

@@ -85,14 +85,14 @@ TEST_CASE("a refusal names the dependence") {
 
 TEST_CASE("fusion stops where a value isn't complete") {
   const Graph shares =
-      graph_of({ones({4, 4})}, [](In x) { return x[0] / x[0].reduce("ReduceSum", {1}); });
+      graph_of({ones({4, 4})}, [](In x) { return x[0] / x[0].reduce(Op::ReduceSum, {1}); });
   CHECK(lowered(shares, {{Fuse, "v0"}}).program.kernels.size() == 1);
   check_refused(shares, {{.kind = Fuse, .at = "v0", .sizes = {2}}},
                 "swap the update of v0[i0, 0] and the read of v0[i0, 0]");
 
   // Only the solver can tell these two apart.
   const auto through = [](Wire (*view)(const Wire&)) {
-    return graph_of({ones({4, 4})}, [&](In x) { return view(-x[0]).then("Abs"); });
+    return graph_of({ones({4, 4})}, [&](In x) { return view(-x[0]).then(Op::Abs); });
   };
   check_refused(through([](const Wire& x) { return x.transpose({1, 0}); }), {{Fuse, "v0"}},
                 "the write of v0[i0, ");
@@ -101,7 +101,7 @@ TEST_CASE("fusion stops where a value isn't complete") {
 }
 
 TEST_CASE("an inlined producer stays for whoever else needs it") {
-  const Graph chain = graph_of({ones({4, 4})}, [](In x) { return (-x[0]).then("Abs"); });
+  const Graph chain = graph_of({ones({4, 4})}, [](In x) { return (-x[0]).then(Op::Abs); });
   CHECK_THAT(lowered(chain, {{Inline, "v0"}}).text,
              mentions("v1[i0, i1] = abs(neg(x0[i0, i1]))") && !mentions("alloc v0"));
   const Graph viewed = graph_of({ones({4, 4})}, [](In x) {
@@ -130,25 +130,27 @@ int64_t storages_used(const Graph& graph) {
 
 TEST_CASE("results share a storage, but never with a value that is still read") {
   const Tensor x = ones({4, 4});
-  CHECK(storages_used(graph_of({x}, [](In in) { return (-in[0]).then("Abs").then("Exp"); })) == 2);
+  CHECK(storages_used(graph_of({x}, [](In in) { return (-in[0]).then(Op::Abs).then(Op::Exp); })) ==
+        2);
   CHECK(storages_used(graph_of({x}, [](In in) {
           const Wire kept = -in[0];
-          return kept.then("Exp") + kept;
+          return kept.then(Op::Exp) + kept;
         })) == 3);
   CHECK(storages_used(
-            graph_of({x}, [](In in) { return (-in[0]).transpose({1, 0}).then("Abs"); })) == 3);
+            graph_of({x}, [](In in) { return (-in[0]).transpose({1, 0}).then(Op::Abs); })) == 3);
   // No product can be in place, so they take turns in two.
   const Graph products = graph_of({x}, [](In in) {
     Wire y = in[0];
-    for (int i = 0; i < 5; ++i) y = y.then("MatMul", {in[0]});
+    for (int i = 0; i < 5; ++i) y = y.then(Op::MatMul, {in[0]});
     return y;
   });
   CHECK(storages_used(products) == 3);
 }
 
 TEST_CASE("a scatter in place copies nothing") {
-  const Graph graph = graph_of({ones({4}), vector_of(DType::I64, {1}), ones({1})},
-                               [](In x) { return (-x[0]).then("ScatterElements", {x[1], x[2]}); });
+  const Graph graph = graph_of({ones({4}), vector_of(DType::I64, {1}), ones({1})}, [](In x) {
+    return (-x[0]).then(Op::ScatterElements, {x[1], x[2]});
+  });
   CHECK_THAT(lowered(graph, {}).text, mentions("v1[i0] = v0[i0]"));
   CHECK_THAT(lowered(graph, {}, "cpu", Stage::Bufferised).text, !mentions("v1[i0] = v0[i0]"));
 }

@@ -83,7 +83,7 @@ TEST_CASE("algebra depends on the dtype and the contract") {
   CHECK(first_operand(i32({1}), "strict") == Role::Input);
 
   CHECK(ops_left(i32({1}), [](Wire w) { return w * 0; }) == "Expand");
-  CHECK(ops_left(f32({1}), [](Wire w) { return w.then("Sub", {w}); }) == "Sub");
+  CHECK(ops_left(f32({1}), [](Wire w) { return w.then(Op::Sub, {w}); }) == "Sub");
   CHECK(ops_left(f32({1}), [](Wire w) { return w.cast(DType::F64).cast(DType::F32); }).empty());
   CHECK(ops_left(i32({1}), [](Wire w) { return w.cast(DType::U64).cast(DType::F32); }) ==
         "Cast Cast");
@@ -93,7 +93,7 @@ TEST_CASE("equal nodes merge, and only they") {
   const Tensor x = Tensor::filled({DType::F32, {2, 2}}, 1);
   const auto two_sums = [](int64_t second_axis) {
     return [=](Wire w) {
-      return w.reduce("ReduceSum", {0}, false) + w.reduce("ReduceSum", {second_axis}, false);
+      return w.reduce(Op::ReduceSum, {0}, false) + w.reduce(Op::ReduceSum, {second_axis}, false);
     };
   };
   CHECK(ops_left(x, two_sums(0)) == "ReduceSum Add");
@@ -104,12 +104,12 @@ TEST_CASE("equal nodes merge, and only they") {
 TEST_CASE("a quantised product runs on integers where the contract allows") {
   const Graph graph = graph_of({Tensor::filled({DType::U8, {2, 2}}, 1)}, [](In in) {
     const Wire scale = in[0].constant(Tensor::scalar(DType::F32, 0.3));
-    const Wire x = in[0].then("DequantizeLinear", {scale});
-    return x.then("MatMul", {x}).then("QuantizeLinear", {scale});
+    const Wire x = in[0].then(Op::DequantizeLinear, {scale});
+    return x.then(Op::MatMul, {x}).then(Op::QuantizeLinear, {scale});
   });
   const auto product_dtype = [&](std::string_view contract) {
     const Graph lowered = simplified(graph, contract);
-    const auto is_product = [](const Node& node) { return node.op.is(Primitive::MatMul); };
+    const auto is_product = [](const Node& node) { return node.op.is(Op::MatMul); };
     return lowered.type(std::ranges::find_if(lowered.nodes(), is_product)->results[0]).dtype;
   };
   CHECK(product_dtype("portable") == DType::I32);
@@ -123,7 +123,7 @@ TEST_CASE("views merge or go") {
   CHECK(ops_left(x, [](Wire w) { return w.transpose({1, 2, 0}).transpose({2, 0, 1}); }).empty());
   CHECK(ops_left(x, [](Wire w) { return w.slice(1, 0, 99); }).empty());
   CHECK(ops_left(x, [](Wire w) {
-          return w.then("Slice", {},
+          return w.then(Op::Slice, {},
                         {{"starts", Ints{-1}}, {"ends", Ints{-9}}, {"steps", Ints{-1}}});
         }) == "Slice");
 
@@ -135,7 +135,7 @@ TEST_CASE("views merge or go") {
 
 TEST_CASE("dead nodes go, and unused inputs stay") {
   const Graph graph = simplified(graph_of({f32({1}), f32({2})}, [](In in) {
-    in[0].then("Exp");
+    in[0].then(Op::Exp);
     return in[1];
   }));
   CHECK(graph.nodes().empty());

@@ -113,7 +113,7 @@ TEST_CASE("in f64, a default may be the decimal that ONNX's text gives") {
 
 TEST_CASE("a normalisation may keep a running mean") {
   const Graph graph =
-      graph_of({f32({1, 0, 0, 0})}, [](In x) { return x[0].then("Centre", {}, {{"axis", 0}}); });
+      graph_of({f32({1, 0, 0, 0})}, [](In x) { return x[0].then(Op::Centre, {}, {{"axis", 0}}); });
   check_needs(Form::RunningMean, graph, {0.24999999});
   CHECK_FALSE(permits(graph, portable(), {0.249999}));
 }
@@ -135,7 +135,8 @@ TEST_CASE("a quantisation may add its zero point before it rounds") {
 
 TEST_CASE("a sum with a dequantised value may be taken in its steps") {
   const Graph graph = graph_of({vector_of(DType::U8, {0}), f32({0.7525699})}, [](In x) {
-    return x[0].then("DequantizeLinear", {x[0].constant(Tensor::scalar(DType::F32, 0.068915516))}) +
+    return x[0].then(Op::DequantizeLinear,
+                     {x[0].constant(Tensor::scalar(DType::F32, 0.068915516))}) +
            x[1];
   });
   check_needs(Form::SumInSteps, graph, {0.75256985});
@@ -148,20 +149,20 @@ TEST_CASE("a softplus may be approximated as a whole") {
 TEST_CASE("a factor may be distributed over a softplus that is spelled out") {
   // max(x, 0) is 0 here, and infinity times that is NaN.
   const Graph graph =
-      graph_of({f32({-1}), f32({kInf})}, [](In x) { return x[0].then("Softplus") * x[1]; });
+      graph_of({f32({-1}), f32({kInf})}, [](In x) { return x[0].then(Op::Softplus) * x[1]; });
   check_needs(Term::Reassociation, graph, {kNan});
 }
 
 TEST_CASE("a clipped gate may be run as a hard swish") {
   const Graph graph = graph_of({f32({-1})}, [](In x) {
-    return (x[0] + 3).then("Clip", {x[0].scalar(0), x[0].scalar(6)}) * x[0];
+    return (x[0] + 3).then(Op::Clip, {x[0].scalar(0), x[0].scalar(6)}) * x[0];
   });
   check_needs(Form::ScaledHardSwish, graph, {-1.9999999}, portable().without(Form::GateInSixths));
 }
 
 TEST_CASE("the gate of a hard swish may be rounded before it cancels") {
   const Graph graph = graph_of({f32({-2.9379098})}, [](In x) {
-    return (x[0] + 3).then("Clip", {x[0].scalar(0), x[0].scalar(6)}) * x[0] / 6;
+    return (x[0] + 3).then(Op::Clip, {x[0].scalar(0), x[0].scalar(6)}) * x[0] / 6;
   });
   check_needs(Form::GateInSixths, graph, {-0.030402519});
   CHECK_FALSE(permits(graph, portable(), {-0.0304}));
@@ -169,8 +170,9 @@ TEST_CASE("the gate of a hard swish may be rounded before it cancels") {
 
 TEST_CASE("float weights after a dequantisation may be quantised") {
   const Graph graph = graph_of({tensor(DType::U8, {1, 2}, {100, 0})}, [](In x) {
-    const Wire real = x[0].then("DequantizeLinear", {x[0].constant(Tensor::scalar(DType::F32, 1))});
-    return real.then("Gemm", {real.numbers({2, 1}, {0.25, 1})});
+    const Wire real =
+        x[0].then(Op::DequantizeLinear, {x[0].constant(Tensor::scalar(DType::F32, 1))});
+    return real.then(Op::Gemm, {real.numbers({2, 1}, {0.25, 1})});
   });
   check_needs(Form::RoundedWeights, graph, {25.1});
   CHECK_FALSE(permits(graph, portable(), {26}));
@@ -199,8 +201,9 @@ TEST_CASE("a dequantisation to a half may round its factors first") {
 
 TEST_CASE("a quantisation and its inverse may be computed from the ends of their range") {
   const Graph graph = graph_of({f32({0})}, [](In x) {
-    const Wire steps = x[0].then("QuantizeLinear", {x[0].scalar(1)}, {{"output_dtype", "i8"}});
-    return steps.then("DequantizeLinear", {x[0].constant(Tensor::scalar(DType::F32, 0.029192593))});
+    const Wire steps = x[0].then(Op::QuantizeLinear, {x[0].scalar(1)}, {{"output_dtype", "i8"}});
+    return steps.then(Op::DequantizeLinear,
+                      {x[0].constant(Tensor::scalar(DType::F32, 0.029192593))});
   });
   check_needs(Form::FakeQuantise, graph, {-2.3841858e-07});
   CHECK_FALSE(permits(graph, portable(), {1e-5}));
@@ -218,23 +221,23 @@ TEST_CASE("a beta of 0 may still multiply the bias") {
 TEST_CASE("a divisor, or the scale of a normalisation, may be factored out of a bias") {
   const Graph graph = graph_of({tensor(DType::F32, {1, 1}, {0})}, [](In x) {
     const auto channel = [&](double value) { return x[0].numbers({1}, {value}); };
-    return x[0].then("BatchNormalization", {channel(-2), channel(0.5), channel(0), channel(2)});
+    return x[0].then(Op::BatchNormalization, {channel(-2), channel(0.5), channel(0), channel(2)});
   });
   check_needs(Form::FactoredBias, graph, {0.49999997});
   CHECK_FALSE(permits(graph, portable(), {0.49999}));
 
   const Graph instance = graph_of({tensor(DType::F32, {1, 1, 1}, {0})}, [](In x) {
     const auto channel = [&](double value) { return x[0].constant(f32({value})); };
-    return x[0].then("InstanceNormalization", {channel(0.8119856), channel(0.49249816)});
+    return x[0].then(Op::InstanceNormalization, {channel(0.8119856), channel(0.49249816)});
   });
   check_needs(Form::FactoredBias, instance, {0.49249813});
 
-  const Graph quotient = graph_of({f32({0})}, [](In x) { return (x[0] / 1.5).then("Relu") + 1; });
+  const Graph quotient = graph_of({f32({0})}, [](In x) { return (x[0] / 1.5).then(Op::Relu) + 1; });
   check_needs(Form::FactoredBias, quotient, {0.99999994});
 
   const Graph viewed = graph_of({i32({0})}, [](In x) {
     const Wire real =
-        x[0].then("DequantizeLinear", {x[0].constant(Tensor::scalar(DType::F32, 0.046080247))});
+        x[0].then(Op::DequantizeLinear, {x[0].constant(Tensor::scalar(DType::F32, 0.046080247))});
     return real.reshape({1, 1}) + real.constant(f32({0.10489111}));
   });
   check_needs(Form::FactoredBias, viewed, {0.104891114});
@@ -248,7 +251,7 @@ TEST_CASE("an exponential may underflow one binade early") {
 TEST_CASE("a convolution may take over the zeros in front of it, and skip them") {
   const auto cell = [](double value) { return tensor(DType::F32, {1, 1, 1}, {value}); };
   const Graph graph = graph_of({cell(0), cell(kInf)}, [](In x) {
-    return x[0].then("Pad", {}, {{"pads", Ints{0, 0, 0, 0, 0, 1}}}).then("Conv", {x[1]});
+    return x[0].then(Op::Pad, {}, {{"pads", Ints{0, 0, 0, 0, 0, 1}}}).then(Op::Conv, {x[1]});
   });
   check_needs(Form::FusedPadding, graph, {kNan, 0});
   CHECK_FALSE(permits(graph, portable(), {0, 0}));
@@ -257,7 +260,7 @@ TEST_CASE("a convolution may take over the zeros in front of it, and skip them")
 TEST_CASE("a factor may be distributed over the two taps of a linear Resize") {
   // Half of the least normal number is flushed, so one tap is lost.
   const Graph graph = graph_of({f32({1, 3}), f32({kF32Format.min_normal})}, [](In x) {
-    return x[0].then("Resize", {}, {{"mode", "linear"}, {"sizes", Ints{1}}}) * x[1];
+    return x[0].then(Op::Resize, {}, {{"mode", "linear"}, {"sizes", Ints{1}}}) * x[1];
   });
   check_needs(Form::ReorderedResize, graph, {1.5 * kF32Format.min_normal});
 }

@@ -18,13 +18,13 @@ std::string of(std::string_view op, const std::vector<Tensor>& operands, Attrs a
 }
 
 TEST_CASE("a comparison is true, false or either") {
-  const auto compared = [](std::string_view op) {
+  const auto compared = [](Op op) {
     return given_unsure(f32({-1, 0, 1, 2, 3}),
                         [&](const Wire& u, const Wire& x) { return u.then(op, {x}); });
   };
-  CHECK(compared("Less") == "false; false; false or true; false or true; true");
-  CHECK(compared("LessOrEqual") == "false; false or true; false or true; true; true");
-  CHECK(compared("Equal") == "false; false or true; false or true; false or true; false");
+  CHECK(compared(Op::Less) == "false; false; false or true; false or true; true");
+  CHECK(compared(Op::LessOrEqual) == "false; false or true; false or true; true; true");
+  CHECK(compared(Op::Equal) == "false; false or true; false or true; false or true; false");
 }
 
 TEST_CASE("an unsure condition takes either branch, and a sure one hides the other") {
@@ -34,13 +34,13 @@ TEST_CASE("an unsure condition takes either branch, and a sure one hides the oth
 }
 
 TEST_CASE("steps map the ends of an enclosure") {
-  const auto stepped = [](std::string_view op) {
+  const auto stepped = [](Op op) {
     return given_unsure(f32({0.25, 0.75, -0.25}),
                         [&](const Wire& u, const Wire& x) { return (u * x).then(op); });
   };
-  CHECK(stepped("Floor") == "0; [0, 1]; [-1, 0]");
-  CHECK(stepped("Ceil") == "[0, 1]; [0, 2]; 0");
-  CHECK(stepped("Round") == "0; [0, 2]; 0");
+  CHECK(stepped(Op::Floor) == "0; [0, 1]; [-1, 0]");
+  CHECK(stepped(Op::Ceil) == "[0, 1]; [0, 2]; 0");
+  CHECK(stepped(Op::Round) == "0; [0, 2]; 0");
   CHECK(given_unsure(f32({0.25, -0.75}), [](const Wire& u, const Wire& x) {
           return (u * x).cast(DType::I32);
         }) == "0; [-1, 0]");
@@ -60,7 +60,7 @@ TEST_CASE("ArgMax settles a sure tie, and keeps the candidates of an unsure one"
   CHECK(of("ArgMax", {f32({1, kNan, 2})}) == "[0, 2]");
 
   const auto winner = [](const Wire& u, const Wire& x) {
-    return u.then("Concat", {x}, {{"axis", 0}}).then("ArgMax");
+    return u.then(Op::Concat, {x}, {{"axis", 0}}).then(Op::ArgMax);
   };
   const auto among = [&](const Reals& others) {
     return given_unsure(f32(others),
@@ -73,7 +73,7 @@ TEST_CASE("ArgMax settles a sure tie, and keeps the candidates of an unsure one"
 
   SECTION("and an unsure index selects any of its candidates, but no other") {
     CHECK(given_unsure(f32({0.5, 1}), [&](const Wire& u, const Wire& x) {
-            return x.numbers({3}, {10, 99, 20}).then("Gather", {winner(u.reshape({1}), x)});
+            return x.numbers({3}, {10, 99, 20}).then(Op::Gather, {winner(u.reshape({1}), x)});
           }) == "[10, 20]");
   }
 }
@@ -176,7 +176,7 @@ TEST_CASE("an element is decided within 1% or 4 ulp") {
 
 TEST_CASE("an output is marked if a special value occurs on the way to it") {
   const auto marked = [](double input) {
-    const Graph graph = graph_of({f32({input})}, [](In x) { return x[0].then("Exp") > 0; });
+    const Graph graph = graph_of({f32({input})}, [](In x) { return x[0].then(Op::Exp) > 0; });
     return expected(graph, portable()).involves_specials;
   };
   CHECK_FALSE(marked(1));
@@ -186,7 +186,7 @@ TEST_CASE("an output is marked if a special value occurs on the way to it") {
 
 TEST_CASE("the zero of an empty sum doesn't keep the other factors from overflowing") {
   const Graph graph = graph_of({vector_of(DType::F16, {65504, 0, 0})}, [](In x) {
-    return x[0].then("CumSum", {}, {{"axis", 0}, {"exclusive", 1}}).then("ReduceProd");
+    return x[0].then(Op::CumSum, {}, {{"axis", 0}, {"exclusive", 1}}).then(Op::ReduceProd);
   });
   CHECK(permits(graph, portable(), {kNan}));
 }

@@ -55,7 +55,7 @@ TEST_CASE("exactness ends where a partial sum could be flushed") {
 TEST_CASE("exactness lasts through a region") {
   // (1.5 * 4 - 2 * 0.25 + 3) * -2 / 8
   const Graph graph = graph_of({f32({1.5, -2}), f32({4, 0.25})},
-                               [](In x) { return (x[0].then("MatMul", {x[1]}) + 3) * -2 / 8; });
+                               [](In x) { return (x[0].then(Op::MatMul, {x[1]}) + 3) * -2 / 8; });
   CHECK(is_one_value(graph, -2.125));
 }
 

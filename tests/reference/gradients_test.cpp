@@ -63,7 +63,7 @@ class Differences {
       interpreter.bind(operands_.inputs[k], std::make_shared<const Enclosed<Precise>>(x));
     }
     for (const Node& node : graph_.nodes()) {
-      if (!is_gradient(node)) interpreter.run(node);
+      if (!node.op.is(Op::Gradient)) interpreter.run(node);
     }
     std::vector<Precise> terms;
     for (size_t k = 0; k < operands_.values.size(); ++k) {
@@ -146,14 +146,15 @@ Ints decided_in(const Expectation& gradient) {
 }
 
 TEST_CASE("a point with no derivative is undecided, and its neighbours are not") {
-  const std::string op = GENERATE("Relu", "Abs", "LeakyRelu", "Floor", "Sign", "Sqrt");
-  INFO(op);
+  const Op op = GENERATE(Op::Relu, Op::Abs, Op::LeakyRelu, Op::Floor, Op::Sign, Op::Sqrt);
+  INFO(def_of(op).name);
   const Expectation gradient = gradient_of({0.25, 0, 1.5}, [&](In x) { return x[0].then(op); });
   CHECK(decided_in(gradient) == Ints{0, 2});
 }
 
 TEST_CASE("operands that tie may share a gradient in any way, but not exceed it") {
-  const Expectation gradient = gradient_of({2, 1, 2}, [](In x) { return x[0].then("ReduceMax"); });
+  const Expectation gradient =
+      gradient_of({2, 1, 2}, [](In x) { return x[0].then(Op::ReduceMax); });
   CHECK(decided_in(gradient) == Ints{1});
   for (const double share : {0.0, 0.5, 1.0}) CHECK(gradient.permits(f32({share, 0, 0}), 0));
   CHECK_FALSE(gradient.permits(f32({1.01, 0, 0}), 0));
@@ -161,13 +162,13 @@ TEST_CASE("operands that tie may share a gradient in any way, but not exceed it"
 
 TEST_CASE("a tie inside a softmax is no kink") {
   const Expectation gradient =
-      gradient_of({1, 1, 0}, [](In x) { return x[0].then("Softmax").slice(0, 0, 1); });
+      gradient_of({1, 1, 0}, [](In x) { return x[0].then(Op::Softmax).slice(0, 0, 1); });
   CHECK(gradient.count_decided() == 3);
 }
 
 TEST_CASE("a mask of infinities leaves a softmax's gradient decided") {
   const Expectation gradient = gradient_of({1, 2, 3}, [](In x) {
-    return (x[0] + x[0].constant(f32({0, 0, -kInf}))).then("Softmax").slice(0, 0, 1);
+    return (x[0] + x[0].constant(f32({0, 0, -kInf}))).then(Op::Softmax).slice(0, 0, 1);
   });
   CHECK((gradient.is_decided(0) && gradient.is_decided(1)));
   CHECK_FALSE(gradient.permits(f32({0, 0, 1e-30}), 2));
@@ -175,7 +176,7 @@ TEST_CASE("a mask of infinities leaves a softmax's gradient decided") {
 
 TEST_CASE("a branch that isn't taken may still spoil a gradient") {
   const Expectation gradient =
-      gradient_of({4, -1}, [](In x) { return where(x[0] > 0, x[0].then("Sqrt"), x[0]); });
+      gradient_of({4, -1}, [](In x) { return where(x[0] > 0, x[0].then(Op::Sqrt), x[0]); });
   CHECK(gradient.permits(f32({0.25, kNan}), 0));
   CHECK(gradient.permits(f32({0.25, kNan}), 1));
   CHECK_FALSE(gradient.permits(f32({0.2501, 1}), 0));
@@ -184,7 +185,7 @@ TEST_CASE("a branch that isn't taken may still spoil a gradient") {
 TEST_CASE("an element that loses in a scatter may be given the gradient and have it taken back") {
   const Expectation gradient = gradient_of({1}, [](In x) {
     const Wires update = {x[0].constant(Tensor::from_ints({0})), x[0].constant(f32({0}))};
-    return x[0].then("ScatterElements", update, {{"reduction", "min"}}) + x[0] * 0x1p-30;
+    return x[0].then(Op::ScatterElements, update, {{"reduction", "min"}}) + x[0] * 0x1p-30;
   });
   CHECK(gradient.permits(f32({0}), 0));
   CHECK_FALSE(gradient.permits(f32({1e-5}), 0));
@@ -192,7 +193,7 @@ TEST_CASE("an element that loses in a scatter may be given the gradient and have
 
 TEST_CASE("so may the value of a Pad") {
   const Expectation gradient = gradient_of({1}, [](In x) {
-    const Wire padded = x[0].constant(f32({0})).then("Pad", {x[0]}, {{"pads", Ints{1, 0}}});
+    const Wire padded = x[0].constant(f32({0})).then(Op::Pad, {x[0]}, {{"pads", Ints{1, 0}}});
     return padded * x[0].constant(f32({0x1p-30, 1}));
   });
   CHECK(gradient.permits(f32({0}), 0));

@@ -94,13 +94,13 @@ TEST_CASE("a tie in Resize goes the way that its mode says, though f32 can't hol
 
 Wire on_whole_steps(const Wire& x) {
   const Wires grid{x.scalar(1), x.constant(Tensor::scalar(DType::I8, 0))};
-  return x.then("QuantizeLinear", grid).then("DequantizeLinear", grid);
+  return x.then(Op::QuantizeLinear, grid).then(Op::DequantizeLinear, grid);
 }
 
 TEST_CASE("a kernel on integers may turn a near tie, but may not truncate") {
   const Graph resized = graph_of({f32({1, 10})}, [](In x) {
     return on_whole_steps(
-        on_whole_steps(x[0]).then("Resize", {}, {{"mode", "linear"}, {"sizes", Ints{4}}}));
+        on_whole_steps(x[0]).then(Op::Resize, {}, {{"mode", "linear"}, {"sizes", Ints{4}}}));
   });
   check_retired(Form::LooseRequantisation, resized, {1, 3, 8, 10}, {1, 3, 7, 10});
 
@@ -121,7 +121,7 @@ TEST_CASE("attention is decided under a mask of the lowest float") {
                            f32({1, 1, 0})};
   const auto attention = [&](Wire (*mask)(const Wire&)) {
     return graph_of(inputs, [&](In x) {
-      return ((x[0].then("MatMul", {x[1]}) * 0.125) + mask(x[2])).then("Softmax");
+      return ((x[0].then(Op::MatMul, {x[1]}) * 0.125) + mask(x[2])).then(Op::Softmax);
     });
   };
   const std::vector graphs{

@@ -96,7 +96,7 @@ TEST_CASE("reassociation") {
   SECTION("a chain of sums") {
     // Left to right is exact. As 1 + (2^25 - 2^25) it is too, but (1 + 2^25) - 2^25 is 0.
     const Graph graph =
-        graph_of({f32({0x1p25}), f32({1})}, [](In x) { return x[0].then("Sub", {x[0]}) + x[1]; });
+        graph_of({f32({0x1p25}), f32({1})}, [](In x) { return x[0].then(Op::Sub, {x[0]}) + x[1]; });
     check_needs(Reassociation, graph, {0});
     CHECK_FALSE(permits(graph, portable(), {10}));
   }
@@ -108,8 +108,9 @@ TEST_CASE("reassociation") {
     check_needs(Reassociation, graph, {4096});
   }
   SECTION("never through another op") {
-    const Graph graph = graph_of({f32({0x1p25}), f32({1})},
-                                 [](In x) { return x[0].then("Sub", {x[0]}).then("Abs") + x[1]; });
+    const Graph graph = graph_of({f32({0x1p25}), f32({1})}, [](In x) {
+      return x[0].then(Op::Sub, {x[0]}).then(Op::Abs) + x[1];
+    });
     CHECK_FALSE(permits(graph, portable(), {0}));
   }
   SECTION("repeated squaring counts the roundings of the whole monomial") {
@@ -144,21 +145,22 @@ TEST_CASE("identities") {
   // 50.25 + 0.1 rounds in f32 by 1.5e-6, which is over 12 ulp of its exponential.
   const Contract contract = strict_with({Identities});
   const Graph product = graph_of({f32({50.25}), f32({0.1})},
-                                 [](In x) { return x[0].then("Exp") * x[1].then("Exp"); });
+                                 [](In x) { return x[0].then(Op::Exp) * x[1].then(Op::Exp); });
   check_needs(Identities, product, {std::exp(static_cast<double>(50.25F + 0.1F))}, contract);
 
   const Graph round_trip =
-      graph_of({f32({200})}, [](In x) { return x[0].then("Exp").then("Log"); });
+      graph_of({f32({200})}, [](In x) { return x[0].then(Op::Exp).then(Op::Log); });
   check_needs(Identities, round_trip, {200}, contract);
   CHECK_FALSE(permits(round_trip, contract, {201}));
 
   // What is left of log(exp(a + b)) + c may then be reassociated, as a + (b + c).
-  const Graph exposed = graph_of({f32({0.75}), f32({0x1p24})},
-                                 [](In x) { return (x[0] + x[0]).then("Exp").then("Log") + x[1]; });
+  const Graph exposed = graph_of({f32({0.75}), f32({0x1p24})}, [](In x) {
+    return (x[0] + x[0]).then(Op::Exp).then(Op::Log) + x[1];
+  });
   CHECK(permits(exposed, strict_with({Identities, Reassociation}), {0x1p24}));
   CHECK_FALSE(permits(exposed, strict_with({Reassociation}), {0x1p24}));
 
-  needs({-kInf}, [](In x) { return x[0].then("Pow", {x[0].scalar(0.5)}); }, kNan);
+  needs({-kInf}, [](In x) { return x[0].then(Op::Pow, {x[0].scalar(0.5)}); }, kNan);
   // a / (b / c) as (a * c) / b, whose product overflows.
   needs({1e20, 1e20, 1e20}, [](In x) { return x[0] / (x[1] / x[2]); }, kInf);
   // (a / b) / c as a / (b * c), whose divisor is flushed.
@@ -177,7 +179,7 @@ TEST_CASE("range guard") {
   SECTION("a part past the guard stays unbounded in what is made of it") {
     const Graph graph = graph_of({f32({1e-30}), f32({1e30}), f32({0})}, [](In x) {
       const Wire past = (x[0] * x[1]) * x[1];
-      return past.then("Concat", {x[2]}, {{"axis", 0}}).reduce("ReduceSum", {0});
+      return past.then(Op::Concat, {x[2]}, {{"axis", 0}}).reduce(Op::ReduceSum, {0});
     });
     for (const double result : {0.0, 1e30, -kMaxF32, kInf, kNan})
       CHECK(permits(graph, portable(), {result}));
@@ -190,7 +192,7 @@ TEST_CASE("reduced multiply") {
   Contract contract = portable();
   contract.set(ReducedMultiply, true);
   const Graph scaled =
-      graph_of({f32({1}), f32({0.75})}, [](In x) { return x[0].then("MatMul", {x[1]}) * 0.3F; });
+      graph_of({f32({1}), f32({0.75})}, [](In x) { return x[0].then(Op::MatMul, {x[1]}) * 0.3F; });
   // 0.75 * 0.3 in TF32.
   check_needs(ReducedMultiply, scaled, {0.2249755859375}, contract);
 
@@ -206,10 +208,10 @@ TEST_CASE("reduced multiply") {
 
 TEST_CASE("requantisation") {
   const auto dequantised = [](const Wire& x, double scale) {
-    return x.then("DequantizeLinear", {scalar(x, DType::F32, scale)});
+    return x.then(Op::DequantizeLinear, {scalar(x, DType::F32, scale)});
   };
   const auto quantised = [](const Wire& x, double scale) {
-    return x.then("QuantizeLinear", {scalar(x, DType::F32, scale)});
+    return x.then(Op::QuantizeLinear, {scalar(x, DType::F32, scale)});
   };
   const Tensor steps = vector_of(DType::U8, {10, 0, 255});
 
@@ -227,7 +229,7 @@ TEST_CASE("requantisation") {
   SECTION("a bias may be rounded to the product of the scales") {
     // The product is 5 * 5, and the bias 0.1 rounds to no step of 0.25.
     const Graph graph = graph_of({vector_of(DType::U8, {10}), f32({0.1})}, [&](In x) {
-      return dequantised(x[0], 0.5).then("MatMul", {dequantised(x[0], 0.5)}) + x[1];
+      return dequantised(x[0], 0.5).then(Op::MatMul, {dequantised(x[0], 0.5)}) + x[1];
     });
     check_needs(Requantisation, graph, {25});
     CHECK_FALSE(permits(graph, portable(), {25.25}));
@@ -242,8 +244,8 @@ TEST_CASE("requantisation") {
   }
   SECTION("a group may have views and idle casts inside") {
     const Graph graph = graph_of({f32({2.4})}, [&](In x) {
-      const Wire first = quantised(x[0], 1).then("Cast", {}, {{"to", "u8"}});
-      return dequantised(quantised(dequantised(first, 1).then("Identity"), 0.5), 0.5);
+      const Wire first = quantised(x[0], 1).then(Op::Cast, {}, {{"to", "u8"}});
+      return dequantised(quantised(dequantised(first, 1).then(Op::Identity), 0.5), 0.5);
     });
     check_needs(Requantisation, graph, {3.5});
   }

@@ -98,7 +98,7 @@ class KernelEmitter {
   ExprEmitter expressions() { return {program_, scope_, ir_, Fault::None}; }
 
   void emit(const Ops& ops) {
-    for (const Op& op : ops) std::visit([&](const auto& kind) { this->emit(kind); }, op.kind);
+    for (const gpu::Op& op : ops) std::visit([&](const auto& kind) { this->emit(kind); }, op.kind);
   }
 
   void emit(const Plain& plain) { emit_block(program_, plain.block, scope_, ir_, Fault::None); }

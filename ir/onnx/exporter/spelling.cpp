@@ -80,7 +80,7 @@ Tensor as_tensor(const Attr& value) {
 
 /// Attributes that are operands take their slots, and `ordinary` fills the others in order.
 Spelling with_operands(const OpDef& def, const ValueIds& ordinary, Attrs attrs, int opset) {
-  Spelling spelling{{ordinary.begin(), ordinary.end()}, std::move(attrs)};
+  Spelling spelling{def.onnx_name, {ordinary.begin(), ordinary.end()}, std::move(attrs)};
   auto& operands = spelling.operands;
   std::map<size_t, const AttrSpec*> slots;
   for (const AttrSpec& spec : def.attrs) {
@@ -100,36 +100,101 @@ bool is_omitted(const std::variant<ValueId, FrozenOperand>& operand) {
   return std::holds_alternative<ValueId>(operand) && std::get<ValueId>(operand) == kOmitted;
 }
 
-}  // namespace
+struct Site {
+  const Graph& graph;
+  const Node& node;
+  int opset;
 
-Spelling spell(const Graph& graph, const Node& node, int opset) {
-  if (is_opaque(node))
-    return {{node.operands.begin() + node.op.integer("results"), node.operands.end()}};
-  const std::string_view op = node.op.name();
-  if (op == kUnspecifiedOp) return {{node.operands.front()}};
-  const bool is_outdated = op == kFirstConvTransposeOp && opset >= kOddPadMovedSince;
-  Attrs attrs = is_outdated ? modern_transposed_attrs(node.op) : attrs_in(node.op, opset);
+  Attrs attrs() const { return attrs_in(node.op, opset); }
+};
+
+/// What the op's row in the op table says of the opset.
+Spelling by_row(const Site& site, Attrs attrs) {
+  const auto& [graph, node, opset] = site;
   ValueIds ordinary = node.operands;
-  if (op == "ConvTranspose") settle_transposed_pads(graph.call(node), opset, attrs);
-  if (opset < 18 && op == "Split") attrs.erase("num_outputs");
-  // The default axis used to be 1.
-  if (opset < 13 && op.ends_with("Softmax")) attrs["axis"] = node.op.integer("axis");
+  if (opset < node.op.def().flattened_before) attrs["axis"] = node.op.integer("axis");
   if (opset < 11) {
-    const ValueId indexed = op == "Unsqueeze" ? node.results.front() : node.operands.front();
+    const ValueId indexed =
+        node.op.is(Op::Unsqueeze) ? node.results.front() : node.operands.front();
     count_axes_from_front(attrs, graph.type(indexed).rank());
     ordinary = move_scalars_to_attrs(graph, node, attrs);
   }
+  return with_operands(node.op.def(), ordinary, std::move(attrs), opset);
+}
 
-  Spelling spelling = with_operands(node.op.def(), ordinary, std::move(attrs), opset);
-  if (opset < 13 && op == "Resize") {
-    // These two had to be there, even if empty.
-    spelling.operands[1] = FrozenOperand{"roi", as_tensor(Reals())};
-    if (is_omitted(spelling.operands[2])) {
-      spelling.operands[2] = FrozenOperand{"scales", as_tensor(Reals())};
-    }
-  }
+Spelling plain(const Site& site) { return by_row(site, site.attrs()); }
+
+Spelling split(const Site& site) {
+  Attrs attrs = site.attrs();
+  if (site.opset < 18) attrs.erase("num_outputs");
+  return by_row(site, std::move(attrs));
+}
+
+Spelling resize(const Site& site) {
+  Spelling spelling = plain(site);
+  if (site.opset >= 13) return spelling;
+  // These two had to be there, even if empty.
+  spelling.operands[1] = FrozenOperand{"roi", as_tensor(Reals())};
+  if (is_omitted(spelling.operands[2]))
+    spelling.operands[2] = FrozenOperand{"scales", as_tensor(Reals())};
+  return spelling;
+}
+
+Spelling conv_transpose(const Site& site) {
+  Attrs attrs = site.attrs();
+  settle_transposed_pads(site.graph.call(site.node), site.opset, attrs);
+  return by_row(site, std::move(attrs));
+}
+
+Spelling first_conv_transpose(const Site& site) {
+  if (site.opset < kOddPadMovedSince) return plain(site);
+  return by_row(site, modern_transposed_attrs(site.node.op));
+}
+
+Spelling one_legal_choice(const Site& site) {
+  return {site.node.op.def().onnx_name, {site.node.operands.front()}};
+}
+
+Spelling as_imported(const Site& site) {
+  const Node& node = site.node;
+  const auto own = std::span(node.operands).subspan(observed_count(node));
+  return {.op_type = op_name(node),
+          .operands = {own.begin(), own.end()},
+          .stored = from_hex(node.op.choice("attributes"))};
+}
+
+Spelling not_in_onnx(const Site& site) {
+  unsupported("ONNX has no op like {}", site.node.op.name());
+}
+
+using Spellings = OpTable<Spelling (*)(const Site&)>;
+
+const Spellings& spellings() {
+  static const Spellings table{{"ir/onnx/exporter/spelling.cpp",
+                                {{{Op::Split}, split},
+                                 {{Op::Resize}, resize},
+                                 {{Op::ConvTranspose}, conv_transpose},
+                                 {{Op::Opaque}, as_imported},
+                                 {{Op::Loops, Op::Gradient}, not_in_onnx},
+                                 {{Op::Unspecified}, one_legal_choice},
+                                 {{Op::TotalShift}, plain},
+                                 {{Op::FirstConvTranspose}, first_conv_transpose}}}};
+  return table;
+}
+
+}  // namespace
+
+Spelling spell(const Graph& graph, const Node& node, int opset) {
+  const Site site{graph, node, opset};
+  const OpDef& def = node.op.def();
+  if (def.origin == OpOrigin::Internal) return not_in_onnx(site);
+  const auto* own = spellings().find(def);
+  Spelling spelling = own != nullptr ? (*own)(site) : plain(site);
+  if (spelling.stored) return spelling;
   while (is_omitted(spelling.operands.back())) spelling.operands.pop_back();
   return spelling;
 }
+
+const OpCoverage& spelling_coverage() { return spellings(); }
 
 }  // namespace tgauge::exporter

@@ -38,7 +38,7 @@ class Draft {
   ValueId constant(const onnx::TensorProto& tensor, std::string name);
 
   ValueIds add(Operation op, ValueIds operands, Naming naming);
-  ValueId add(std::string_view op, ValueIds operands, Attrs attrs = {}) {
+  ValueId add(Op op, ValueIds operands, Attrs attrs = {}) {
     return add(Operation(op, std::move(attrs)), std::move(operands), {}).front();
   }
 

@@ -4,7 +4,6 @@
 
 #include "ir/base/error.h"
 #include "ir/onnx/importer/range.h"
-#include "ir/ops/imported.h"
 
 namespace tgauge::importer {
 namespace {
@@ -105,7 +104,7 @@ ValueId dropout_mask(const ModelNode& node, Draft& draft) {
   const Tensor kept = Tensor::scalar(node.opset < 10 ? type.dtype : DType::Bool, 1);
   const std::string& name = node.naming.results[1];
   if (node.opset >= 12) return repeated(kept, type.shape, name, draft);
-  const Operation open(kUnspecifiedOp, {{"of", "Dropout"}});
+  const Operation open(Op::Unspecified, {{"of", "Dropout"}});
   return draft.add(open, {repeated(kept, type.shape, "", draft)}, {{name}}).front();
 }
 

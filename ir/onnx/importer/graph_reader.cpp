@@ -72,7 +72,7 @@ class GraphReader {
     check_declared_type(output, draft_.type(id), "the graph gives it");
     // A folded Dropout has left the value under another name.
     if (draft_.graph().value(id).name != output.name()) {
-      id = draft_.add(Operation("Identity"), {id}, {{output.name()}}).front();
+      id = draft_.add(Operation(Op::Identity), {id}, {{output.name()}}).front();
     }
     return id;
   }

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "ir/ops/disputes.h"
-#include "ir/ops/imported.h"
 
 namespace tgauge::importer {
 namespace {
@@ -25,7 +24,7 @@ void resize_in_f32(ModelNode& node, const std::vector<ScaledAxis>& axes, Draft& 
   if (scales != Reals(sizes.size(), 1)) {
     Attrs scaling = node.attrs;
     scaling["scales"] = scales;
-    node.operands[0] = draft.add("Resize", node.operands, std::move(scaling));
+    node.operands[0] = draft.add(Op::Resize, node.operands, std::move(scaling));
     const Shape scaled = draft.type(node.operands[0]).shape;
     for (size_t axis = 0; axis < sizes.size(); ++axis) {
       if (scales[axis] != 1) sizes[axis] = scaled[axis];
@@ -37,10 +36,10 @@ void resize_in_f32(ModelNode& node, const std::vector<ScaledAxis>& axes, Draft& 
 /// Whether the node uses an op, a dtype or an attribute that came after the model's opset.
 bool is_ahead_of_its_opset(const ModelNode& node, const Call& call) {
   // Export asks for a later opset for these than a valid model may have.
-  static const Names cautious = {"AveragePool",    "BatchNormalization", "GroupNormalization",
-                                 "MaxPool",        "QuantizeLinear",     "Resize",
-                                 "ScatterElements"};
-  if (std::ranges::count(cautious, node.op) == 0) return first_opset(call) > node.opset;
+  const bool is_cautious =
+      call.op.is_any({Op::AveragePool, Op::BatchNormalization, Op::GroupNormalization, Op::MaxPool,
+                      Op::QuantizeLinear, Op::Resize, Op::ScatterElements});
+  if (!is_cautious) return first_opset(call) > node.opset;
   return std::ranges::any_of(node.attrs, [&](const auto& attr) {
     const AttrSpec& spec = call.op.def().attr_named(attr.first);
     return spec.since > node.opset && spec.kind != AttrKind::DType;
@@ -50,7 +49,7 @@ bool is_ahead_of_its_opset(const ModelNode& node, const Call& call) {
 }  // namespace
 
 void settle_meaning(ModelNode& node, Draft& draft) {
-  const Operation op(node.op, node.attrs);
+  const Operation op(op_named(node.op), node.attrs);
   const Call call = draft.graph().call(op, node.operands);
   infer_types(call);  // What follows needs a legal call.
   Doubts& doubts = draft.doubts();
@@ -60,11 +59,11 @@ void settle_meaning(ModelNode& node, Draft& draft) {
         node.op, node.opset, std::max(first_opset(call), node.opset + 1)));
   }
 
-  if (node.op == "BitShift" && node.opset >= 28) node.op = kTotalShiftOp;
+  if (node.is(Op::BitShift) && node.opset >= 28) node.become(Op::TotalShift);
   // With SAME pads, the old text has an odd pad on both sides, and we take today's.
   if (node.opset < kOddPadMovedSince && has_odd_transposed_pad(call) &&
       !op.choice("auto_pad").starts_with("SAME")) {
-    node.op = kFirstConvTransposeOp;
+    node.become(Op::FirstConvTranspose);
   }
   if (has_disputed_same_length(call))
     doubts.dispute = "a ConvTranspose with SAME pads another length than its text does";

@@ -15,6 +15,9 @@ namespace tgauge::importer {
 struct ModelNode {
   ModelNode(const onnx::NodeProto& node, ValueIds operand_ids, int model_opset);
 
+  bool is(Op wanted) const { return op == def_of(wanted).name; }
+  void become(Op other) { op = def_of(other).name; }
+
   /// Rejects an operand that is missing.
   ValueId operand(size_t position) const;
   /// Leaves the operand omitted. A missing one is `kOmitted`.
@@ -30,6 +33,7 @@ struct ModelNode {
   /// For an attribute that is left over.
   [[noreturn]] void refuse(std::string_view attr) const;
 
+  /// As the model names it, which may be none of our ops.
   std::string op;
   int opset;
   ValueIds operands;

@@ -130,7 +130,7 @@ ValueIds add_opaque(const onnx::ModelProto& model, const onnx::NodeProto& node,
   ValueIds all;
   for (const Tensor& result : observed) all.push_back(draft.constant(result));
   all.insert(all.end(), operands.begin(), operands.end());
-  return draft.add(Operation(kOpaqueOp, std::move(attrs)), std::move(all),
+  return draft.add(Operation(Op::Opaque, std::move(attrs)), std::move(all),
                    {{node.output().begin(), node.output().end()}, node.name()});
 }
 

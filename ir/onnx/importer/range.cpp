@@ -6,7 +6,6 @@
 
 #include "ir/base/error.h"
 #include "ir/base/limits.h"
-#include "ir/ops/imported.h"
 
 namespace tgauge::importer {
 namespace {
@@ -115,9 +114,10 @@ ValueId add_range(const Tensor& start, const Tensor& limit, const Tensor& delta,
   const int spread = range.is_exact_in(working, length) ? 0 : 1;
   const ValueIds operands{constant(working, 0), constant(working, -spread),
                           constant(working, spread)};
-  const Operation open(kUnspecifiedOp, {{"of", "Range"}, {"unsure_length", unsure_length ? 1 : 0}});
+  const Operation open(Op::Unspecified,
+                       {{"of", "Range"}, {"unsure_length", unsure_length ? 1 : 0}});
   if (dtype == working) return draft.add(open, operands, {{name}}).front();
-  const Operation cast("Cast", {{"to", std::string(to_string(dtype))}});
+  const Operation cast(Op::Cast, {{"to", std::string(to_string(dtype))}});
   return draft.add(cast, draft.add(open, operands, {}), {{name}}).front();
 }
 

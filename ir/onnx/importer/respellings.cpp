@@ -13,7 +13,7 @@ namespace {
 /// `id` with `count` dims of 1 after its own.
 ValueId with_trailing_dims(ValueId id, int64_t count, Draft& draft) {
   const int64_t rank = draft.type(id).rank();
-  return count == 0 ? id : draft.add("Unsqueeze", {id}, {{"axes", count_up(rank, rank + count)}});
+  return count == 0 ? id : draft.add(Op::Unsqueeze, {id}, {{"axes", count_up(rank, rank + count)}});
 }
 
 /// Also for the lists that opset 1 passes as floats.
@@ -39,7 +39,8 @@ void explicit_broadcast(ModelNode& node, Draft& draft) {
   node.operands[1] = with_trailing_dims(node.operand(1), after, draft);
 }
 
-void flattening_softmax(ModelNode& node, Draft& draft) {
+/// Runs the op over the rows of a matrix, as it did before it came to work along one axis.
+void over_flattened_axes(ModelNode& node, Draft& draft) {
   const TensorType type = draft.type(node.operand(0));
   const int64_t given = node.take_int("axis").value_or(1);
   const int64_t axis = resolve_axis(given, type.rank());
@@ -47,11 +48,12 @@ void flattening_softmax(ModelNode& node, Draft& draft) {
   if (type.size() == 0 || element_count(type.shape, axis + 1, type.rank()) == 1) return;
 
   node.expect_operands(1, 1);
-  const ValueId rows = draft.add("Flatten", node.operands, {{"axis", axis}});
+  const ValueId rows = draft.add(Op::Flatten, node.operands, {{"axis", axis}});
   node.attrs.erase("axis");
-  node.operands = draft.add(Operation(std::exchange(node.op, "Reshape"), {{"axis", 1}}), {rows},
+  node.operands = draft.add(Operation(op_named(node.op), {{"axis", 1}}), {rows},
                             {.node = std::exchange(node.naming.node, {})});
   if (!node.attrs.empty()) node.refuse(node.attrs.begin()->first);
+  node.become(Op::Reshape);
   node.attrs["shape"] = type.shape;
 }
 
@@ -130,9 +132,9 @@ void parameters_per_group(ModelNode& node, Draft& draft) {
   if (x.dtype != DType::F32) node.attrs["stash_type"] = int64_t{onnx_code(x.dtype)};
   for (ValueId& parameter : std::span(node.operands).subspan(1)) {
     if (draft.type(parameter).shape != Shape{groups} || groups == x.shape[1]) continue;
-    const ValueId spread = draft.add("Expand", {with_trailing_dims(parameter, 1, draft)},
+    const ValueId spread = draft.add(Op::Expand, {with_trailing_dims(parameter, 1, draft)},
                                      {{"shape", Ints{groups, x.shape[1] / groups}}});
-    parameter = draft.add("Reshape", {spread}, {{"shape", Ints{-1}}});
+    parameter = draft.add(Op::Reshape, {spread}, {{"shape", Ints{-1}}});
   }
 }
 
@@ -153,7 +155,7 @@ Reals early_scales(ModelNode& node, Draft& draft) {
 /// Upsample and the first Resize round positions down where they enlarge, and up where they shrink.
 void early_resize(ModelNode& node, Draft& draft) {
   Reals scales = early_scales(node, draft);
-  node.op = "Resize";
+  node.become(Op::Resize);
   node.attrs["coordinate_transformation_mode"] = "asymmetric";
   Attr& mode = node.attrs.try_emplace("mode", "nearest").first->second;
   if (mode == Attr("bilinear")) mode = "linear";
@@ -165,7 +167,7 @@ void early_resize(ModelNode& node, Draft& draft) {
       for (double& scale : scales) {
         shrinking.push_back(std::min(std::exchange(scale, std::max(scale, 1.0)), 1.0));
       }
-      node.operands[0] = draft.add("Resize", {node.operand(0)},
+      node.operands[0] = draft.add(Op::Resize, {node.operand(0)},
                                    {{"scales", shrinking},
                                     {"coordinate_transformation_mode", "asymmetric"},
                                     {"nearest_mode", "ceil"}});
@@ -179,7 +181,7 @@ void early_resize(ModelNode& node, Draft& draft) {
 
 void cast_like(ModelNode& node, Draft& draft) {
   node.expect_operands(2, 2);
-  node.op = "Cast";
+  node.become(Op::Cast);
   node.attrs["to"] = int64_t{onnx_code(draft.type(node.take_operand(1)).dtype)};
 }
 
@@ -234,51 +236,56 @@ void spatial_output_shape(ModelNode& node, Draft& draft) {
 }
 
 struct Rule {
-  Names ops;
+  OpList ops;
   /// The rule is for the opsets below this one.
   int before;
   void (*apply)(ModelNode&, Draft&);
+  /// For a rule about an op of ONNX that has no row in the op table.
+  std::string_view other_op;
 };
 
 /// A node meets each rule in turn, so a rule may hand it on to a later one.
 const std::vector<Rule>& rules() {
   constexpr int kAlways = limits::kNewestOpset + 1;
   static const std::vector<Rule> table = {
-      {{"Add", "Sub", "Mul", "Div", "Pow", "And", "Or", "Xor", "Equal", "Less", "Greater"},
+      {{Op::Add, Op::Sub, Op::Mul, Op::Div, Op::Pow, Op::And, Op::Or, Op::Xor, Op::Equal, Op::Less,
+        Op::Greater},
        7,
        explicit_broadcast},
-      {{"Gemm"}, 7, [](ModelNode& node, Draft&) { node.take("broadcast"); }},
-      {{"Softmax", "LogSoftmax"}, 13, flattening_softmax},
-      {{"Clip"}, 11, clip_bounds_in_attributes},
-      {{"Pad"}, 11, pad_value_in_attribute},
-      {{"Cast"}, 6, cast_to_name},
-      {{"Tile"}, 6, tile_one_axis},
-      {{"Split"}, 2, split_sizes_in_operand},
-      {{"Concat"}, 4, [](ModelNode& node, Draft&) { node.attrs.try_emplace("axis", 1); }},
-      {{"Selu"},
+      {{Op::Gemm}, 7, [](ModelNode& node, Draft&) { node.take("broadcast"); }},
+      {{Op::Clip}, 11, clip_bounds_in_attributes},
+      {{Op::Pad}, 11, pad_value_in_attribute},
+      {{Op::Cast}, 6, cast_to_name},
+      {{Op::Tile}, 6, tile_one_axis},
+      {{Op::Split}, 2, split_sizes_in_operand},
+      {{Op::Concat}, 4, [](ModelNode& node, Draft&) { node.attrs.try_emplace("axis", 1); }},
+      {{Op::Selu},
        6,
        [](ModelNode& node, Draft&) {
          node.attrs.try_emplace("alpha", 1.6732);
          node.attrs.try_emplace("gamma", 1.0507);
        }},
-      {{"PRelu"}, 7, slope_per_channel},
-      {{"BatchNormalization"}, 9, batch_norm_switches},
-      {{"GroupNormalization"}, 21, parameters_per_group},
-      {{"Resize"}, 11, early_resize},
-      {{"Upsample"}, kAlways, early_resize},
-      {{"Scatter"}, kAlways, [](ModelNode& node, Draft&) { node.op = "ScatterElements"; }},
-      {{"CastLike"}, kAlways, cast_like},
-      {{"Cast", "QuantizeLinear"}, kAlways, drop_small_float_modes},
-      {{"QuantizeLinear", "DequantizeLinear"}, kAlways, drop_unset_dtypes},
-      {{"Gemm"}, kAlways, nonzero_transposes},
-      {{"Resize"}, kAlways, drop_idle_resize_parts},
-      {{"Split"}, kAlways, split_evenly},
-      {{"ConvTranspose"}, kAlways, spatial_output_shape},
+      {{Op::PRelu}, 7, slope_per_channel},
+      {{Op::BatchNormalization}, 9, batch_norm_switches},
+      {{Op::GroupNormalization}, 21, parameters_per_group},
+      {{Op::Resize}, 11, early_resize},
+      {{}, kAlways, early_resize, "Upsample"},
+      {{}, kAlways, [](ModelNode& node, Draft&) { node.become(Op::ScatterElements); }, "Scatter"},
+      {{}, kAlways, cast_like, "CastLike"},
+      {{Op::Cast, Op::QuantizeLinear}, kAlways, drop_small_float_modes},
+      {{Op::QuantizeLinear, Op::DequantizeLinear}, kAlways, drop_unset_dtypes},
+      {{Op::Gemm}, kAlways, nonzero_transposes},
+      {{Op::Resize}, kAlways, drop_idle_resize_parts},
+      {{Op::Split}, kAlways, split_evenly},
+      {{Op::ConvTranspose}, kAlways, spatial_output_shape},
   };
   return table;
 }
 
-bool covers(const Rule& rule, std::string_view op) { return std::ranges::count(rule.ops, op) > 0; }
+bool covers(const Rule& rule, std::string_view op) {
+  if (!rule.other_op.empty()) return op == rule.other_op;
+  return std::ranges::any_of(rule.ops, [&](Op id) { return def_of(id).name == op; });
+}
 
 }  // namespace
 
@@ -287,6 +294,8 @@ void respell(ModelNode& node, Draft& draft) {
   std::erase_if(node.attrs, [](const auto& attr) {
     return attr.first == "auto_pad" && attr.second == Attr("");
   });
+  if (const OpDef* def = find_op(node.op); def != nullptr && node.opset < def->flattened_before)
+    over_flattened_axes(node, draft);
   for (const Rule& rule : rules()) {
     if (node.opset < rule.before && covers(rule, node.op)) rule.apply(node, draft);
   }

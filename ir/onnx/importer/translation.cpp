@@ -69,8 +69,8 @@ void refuse_odd_attributes(const ModelNode& node, const OpDef& def) {
 
 void refuse_extra_results(const ModelNode& node) {
   if (node.naming.results.size() == 1) return;
-  if (node.op == "MaxPool") unsupported("the output \"Indices\" of MaxPool is not supported");
-  if (node.op == "BatchNormalization") {
+  if (node.is(Op::MaxPool)) unsupported("the output \"Indices\" of MaxPool is not supported");
+  if (node.is(Op::BatchNormalization)) {
     unsupported("the outputs of BatchNormalization in training mode are not supported");
   }
 }
@@ -79,7 +79,7 @@ void refuse_extra_results(const ModelNode& node) {
 
 bool can_translate(std::string_view op) {
   const OpDef* def = find_op(op);
-  return (def != nullptr && !def->internal) || find_fold(op) != nullptr || has_respelling(op);
+  return (def != nullptr && def->is_listed()) || find_fold(op) != nullptr || has_respelling(op);
 }
 
 ValueIds translate(ModelNode node, Draft& draft) {
@@ -96,7 +96,7 @@ ValueIds translate(ModelNode node, Draft& draft) {
   refuse_extra_results(node);
   freeze_operands(node, def, draft);
   settle_meaning(node, draft);
-  return draft.add(Operation(node.op, std::move(node.attrs)), node.operands,
+  return draft.add(Operation(op_named(node.op), std::move(node.attrs)), node.operands,
                    std::move(node.naming));
 }
 

@@ -14,7 +14,7 @@ Wire single_precision(const Wire& like, double value) {
 Wire rectified(const Wire& x, const Wire& below) { return where(x < 0, below, x); }
 
 Wire exponential_unit(const Expansion& in) {
-  return rectified(in[0], (in[0].then("Exp") - 1) * in.op.real("alpha"));
+  return rectified(in[0], (in[0].then(Op::Exp) - 1) * in.op.real("alpha"));
 }
 
 Wire within_zero_and_one(const Wire& x) { return at_most(at_least(x, 0), 1); }
@@ -36,8 +36,8 @@ Types clip_type(const Call& call) {
 }
 
 Wires expand_clip(const Expansion& in) {
-  const Wire raised = in[1] ? in[0].then("Max", {in[1].reshape({})}) : in[0];
-  return {in[2] ? raised.then("Min", {in[2].reshape({})}) : raised};
+  const Wire raised = in[1] ? in[0].then(Op::Max, {in[1].reshape({})}) : in[0];
+  return {in[2] ? raised.then(Op::Min, {in[2].reshape({})}) : raised};
 }
 
 Wires expand_gelu(const Expansion& in) {
@@ -46,17 +46,17 @@ Wires expand_gelu(const Expansion& in) {
   if (in.op.choice("approximate") == "tanh") {
     const Wire cube = x * x * x;
     const Wire cubic = x + cube * single_precision(x, 0.044715);
-    gate =
-        (cubic * single_precision(x, std::numbers::sqrt2 * std::numbers::inv_sqrtpi)).then("Tanh");
+    gate = (cubic * single_precision(x, std::numbers::sqrt2 * std::numbers::inv_sqrtpi))
+               .then(Op::Tanh);
   } else {
-    gate = (x / std::numbers::sqrt2).then("Erf");
+    gate = (x / std::numbers::sqrt2).then(Op::Erf);
   }
   const Wire half = x * 0.5;
   return {half * (gate + 1)};
 }
 
 Wires expand_softplus(const Expansion& in) {
-  const Wire tail = ((-in[0].then("Abs")).then("Exp") + 1).then("Log");
+  const Wire tail = ((-in[0].then(Op::Abs)).then(Op::Exp) + 1).then(Op::Log);
   return {at_least(in[0], 0) + tail};
 }
 
@@ -65,50 +65,51 @@ Wires expand_softplus(const Expansion& in) {
 Rows activations() {
   using In = const Expansion&;
   return {
-      {.name = "Relu",
+      {.id = Op::Relu,
        .dtypes = {{1, kIeeeFloats}, {13, kBf16}, {14, kSigned}},
        .infer = same_type,
        .expand = [](In in) -> Wires { return {at_least(in[0], 0)}; }},
-      {.name = "LeakyRelu",
+      {.id = Op::LeakyRelu,
        .dtypes = floats(1, 16),
        .attrs = {real_attr("alpha", 0.01F)},
        .infer = same_type,
        .expand = [](In in) -> Wires { return {rectified(in[0], in[0] * in.op.real("alpha"))}; }},
-      {.name = "PRelu",
+      {.id = Op::PRelu,
        .operands = {2, 2},
        .dtypes = {{1, kIeeeFloats}, {9, kLongIntegers}, {16, kBf16}},
        .infer = prelu_type,
-       .expand = [](In in) -> Wires { return {rectified(in[0], in[0] * in[1])}; }},
-      {.name = "Clip",
+       .expand = [](In in) -> Wires { return {rectified(in[0], in[0] * in[1])}; },
+       .overflow = Overflow::Wraps},
+      {.id = Op::Clip,
        .operands = {1, 3},
        .dtypes = {{1, kIeeeFloats}, {12, kIntegers}, {13, kBf16}},
        .infer = clip_type,
        .expand = expand_clip,
        .early_scalar_attrs = {"min", "max"}},
-      {.name = "Elu",
+      {.id = Op::Elu,
        .dtypes = floats(1, 22),
        .attrs = {real_attr("alpha", 1)},
        .infer = same_type,
        .expand = [](In in) -> Wires { return {exponential_unit(in)}; }},
-      {.name = "Selu",
+      {.id = Op::Selu,
        .dtypes = floats(1, 22),
        .attrs = {real_attr("alpha", 1.67326319F), real_attr("gamma", 1.05070102F)},
        .infer = same_type,
        .expand = [](In in) -> Wires { return {exponential_unit(in) * in.op.real("gamma")}; }},
-      {.name = "Gelu",
+      {.id = Op::Gelu,
        .dtypes = floats(20),
        .attrs = {choice_attr("approximate", {"none", "tanh"})},
        .infer = same_type,
        .expand = expand_gelu},
-      {.name = "Softplus", .dtypes = floats(1, 22), .infer = same_type, .expand = expand_softplus},
-      {.name = "HardSigmoid",
+      {.id = Op::Softplus, .dtypes = floats(1, 22), .infer = same_type, .expand = expand_softplus},
+      {.id = Op::HardSigmoid,
        .dtypes = floats(1, 22),
        .attrs = {real_attr("alpha", 0.2F), real_attr("beta", 0.5F)},
        .infer = same_type,
        .expand = [](In in) -> Wires {
          return {within_zero_and_one((in[0] * in.op.real("alpha")) + in.op.real("beta"))};
        }},
-      {.name = "HardSwish",
+      {.id = Op::HardSwish,
        .dtypes = floats(14, 22),
        .infer = same_type,
        .expand = [](In in) -> Wires {

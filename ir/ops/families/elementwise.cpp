@@ -5,7 +5,6 @@
 namespace tgauge::ops {
 namespace {
 
-using P = Primitive;
 using Expand = Wires (*)(const Expansion&);
 
 constexpr Arity kTwo{2, 2};
@@ -48,24 +47,24 @@ Wires expand_sign(const Expansion& in) {
 Wires expand_is_inf(const Expansion& in) {
   const Wire x = in[0];
   const auto equals = [&](std::string_view flag, double infinity) {
-    return in.op.flag(flag) ? x.then("Equal", {x.scalar(infinity)}) : x > INFINITY;
+    return in.op.flag(flag) ? x.then(Op::Equal, {x.scalar(infinity)}) : x > INFINITY;
   };
-  return {equals("detect_positive", INFINITY).then("Or", {equals("detect_negative", -INFINITY)})};
+  return {equals("detect_positive", INFINITY).then(Op::Or, {equals("detect_negative", -INFINITY)})};
 }
 
 Wires expand_bitwise_or(const Expansion& in) {
-  const Wire both = in[0].then("BitwiseAnd", {in[1]});
-  return {in[0].then("BitwiseXor", {in[1]}).then("BitwiseXor", {both})};
+  const Wire both = in[0].then(Op::BitwiseAnd, {in[1]});
+  return {in[0].then(Op::BitwiseXor, {in[1]}).then(Op::BitwiseXor, {both})};
 }
 
-OpDef primitive(std::string_view name, Arity operands, DTypeHistory dtypes, Primitive meaning,
+OpDef primitive(Op id, Arity operands, DTypeHistory dtypes,
                 Types (*infer)(const Call&) = broadcast_type) {
-  return {name, operands, std::move(dtypes), {}, infer, meaning};
+  return {id, operands, std::move(dtypes), {}, infer};
 }
 
-OpDef composite(std::string_view name, Arity operands, DTypeHistory dtypes, Expand expand,
+OpDef composite(Op id, Arity operands, DTypeHistory dtypes, Expand expand,
                 Types (*infer)(const Call&) = broadcast_type) {
-  return {name, operands, std::move(dtypes), {}, infer, std::nullopt, expand};
+  return {id, operands, std::move(dtypes), {}, infer, expand};
 }
 
 OpDef with_attrs(OpDef def, std::vector<AttrSpec> attrs) {
@@ -96,106 +95,98 @@ Rows elementwise() {
   using In = const Expansion&;
 
   return {
-      primitive("Add", kTwo, arithmetic, P::Add),
-      primitive("Sub", kTwo, arithmetic, P::Sub),
-      primitive("Mul", kTwo, arithmetic, P::Mul),
-      primitive("Div", kTwo, arithmetic, P::Div),
-      {.name = "Mod",
+      wrapping(primitive(Op::Add, kTwo, arithmetic)),
+      wrapping(primitive(Op::Sub, kTwo, arithmetic)),
+      wrapping(primitive(Op::Mul, kTwo, arithmetic)),
+      primitive(Op::Div, kTwo, arithmetic),
+      {.id = Op::Mod,
        .operands = kTwo,
        .dtypes = since(10, kNumbers),
        .attrs = {flag_attr("fmod")},
        .infer = broadcast_type,
-       .primitive = P::Mod,
        .first_opset = modulo_opset},
-      {.name = "Pow",
+      {.id = Op::Pow,
        .operands = kTwo,
        .dtypes = {{1, kIeeeFloats}, {12, {DType::I32, DType::I64}}, {13, kBf16}},
        .infer = power_type,
-       .primitive = P::Pow,
        .first_opset = power_opset},
-      variadic(primitive("Min", kMany, ordered, P::Min)),
-      variadic(primitive("Max", kMany, ordered, P::Max)),
-      variadic(composite("Sum", kMany, floats(), [](In in) -> Wires { return {total(in)}; })),
-      variadic(composite("Mean", kMany, floats(),
+      variadic(primitive(Op::Min, kMany, ordered)),
+      variadic(primitive(Op::Max, kMany, ordered)),
+      variadic(composite(Op::Sum, kMany, floats(), [](In in) -> Wires { return {total(in)}; })),
+      variadic(composite(Op::Mean, kMany, floats(),
                          [](In in) -> Wires { return {divided_by_count(total(in), in.count())}; })),
 
-      primitive("Abs", {}, {{1, kIeeeFloats}, {6, kIntegers}, {13, kBf16}}, P::Abs),
-      primitive("Neg", {}, {{1, kIeeeFloats}, {6, kSigned}, {13, kBf16}}, P::Neg),
-      composite("Sign", {}, since(9, kNumbers), expand_sign),
-      primitive("Floor", {}, floats(), P::Floor),
-      composite("Ceil", {}, floats(), [](In in) -> Wires { return {-(-in[0]).then("Floor")}; }),
-      primitive("Round", {}, floats(11, 22), P::Round),
+      wrapping(primitive(Op::Abs, {}, {{1, kIeeeFloats}, {6, kIntegers}, {13, kBf16}})),
+      wrapping(primitive(Op::Neg, {}, {{1, kIeeeFloats}, {6, kSigned}, {13, kBf16}})),
+      composite(Op::Sign, {}, since(9, kNumbers), expand_sign),
+      primitive(Op::Floor, {}, floats()),
+      composite(Op::Ceil, {}, floats(), [](In in) -> Wires { return {-(-in[0]).then(Op::Floor)}; }),
+      primitive(Op::Round, {}, floats(11, 22)),
 
-      primitive("Sqrt", {}, floats(), P::Sqrt),
-      composite("Reciprocal", {}, floats(), [](In in) -> Wires { return {1 / in[0]}; }),
-      primitive("Exp", {}, floats(), P::Exp),
-      primitive("Log", {}, floats(), P::Log),
-      primitive("Sin", {}, floats(7, 22), P::Sin),
-      primitive("Cos", {}, floats(7, 22), P::Cos),
-      composite("Tan", {}, floats(7, 22),
-                [](In in) -> Wires { return {in[0].then("Sin") / in[0].then("Cos")}; }),
-      primitive("Atan", {}, floats(7, 22), P::Atan),
-      primitive("Asin", {}, floats(7, 22), P::Asin),
-      primitive("Acos", {}, floats(7, 22), P::Acos),
-      primitive("Tanh", {}, floats(), P::Tanh),
-      composite("Sigmoid", {}, floats(),
-                [](In in) -> Wires { return {1 / ((-in[0]).then("Exp") + 1)}; }),
-      {.name = "Erf",
-       .dtypes = floats(9),
-       .infer = same_type,
-       .primitive = P::Erf,
-       .lacked_dtypes = kIntegers},
+      primitive(Op::Sqrt, {}, floats()),
+      composite(Op::Reciprocal, {}, floats(), [](In in) -> Wires { return {1 / in[0]}; }),
+      primitive(Op::Exp, {}, floats()),
+      primitive(Op::Log, {}, floats()),
+      primitive(Op::Sin, {}, floats(7, 22)),
+      primitive(Op::Cos, {}, floats(7, 22)),
+      composite(Op::Tan, {}, floats(7, 22),
+                [](In in) -> Wires { return {in[0].then(Op::Sin) / in[0].then(Op::Cos)}; }),
+      primitive(Op::Atan, {}, floats(7, 22)),
+      primitive(Op::Asin, {}, floats(7, 22)),
+      primitive(Op::Acos, {}, floats(7, 22)),
+      primitive(Op::Tanh, {}, floats()),
+      composite(Op::Sigmoid, {}, floats(),
+                [](In in) -> Wires { return {1 / ((-in[0]).then(Op::Exp) + 1)}; }),
+      {.id = Op::Erf, .dtypes = floats(9), .infer = same_type, .lacked_dtypes = kIntegers},
 
-      primitive("Equal", kTwo,
+      primitive(Op::Equal, kTwo,
                 {{1, {DType::Bool, DType::I32, DType::I64}}, {11, kNumbers - kBf16}, {13, kBf16}},
-                P::Equal, predicate_type),
-      primitive("Less", kTwo, compared, P::Less, predicate_type),
-      primitive("LessOrEqual", kTwo, since(12, kNumbers, 16), P::LessOrEqual, predicate_type),
+                predicate_type),
+      primitive(Op::Less, kTwo, compared, predicate_type),
+      primitive(Op::LessOrEqual, kTwo, since(12, kNumbers, 16), predicate_type),
       composite(
-          "Greater", kTwo, compared, [](In in) -> Wires { return {in[1] < in[0]}; },
+          Op::Greater, kTwo, compared, [](In in) -> Wires { return {in[1] < in[0]}; },
           predicate_type),
       composite(
-          "GreaterOrEqual", kTwo, since(12, kNumbers, 16),
-          [](In in) -> Wires { return {in[1].then("LessOrEqual", {in[0]})}; }, predicate_type),
+          Op::GreaterOrEqual, kTwo, since(12, kNumbers, 16),
+          [](In in) -> Wires { return {in[1].then(Op::LessOrEqual, {in[0]})}; }, predicate_type),
       composite(
-          "IsNaN", {}, floats(9),
+          Op::IsNaN, {}, floats(9),
           [](In in) -> Wires {
-            return {in[0].then("LessOrEqual", {in[0].scalar(INFINITY)}).then("Not")};
+            return {in[0].then(Op::LessOrEqual, {in[0].scalar(INFINITY)}).then(Op::Not)};
           },
           predicate_type),
-      with_attrs(composite("IsInf", {}, {{10, kFloats - kHalves}, {20, kHalves}}, expand_is_inf,
+      with_attrs(composite(Op::IsInf, {}, {{10, kFloats - kHalves}, {20, kHalves}}, expand_is_inf,
                            predicate_type),
                  {flag_attr("detect_negative", true), flag_attr("detect_positive", true)}),
 
-      composite("And", kTwo, logical,
+      composite(Op::And, kTwo, logical,
                 [](In in) -> Wires { return {where(in[0], in[1], in[0].scalar(0))}; }),
-      composite("Or", kTwo, logical,
+      composite(Op::Or, kTwo, logical,
                 [](In in) -> Wires { return {where(in[0], in[0].scalar(1), in[1])}; }),
-      composite("Xor", kTwo, logical,
-                [](In in) -> Wires { return {in[0].then("Equal", {in[1]}).then("Not")}; }),
-      composite("Not", {}, logical,
-                [](In in) -> Wires { return {in[0].then("Equal", {in[0].scalar(0)})}; }),
+      composite(Op::Xor, kTwo, logical,
+                [](In in) -> Wires { return {in[0].then(Op::Equal, {in[1]}).then(Op::Not)}; }),
+      composite(Op::Not, {}, logical,
+                [](In in) -> Wires { return {in[0].then(Op::Equal, {in[0].scalar(0)})}; }),
 
-      primitive("BitwiseAnd", kTwo, bitwise, P::BitwiseAnd),
-      composite("BitwiseOr", kTwo, bitwise, expand_bitwise_or),
-      primitive("BitwiseXor", kTwo, bitwise, P::BitwiseXor),
-      composite("BitwiseNot", {}, bitwise,
-                [](In in) -> Wires { return {in[0].then("BitwiseXor", {in[0].scalar(-1)})}; }),
-      with_attrs(primitive("BitShift", kTwo, {{11, kUnsigned}, {28, kSigned}}, P::BitShift),
+      primitive(Op::BitwiseAnd, kTwo, bitwise),
+      composite(Op::BitwiseOr, kTwo, bitwise, expand_bitwise_or),
+      primitive(Op::BitwiseXor, kTwo, bitwise),
+      composite(Op::BitwiseNot, {}, bitwise,
+                [](In in) -> Wires { return {in[0].then(Op::BitwiseXor, {in[0].scalar(-1)})}; }),
+      with_attrs(primitive(Op::BitShift, kTwo, {{11, kUnsigned}, {28, kSigned}}),
                  {choice_attr("direction", {"LEFT", "RIGHT"}).needed()}),
 
-      {.name = "Where",
+      {.id = Op::Where,
        .operands = {3, 3},
        .dtypes = since(9, kAnyDType, 16),
        .infer = where_type,
-       .primitive = P::Where,
        .typed_operand = 1,
        .auxiliary_operands = {0}},
-      {.name = "Cast",
+      {.id = Op::Cast,
        .dtypes = anything(),
        .attrs = {dtype_attr("to").needed()},
        .infer = [](const Call& call) -> Types { return {{call.op.dtype("to"), call.shape()}}; },
-       .primitive = P::Cast,
        .first_opset = [](const Call& call) { return call.op.dtype("to") == DType::BF16 ? 13 : 1; }},
   };
 }

@@ -26,55 +26,65 @@ Wires expand_total_shift(const Expansion& in) {
   const Wire x = in[0];
   const double most = bit_width(in.dtype()) - 1;
   const Wire bounded = at_most(at_least(in[1], 0), most);
-  const Wire shifted = x.then("BitShift", {bounded}, in.op.attrs());
+  const Wire shifted = x.then(Op::BitShift, {bounded}, in.op.attrs());
   const bool extends_sign = is_signed(in.dtype()) && in.op.choice("direction") == "RIGHT";
   const Wire fill =
-      extends_sign ? x.then("BitShift", {x.scalar(most)}, in.op.attrs()) : x.scalar(0);
-  return {where(bounded.then("Equal", {in[1]}), shifted, fill)};
+      extends_sign ? x.then(Op::BitShift, {x.scalar(most)}, in.op.attrs()) : x.scalar(0);
+  return {where(bounded.then(Op::Equal, {in[1]}), shifted, fill)};
 }
 
 Types first_conv_transpose_type(const Call& call) {
   std::vector<const TensorType*> operands;
   operands.reserve(call.count());
   for (int64_t i = 0; i < call.count(); ++i) operands.push_back(&call.type(i));
-  const Operation modern("ConvTranspose", modern_transposed_attrs(call.op));
+  const Operation modern(Op::ConvTranspose, modern_transposed_attrs(call.op));
   return infer_types({modern, std::move(operands)});
 }
 
 }  // namespace
 
+// Ops that only ONNX import makes, for meanings that no listed op has.
 Rows imported() {
   using In = const Expansion&;
   std::vector<AttrSpec> transposed_attrs = conv_attrs();
   transposed_attrs.push_back(ints_attr("output_padding"));
   transposed_attrs.push_back(ints_attr("output_shape").needed());
   return {
-      // "of" is the op of the model that gave the value.
-      {.name = kUnspecifiedOp,
+      // A value that ONNX doesn't pin down. The first operand is one legal choice. With two more
+      // operands every value between those is legal, and without them every value at all. "of" is
+      // the op of the model that gave the value.
+      {.id = Op::Unspecified,
        .operands = {1, 3},
        .dtypes = anything(),
        .attrs = {choice_attr("of", {"Dropout", "Range"}).needed(), flag_attr("unsure_length")},
        .infer = unspecified_type,
        .expand = [](In in) -> Wires { return {in[0]}; },
-       .internal = true},
-      {.name = kTotalShiftOp,
+       .origin = OpOrigin::Import,
+       .onnx_name = "Identity"},
+      // BitShift from opset 28 on, which is defined for every amount.
+      {.id = Op::TotalShift,
        .operands = {2, 2},
        .dtypes = {{28, kIntegers}},
        .attrs = {choice_attr("direction", {"LEFT", "RIGHT"}).needed()},
        .infer = broadcast_type,
        .expand = expand_total_shift,
-       .internal = true},
-      {.name = kFirstConvTransposeOp,
+       .origin = OpOrigin::Import,
+       .name = "BitShift-28",
+       .onnx_name = "BitShift"},
+      // ConvTranspose before opset 11, where "output_shape" takes an odd pad off the end.
+      {.id = Op::FirstConvTranspose,
        .operands = {2, 3},
        .dtypes = {{1, kIeeeFloats}},
        .attrs = transposed_attrs,
        .infer = first_conv_transpose_type,
        .expand = [](In in) -> Wires {
-         return {in[0].then("ConvTranspose", {in[1], in[2]}, modern_transposed_attrs(in.op))};
+         return {in[0].then(Op::ConvTranspose, {in[1], in[2]}, modern_transposed_attrs(in.op))};
        },
        .work = conv_work<1>,
        .auxiliary_operands = {2},
-       .internal = true},
+       .origin = OpOrigin::Import,
+       .name = "ConvTranspose-1",
+       .onnx_name = "ConvTranspose"},
   };
 }
 

@@ -62,7 +62,7 @@ Wires expand_gather(const Expansion& in) {
   const int64_t count = in.type(1).size();
   const Wire data = in[0].reshape({outer, in.shape()[axis], inner});
   const Wire indices = in[1].reshape({1, count, 1}).expand({outer, count, inner});
-  return {data.then("GatherElements", {indices}, {{"axis", 1}}).reshape(in.result().shape)};
+  return {data.then(Op::GatherElements, {indices}, {{"axis", 1}}).reshape(in.result().shape)};
 }
 
 int64_t batch_dims(const Call& call) {
@@ -80,7 +80,7 @@ Shape picked_shape(const Call& call) {
   require(std::equal(data.begin(), data.begin() + batch, indices.begin()),
           "the data and the indices differ in their first {} dims", batch);
   // A scatter's empty tuple addresses the whole tensor.
-  const int64_t least = call.op.name() == "ScatterND" ? 0 : 1;
+  const int64_t least = call.op.is(Op::ScatterND) ? 0 : 1;
   require(indices.back() >= least && indices.back() <= call.rank() - batch,
           "the last dim of the indices must be from {} to {}", least, call.rank() - batch);
   Shape shape(indices.begin(), indices.end() - 1);
@@ -102,7 +102,7 @@ std::pair<Wire, Wire> flattened(const Expansion& in) {
     Ints offsets = count_up(0, in.shape()[axis]);
     for (int64_t& offset : offsets) offset *= element_count(in.shape(), axis + 1, end);
     const Wire table = tuples.constant(Tensor::from_ints(offsets));
-    const Wire offset = table.then("Gather", {tuples.slice(2, axis - first, axis - first + 1)});
+    const Wire offset = table.then(Op::Gather, {tuples.slice(2, axis - first, axis - first + 1)});
     position = position ? position + offset : offset;
   }
   return {in[0].reshape({batch, element_count(in.shape(), first, end), rest}),
@@ -111,13 +111,14 @@ std::pair<Wire, Wire> flattened(const Expansion& in) {
 
 Wires expand_gather_nd(const Expansion& in) {
   const auto [data, positions] = flattened(in);
-  return {data.then("GatherElements", {positions}, {{"axis", 1}}).reshape(picked_shape(in))};
+  return {data.then(Op::GatherElements, {positions}, {{"axis", 1}}).reshape(picked_shape(in))};
 }
 
 Wires expand_scatter_nd(const Expansion& in) {
   const auto [data, positions] = flattened(in);
-  const Wire scattered = data.then("ScatterElements", {positions, in[2].reshape(positions.shape())},
-                                   {{"axis", 1}, {"reduction", in.op.choice("reduction")}});
+  const Wire scattered =
+      data.then(Op::ScatterElements, {positions, in[2].reshape(positions.shape())},
+                {{"axis", 1}, {"reduction", in.op.choice("reduction")}});
   return {scattered.reshape(in.shape())};
 }
 
@@ -128,21 +129,20 @@ Rows irregular() {
                                  .lacking({"mean"})
                                  .from_opset(16);
   return {
-      {.name = "Gather",
+      {.id = Op::Gather,
        .operands = {2, 2},
        .dtypes = anything(),
        .attrs = {int_attr("axis", 0)},
        .infer = gather_type,
        .expand = expand_gather,
        .auxiliary_operands = {1}},
-      {.name = "GatherElements",
+      {.id = Op::GatherElements,
        .operands = {2, 2},
        .dtypes = anything(11),
        .attrs = {int_attr("axis", 0)},
        .infer = gather_elements_type,
-       .primitive = Primitive::GatherElements,
        .auxiliary_operands = {1}},
-      {.name = "GatherND",
+      {.id = Op::GatherND,
        .operands = {2, 2},
        .dtypes = anything(11),
        .attrs = {int_attr("batch_dims", 0).from_opset(12)},
@@ -150,15 +150,15 @@ Rows irregular() {
        .expand = expand_gather_nd,
        .first_opset = tuples_opset,
        .auxiliary_operands = {1}},
-      {.name = "ScatterElements",
+      {.id = Op::ScatterElements,
        .operands = {3, 3},
        .dtypes = anything(11),
        .attrs = {int_attr("axis", 0), reduction},
        .infer = scatter_elements_type,
-       .primitive = Primitive::ScatterElements,
        .first_opset = scatter_opset,
-       .auxiliary_operands = {1}},
-      {.name = "ScatterND",
+       .auxiliary_operands = {1},
+       .overflow = Overflow::Wraps},
+      {.id = Op::ScatterND,
        .operands = {3, 3},
        .dtypes = anything(11),
        .attrs = {reduction},
@@ -166,7 +166,8 @@ Rows irregular() {
        .expand = expand_scatter_nd,
        .first_opset =
            [](const Call& call) { return std::max(scatter_opset(call), tuples_opset(call)); },
-       .auxiliary_operands = {1}},
+       .auxiliary_operands = {1},
+       .overflow = Overflow::Wraps},
   };
 }
 

@@ -11,21 +11,32 @@ Types along_axis_type(const Call& call) {
   return same_type(call);
 }
 
-/// Until opset 13, a softmax ran over all the axes from "axis" on.
-int softmax_opset(const Call& call) {
-  return element_count(call.shape(), call.axis() + 1, call.rank()) == 1 ? 1 : 13;
+/// Softmax and its relatives, which work along one axis from opset 13 on.
+OpDef along_one_axis(Op id, Wires (*expand)(const Expansion&)) {
+  constexpr int kOneAxisSince = 13;
+  return {.id = id,
+          .dtypes = floats(),
+          .attrs = {int_attr("axis", -1)},
+          .infer = along_axis_type,
+          .expand = expand,
+          .first_opset =
+              [](const Call& call) {
+                const bool is_last = element_count(call.shape(), call.axis() + 1, call.rank()) == 1;
+                return is_last ? 1 : kOneAxisSince;
+              },
+          .flattened_before = kOneAxisSince};
 }
 
-Wire logits(const Expansion& in) { return in[0].then("BelowMax", {}, {{"axis", in.axis()}}); }
+Wire logits(const Expansion& in) { return in[0].then(Op::BelowMax, {}, {{"axis", in.axis()}}); }
 
 Wires expand_softmax(const Expansion& in) {
-  const Wire powers = logits(in).then("Exp");
-  return {powers / powers.reduce("ReduceSum", {in.axis()})};
+  const Wire powers = logits(in).then(Op::Exp);
+  return {powers / powers.reduce(Op::ReduceSum, {in.axis()})};
 }
 
 Wires expand_log_softmax(const Expansion& in) {
   const Wire shifted = logits(in);
-  return {shifted - shifted.then("Exp").reduce("ReduceSum", {in.axis()}).then("Log")};
+  return {shifted - shifted.then(Op::Exp).reduce(Op::ReduceSum, {in.axis()}).then(Op::Log)};
 }
 
 struct Standardised {
@@ -36,8 +47,8 @@ struct Standardised {
 
 /// `x` with mean 0 and variance 1 over the axes from `first` on.
 Standardised standardised(const Wire& x, int64_t first, double epsilon) {
-  const Wire mean = x.then("Centre", {}, {{"axis", first}});
-  const Wire deviation = (x.then("Variance", {mean}, {{"axis", first}}) + epsilon).then("Sqrt");
+  const Wire mean = x.then(Op::Centre, {}, {{"axis", first}});
+  const Wire deviation = (x.then(Op::Variance, {mean}, {{"axis", first}}) + epsilon).then(Op::Sqrt);
   return {(x - mean) / deviation, mean, deviation};
 }
 
@@ -87,7 +98,7 @@ Types rms_norm_type(const Call& call) {
 Wires expand_rms_norm(const Expansion& in) {
   const Wire x = in[0].cast(stash_type(in));
   const Wire mean_square = mean_over(x * x, count_up(in.axis(), in.rank()));
-  return {(x / (mean_square + in.op.real("epsilon")).then("Sqrt")).cast(in.dtype(1)) * in[1]};
+  return {(x / (mean_square + in.op.real("epsilon")).then(Op::Sqrt)).cast(in.dtype(1)) * in[1]};
 }
 
 /// For ops whose other operands hold a number for each channel. A vector is one channel.
@@ -131,7 +142,7 @@ Wires expand_batch_norm(const Expansion& in) {
   DType common = in.dtype();
   if (mixes_dtypes(in)) common = std::max({DType::F32, in.dtype(), in.dtype(1), in.dtype(3)});
   const Wire centred = in[0].cast(common) - by_channel(in[3].cast(common), in.rank());
-  const Wire deviation = (in[4].cast(common) + in.op.real("epsilon")).then("Sqrt");
+  const Wire deviation = (in[4].cast(common) + in.op.real("epsilon")).then(Op::Sqrt);
   return {scaled_and_shifted(centred / by_channel(deviation, in.rank()), in).cast(in.dtype())};
 }
 
@@ -175,7 +186,7 @@ Wires expand_local_energy(const Expansion& in) {
   const int64_t size = in.op.integer("size");
   const Shape columns{in.shape()[0], 1, in.shape()[1], element_count(in.shape(), 2, in.rank())};
   const Wire ones = x.constant(Tensor::filled({in.dtype(), {1, 1, size, 1}}, 1));
-  const Wire sums = (x * x).reshape(columns).then("Conv", {ones},
+  const Wire sums = (x * x).reshape(columns).then(Op::Conv, {ones},
                                                   {{"pads", Ints{(size - 1) / 2, 0, size / 2, 0}}});
   return {(sums.reshape(in.shape()) * (in.op.real("alpha") / static_cast<double>(size))) +
           in.op.real("bias")};
@@ -184,11 +195,11 @@ Wires expand_local_energy(const Expansion& in) {
 Wires expand_lrn(const Expansion& in) {
   const Wire x = in[0];
   if (in.type().size() == 0) return {x};
-  const Wire energy = x.then("LocalEnergy", {},
+  const Wire energy = x.then(Op::LocalEnergy, {},
                              {{"size", in.op.integer("size")},
                               {"alpha", in.op.real("alpha")},
                               {"bias", in.op.real("bias")}});
-  return {x / energy.then("Pow", {x.scalar(in.op.real("beta"))})};
+  return {x / energy.then(Op::Pow, {x.scalar(in.op.real("beta"))})};
 }
 
 }  // namespace
@@ -199,19 +210,9 @@ Rows normalising() {
   const AttrSpec stash = dtype_attr("stash_type", DType::F32);
   const AttrSpec last_axis = int_attr("axis", -1);
   return {
-      {.name = "Softmax",
-       .dtypes = floats(),
-       .attrs = {last_axis},
-       .infer = along_axis_type,
-       .expand = expand_softmax,
-       .first_opset = softmax_opset},
-      {.name = "LogSoftmax",
-       .dtypes = floats(),
-       .attrs = {last_axis},
-       .infer = along_axis_type,
-       .expand = expand_log_softmax,
-       .first_opset = softmax_opset},
-      {.name = "LayerNormalization",
+      along_one_axis(Op::Softmax, expand_softmax),
+      along_one_axis(Op::LogSoftmax, expand_log_softmax),
+      {.id = Op::LayerNormalization,
        .operands = {2, 3},
        .dtypes = floats(17),
        .attrs = {last_axis, epsilon, stash},
@@ -219,20 +220,20 @@ Rows normalising() {
        .expand = expand_layer_norm,
        .auxiliary_operands = {2},
        .optional_results = true},
-      {.name = "RMSNormalization",
+      {.id = Op::RMSNormalization,
        .operands = {2, 2},
        .dtypes = floats(23),
        .attrs = {last_axis, epsilon, stash},
        .infer = rms_norm_type,
        .expand = expand_rms_norm},
-      {.name = "BatchNormalization",
+      {.id = Op::BatchNormalization,
        .operands = {5, 5},
        .dtypes = floats(1, 14),
        .attrs = {epsilon, real_attr("momentum", 0.9F), flag_attr("training_mode").from_opset(14)},
        .infer = batch_norm_type,
        .expand = expand_batch_norm,
        .first_opset = batch_norm_opset},
-      {.name = "InstanceNormalization",
+      {.id = Op::InstanceNormalization,
        .operands = {3, 3},
        .dtypes = floats(1, 22),
        .attrs = {epsilon},
@@ -240,13 +241,13 @@ Rows normalising() {
        .expand = [](In in) -> Wires {
          return {scaled_and_shifted(standardised(in[0], 2, in.op.real("epsilon")).values, in)};
        }},
-      {.name = "GroupNormalization",
+      {.id = Op::GroupNormalization,
        .operands = {3, 3},
        .dtypes = floats(21),
        .attrs = {int_attr("num_groups").needed(), epsilon, stash},
        .infer = group_norm_type,
        .expand = expand_group_norm},
-      {.name = "LRN",
+      {.id = Op::LRN,
        .dtypes = floats(),
        .attrs = {int_attr("size").needed(), real_attr("alpha", 1e-4F), real_attr("beta", 0.75F),
                  real_attr("bias", 1)},
@@ -258,13 +259,13 @@ Rows normalising() {
            }},
 
       // These have names so that the reference can give each a rule of its own.
-      {.name = "BelowMax",
+      {.id = Op::BelowMax,
        .dtypes = floats(),
        .attrs = {last_axis},
        .infer = along_axis_type,
-       .expand = [](In in) -> Wires { return {in[0] - in[0].reduce("ReduceMax", {in.axis()})}; },
-       .internal = true},
-      {.name = "Centre",  // the mean over the axes from "axis" on
+       .expand = [](In in) -> Wires { return {in[0] - in[0].reduce(Op::ReduceMax, {in.axis()})}; },
+       .origin = OpOrigin::Internal},
+      {.id = Op::Centre,  // the mean over the axes from "axis" on
        .dtypes = floats(),
        .attrs = {int_attr("axis").needed()},
        .infer = [](const Call& call) -> Types {
@@ -275,20 +276,20 @@ Rows normalising() {
        .expand = [](In in) -> Wires {
          return {mean_over(in[0], count_up(in.op.integer("axis"), in.rank()))};
        },
-       .internal = true},
-      {.name = "Variance",
+       .origin = OpOrigin::Internal},
+      {.id = Op::Variance,
        .operands = {2, 2},  // the values and their mean
        .dtypes = floats(),
        .attrs = {int_attr("axis").needed()},
        .infer = [](const Call& call) -> Types { return {call.type(1)}; },
        .expand = expand_variance,
-       .internal = true},
-      {.name = "LocalEnergy",  // what LRN raises to a power
+       .origin = OpOrigin::Internal},
+      {.id = Op::LocalEnergy,  // what LRN raises to a power
        .dtypes = floats(),
        .attrs = {int_attr("size").needed(), real_attr("alpha", 0), real_attr("bias", 0)},
        .infer = lrn_type,
        .expand = expand_local_energy,
-       .internal = true},
+       .origin = OpOrigin::Internal},
   };
 }
 

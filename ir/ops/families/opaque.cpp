@@ -16,19 +16,25 @@ Types observed_types(const Call& call) {
   return types;
 }
 
+Wires refuse_to_expand(const Expansion& in) {
+  unsupported("the op {} is not supported", in_quotes(in.op.choice("op")));
+}
+
 }  // namespace
 
 // The first operands are what a compiler was seen to give, one for each result. The op's own
 // follow. "attributes" is a NodeProto that holds nothing else, in hexadecimal.
 Rows opaque() {
   const auto text = [](std::string_view name) { return AttrSpec{name, AttrKind::Text, ""}; };
-  return {{.name = kOpaqueOp,
+  return {{.id = Op::Opaque,
            .operands = {1, Arity::kAny - 1},
            .dtypes = anything(),
            .attrs = {text("op").needed(), text("domain"), int_attr("version", 1),
                      text("attributes"), int_attr("results", 1)},
            .infer = observed_types,
-           .internal = true}};
+           .expand = refuse_to_expand,
+           .origin = OpOrigin::Import,
+           .opaque = true}};
 }
 
 }  // namespace tgauge::ops

@@ -1,4 +1,5 @@
 #include "ir/base/error.h"
+#include "ir/graph/gradient.h"
 #include "ir/ops/families/rows.h"
 #include "ir/routine/verifier.h"
 
@@ -41,19 +42,21 @@ Types gradient_types(const Call& call) {
 
 // The two nodes that ONNX lacks, and that cases may have.
 Rows programs() {
-  return {{.name = kLoopsOp,
+  return {{.id = Op::Loops,
            .operands = {1, Arity::kAny},
            .dtypes = anything(),
-           .attrs = {AttrSpec{"program", AttrKind::Text}.needed()},
+           .attrs = {AttrSpec{"program", AttrKind::Program}.needed()},
            .infer = loops_types,
            .work = [](const Call& call, const Types&) { return most_work(call.op.program()); },
-           .internal = true},
-          {.name = kGradientOp,
+           .origin = OpOrigin::Own},
+          {.id = Op::Gradient,
            .operands = {3, Arity::kAny},
            .dtypes = since(1, kFloats, 1),
            .attrs = {int_attr("of", 1), choice_attr("store", {"selective", "all", "none"})},
            .infer = gradient_types,
-           .internal = true}};
+           .origin = OpOrigin::Own,
+           .reads_whole_graph = true,
+           .check_place = check_gradient}};
 }
 
 }  // namespace tgauge::ops

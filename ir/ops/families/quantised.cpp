@@ -11,7 +11,7 @@ constexpr DTypeSet kScales = kFloats - DTypeSet{DType::F64};
 
 /// Rounds, shifts and saturates `steps`.
 Wire quantise(const Wire& steps, const Wire& zero_point, DType to) {
-  Wire level = steps.then("Round").cast(DType::F32);
+  Wire level = steps.then(Op::Round).cast(DType::F32);
   if (zero_point) level = level + zero_point.cast(DType::F32);
   const auto least = static_cast<double>(lowest(to));
   return at_most(at_least(level, least), static_cast<double>(highest(to))).cast(to);
@@ -50,7 +50,7 @@ Wire spread(const Expansion& in, int64_t operand) {
   if (block == 0) return parameter.along(in.axis(), in.rank());
   Ints owners = count_up(0, in.shape()[in.axis()]);
   for (int64_t& owner : owners) owner /= block;
-  return parameter.then("Gather", {parameter.constant(Tensor::from_ints(owners))},
+  return parameter.then(Op::Gather, {parameter.constant(Tensor::from_ints(owners))},
                         {{"axis", in.axis()}});
 }
 
@@ -143,7 +143,7 @@ Types matmul_integer_type(const Call& call) {
 
 Wires expand_matmul_integer(const Expansion& in) {
   const Wire left = centred(in[0], per(Per::Row, in[2]));
-  return {left.then("MatMul", {centred(in[1], per(Per::Column, in[3]))})};
+  return {left.then(Op::MatMul, {centred(in[1], per(Per::Column, in[3]))})};
 }
 
 Types conv_integer_type(const Call& call) {
@@ -158,7 +158,7 @@ Types conv_integer_type(const Call& call) {
 Wires expand_conv_integer(const Expansion& in) {
   const Wire x = centred(in[0], in[2] ? in[2].reshape({}) : Wire());
   const Wire weights = centred(in[1], in[3] ? in[3].along(0, in.rank()) : Wire());
-  return {x.then("WrappingConv", {weights}, in.op.attrs())};
+  return {x.then(Op::WrappingConv, {weights}, in.op.attrs())};
 }
 
 /// Both QLinear ops take (x, scale, zero point) for each input, then the result's scale and zero.
@@ -191,7 +191,7 @@ Types qlinear_matmul_type(const Call& call) {
 }
 
 Wires expand_qlinear_matmul(const Expansion& in) {
-  const Wire sums = in[0].then("MatMulInteger", {in[3], in[2], in[5]});
+  const Wire sums = in[0].then(Op::MatMulInteger, {in[3], in[2], in[5]});
   const Wire left = per(Per::Row, in[1]);
   return {requantise(in, sums, left, per(Per::Column, in[4]))};
 }
@@ -207,7 +207,7 @@ Types qlinear_conv_type(const Call& call) {
 }
 
 Wires expand_qlinear_conv(const Expansion& in) {
-  Wire sums = in[0].then("ConvInteger", {in[3], in[2], in[5]}, in.op.attrs());
+  Wire sums = in[0].then(Op::ConvInteger, {in[3], in[2], in[5]}, in.op.attrs());
   if (in[8]) sums = sums + in[8].along(1, in.rank());
   const Wire left = in[1].reshape({});
   return {requantise(in, sums, left, in[4].along(1, in.rank()))};
@@ -220,7 +220,7 @@ Rows quantised() {
   const AttrSpec block_size = int_attr("block_size", 0).from_opset(21);
   const DTypeHistory bytes = {{10, kBytes}};
   return {
-      {.name = "QuantizeLinear",
+      {.id = Op::QuantizeLinear,
        .operands = {2, 3},
        .dtypes = {{10, {DType::F32, DType::I32}}, {19, kHalves}},
        .attrs = {axis, block_size, dtype_attr("output_dtype").from_opset(21),
@@ -229,7 +229,7 @@ Rows quantised() {
        .expand = expand_quantize,
        .first_opset = quantize_opset,
        .auxiliary_operands = {1, 2}},
-      {.name = "DequantizeLinear",
+      {.id = Op::DequantizeLinear,
        .operands = {2, 3},
        .dtypes = {{10, kBytes | DTypeSet{DType::I32}}, {21, kShorts}},
        .attrs = {axis, block_size, dtype_attr("output_dtype").from_opset(23)},
@@ -240,14 +240,14 @@ Rows quantised() {
              return call.dtype(1) == DType::F32 ? granularity_opset(call) : 19;
            },
        .auxiliary_operands = {1, 2}},
-      {.name = "MatMulInteger",
+      {.id = Op::MatMulInteger,
        .operands = {2, 4},
        .dtypes = bytes,
        .infer = matmul_integer_type,
        .expand = expand_matmul_integer,
        .work = matmul_work,
        .auxiliary_operands = {2, 3}},
-      {.name = "ConvInteger",
+      {.id = Op::ConvInteger,
        .operands = {2, 4},
        .dtypes = bytes,
        .attrs = conv_attrs(),
@@ -255,7 +255,7 @@ Rows quantised() {
        .expand = expand_conv_integer,
        .work = conv_work<1>,
        .auxiliary_operands = {2, 3}},
-      {.name = "QLinearMatMul",
+      {.id = Op::QLinearMatMul,
        .operands = {8, 8},
        .dtypes = bytes,
        .infer = qlinear_matmul_type,
@@ -263,7 +263,7 @@ Rows quantised() {
        .first_opset = [](const Call& call) { return call.dtype(1) == DType::F32 ? 10 : 21; },
        .work = matmul_work,
        .auxiliary_operands = {1, 2, 4, 5, 6, 7}},
-      {.name = "QLinearConv",
+      {.id = Op::QLinearConv,
        .operands = {8, 9},
        .dtypes = bytes,
        .attrs = conv_attrs(),

@@ -33,7 +33,7 @@ Types position_type(const Call& call) {
 }
 
 /// `x` reduced by `op` over the axes of the composite `in`.
-Wire reduced(const Expansion& in, std::string_view op, const Wire& x) {
+Wire reduced(const Expansion& in, Op op, const Wire& x) {
   return x.reduce(op, reduced_axes(in), in.op.flag("keepdims"));
 }
 
@@ -42,16 +42,16 @@ Wires expand_mean(const Expansion& in) {
 }
 
 Wires expand_l2(const Expansion& in) {
-  const Wire squares = reduced(in, "ReduceSum", in[0] * in[0]);
+  const Wire squares = reduced(in, Op::ReduceSum, in[0] * in[0]);
   return {
-      squares.cast(is_float(in.dtype()) ? in.dtype() : DType::F64).then("Sqrt").cast(in.dtype())};
+      squares.cast(is_float(in.dtype()) ? in.dtype() : DType::F64).then(Op::Sqrt).cast(in.dtype())};
 }
 
 Wires expand_log_sum_exp(const Expansion& in) {
-  const Wire largest = in[0].reduce("ReduceMax", reduced_axes(in));
-  const Wire shift = where(largest.then("IsInf"), largest.scalar(0), largest);
-  const Wire sum = (in[0] - shift).then("Exp").reduce("ReduceSum", reduced_axes(in));
-  return {(sum.then("Log") + shift).reshape(in.result().shape)};
+  const Wire largest = in[0].reduce(Op::ReduceMax, reduced_axes(in));
+  const Wire shift = where(largest.then(Op::IsInf), largest.scalar(0), largest);
+  const Wire sum = (in[0] - shift).then(Op::Exp).reduce(Op::ReduceSum, reduced_axes(in));
+  return {(sum.then(Op::Log) + shift).reshape(in.result().shape)};
 }
 
 Types matmul_type(const Call& call) {
@@ -94,55 +94,48 @@ Wires expand_gemm(const Expansion& in) {
     return in.op.real(factor) == 1 ? x : x * in.op.real(factor);
   };
   const Wire left = oriented(in[0], "transA");
-  const Wire product = scaled(left.then("MatMul", {oriented(in[1], "transB")}), "alpha");
+  const Wire product = scaled(left.then(Op::MatMul, {oriented(in[1], "transB")}), "alpha");
   // As in BLAS, a beta of 0 ignores the bias, even one that is not finite.
   return {in[2] && in.op.real("beta") != 0 ? product + scaled(in[2], "beta") : product};
 }
 
-OpDef reduction(std::string_view name, int axes_operand_since = 18) {
+OpDef reduction(Op id, int axes_operand_since = 18) {
   return {
-      .name = name,
+      .id = id,
       .dtypes = since(1, kIeeeFloats | kLongIntegers),
       .attrs = {ints_attr("axes").as_operand(1, axes_operand_since), flag_attr("keepdims", true),
                 flag_attr("noop_with_empty_axes").from_opset(axes_operand_since)},
       .infer = reduced_type};
 }
 
-OpDef primitive(OpDef def, Primitive meaning) {
-  def.primitive = meaning;
-  return def;
-}
-
-OpDef extreme(std::string_view name, Primitive meaning) {
-  OpDef def = primitive(reduction(name), meaning);
+OpDef extreme(Op id) {
+  OpDef def = reduction(id);
   def.dtypes = {{1, kIeeeFloats | kLongIntegers}, {12, kBytes}, {13, kBf16}, {20, kBool}};
   return def;
 }
 
-OpDef norm(std::string_view name, Wires (*expand)(const Expansion&),
-           Types (*infer)(const Call&) = reduced_type) {
-  OpDef def = reduction(name);
+OpDef norm(Op id, Wires (*expand)(const Expansion&), Types (*infer)(const Call&) = reduced_type) {
+  OpDef def = reduction(id);
   def.infer = infer;
   def.expand = expand;
-  def.traps_overflow = true;
+  def.overflow = Overflow::Undefined;
   return def;
 }
 
-OpDef logarithmic(std::string_view name, Wires (*expand)(const Expansion&)) {
-  OpDef def = reduction(name);
+OpDef logarithmic(Op id, Wires (*expand)(const Expansion&)) {
+  OpDef def = reduction(id);
   def.dtypes = floats();
   def.lacked_dtypes = kLongIntegers;
   def.expand = expand;
   return def;
 }
 
-OpDef position_of(std::string_view name, Primitive meaning) {
-  return {.name = name,
+OpDef position_of(Op id) {
+  return {.id = id,
           .dtypes = since(1, kNumbers),
           .attrs = {int_attr("axis", 0), flag_attr("keepdims", true),
                     flag_attr("select_last_index").from_opset(12)},
-          .infer = position_type,
-          .primitive = meaning};
+          .infer = position_type};
 }
 
 }  // namespace
@@ -151,22 +144,22 @@ Rows reducing() {
   using In = const Expansion&;
   const DTypeHistory products = {{1, kIeeeFloats}, {9, kLongIntegers}, {13, kBf16}};
   return {
-      primitive(reduction("ReduceSum", 13), Primitive::ReduceSum),
-      primitive(reduction("ReduceProd"), Primitive::ReduceProd),
-      extreme("ReduceMax", Primitive::ReduceMax),
-      extreme("ReduceMin", Primitive::ReduceMin),
-      norm("ReduceMean", expand_mean, mean_type),
-      norm("ReduceL1",
-           [](In in) -> Wires { return {reduced(in, "ReduceSum", in[0].then("Abs"))}; }),
-      norm("ReduceL2", expand_l2),
-      norm("ReduceSumSquare",
-           [](In in) -> Wires { return {reduced(in, "ReduceSum", in[0] * in[0])}; }),
-      logarithmic("ReduceLogSum",
-                  [](In in) -> Wires { return {reduced(in, "ReduceSum", in[0]).then("Log")}; }),
-      logarithmic("ReduceLogSumExp", expand_log_sum_exp),
-      position_of("ArgMax", Primitive::ArgMax),
-      position_of("ArgMin", Primitive::ArgMin),
-      {.name = "CumSum",
+      wrapping(reduction(Op::ReduceSum, 13)),
+      wrapping(reduction(Op::ReduceProd)),
+      extreme(Op::ReduceMax),
+      extreme(Op::ReduceMin),
+      norm(Op::ReduceMean, expand_mean, mean_type),
+      norm(Op::ReduceL1,
+           [](In in) -> Wires { return {reduced(in, Op::ReduceSum, in[0].then(Op::Abs))}; }),
+      norm(Op::ReduceL2, expand_l2),
+      norm(Op::ReduceSumSquare,
+           [](In in) -> Wires { return {reduced(in, Op::ReduceSum, in[0] * in[0])}; }),
+      logarithmic(Op::ReduceLogSum,
+                  [](In in) -> Wires { return {reduced(in, Op::ReduceSum, in[0]).then(Op::Log)}; }),
+      logarithmic(Op::ReduceLogSumExp, expand_log_sum_exp),
+      position_of(Op::ArgMax),
+      position_of(Op::ArgMin),
+      {.id = Op::CumSum,
        .dtypes = {{11, kLongIntegers | (kFloats - kHalves)}, {14, kHalves}},
        .attrs = {int_attr("axis").needed().as_operand(1), flag_attr("exclusive"),
                  flag_attr("reverse")},
@@ -175,14 +168,14 @@ Rows reducing() {
              resolve_axis(call.op.integer("axis"), call.rank());
              return same_type(call);
            },
-       .primitive = Primitive::CumSum},
-      {.name = "MatMul",
+       .overflow = Overflow::Wraps},
+      {.id = Op::MatMul,
        .operands = {2, 2},
        .dtypes = products,
        .infer = matmul_type,
-       .primitive = Primitive::MatMul,
-       .work = matmul_work},
-      {.name = "Gemm",
+       .work = matmul_work,
+       .overflow = Overflow::Wraps},
+      {.id = Op::Gemm,
        .operands = {2, 3},
        .dtypes = products,
        .attrs = {real_attr("alpha", 1), real_attr("beta", 1), flag_attr("transA"),
@@ -194,7 +187,8 @@ Rows reducing() {
            [](const Call& call, const Types& results) {
              return static_cast<double>(call.type().size() * results[0].shape.back());
            },
-       .auxiliary_operands = {2}},
+       .auxiliary_operands = {2},
+       .overflow = Overflow::Wraps},
   };
 }
 

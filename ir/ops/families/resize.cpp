@@ -85,9 +85,9 @@ Wire nearest(const Wire& x, const ResizedAxis& axis, const Operation& op) {
   };
   const Ints positions = count_up(0, static_cast<int64_t>(axis.output));
   Wire index = shifted(x.constant(Tensor::from_ints(positions, DType::F32)))
-                   .then(downward ? "Floor" : "Ceil")
+                   .then(downward ? Op::Floor : Op::Ceil)
                    .cast(DType::I64);
-  if (op.name() == "Resize") {
+  if (op.is(Op::Resize)) {
     Ints is_exact;
     Ints exact;
     for (const int64_t position : positions) {
@@ -99,7 +99,7 @@ Wire nearest(const Wire& x, const ResizedAxis& axis, const Operation& op) {
     index = where(x.constant(Tensor::from_ints(is_exact, DType::Bool)),
                   x.constant(Tensor::from_ints(exact)), index);
   }
-  return x.then("Gather", {at_most(at_least(index, 0), axis.input - 1)}, {{"axis", axis.axis}});
+  return x.then(Op::Gather, {at_most(at_least(index, 0), axis.input - 1)}, {{"axis", axis.axis}});
 }
 
 Wire linear(const Wire& x, const ResizedAxis& axis, const Operation& op) {
@@ -119,7 +119,7 @@ Wire linear(const Wire& x, const ResizedAxis& axis, const Operation& op) {
   }
   const auto tap = [&](const Ints& index, const Reals& weights) {
     const Wire taken =
-        x.then("Gather", {x.constant(Tensor::from_ints(index))}, {{"axis", axis.axis}});
+        x.then(Op::Gather, {x.constant(Tensor::from_ints(index))}, {{"axis", axis.axis}});
     return taken * x.numbers({count}, weights).along(axis.axis, x.rank());
   };
   const Wire first = tap(below, below_weights);
@@ -144,7 +144,7 @@ int resize_opset(const Call& call) {
 
 Rows resize() {
   const OpDef exact = {
-      .name = "Resize",
+      .id = Op::Resize,
       .dtypes = anything(10),
       .attrs = {choice_attr("mode", {"nearest", "linear"}).lacking({"cubic"}),
                 reals_attr("scales").as_operand(2), ints_attr("sizes").as_operand(3),
@@ -163,8 +163,8 @@ Rows resize() {
       .first_opset = resize_opset};
   // For the reference: the same op, with every position left to f32.
   OpDef rounded = exact;
-  rounded.name = "RoundedResize";
-  rounded.internal = true;
+  rounded.id = Op::RoundedResize;
+  rounded.origin = OpOrigin::Internal;
   return {exact, rounded};
 }
 

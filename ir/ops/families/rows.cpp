@@ -96,7 +96,7 @@ Wire divided_by_count(const Wire& sum, int64_t count) {
 Wire mean_over(const Wire& x, const Ints& axes) {
   int64_t count = 1;
   for (const int64_t axis : axes) count *= x.shape()[axis];
-  return divided_by_count(x.reduce("ReduceSum", axes), count);
+  return divided_by_count(x.reduce(Op::ReduceSum, axes), count);
 }
 
 }  // namespace tgauge::ops

@@ -51,6 +51,12 @@ AttrSpec reals_attr(std::string_view name);
 /// The attributes that all convolutions share.
 std::vector<AttrSpec> conv_attrs();
 
+/// Marks an op whose integer overflow wraps.
+inline OpDef wrapping(OpDef def) {
+  def.overflow = Overflow::Wraps;
+  return def;
+}
+
 /// Rejects a given operand, from `first` on, whose dtype differs from that of operand `first`.
 void require_same_dtype(const Call& call, int64_t first = 0);
 void require_dtype(const Call& call, int64_t operand, DTypeSet allowed);

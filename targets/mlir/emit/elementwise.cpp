@@ -13,7 +13,7 @@ namespace {
 constexpr DTypeSet kOrdered = kFloats | kSigned;
 
 struct Counterpart {
-  std::string_view op;
+  Op op;
   DTypeSet dtypes;
   std::string_view name;
   bool swaps_operands = false;
@@ -22,38 +22,38 @@ struct Counterpart {
 // TOSA leaves the overflow of an integer sum, negation or magnitude undefined, and so a power of a
 // negative number.
 constexpr auto kCounterparts = std::to_array<Counterpart>({
-    {"Add", kFloats, "add"},
-    {"Sub", kFloats, "sub"},
-    {"Mul", kFloats | DTypeSet{DType::I32, DType::U32}, "mul"},
-    {"Div", {DType::I32}, "intdiv"},
-    {"Min", kOrdered, "minimum"},
-    {"Max", kOrdered, "maximum"},
-    {"Abs", kFloats, "abs"},
-    {"Neg", kFloats, "negate"},
-    {"Floor", kFloats, "floor"},
-    {"Ceil", kFloats, "ceil"},
-    {"Reciprocal", kFloats, "reciprocal"},
-    {"Exp", kFloats, "exp"},
-    {"Log", kFloats, "log"},
-    {"Sin", kFloats, "sin"},
-    {"Cos", kFloats, "cos"},
-    {"Tanh", kFloats, "tanh"},
-    {"Sigmoid", kFloats, "sigmoid"},
-    {"Erf", kFloats, "erf"},
-    {"Equal", kNumbers, "equal"},
-    {"Greater", kOrdered, "greater"},
-    {"GreaterOrEqual", kOrdered, "greater_equal"},
-    {"Less", kOrdered, "greater", true},
-    {"LessOrEqual", kOrdered, "greater_equal", true},
-    {"And", kBool, "logical_and"},
-    {"Or", kBool, "logical_or"},
-    {"Xor", kBool, "logical_xor"},
-    {"Not", kBool, "logical_not"},
-    {"BitwiseAnd", kIntegers, "bitwise_and"},
-    {"BitwiseOr", kIntegers, "bitwise_or"},
-    {"BitwiseXor", kIntegers, "bitwise_xor"},
-    {"BitwiseNot", kIntegers, "bitwise_not"},
-    {"Where", kBool, "select"},
+    {Op::Add, kFloats, "add"},
+    {Op::Sub, kFloats, "sub"},
+    {Op::Mul, kFloats | DTypeSet{DType::I32, DType::U32}, "mul"},
+    {Op::Div, {DType::I32}, "intdiv"},
+    {Op::Min, kOrdered, "minimum"},
+    {Op::Max, kOrdered, "maximum"},
+    {Op::Abs, kFloats, "abs"},
+    {Op::Neg, kFloats, "negate"},
+    {Op::Floor, kFloats, "floor"},
+    {Op::Ceil, kFloats, "ceil"},
+    {Op::Reciprocal, kFloats, "reciprocal"},
+    {Op::Exp, kFloats, "exp"},
+    {Op::Log, kFloats, "log"},
+    {Op::Sin, kFloats, "sin"},
+    {Op::Cos, kFloats, "cos"},
+    {Op::Tanh, kFloats, "tanh"},
+    {Op::Sigmoid, kFloats, "sigmoid"},
+    {Op::Erf, kFloats, "erf"},
+    {Op::Equal, kNumbers, "equal"},
+    {Op::Greater, kOrdered, "greater"},
+    {Op::GreaterOrEqual, kOrdered, "greater_equal"},
+    {Op::Less, kOrdered, "greater", true},
+    {Op::LessOrEqual, kOrdered, "greater_equal", true},
+    {Op::And, kBool, "logical_and"},
+    {Op::Or, kBool, "logical_or"},
+    {Op::Xor, kBool, "logical_xor"},
+    {Op::Not, kBool, "logical_not"},
+    {Op::BitwiseAnd, kIntegers, "bitwise_and"},
+    {Op::BitwiseOr, kIntegers, "bitwise_or"},
+    {Op::BitwiseXor, kIntegers, "bitwise_xor"},
+    {Op::BitwiseNot, kIntegers, "bitwise_not"},
+    {Op::Where, kBool, "select"},
 });
 
 Ssa broadcasting(const Site& site, std::string_view name, Ssas operands,
@@ -69,8 +69,7 @@ Ssa broadcasting(const Site& site, std::string_view name, Ssas operands,
 Ssa counterpart(const Site& site, const Counterpart& row) {
   Ssas operands = site.operands;
   if (row.swaps_operands) std::ranges::reverse(operands);
-  if (!site.op().is(Primitive::Min) && !site.op().is(Primitive::Max))
-    return broadcasting(site, row.name, operands);
+  if (!site.op().is_any({Op::Min, Op::Max})) return broadcasting(site, row.name, operands);
   Ssa extreme = operands.front();
   for (size_t i = 1; i < operands.size(); ++i)
     extreme = broadcasting(site, row.name, {extreme, operands[i]});
@@ -95,8 +94,8 @@ bool tosa_casts(DType from, DType to) {
 /// For Relu, and for a Clip whose bounds are constants in the right order.
 std::optional<Ssa> clamp(const Site& site) {
   const DType dtype = site.result.dtype;
-  std::array bounds{identity_of(Primitive::Max, dtype), identity_of(Primitive::Min, dtype)};
-  if (site.op().name() == "Relu") bounds[0] = Tensor::scalar(dtype, 0);
+  std::array bounds{identity_of(Op::Max, dtype), identity_of(Op::Min, dtype)};
+  if (site.op().is(Op::Relu)) bounds[0] = Tensor::scalar(dtype, 0);
   for (size_t i = 0; i < bounds.size(); ++i) {
     if (!site.node.has_operand(i + 1)) continue;
     const Tensor* bound = site.graph.constant(site.node.operands[i + 1]);
@@ -112,21 +111,35 @@ std::optional<Ssa> clamp(const Site& site) {
                                   literal(high), spelled(dtype)));
 }
 
+Ssa by_elements(const Site& site) {
+  return site.out.map(site.result, site.operands,
+                      [&](const Scalars& x) { return elementwise(site.out, site.op(), x); });
+}
+
+std::optional<Ssa> by_counterpart(const Site& site) {
+  const Counterpart& row = *std::ranges::find(kCounterparts, site.op().id(), &Counterpart::op);
+  if (row.dtypes.contains(site.call.dtype())) return counterpart(site, row);
+  if (site.op().def().is_composite()) return std::nullopt;
+  return by_elements(site);
+}
+
+Ssa conversion(const Site& site) {
+  if (!tosa_casts(site.call.dtype(), site.result.dtype)) return by_elements(site);
+  return cast(site.out, site.operands.front(), site.result.dtype);
+}
+
 }  // namespace
 
-std::optional<Ssa> emit_elementwise(const Site& site) {
-  const Operation& op = site.op();
-  const DType dtype = site.call.dtype();
-  for (const Counterpart& row : kCounterparts) {
-    if (row.op == op.name() && row.dtypes.contains(dtype)) return counterpart(site, row);
-  }
-  if (op.name() == "Relu" || op.name() == "Clip") return clamp(site);
-  if (op.is(Primitive::BitShift)) return shift(site);
-  if (op.is(Primitive::Cast) && tosa_casts(dtype, site.result.dtype))
-    return cast(site.out, site.operands.front(), site.result.dtype);
-  if (!op.def().primitive || op.def().family != Family::Elementwise) return std::nullopt;
-  return site.out.map(site.result, site.operands,
-                      [&](const Scalars& x) { return elementwise(site.out, op, x); });
+Emitters::Part elementwise_emitters() {
+  OpList in_tosa;
+  for (const Counterpart& row : kCounterparts) in_tosa.push_back(row.op);
+  return {
+      "targets/mlir/emit/elementwise.cpp",
+      {{in_tosa, by_counterpart},
+       {{Op::Mod, Op::Pow, Op::Round, Op::Sqrt, Op::Atan, Op::Asin, Op::Acos}, always<by_elements>},
+       {{Op::BitShift}, always<shift>},
+       {{Op::Cast}, always<conversion>},
+       {{Op::Relu, Op::Clip}, clamp}}};
 }
 
 }  // namespace tgauge::mlir

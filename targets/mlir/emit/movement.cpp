@@ -8,8 +8,6 @@
 namespace tgauge::mlir {
 namespace {
 
-using P = Primitive;
-
 std::string axis_attribute(int64_t axis) { return fmt::format("axis = {} : i32", axis); }
 
 Ssa emit_slice(const Site& site) {
@@ -39,9 +37,9 @@ Ssa emit_concat(const Site& site) {
 /// A position along an axis of `length`, which counts from the end if it is negative.
 std::string position(Writer& out, const Scalar& given, int64_t length) {
   const Scalar wide = convert(out, given, DType::I64);
-  const Scalar is_negative = apply(out, P::Less, {wide, out.scalar(DType::I64, 0)});
+  const Scalar is_negative = apply(out, Op::Less, {wide, out.scalar(DType::I64, 0)});
   const Scalar from_end =
-      apply(out, P::Add, {wide, out.scalar(DType::I64, static_cast<double>(length))});
+      apply(out, Op::Add, {wide, out.scalar(DType::I64, static_cast<double>(length))});
   return out.define(fmt::format("arith.index_cast {} : i64 to index",
                                 select(out, is_negative, from_end, wide).name));
 }
@@ -62,8 +60,8 @@ Ssa emit_scatter(const Site& site) {
   Writer& out = site.out;
   const Ssa& indices = site.operands[1];
   const int64_t axis = site.call.axis();
-  const std::map<std::string, P> reductions{
-      {"add", P::Add}, {"mul", P::Mul}, {"max", P::Max}, {"min", P::Min}};
+  const std::map<std::string, Op> reductions{
+      {"add", Op::Add}, {"mul", Op::Mul}, {"max", Op::Max}, {"min", Op::Min}};
   const auto reduction = reductions.find(site.op().choice("reduction"));
   return out.fold(indices.shape(), site.operands[0], [&](const Indices& from, const Ssa& data) {
     Indices to = from;
@@ -107,22 +105,34 @@ Ssa emit_pad(const Site& site) {
   return x;
 }
 
+Ssa emit_reshape(const Site& site) {
+  return reshape(site.out, site.operands.front(), site.result.shape);
+}
+
+Ssa emit_transpose(const Site& site) {
+  return transpose(site.out, site.operands.front(), permutation(site.call));
+}
+
+Ssa emit_repetition(const Site& site) {
+  return expand(site.out, site.operands.front(), site.result.shape);
+}
+
+Ssa emit_gather(const Site& site) {
+  return gather(site.out, site.operands[0], site.call.axis(), site.operands[1], site.result.shape);
+}
+
 }  // namespace
 
-std::optional<Ssa> emit_movement(const Site& site) {
-  const Operation& op = site.op();
-  const Ssa& x = site.operands.front();
-  const Shape& shape = site.result.shape;
-  if (op.is(P::Reshape)) return reshape(site.out, x, shape);
-  if (op.is(P::Transpose)) return transpose(site.out, x, permutation(site.call));
-  if (op.is(P::Expand) || op.name() == "Tile") return expand(site.out, x, shape);
-  if (op.is(P::Slice)) return emit_slice(site);
-  if (op.is(P::Concat)) return emit_concat(site);
-  if (op.is(P::Pad)) return emit_pad(site);
-  if (op.is(P::GatherElements))
-    return gather(site.out, x, site.call.axis(), site.operands[1], shape);
-  if (op.is(P::ScatterElements)) return emit_scatter(site);
-  return std::nullopt;
+Emitters::Part movement_emitters() {
+  return {"targets/mlir/emit/movement.cpp",
+          {{{Op::Reshape}, always<emit_reshape>},
+           {{Op::Transpose}, always<emit_transpose>},
+           {{Op::Expand, Op::Tile}, always<emit_repetition>},
+           {{Op::Slice}, always<emit_slice>},
+           {{Op::Concat}, always<emit_concat>},
+           {{Op::Pad}, always<emit_pad>},
+           {{Op::GatherElements}, always<emit_gather>},
+           {{Op::ScatterElements}, always<emit_scatter>}}};
 }
 
 }  // namespace tgauge::mlir

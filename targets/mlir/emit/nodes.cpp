@@ -6,21 +6,41 @@
 namespace tgauge::mlir {
 namespace {
 
+Ssas emit_loop_program(Writer& out, const Node& node, const Ssas& operands) {
+  return emit_routine(out, node.op.program(), operands);
+}
+
+Ssas untranslated(Writer& /*out*/, const Node& node, const Ssas& /*operands*/) {
+  unsupported("{} has no translation to MLIR", node.op.name());
+}
+
 Ssas emit_node(Writer& out, const Graph& graph, const Node& node, Ssas operands) {
-  if (is_loops(node)) return emit_routine(out, node.op.program(), operands);
-  if (node.results.size() == 1 && !is_gradient(node)) {
-    const Site site{out, graph, node, graph.call(node), operands, graph.type(node.results.front())};
-    if (site.result.size() == 0) return {out.empty(site.result)};
-    for (const auto emit : {emit_movement, emit_reducing, emit_window, emit_elementwise}) {
-      if (std::optional<Ssa> result = emit(site)) return {std::move(*result)};
-    }
+  const OpDef& def = node.op.def();
+  const auto* row = def.is_composite() ? emitters().find(def) : &emitters().at(def);
+  if (const auto* emit = std::get_if<NodeEmitter>(row)) return (*emit)(out, node, operands);
+  const TensorType& result = graph.type(node.results.front());
+  if (node.results.size() == 1 && result.size() == 0) return {out.empty(result)};
+  if (const auto* emit = std::get_if<SiteEmitter>(row)) {
+    if (std::optional<Ssa> emitted =
+            (*emit)({out, graph, node, graph.call(node), operands, result}))
+      return {std::move(*emitted)};
   }
-  if (node.op.def().expand == nullptr) unsupported("{} has no translation to MLIR", node.op.name());
   std::erase_if(operands, [](const Ssa& operand) { return operand.name.empty(); });
   return emit_graph(out, expansion_of(graph, node), operands);
 }
 
 }  // namespace
+
+const Emitters& emitters() {
+  static const Emitters table{
+      elementwise_emitters(),
+      movement_emitters(),
+      reducing_emitters(),
+      window_emitters(),
+      {"targets/mlir/emit/nodes.cpp",
+       {{{Op::Loops}, emit_loop_program}, {{Op::Opaque, Op::Gradient}, untranslated}}}};
+  return table;
+}
 
 Ssas emit_graph(Writer& out, const Graph& graph, const Ssas& inputs) {
   Ssas values(graph.values().size());

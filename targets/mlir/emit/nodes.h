@@ -1,6 +1,10 @@
 #pragma once
 
+#include <optional>
+#include <variant>
+
 #include "ir/graph/graph.h"
+#include "ir/ops/op_table.h"
 #include "targets/mlir/emit/writer.h"
 
 /// Translates nodes: to TOSA where it has an operation of the same meaning, and else to linalg,
@@ -20,12 +24,26 @@ struct Site {
   const Operation& op() const { return node.op; }
 };
 
-/// Each of these gives nothing for a node that isn't of its kind, and for a composite that is left
-/// to its expansion.
-std::optional<Ssa> emit_elementwise(const Site& site);
-std::optional<Ssa> emit_movement(const Site& site);
-std::optional<Ssa> emit_reducing(const Site& site);
-std::optional<Ssa> emit_window(const Site& site);
+/// Returns `nullopt` for a composite that it leaves to its expansion.
+using SiteEmitter = std::optional<Ssa> (*)(const Site&);
+/// For a node that may have several results, or empty ones.
+using NodeEmitter = Ssas (*)(Writer&, const Node&, const Ssas& operands);
+using Emitters = OpTable<std::variant<SiteEmitter, NodeEmitter>>;
+
+/// A composite without a row is translated through its expansion.
+const Emitters& emitters();
+
+// The rows of that table, a file for each family.
+Emitters::Part elementwise_emitters();
+Emitters::Part movement_emitters();
+Emitters::Part reducing_emitters();
+Emitters::Part window_emitters();
+
+/// Makes a row of a function that translates every node of its op, given `kArguments`.
+template <auto emit, auto... kArguments>
+std::optional<Ssa> always(const Site& site) {
+  return emit(site, kArguments...);
+}
 
 /// A loop program, on buffers. Gives its results.
 Ssas emit_routine(Writer& out, const routine::Routine& source, const Ssas& operands);

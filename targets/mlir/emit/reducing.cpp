@@ -8,16 +8,14 @@
 namespace tgauge::mlir {
 namespace {
 
-using P = Primitive;
-
 /// Empty where TOSA would read an unsigned integer as signed, or leave an overflow undefined.
-std::string_view tosa_reduction(Primitive combine, DType dtype) {
-  if (dtype == DType::Bool) return combine == P::Max ? "reduce_any" : "reduce_all";
+std::string_view tosa_reduction(Op combine, DType dtype) {
+  if (dtype == DType::Bool) return combine == Op::Max ? "reduce_any" : "reduce_all";
   if (kUnsigned.contains(dtype)) return "";
-  if (combine == P::Max) return "reduce_max";
-  if (combine == P::Min) return "reduce_min";
+  if (combine == Op::Max) return "reduce_max";
+  if (combine == Op::Min) return "reduce_min";
   if (!is_float(dtype)) return "";
-  return combine == P::Add ? "reduce_sum" : "reduce_product";
+  return combine == Op::Add ? "reduce_sum" : "reduce_product";
 }
 
 /// `initial` wherever a reduction over `axes` of `x` leaves an element.
@@ -29,7 +27,7 @@ Access accumulator(Writer& out, const Ssa& x, const Ints& axes, const Tensor& in
   return {out.filled(shape, out.scalar(initial)), dims(kept)};
 }
 
-Ssa emit_reduction(const Site& site, Primitive combine) {
+Ssa emit_reduction(const Site& site, Op combine) {
   Writer& out = site.out;
   Ssa x = site.operands.front();
   const Ints axes = reduced_axes(site.call);
@@ -49,12 +47,12 @@ Ssa emit_reduction(const Site& site, Primitive combine) {
   return reshape(out, x, site.result.shape);
 }
 
-Ssa emit_arg_extreme(const Site& site, Primitive extreme) {
+Ssa emit_arg_extreme(const Site& site, Op extreme) {
   Writer& out = site.out;
   const Ssa& x = site.operands.front();
   const int64_t axis = site.call.axis();
   const bool takes_last = site.op().flag("select_last_index");
-  if (extreme == P::Max && !takes_last && !kUnsigned.contains(x.dtype())) {
+  if (extreme == Op::Max && !takes_last && !kUnsigned.contains(x.dtype())) {
     Shape shape = x.shape();
     shape.erase(shape.begin() + axis);
     const Ssa found =
@@ -68,8 +66,8 @@ Ssa emit_arg_extreme(const Site& site, Primitive extreme) {
       [&](const Scalars& elements) {
         const Scalar& next = elements[0];
         const Scalar& best = elements[1];
-        const Scalar wins = apply(out, takes_last ? P::LessOrEqual : P::Less,
-                                  extreme == P::Max ? Scalars{best, next} : Scalars{next, best});
+        const Scalar wins = apply(out, takes_last ? Op::LessOrEqual : Op::Less,
+                                  extreme == Op::Max ? Scalars{best, next} : Scalars{next, best});
         const std::string here = out.define(fmt::format("linalg.index {} : index", axis));
         const Scalar place{out.define(fmt::format("arith.index_cast {} : index to i64", here)),
                            DType::I64};
@@ -96,7 +94,7 @@ Ssa emit_cumsum(const Site& site) {
     const Indices previous = along(step, 0);
     const Indices next = along(step, 1);
     const Scalars terms{out.extract(sums, previous), out.extract(x, exclusive ? previous : next)};
-    return out.insert(apply(out, P::Add, terms), sums, next);
+    return out.insert(apply(out, Op::Add, terms), sums, next);
   });
 }
 
@@ -135,17 +133,16 @@ Ssa emit_matmul(const Site& site) {
 
 }  // namespace
 
-std::optional<Ssa> emit_reducing(const Site& site) {
-  const Operation& op = site.op();
-  if (op.is(P::ReduceSum)) return emit_reduction(site, P::Add);
-  if (op.is(P::ReduceProd)) return emit_reduction(site, P::Mul);
-  if (op.is(P::ReduceMax)) return emit_reduction(site, P::Max);
-  if (op.is(P::ReduceMin)) return emit_reduction(site, P::Min);
-  if (op.is(P::ArgMax)) return emit_arg_extreme(site, P::Max);
-  if (op.is(P::ArgMin)) return emit_arg_extreme(site, P::Min);
-  if (op.is(P::CumSum)) return emit_cumsum(site);
-  if (op.is(P::MatMul)) return emit_matmul(site);
-  return std::nullopt;
+Emitters::Part reducing_emitters() {
+  return {"targets/mlir/emit/reducing.cpp",
+          {{{Op::ReduceSum}, always<emit_reduction, Op::Add>},
+           {{Op::ReduceProd}, always<emit_reduction, Op::Mul>},
+           {{Op::ReduceMax}, always<emit_reduction, Op::Max>},
+           {{Op::ReduceMin}, always<emit_reduction, Op::Min>},
+           {{Op::ArgMax}, always<emit_arg_extreme, Op::Max>},
+           {{Op::ArgMin}, always<emit_arg_extreme, Op::Min>},
+           {{Op::CumSum}, always<emit_cumsum>},
+           {{Op::MatMul}, always<emit_matmul>}}};
 }
 
 }  // namespace tgauge::mlir

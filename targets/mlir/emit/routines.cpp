@@ -81,8 +81,8 @@ class RoutineEmitter {
   }
 
   /// The bound of an `affine.for`: one form, or the `extreme` of several.
-  std::optional<std::string> affine_bound(const Expr& expr, int64_t sign, Primitive extreme) const {
-    const Primitive other = extreme == Primitive::Min ? Primitive::Max : Primitive::Min;
+  std::optional<std::string> affine_bound(const Expr& expr, int64_t sign, Op extreme) const {
+    const Op other = extreme == Op::Min ? Op::Max : Op::Min;
     const bool is_several = expr.is(sign > 0 ? extreme : other);
     Indices dimensions;
     std::vector<std::string> forms;
@@ -91,19 +91,19 @@ class RoutineEmitter {
       if (!form) return std::nullopt;
       forms.push_back(*form);
     }
-    const std::string_view word = extreme == Primitive::Min ? "min " : "max ";
+    const std::string_view word = extreme == Op::Min ? "min " : "max ";
     return fmt::format("{}affine_map<({}) -> ({})>({})", is_several ? word : "",
                        join(dims(count_up(0, std::ssize(dimensions)))), join(forms),
                        join(dimensions));
   }
 
   std::optional<std::string> affine_set(const Expr& condition) const {
-    const bool is_equation = condition.is(Primitive::Equal);
-    if ((!is_equation && !condition.is(Primitive::Less) && !condition.is(Primitive::LessOrEqual)) ||
+    const bool is_equation = condition.is(Op::Equal);
+    if ((!is_equation && !condition.is(Op::Less) && !condition.is(Op::LessOrEqual)) ||
         condition.operands[0].dtype != DType::I64)
       return std::nullopt;
     const Expr slack = condition.operands[1] - condition.operands[0] -
-                       routine::index(condition.is(Primitive::Less) ? 1 : 0);
+                       routine::index(condition.is(Op::Less) ? 1 : 0);
     Indices dimensions;
     const std::optional<std::string> form = affine(slack, 1, &dimensions);
     if (!form) return std::nullopt;
@@ -138,13 +138,13 @@ class RoutineEmitter {
       const Counter& counter = counters_[expr.id];
       const Scalar own{out_.define(fmt::format("arith.index_cast {} : index to i64", counter.name)),
                        DType::I64};
-      return counter.sign > 0 ? own : elementwise(out_, Operation("Neg"), {own});
+      return counter.sign > 0 ? own : elementwise(out_, Operation(Op::Neg), {own});
     }
     Scalars x;
     for (const Expr& operand : expr.operands) x.push_back(value(operand));
-    if (expr.is(Primitive::Cast)) return convert(out_, x[0], expr.dtype);
-    if (expr.is(Primitive::Where)) return select(out_, x[0], x[1], x[2]);
-    return elementwise(out_, Operation(routine::op_of(expr.op)), x);
+    if (expr.is(Op::Cast)) return convert(out_, x[0], expr.dtype);
+    if (expr.is(Op::Where)) return select(out_, x[0], x[1], x[2]);
+    return elementwise(out_, Operation(expr.op), x);
   }
 
   void emit(const routine::Block& block) {
@@ -173,8 +173,8 @@ class RoutineEmitter {
 
   void emit(const routine::Loop& loop) {
     const int64_t sign = loop.step > 0 ? 1 : -1;
-    const std::optional<std::string> from = affine_bound(loop.from, sign, Primitive::Max);
-    const std::optional<std::string> to = affine_bound(loop.to, sign, Primitive::Min);
+    const std::optional<std::string> from = affine_bound(loop.from, sign, Op::Max);
+    const std::optional<std::string> to = affine_bound(loop.to, sign, Op::Min);
     const Counter own{out_.fresh(), sign, from && to};
     if (from && to) {
       out_.open(

@@ -9,10 +9,8 @@
 namespace tgauge::mlir {
 namespace {
 
-using P = Primitive;
-
 struct Spelling {
-  Primitive primitive;
+  Op primitive;
   std::string_view for_floats;
   std::string_view for_signed;
   /// Booleans too. Left out where the sign doesn't matter.
@@ -20,30 +18,30 @@ struct Spelling {
 };
 
 constexpr auto kSpellings = std::to_array<Spelling>({
-    {P::Add, "arith.addf", "arith.addi"},
-    {P::Sub, "arith.subf", "arith.subi"},
-    {P::Mul, "arith.mulf", "arith.muli"},
-    {P::Div, "arith.divf", "arith.divsi", "arith.divui"},
-    {P::Mod, "arith.remf", "arith.remsi", "arith.remui"},
-    {P::Pow, "math.powf", "math.ipowi"},
-    {P::Min, "arith.minimumf", "arith.minsi", "arith.minui"},
-    {P::Max, "arith.maximumf", "arith.maxsi", "arith.maxui"},
-    {P::Abs, "math.absf", "math.absi"},
-    {P::Round, "math.roundeven"},
-    {P::Sqrt, "math.sqrt"},
-    {P::Floor, "math.floor"},
-    {P::Exp, "math.exp"},
-    {P::Log, "math.log"},
-    {P::Sin, "math.sin"},
-    {P::Cos, "math.cos"},
-    {P::Tanh, "math.tanh"},
-    {P::Erf, "math.erf"},
-    {P::Atan, "math.atan"},
-    {P::Asin, "math.asin"},
-    {P::Acos, "math.acos"},
-    {P::Equal, "arith.cmpf oeq,", "arith.cmpi eq,"},
-    {P::Less, "arith.cmpf olt,", "arith.cmpi slt,", "arith.cmpi ult,"},
-    {P::LessOrEqual, "arith.cmpf ole,", "arith.cmpi sle,", "arith.cmpi ule,"},
+    {Op::Add, "arith.addf", "arith.addi"},
+    {Op::Sub, "arith.subf", "arith.subi"},
+    {Op::Mul, "arith.mulf", "arith.muli"},
+    {Op::Div, "arith.divf", "arith.divsi", "arith.divui"},
+    {Op::Mod, "arith.remf", "arith.remsi", "arith.remui"},
+    {Op::Pow, "math.powf", "math.ipowi"},
+    {Op::Min, "arith.minimumf", "arith.minsi", "arith.minui"},
+    {Op::Max, "arith.maximumf", "arith.maxsi", "arith.maxui"},
+    {Op::Abs, "math.absf", "math.absi"},
+    {Op::Round, "math.roundeven"},
+    {Op::Sqrt, "math.sqrt"},
+    {Op::Floor, "math.floor"},
+    {Op::Exp, "math.exp"},
+    {Op::Log, "math.log"},
+    {Op::Sin, "math.sin"},
+    {Op::Cos, "math.cos"},
+    {Op::Tanh, "math.tanh"},
+    {Op::Erf, "math.erf"},
+    {Op::Atan, "math.atan"},
+    {Op::Asin, "math.asin"},
+    {Op::Acos, "math.acos"},
+    {Op::Equal, "arith.cmpf oeq,", "arith.cmpi eq,"},
+    {Op::Less, "arith.cmpf olt,", "arith.cmpi slt,", "arith.cmpi ult,"},
+    {Op::LessOrEqual, "arith.cmpf ole,", "arith.cmpi sle,", "arith.cmpi ule,"},
 });
 
 Scalar operation(Writer& out, std::string_view name, const Scalars& operands, DType result) {
@@ -66,40 +64,40 @@ Scalar remainder(Writer& out, const Scalar& dividend, Scalar divisor, bool takes
   const DType dtype = dividend.dtype;
   if (is_signed(dtype)) {
     // The lowest integer over -1 traps, though its remainder is 0 like any other's.
-    const Scalar is_minus_one = apply(out, P::Equal, {divisor, out.scalar(dtype, -1)});
+    const Scalar is_minus_one = apply(out, Op::Equal, {divisor, out.scalar(dtype, -1)});
     divisor = select(out, is_minus_one, out.scalar(dtype, 1), divisor);
   }
-  Scalar rest = apply(out, P::Mod, {dividend, divisor});
+  Scalar rest = apply(out, Op::Mod, {dividend, divisor});
   if (!takes_divisors_sign || kUnsigned.contains(dtype)) return rest;
   const Scalar zero = out.scalar(dtype, 0);
-  const Scalar is_positive = apply(out, P::Less, {zero, rest});
-  const Scalar is_negative = apply(out, P::Less, {rest, zero});
+  const Scalar is_positive = apply(out, Op::Less, {zero, rest});
+  const Scalar is_negative = apply(out, Op::Less, {rest, zero});
   const Scalar differs =
-      select(out, apply(out, P::Less, {divisor, zero}), is_positive, is_negative);
-  return select(out, differs, apply(out, P::Add, {rest, divisor}), rest);
+      select(out, apply(out, Op::Less, {divisor, zero}), is_positive, is_negative);
+  return select(out, differs, apply(out, Op::Add, {rest, divisor}), rest);
 }
 
 Scalar power(Writer& out, const Scalar& base, Scalar exponent) {
-  if (base.dtype == exponent.dtype) return apply(out, P::Pow, {base, exponent});
+  if (base.dtype == exponent.dtype) return apply(out, Op::Pow, {base, exponent});
   const DType wide = is_float(base.dtype) ? DType::F64 : DType::I64;
   // Only 0, 1 and -1 have so high a power that these bounds matter, and they keep its parity.
   if (wide == DType::I64 && is_float(exponent.dtype)) {
     exponent =
-        apply(out, P::Min, {convert(out, exponent, DType::F64), out.scalar(DType::F64, 0x1p62)});
+        apply(out, Op::Min, {convert(out, exponent, DType::F64), out.scalar(DType::F64, 0x1p62)});
   } else if (wide == DType::I64 && exponent.dtype == DType::U64) {
     const Scalar odd =
         operation(out, "arith.andi", {exponent, out.scalar(DType::U64, 1)}, DType::U64);
     exponent =
-        apply(out, P::Min, {exponent, apply(out, P::Add, {out.scalar(DType::U64, 64), odd})});
+        apply(out, Op::Min, {exponent, apply(out, Op::Add, {out.scalar(DType::U64, 64), odd})});
   }
   const Scalar result =
-      apply(out, P::Pow, {convert(out, base, wide), convert(out, exponent, wide)});
+      apply(out, Op::Pow, {convert(out, base, wide), convert(out, exponent, wide)});
   return convert(out, result, base.dtype);
 }
 
 }  // namespace
 
-Scalar apply(Writer& out, Primitive primitive, const Scalars& operands) {
+Scalar apply(Writer& out, Op primitive, const Scalars& operands) {
   const auto* const row = std::ranges::find(kSpellings, primitive, &Spelling::primitive);
   invariant(row != kSpellings.end(), "a primitive has no spelling in MLIR");
   const DType dtype = operands.front().dtype;
@@ -128,28 +126,27 @@ Scalar convert(Writer& out, const Scalar& x, DType to) {
 
 Scalar elementwise(Writer& out, const Operation& op, const Scalars& operands) {
   Scalar x = operands.front();
-  if (op.is(P::Cast)) return convert(out, x, op.dtype("to"));
-  if (op.is(P::Mod)) return remainder(out, x, operands[1], !op.flag("fmod"));
-  if (op.is(P::Pow)) return power(out, x, operands[1]);
-  if (op.is(P::Neg)) return apply(out, P::Sub, {out.scalar(x.dtype, 0), x});
-  if (op.is(P::Abs) && kUnsigned.contains(x.dtype)) return x;
-  if (op.is(P::Min) || op.is(P::Max)) {
+  if (op.is(Op::Cast)) return convert(out, x, op.dtype("to"));
+  if (op.is(Op::Mod)) return remainder(out, x, operands[1], !op.flag("fmod"));
+  if (op.is(Op::Pow)) return power(out, x, operands[1]);
+  if (op.is(Op::Neg)) return apply(out, Op::Sub, {out.scalar(x.dtype, 0), x});
+  if (op.is(Op::Abs) && kUnsigned.contains(x.dtype)) return x;
+  if (op.is(Op::Min) || op.is(Op::Max)) {
     for (size_t i = 1; i < operands.size(); ++i)
-      x = apply(out, op.is(P::Min) ? P::Min : P::Max, {x, operands[i]});
+      x = apply(out, op.is(Op::Min) ? Op::Min : Op::Max, {x, operands[i]});
     return x;
   }
-  const std::optional<Primitive> primitive = op.def().primitive;
-  if (!primitive || std::ranges::count(kSpellings, *primitive, &Spelling::primitive) == 0)
+  if (std::ranges::count(kSpellings, op.id(), &Spelling::primitive) == 0)
     unsupported("{} of {} has no translation to MLIR", op.name(), to_string(x.dtype));
-  return apply(out, *primitive, operands);
+  return apply(out, op.id(), operands);
 }
 
-Tensor identity_of(Primitive combine, DType dtype) {
-  if (combine == P::Add || combine == P::Mul)
-    return Tensor::scalar(dtype, combine == P::Mul ? 1 : 0);
-  if (is_float(dtype)) return Tensor::scalar(dtype, combine == P::Max ? -INFINITY : INFINITY);
+Tensor identity_of(Op combine, DType dtype) {
+  if (combine == Op::Add || combine == Op::Mul)
+    return Tensor::scalar(dtype, combine == Op::Mul ? 1 : 0);
+  if (is_float(dtype)) return Tensor::scalar(dtype, combine == Op::Max ? -INFINITY : INFINITY);
   return Tensor::from_integers({dtype, {}},
-                               std::array{combine == P::Max ? lowest(dtype) : highest(dtype)});
+                               std::array{combine == Op::Max ? lowest(dtype) : highest(dtype)});
 }
 
 }  // namespace tgauge::mlir

@@ -7,7 +7,7 @@
 namespace tgauge::mlir {
 
 /// A primitive that one operation spells, whatever its attributes.
-Scalar apply(Writer& out, Primitive primitive, const Scalars& operands);
+Scalar apply(Writer& out, Op primitive, const Scalars& operands);
 Scalar select(Writer& out, const Scalar& condition, const Scalar& yes, const Scalar& no);
 Scalar convert(Writer& out, const Scalar& x, DType to);
 
@@ -15,6 +15,6 @@ Scalar convert(Writer& out, const Scalar& x, DType to);
 Scalar elementwise(Writer& out, const Operation& op, const Scalars& operands);
 
 /// What a fold with Add, Mul, Min or Max starts from.
-Tensor identity_of(Primitive combine, DType dtype);
+Tensor identity_of(Op combine, DType dtype);
 
 }  // namespace tgauge::mlir

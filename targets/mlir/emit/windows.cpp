@@ -8,8 +8,6 @@
 namespace tgauge::mlir {
 namespace {
 
-using P = Primitive;
-
 template <class List>
 List joined(List front, const List& back) {
   front.insert(front.end(), back.begin(), back.end());
@@ -131,7 +129,7 @@ Ssa grouped(Writer& out, const Ssa& x, int64_t axis, int64_t groups) {
 }
 
 Scalar multiply_add(Writer& out, const Scalars& x) {
-  return apply(out, P::Add, {x[2], apply(out, P::Mul, {x[0], x[1]})});
+  return apply(out, Op::Add, {x[2], apply(out, Op::Mul, {x[0], x[1]})});
 }
 
 Ssa emit_conv(const Site& site) {
@@ -198,7 +196,7 @@ Ssa emit_max_pool(const Site& site) {
 
   const int64_t rank = site.result.rank();
   const int64_t loops = rank + std::ssize(window.axes);
-  const Tensor least = identity_of(P::Max, dtype);
+  const Tensor least = identity_of(Op::Max, dtype);
   // As in linalg's own pools, an operand that is never read gives the loops over the taps a size.
   return out
       .generic(
@@ -207,7 +205,7 @@ Ssa emit_max_pool(const Site& site) {
             joined(dims({0, 1}), sliding(window, 2, rank))},
            {out.empty({dtype, window.each(&WindowAxis::kernel)}), dims(count_up(rank, loops))}},
           {{out.filled(site.result.shape, out.scalar(least)), dims(count_up(0, rank))}},
-          [&](const Scalars& x) { return Scalars{apply(out, P::Max, {x[2], x[0]})}; })
+          [&](const Scalars& x) { return Scalars{apply(out, Op::Max, {x[2], x[0]})}; })
       .front();
 }
 
@@ -226,13 +224,12 @@ std::optional<Ssa> tosa_average_pool(const Site& site) {
 
 }  // namespace
 
-std::optional<Ssa> emit_window(const Site& site) {
-  const Operation& op = site.op();
-  if (op.is(P::Conv)) return emit_conv(site);
-  if (op.is(P::ConvTranspose)) return emit_conv_transpose(site);
-  if (op.is(P::MaxPool)) return emit_max_pool(site);
-  if (op.name() == "AveragePool") return tosa_average_pool(site);
-  return std::nullopt;
+Emitters::Part window_emitters() {
+  return {"targets/mlir/emit/windows.cpp",
+          {{{Op::Conv}, always<emit_conv>},
+           {{Op::ConvTranspose}, always<emit_conv_transpose>},
+           {{Op::MaxPool}, always<emit_max_pool>},
+           {{Op::AveragePool}, tosa_average_pool}}};
 }
 
 }  // namespace tgauge::mlir
