@@ -24,6 +24,8 @@ from typing import Any, BinaryIO, cast
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 import numpy as np
+from tgauge_dtypes import NUMPY_NAMES
+from tgauge_dtypes import numpy_dtype as numpy_dtype
 from tgauge_stamp import Stamp
 
 Frame = list[bytes]
@@ -53,16 +55,6 @@ def read_frame(stream: BinaryIO) -> Frame | None:
 def encode_frame(fields: Frame) -> bytes:
     body = b"".join(LENGTH.pack(len(field)) + field for field in fields)
     return MAGIC + LENGTH.pack(len(body)) + body
-
-
-@cache
-def numpy_dtype(name: str) -> np.dtype:
-    if name != "bf16":
-        return np.dtype(name if name == "bool" else f"{name[0]}{int(name[1:]) // 8}")
-    try:
-        return cast(np.dtype, np.dtype(importlib.import_module("ml_dtypes").bfloat16))
-    except ImportError:
-        raise NotImplementedError("bf16 needs the package ml_dtypes") from None
 
 
 def fields_of(message: Frame) -> Fields:
@@ -101,7 +93,7 @@ def encode_outputs(outputs: object) -> Frame:
     for position, output in enumerate(outputs):
         array = np.asarray(output)
         dtype = array.dtype.newbyteorder("=")
-        if name_of(dtype) != "bfloat16" and (dtype.kind not in "biuf" or dtype.itemsize > 8):
+        if name_of(dtype) not in NUMPY_NAMES.values():
             return failure("mismatch", f"output {position} has the dtype {dtype.name}")
         fields += [b"dtype", name_of(dtype).encode()]
         fields += [b"dims", np.array(array.shape, "<i8").tobytes()]

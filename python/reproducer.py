@@ -1,19 +1,17 @@
 """The second half of a standalone reproducer. The first defines the compiler and the case."""
 
 import faulthandler
-import importlib
 import time
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from peers.dtype_table import numpy_dtype
 
 
 def array_of(tensor: dict[str, Any]) -> np.ndarray:
-    if tensor["dtype"] == "bfloat16":
-        importlib.import_module("ml_dtypes")  # It teaches numpy the name.
     data = bytearray.fromhex(tensor["hex"])
-    return np.asarray(np.frombuffer(data, tensor["dtype"]).reshape(tensor["shape"]))
+    return np.asarray(np.frombuffer(data, numpy_dtype(tensor["dtype"])).reshape(tensor["shape"]))
 
 
 def is_permitted(value: Any, permitted: str) -> bool:

@@ -1,12 +1,12 @@
 """Runs a module whose @main prints each output element's bits at the end of a line."""
 
-import importlib
 import math
 import subprocess
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from peers.dtype_table import numpy_dtype
 
 
 def through(commands: list[list[str]], types: list[list[Any]]) -> Callable[[bytes], Any]:
@@ -16,11 +16,10 @@ def through(commands: list[list[str]], types: list[list[Any]]) -> Callable[[byte
         bits = [int(line.split()[-1]) % 2**64 for line in text.splitlines()]
         outputs = []
         for name, shape in types:
-            if name == "bfloat16":
-                importlib.import_module("ml_dtypes")
+            dtype = numpy_dtype(name)
             own, bits = bits[: math.prod(shape)], bits[math.prod(shape) :]
-            words = np.array(own, "u8").astype(f"u{np.dtype(name).itemsize}")
-            outputs.append(words.view(name).reshape(shape))
+            words = np.array(own, "u8").astype(f"u{dtype.itemsize}")
+            outputs.append(words.view(dtype).reshape(shape))
         if bits:
             raise SystemExit("FAIL: the program prints more elements than it has")
         return outputs

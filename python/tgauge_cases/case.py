@@ -14,20 +14,11 @@ from .dtypes import as_data, dtype_name, is_float
 from .errors import require
 from .graph import Graph, Node, Slot
 from .loops.program import Program
-from .operators import COMPARISONS
+from .op_table import op_row, result_dtype
 from .saving import save_case
 from .value import Value, slot_of
 
 Store = Literal["selective", "all", "none"]
-
-# Other ops give their first operand's dtype. `None` leaves it for the user to state.
-RESULT_DTYPES: dict[str, str | None] = {
-    **dict.fromkeys([*COMPARISONS, "IsNaN", "IsInf"], "bool"),
-    **dict.fromkeys(["ArgMax", "ArgMin"], "i64"),
-    **dict.fromkeys(["MatMulInteger", "ConvInteger"], "i32"),
-    **dict.fromkeys(["Cast", "Where", "QuantizeLinear", "DequantizeLinear"]),
-    **dict.fromkeys(["QLinearMatMul", "QLinearConv", "RMSNormalization"]),
-}
 
 
 class Case:
@@ -67,7 +58,7 @@ class Case:
             for operand in operands
         ]
         first = slots[0].dtype if slots and slots[0] else None
-        dtypes = [RESULT_DTYPES.get(op, first)] + [first if op == "Split" else None] * (count - 1)
+        dtypes = [result_dtype(op, first)] + [first if op == "Split" else None] * (count - 1)
         attrs = {
             key: dtype_name(attr) if isinstance(attr, np.dtype | type) else attr
             for key, attr in attrs.items()
@@ -176,8 +167,7 @@ class Case:
 
 def _adapts(op: str, operand: object) -> bool:
     """Whether it is a Python number that takes the dtype of the op's data."""
-    has_mixed_dtypes = op.startswith(("Gather", "Scatter", "Q", "Deq"))
-    return type(operand) in (int, float) and not has_mixed_dtypes
+    return type(operand) in (int, float) and not op_row(op).mixes_dtypes
 
 
 def _given(keys: dict[str, Any]) -> dict[str, Any]:

@@ -8,17 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
+from .dtype_table import NUMPY_NAMES
 from .errors import BuildError, require
 
 Shape = tuple[int, ...]
-
-NUMPY_NAMES = {
-    "bool": "bool",
-    **{f"i{bits}": f"int{bits}" for bits in (8, 16, 32, 64)},
-    **{f"u{bits}": f"uint{bits}" for bits in (8, 16, 32, 64)},
-    **{f"f{bits}": f"float{bits}" for bits in (16, 32, 64)},
-    "bf16": "bfloat16",
-}
 
 
 def dtype_name(dtype: DTypeLike) -> str:

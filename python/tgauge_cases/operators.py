@@ -9,10 +9,10 @@ from numpy.typing import DTypeLike
 
 from .dtypes import Shape, as_data, is_float, is_integer
 from .errors import BuildError, require
+from .op_table import result_dtype
 
 Number = bool | int | float | np.generic
 
-COMPARISONS = {"Equal", "Less", "LessOrEqual", "Greater", "GreaterOrEqual"}
 LOGIC = {"And", "Or", "Xor", "Not"}
 FLOAT_FUNCTIONS = {"Sqrt", "Exp", "Log", "Sin", "Cos", "Atan", "Tanh", "Erf", "Floor", "Sigmoid"}
 
@@ -189,4 +189,4 @@ def elementwise_dtypes(op: str, operands: Sequence[Any]) -> tuple[list[str], str
         raise BuildError(f"`-` needs a signed dtype, not {dtype}; use astype(), or 0 - x to wrap")
     elif op != "Equal":
         require(dtype != "bool", f"{op} needs numbers, not bool; use astype()")
-    return [dtype] * len(operands), "bool" if op in COMPARISONS else dtype
+    return [dtype] * len(operands), result_dtype(op, dtype) or dtype

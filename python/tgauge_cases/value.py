@@ -11,19 +11,10 @@ from .dtypes import Shape, as_data, as_shape, dtype_name, is_float, is_integer
 from .errors import BuildError, require
 from .graph import Graph, Node, Slot
 from .indexing import broadcast, position_in, product_shape, subscripts
+from .op_table import op_row
 from .operators import Operand, elementwise_dtypes
 
 Axes = int | Sequence[int] | None
-
-# The ops that take floats and only these other dtypes, as in ONNX.
-WIDE = ("i32", "i64", "u32", "u64")
-BESIDES_FLOATS = {
-    "Softmax": (),
-    "Pow": ("i32", "i64"),
-    "Relu": ("i8", "i16", "i32", "i64"),
-    **dict.fromkeys(["MatMul", "ReduceSum", "ReduceProd", "ReduceMean"], WIDE),
-    **dict.fromkeys(["ReduceMax", "ReduceMin"], ("bool", "i8", "u8", *WIDE)),
-}
 
 
 def slot_of(graph: Graph, operand: Any, dtype: str | None = None) -> Slot:
@@ -169,9 +160,10 @@ class Value(Operand):
     def _node(
         self, op: str, slots: list[Slot], dtype: str | None, shape: Shape | None, /, **attrs: Any
     ) -> Self:
-        if dtype and not is_float(dtype) and op in BESIDES_FLOATS:
-            taken = ", ".join(["floats", *BESIDES_FLOATS[op]])
-            require(dtype in BESIDES_FLOATS[op], f"{op} takes {taken}, not {dtype}; use astype()")
+        others = op_row(op).besides_floats
+        if dtype and not is_float(dtype) and others is not None:
+            taken = ", ".join(["floats", *others])
+            require(dtype in others, f"{op} takes {taken}, not {dtype}; use astype()")
         result = Slot(dtype, shape)
         self.graph.nodes.append(Node(op, [*slots], [result], attrs))
         return type(self)(self.graph, result)

@@ -85,7 +85,8 @@ std::string reproducer_script(const Harness& harness, const Case& subject, const
   if (subject.graph.nodes().size() <= kMostNodesShown)
     script += commented(to_string(subject.graph)) + "#\n";
   script += commented(outcome.message.substr(0, outcome.message.find('\n')));
-  script += fmt::format("\n{}\n\n{}\n\nCASE = {{\n", harness.source, text_of("reproducer.py"));
+  script +=
+      fmt::format("\n{}\n\n{}\n\nCASE = {{\n", harness.source, standalone_source("reproducer.py"));
   const Json json = case_json(harness, subject, outcome);
   for (const auto& [key, value] : json.items())
     script += fmt::format("    \"{}\": {},\n", key, json_line(value));

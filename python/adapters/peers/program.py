@@ -5,22 +5,17 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
-from typing import Any, cast
+from typing import Any
 
-import ml_dtypes
 import numpy as np
+
+from peers.dtype_table import numpy_dtype
 
 # An array of the library that the graph is translated to.
 Array = Any
 # Takes a node and its operands, with None for an omitted one. A composite's handler may return
 # NotImplemented, and the node is then spelled out, as it is if it has no handler.
 Handler = Callable[..., Array]
-
-
-def numpy_dtype(name: str) -> np.dtype:
-    if name == "bf16":
-        return cast(np.dtype, np.dtype(ml_dtypes.bfloat16))
-    return np.dtype(name if name == "bool" else f"{name[0]}{int(name[1:]) // 8}")
 
 
 @dataclass(frozen=True, eq=False)

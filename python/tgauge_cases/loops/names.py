@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 from itertools import count
 
-from ..dtypes import NUMPY_NAMES
+from ..dtype_table import NUMPY_NAMES
 
 RESERVED = {
     *("in", "out", "var", "for", "range", "limit", "if", "else", "pass"),

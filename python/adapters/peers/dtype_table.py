@@ -1,0 +1,1 @@
+../../tgauge_cases/dtype_table.py
