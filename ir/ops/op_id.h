@@ -27,7 +27,7 @@ namespace tgauge {
   \
   X(ReduceSum) X(ReduceProd) X(ReduceMax) X(ReduceMin) X(ReduceMean) X(ReduceL1) X(ReduceL2) \
   X(ReduceSumSquare) X(ReduceLogSum) X(ReduceLogSumExp) X(ArgMax) X(ArgMin) X(CumSum) \
-  X(MatMul) X(Gemm) \
+  X(CumProd) X(MatMul) X(Gemm) \
   \
   X(Conv) X(WrappingConv) X(ConvTranspose) X(WrappingConvTranspose) X(MaxPool) X(AveragePool) \
   X(GlobalMaxPool) X(GlobalAveragePool) \

@@ -165,6 +165,30 @@ Wires pull_back_scatter(const Forward& node, const Wire& gradient) {
   return parts;
 }
 
+Wire pull_back_running_product(const Forward& node, const Wire& gradient) {
+  const Call& call = node.call;
+  const int64_t length = call.shape()[call.axis()];
+  const Shape lines{element_count(call.shape(), 0, call.axis()), length,
+                    element_count(call.shape(), call.axis() + 1, call.rank())};
+  // An exclusive product never takes its last factor, which may be infinite.
+  const int64_t lag = call.op.flag("exclusive") ? 1 : 0;
+  if (length == lag) return {};
+  const auto place = [&](int64_t ahead) {
+    return call.op.flag("reverse") ? fmt::format("[i, {} - k, j]", length - 1 - ahead)
+                                   : fmt::format("[i, k + {}, j]", ahead);
+  };
+
+  const Wire seed = gradient.reshape(lines);
+  Source source({node.operands[0].reshape(lines)}, seed);
+  loop_over(source, {"i", "j"}, {lines[0], lines[2]});
+  source.line(fmt::format("var product: {}", to_string(gradient.dtype())));
+  source.line("product = 1");
+  source.loop("k", length - lag);
+  source.line("product *= x0" + place(0));
+  source.line("y" + place(lag) + " = product");
+  return source.pull_back({true}, seed, node.fault).front().reshape(call.shape());
+}
+
 Wire pull_back_product(const Wire& rows, const Wire& gradient, Fault fault) {
   Source source({rows}, gradient);
   source.loop("i", rows.shape()[0]);

@@ -41,7 +41,8 @@ class Rules {
           {{ScatterElements}, &Rules::scatter},
           {{ReduceSum}, &Rules::sum},
           {{ReduceProd, ReduceMax, ReduceMin}, &Rules::by_rows},
-          {{CumSum}, &Rules::scan},
+          {{CumSum}, &Rules::running_sum},
+          {{CumProd}, &Rules::running_product},
           {{MatMul}, &Rules::product},
           {{Conv, ConvTranspose, MaxPool}, &Rules::window},
           {{Equal, Less, LessOrEqual, BitwiseAnd, BitwiseXor, BitShift, ArgMax, ArgMin},
@@ -56,6 +57,7 @@ class Rules {
   Wires expand() const { return {unbroadcast(g_, call_.shape())}; }
   Wires gather() const { return {added_at(zeros(g_, call_.shape()), x_[1], g_, call_.axis())}; }
   Wires sum() const { return {g_.reshape(kept_shape()).expand(call_.shape())}; }
+  Wires running_product() const { return {pull_back_running_product(node_, g_)}; }
   Wires window() const { return pull_back_window(node_, g_); }
 
   static Wire added_at(const Wire& data, const Wire& indices, const Wire& terms, int64_t axis) {
@@ -182,7 +184,7 @@ class Rules {
     return {by_terms.reshape(moved.shape()).transpose(inverse(order))};
   }
 
-  Wires scan() const {
+  Wires running_sum() const {
     Attrs attrs = call_.op.attrs();
     attrs["reverse"] = call_.op.flag("reverse") ? 0 : 1;
     return {g_.then(Op::CumSum, {}, std::move(attrs))};

@@ -30,6 +30,7 @@ const OpCoverage& rule_coverage();
 /// and products and scatters that don't just add.
 Wires pull_back_window(const Forward& node, const Wire& gradient);
 Wires pull_back_scatter(const Forward& node, const Wire& gradient);
+Wire pull_back_running_product(const Forward& node, const Wire& gradient);
 /// For the product of each row of a matrix.
 Wire pull_back_product(const Wire& rows, const Wire& gradient, Fault fault);
 

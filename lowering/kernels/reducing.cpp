@@ -70,20 +70,21 @@ void lower_arg_extreme(KernelBuilder& kernel) {
   });
 }
 
-void lower_cumsum(KernelBuilder& kernel) {
+template <Opcode kCombine>
+void lower_scan(KernelBuilder& kernel) {
   const int64_t axis = kernel.call().axis();
   const bool exclusive = kernel.op().flag("exclusive");
   Shape lines = kernel.result().shape;
   const int64_t length = std::exchange(lines[axis], 1);
-  Accumulator sum(kernel, Opcode::Add, lines);
+  Accumulator total(kernel, kCombine, lines);
   kernel.loops("i", lines, [&](const Point& line) {
-    sum.start(line);
+    total.start(line);
     kernel.loops("r", {length}, [&](const Point& step) {
       Point point = line;
       point[axis] = kernel.op().flag("reverse") ? index(length - 1) - step[0] : step[0];
-      if (exclusive) kernel.store(point, sum.value(line));
-      sum.take(line, kernel.load(0, point));
-      if (!exclusive) kernel.store(point, sum.value(line));
+      if (exclusive) kernel.store(point, total.value(line));
+      total.take(line, kernel.load(0, point));
+      if (!exclusive) kernel.store(point, total.value(line));
     });
   });
 }
@@ -119,7 +120,8 @@ Kernels::Part reducing_kernels() {
            {{Op::ReduceMin}, lower_reduction<Opcode::Min>},
            {{Op::ArgMax}, lower_arg_extreme<Opcode::Max>},
            {{Op::ArgMin}, lower_arg_extreme<Opcode::Min>},
-           {{Op::CumSum}, lower_cumsum},
+           {{Op::CumSum}, lower_scan<Opcode::Add>},
+           {{Op::CumProd}, lower_scan<Opcode::Mul>},
            {{Op::MatMul}, lower_matmul}}};
 }
 

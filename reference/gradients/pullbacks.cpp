@@ -80,10 +80,8 @@ class PrimitivePullback {
     }
   }
 
-  void scan() {
-    std::vector<Group> groups;
-    scan_groups(task_.call.shape(), task_.call.axis(), task_.op().flag("exclusive"),
-                task_.op().flag("reverse"))([&](const Group& group) { groups.push_back(group); });
+  void running_sum() {
+    std::vector<Group> groups = scan_steps();
     Adjoint<Real> later;
     for (; !groups.empty(); groups.pop_back()) {
       const Group& group = groups.back();
@@ -91,6 +89,13 @@ class PrimitivePullback {
       for (const int64_t term : group.left) pass(later, Slope<Real>::unit(), 0, term);
       if (!group.continues) later = {};
     }
+  }
+
+  void running_product() {
+    const std::vector<Group> groups = scan_steps();
+    const int64_t length = task_.call.shape()[task_.call.axis()];
+    for (int64_t first = 0; first < std::ssize(groups); first += length)
+      products_along(std::span(groups).subspan(first, length));
   }
 
   void convolution() {
@@ -182,6 +187,45 @@ class PrimitivePullback {
       for (size_t term = 0; term < slopes.size(); ++term)
         pass_joined(from_[group.output], slopes[term], group.left[term]);
     });
+  }
+
+  std::vector<Group> scan_steps() const {
+    std::vector<Group> groups;
+    scan_groups(task_.call.shape(), task_.call.axis(), task_.op().flag("exclusive"),
+                task_.op().flag("reverse"))([&](const Group& group) { groups.push_back(group); });
+    return groups;
+  }
+
+  /// One line of a CumProd. The gradient by a factor is the product of those before it, times the
+  /// gradient that has come back through those after it.
+  void products_along(std::span<const Group> line) {
+    Ints terms;
+    double gradient_mass = 0;
+    for (const Group& step : line) {
+      terms.insert(terms.end(), step.left.begin(), step.left.end());
+      gradient_mass += from_[step.output].mass;
+    }
+    const std::vector<Float<Real>> x = floats_at(task_[0], terms);
+    // A compiler may also divide by the factor, so the roundings and the range are a product's. It
+    // then multiplies each result by its gradient first.
+    std::vector<Slope<Real>> slopes = slopes_of_product<Real>(x);
+    auto before = Float<Real>::of(1);
+    for (size_t i = 0; i < x.size(); ++i) {
+      if (!slopes[i].value.specials.any()) slopes[i].value = before;
+      slopes[i].growth *= std::max(gradient_mass, 1.0);
+      before = before * x[i];
+    }
+
+    Adjoint<Real> later;
+    for (size_t i = x.size(); i-- > 0;) {
+      // An exclusive product has no factor at its first step.
+      const Group& step = line[i + line.size() - x.size()];
+      node_.chain.pass(from_[step.output], Slope<Real>::unit(), later, precisions_[0]);
+      pass(later, slopes[i], 0, terms[i]);
+      Adjoint<Real> earlier;
+      node_.chain.pass(later, {x[i], 1}, earlier, precisions_[0]);
+      later = std::move(earlier);
+    }
   }
 
   void dots(const Grouping& groups) {
@@ -315,7 +359,8 @@ const Pullbacks<Real>& pullbacks() {
         {{ScatterElements}, by<Real, &P::scatter>},
         {{ReduceSum, ReduceProd, ReduceMax, ReduceMin}, by<Real, &P::reduction>},
         {{ArgMax, ArgMin}, position_of_extreme<Real>},
-        {{CumSum}, by<Real, &P::scan>},
+        {{CumSum}, by<Real, &P::running_sum>},
+        {{CumProd}, by<Real, &P::running_product>},
         {{MatMul}, by<Real, &P::matmul>},
         {{Conv, ConvTranspose}, by<Real, &P::convolution>},
         {{MaxPool}, by<Real, &P::max_pool>},

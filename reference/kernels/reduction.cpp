@@ -121,6 +121,7 @@ Kernels<Real>::Part reduction_kernels() {
            {{Op::ArgMax}, position<Real, Fold::Max>},
            {{Op::ArgMin}, position<Real, Fold::Min>},
            {{Op::CumSum}, folded<Real, Fold::Sum, along_axis>},
+           {{Op::CumProd}, folded<Real, Fold::Product, along_axis>},
            {{Op::MatMul}, matmul<Real>},
            {{Op::Conv, Op::ConvTranspose}, convolution<Real>},
            {{Op::MaxPool}, folded<Real, Fold::Max, in_windows>}}};

@@ -194,7 +194,7 @@ class LegalCompiler {
       for (const int64_t position : group.right) factors.push_back(at(x[1], position));
       const Number total = math_.fold(terms, factors, is_product, true);
       results[group.output] = math_.out_of_accumulator(total);
-      // A scan sums each prefix afresh, until that takes too long.
+      // A scan folds each prefix afresh, until that takes too long.
       if (terms.size() > kLongScan) terms = {total};
     });
     return hold(results, shape);
@@ -275,9 +275,10 @@ class LegalCompiler {
         return fold(reduction_groups(call.shape(), reduced_axes(call)), x, result.shape,
                     op == ReduceProd);
       case CumSum:
+      case CumProd:
         return fold(scan_groups(call.shape(), call.axis(), node.op.flag("exclusive"),
                                 node.op.flag("reverse")),
-                    x, result.shape);
+                    x, result.shape, op == CumProd);
       case MatMul:
         return fold(matmul_groups(matmul_dims(call.shape(0), call.shape(1))), x, result.shape);
       case Conv:

@@ -306,7 +306,7 @@ def test_no_dtype_that_a_schema_allows_is_invalid(tgauge, tmp_path):
         if any(each.required for each in schema.attributes.values()) or set(kinds) - set(allowed):
             continue
         if re.match(
-            "Gather|Scatter|Q|Deq|CumSum|Tile|Slice|Reshape|Resize|Batch|Instance", schema.name
+            "Gather|Scatter|Q|Deq|Cum|Tile|Slice|Reshape|Resize|Batch|Instance", schema.name
         ):
             continue  # Their operands need shapes of their own.
         shape = (1, 1, 1) if re.match("Conv|Global|LRN", schema.name) else (1, 1)

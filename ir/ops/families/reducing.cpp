@@ -138,6 +138,19 @@ OpDef position_of(Op id) {
           .infer = position_type};
 }
 
+OpDef scan(Op id, DTypeHistory dtypes) {
+  return {.id = id,
+          .dtypes = std::move(dtypes),
+          .attrs = {int_attr("axis").needed().as_operand(1), flag_attr("exclusive"),
+                    flag_attr("reverse")},
+          .infer =
+              [](const Call& call) {
+                resolve_axis(call.op.integer("axis"), call.rank());
+                return same_type(call);
+              },
+          .overflow = Overflow::Wraps};
+}
+
 }  // namespace
 
 Rows reducing() {
@@ -159,16 +172,8 @@ Rows reducing() {
       logarithmic(Op::ReduceLogSumExp, expand_log_sum_exp),
       position_of(Op::ArgMax),
       position_of(Op::ArgMin),
-      {.id = Op::CumSum,
-       .dtypes = {{11, kLongIntegers | (kFloats - kHalves)}, {14, kHalves}},
-       .attrs = {int_attr("axis").needed().as_operand(1), flag_attr("exclusive"),
-                 flag_attr("reverse")},
-       .infer =
-           [](const Call& call) {
-             resolve_axis(call.op.integer("axis"), call.rank());
-             return same_type(call);
-           },
-       .overflow = Overflow::Wraps},
+      scan(Op::CumSum, {{11, kLongIntegers | (kFloats - kHalves)}, {14, kHalves}}),
+      scan(Op::CumProd, {{26, kLongIntegers | kFloats}}),
       {.id = Op::MatMul,
        .operands = {2, 2},
        .dtypes = products,

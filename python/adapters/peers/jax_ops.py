@@ -91,12 +91,13 @@ def position(node: Node, x: Array) -> Array:
     return find(x, axis, np.int64).reshape(node.shape)
 
 
-def cumulative_sum(node: Node, x: Array) -> Array:
+def cumulative(node: Node, x: Array) -> Array:
+    function, start = (lax.cumsum, 0) if node.op == "CumSum" else (lax.cumprod, 1)
     if node["exclusive"] and x.size:
         amounts = [(0, 0, 0)] * x.ndim
         amounts[node["axis"]] = (-1, 1, 0) if node["reverse"] else (1, -1, 0)
-        x = lax.pad(x, np.zeros((), x.dtype), amounts)
-    return lax.cumsum(x, node["axis"], bool(node["reverse"]))
+        x = lax.pad(x, np.array(start, x.dtype), amounts)
+    return function(x, node["axis"], bool(node["reverse"]))
 
 
 def with_bias(x: Array, bias: Array) -> Array:
@@ -232,7 +233,8 @@ HANDLERS: dict[str, Handler] = {
     "ReduceMean": on_floats(reduction(jnp.mean)),
     "ArgMax": position,
     "ArgMin": position,
-    "CumSum": cumulative_sum,
+    "CumSum": cumulative,
+    "CumProd": cumulative,
     "MatMul": plain(jnp.matmul),
     "Conv": conv,
     "WrappingConv": conv,

@@ -115,13 +115,14 @@ def position(node: Node, x: Array) -> Array:
     return find(x, axis, bool(node["keepdims"]))
 
 
-def cumulative_sum(node: Node, x: Array) -> Array:
+def cumulative(node: Node, x: Array) -> Array:
+    function, start = (torch.cumsum, 0) if node.op == "CumSum" else (torch.cumprod, 1)
     axis = node["axis"]
     x = x.flip(axis) if node["reverse"] else x
     if node["exclusive"] and x.numel():
-        x = functional.pad(x, [0, 0] * (x.ndim - 1 - axis) + [1, -1])
-    sums = x.cumsum(axis, dtype=x.dtype)
-    return sums.flip(axis) if node["reverse"] else sums
+        x = functional.pad(x, [0, 0] * (x.ndim - 1 - axis) + [1, -1], value=start)
+    totals = function(x, axis, dtype=x.dtype)
+    return totals.flip(axis) if node["reverse"] else totals
 
 
 def gemm(node: Node, a: Array, b: Array, bias: Array = None) -> Array:
@@ -251,7 +252,8 @@ HANDLERS: dict[str, Handler] = {
     "ReduceLogSumExp": reduction(torch.logsumexp),
     "ArgMax": position,
     "ArgMin": position,
-    "CumSum": cumulative_sum,
+    "CumSum": cumulative,
+    "CumProd": cumulative,
     "MatMul": plain(torch.matmul),
     "Gemm": on_floats(gemm),
     "Relu": plain(torch.relu),

@@ -76,7 +76,7 @@ Ssa emit_arg_extreme(const Site& site, Op extreme) {
   return reshape(out, found[1], site.result.shape);
 }
 
-Ssa emit_cumsum(const Site& site) {
+Ssa emit_scan(const Site& site, Op combine) {
   Writer& out = site.out;
   const Ssa& x = site.operands.front();
   const int64_t axis = site.call.axis();
@@ -89,12 +89,13 @@ Ssa emit_cumsum(const Site& site) {
                                          out.index(backward ? last - ahead : ahead), point[axis]));
     return point;
   };
-  const Ssa first = exclusive ? out.filled(x.shape(), out.scalar(x.dtype(), 0)) : x;
-  return out.fold(steps, first, [&](const Indices& step, const Ssa& sums) {
+  const Ssa first =
+      exclusive ? out.filled(x.shape(), out.scalar(identity_of(combine, x.dtype()))) : x;
+  return out.fold(steps, first, [&](const Indices& step, const Ssa& totals) {
     const Indices previous = along(step, 0);
     const Indices next = along(step, 1);
-    const Scalars terms{out.extract(sums, previous), out.extract(x, exclusive ? previous : next)};
-    return out.insert(apply(out, Op::Add, terms), sums, next);
+    const Scalars terms{out.extract(totals, previous), out.extract(x, exclusive ? previous : next)};
+    return out.insert(apply(out, combine, terms), totals, next);
   });
 }
 
@@ -141,7 +142,8 @@ Emitters::Part reducing_emitters() {
            {{Op::ReduceMin}, always<emit_reduction, Op::Min>},
            {{Op::ArgMax}, always<emit_arg_extreme, Op::Max>},
            {{Op::ArgMin}, always<emit_arg_extreme, Op::Min>},
-           {{Op::CumSum}, always<emit_cumsum>},
+           {{Op::CumSum}, always<emit_scan, Op::Add>},
+           {{Op::CumProd}, always<emit_scan, Op::Mul>},
            {{Op::MatMul}, always<emit_matmul>}}};
 }
 
