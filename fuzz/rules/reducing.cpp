@@ -90,7 +90,7 @@ Rules::Part reducing() {
       {{{Op::ReduceSum, Op::ReduceProd, Op::ReduceMax, Op::ReduceMin, Op::ReduceMean, Op::ReduceL1,
          Op::ReduceL2, Op::ReduceSumSquare, Op::ReduceLogSum, Op::ReduceLogSumExp},
         reduce},
-       {{Op::ArgMax, Op::ArgMin, Op::CumSum, Op::CumProd, Op::Softmax, Op::LogSoftmax},
+       {{Op::ArgMax, Op::ArgMin, Op::CumSum, Op::CumProd, Op::Softmax, Op::LogSoftmax, Op::Hardmax},
         along_one_axis},
        {{Op::MatMul}, matmul},
        {{Op::Gemm}, gemm}}};

@@ -35,7 +35,7 @@ namespace tgauge {
   X(Relu) X(LeakyRelu) X(PRelu) X(Clip) X(Elu) X(Selu) X(Gelu) X(Softplus) X(HardSigmoid) \
   X(HardSwish) \
   \
-  X(Softmax) X(LogSoftmax) X(LayerNormalization) X(RMSNormalization) \
+  X(Softmax) X(LogSoftmax) X(Hardmax) X(LayerNormalization) X(RMSNormalization) \
   X(BatchNormalization) X(InstanceNormalization) X(GroupNormalization) X(LRN) X(BelowMax) \
   X(Centre) X(Variance) X(LocalEnergy) \
   \

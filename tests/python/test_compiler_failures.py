@@ -12,12 +12,14 @@ from program import ROOT
 sys.path.append(str(ROOT / "python" / "adapters"))
 from peers.support import OptimiserError, with_control
 
-HARDMAX = "g (float[4] x) => (float[4] y) { y = Hardmax(x) }"
+# We lack this op. An Abs leaves its result alone, so ADAPTER is right about any part of these.
+LACKED = "g (float[4] x) => (float[4] y) { y = ThresholdedRelu(x) }"
+THEN_ABS = "g (float[4] x) => (float[4] y) { h = ThresholdedRelu(x) y = Abs(h) }"
 ADAPTER = """
 import numpy as np
 def run(model, inputs):
     x = next(iter(inputs.values()))
-    y = np.float32(x == x.max())
+    y = np.where(x > 1, x, np.float32(0))
     return {}
 """
 
@@ -36,14 +38,14 @@ def has_stand_in(request, tmp_path, monkeypatch):
     [("[y.astype('i4')]", "mismatch"), ("[y[:3]]", "mismatch"), ("1 / 0", "crash")],
 )
 def test_a_failure_in_an_op_that_we_lack(tgauge, adapter, tmp_path, has_stand_in, result, verdict):
-    arguments = (parsed(HARDMAX, tmp_path / "m.onnx"), "--target", adapter(ADAPTER.format(result)))
+    arguments = (parsed(LACKED, tmp_path / "m.onnx"), "--target", adapter(ADAPTER.format(result)))
     assert f": {verdict} on" in tgauge("check", *arguments, status=1).stdout
     tgauge("reduce", *arguments, "-o", "small.json", status=0 if has_stand_in else 2)
 
 
 def test_a_wrong_shape_in_the_whole_model_alone_is_a_mismatch(tgauge, adapter, tmp_path):
-    path = parsed(HARDMAX.replace("y = Hardmax(x)", "h = Hardmax(x) y = Relu(h)"), tmp_path / "m")
-    target = adapter(ADAPTER.format("[y[:3] if b'Relu' in model else y]"))
+    path = parsed(THEN_ABS, tmp_path / "m")
+    target = adapter(ADAPTER.format("[y[:3] if b'Abs' in model else y]"))
     [line] = tgauge("check", path, "--target", target, "--json", status=1).lines
     assert "f32[3], but should be f32[4]" in line["message"]
 
@@ -60,18 +62,18 @@ def test_a_declared_dim_holds_after_an_op_of_another_domain(tgauge, adapter, tmp
 def test_a_failure_on_our_cut_of_the_model_alone_is_no_finding(
     tgauge, adapter, tmp_path, has_stand_in
 ):
-    path = parsed(HARDMAX.replace("y = Hardmax(x)", "h = Hardmax(x) y = Relu(h)"), tmp_path / "m")
-    target = adapter(ADAPTER.format("[y] if b'Relu' in model else 1 / 0"))
+    path = parsed(THEN_ABS, tmp_path / "m")
+    target = adapter(ADAPTER.format("[y] if b'Abs' in model else 1 / 0"))
     [line] = tgauge("check", path, "--target", target, "--json", status=4).lines
     assert line["verdict"] == ("undecided" if has_stand_in else "unsupported")
 
 
 @pytest.mark.parametrize(
     ("old", "new", "verdict"),
-    [("float[4] y", "int32[4] y", "invalid"), ("Hardmax(", "Hardmax<axis = 5>(", "unsupported")],
+    [("float[4] y", "int32[4] y", "invalid"), ("Relu(", "Relu<axis = 5>(", "unsupported")],
 )
 def test_a_malformed_model_is_no_finding(tgauge, tmp_path, old, new, verdict):
-    path = parsed(HARDMAX.replace(old, new), tmp_path / "m.onnx")
+    path = parsed(LACKED.replace(old, new), tmp_path / "m.onnx")
     assert tgauge("check", path, "--target=onnxruntime", "--json").lines[0]["verdict"] == verdict
 
 

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 
 #include "ir/base/limits.h"
 #include "ir/ops/families/rows.h"
@@ -37,6 +38,19 @@ Wires expand_softmax(const Expansion& in) {
 Wires expand_log_softmax(const Expansion& in) {
   const Wire shifted = logits(in);
   return {shifted - shifted.then(Op::Exp).reduce(Op::ReduceSum, {in.axis()}).then(Op::Log)};
+}
+
+/// ArgMax takes the first of equal maxima, as ONNX asks, and leaves it open where a NaN ranks.
+Wires expand_hardmax(const Expansion& in) {
+  if (in.type().size() == 0) return {in[0]};
+  const int64_t axis = in.axis();
+  Wire x = in[0];
+  // A NaN equals no maximum, so even one that is alone may lose. It needs a rival for that.
+  if (in.shape()[axis] == 1)
+    x = x.then(Op::Concat, {x.scalar(-INFINITY).expand(in.shape())}, {{"axis", axis}});
+  const Wire winner = x.then(Op::ArgMax, {}, {{"axis", axis}});
+  const Wire places = winner.constant(Tensor::from_ints(count_up(0, in.shape()[axis])));
+  return {winner.then(Op::Equal, {places.along(axis, in.rank())}).cast(in.dtype())};
 }
 
 struct Standardised {
@@ -212,6 +226,7 @@ Rows normalising() {
   return {
       along_one_axis(Op::Softmax, expand_softmax),
       along_one_axis(Op::LogSoftmax, expand_log_softmax),
+      along_one_axis(Op::Hardmax, expand_hardmax),
       {.id = Op::LayerNormalization,
        .operands = {2, 3},
        .dtypes = floats(17),
