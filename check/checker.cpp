@@ -35,6 +35,7 @@ const Contract& Checker::contract_for(const Case& subject) const {
 }
 
 Outcome Checker::check(const Case& subject, CheckRequest request) {
+  invariant(subject.later_runs.empty(), "a check judges one run; take each with `with_run`");
   try {
     if (request.expected != nullptr) return judge(subject, *request.expected, request);
     return judge(subject, expectations_for(subject.graph, contract_for(subject)), request);

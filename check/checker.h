@@ -47,6 +47,7 @@ class Checker {
   const Capabilities& capabilities() const { return compiler_->capabilities(); }
   const Contract& contract_for(const Case& subject) const;
 
+  /// Judges a case that has one run.
   Outcome check(const Case& subject, CheckRequest request = {});
 
   /// A time within which the target answers if it answers at all, going by the runs so far.

@@ -37,6 +37,7 @@ Compile = Callable[[bytes], Executable]
 WORKER_SOCKET = 3
 MAGIC = b"TGW2"
 LENGTH = struct.Struct("<Q")
+VERBS = {b"compile", b"run", b"run once", b"supports", b"run control"}
 
 
 def read_frame(stream: BinaryIO) -> Frame | None:
@@ -131,6 +132,8 @@ class AdapterHost:
 
     def reply_to(self, request: Frame) -> Frame:
         verb, fields = request[0], fields_of(request)
+        if verb not in VERBS:
+            return failure("unsupported", f"an adapter can't be asked to {verb.decode()}")
         if verb == b"run" and self.held is None:
             return [b"nothing"]
         verdict = "compile-error"

@@ -28,6 +28,7 @@ double seconds_of(Checker& checker, const Case& test_case) {
       compiled.failure ? *compiled.failure : compiled.executable->time(test_case.first_run());
   if (const auto* failure = std::get_if<RunFailure>(&result)) {
     if (failure->verdict == Verdict::Timeout) return INFINITY;
+    require(failure->verdict != Verdict::Unsupported, "{}; tune on cpu", failure->message);
     broken("a case that passed failed when it was timed: " + failure->message);
   }
   return std::ranges::min(std::get<Answer>(result).front().reals());

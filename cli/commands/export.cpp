@@ -12,6 +12,7 @@
 #include "targets/mlir/target.h"
 #include "targets/run_error.h"
 #include "triage/evidence.h"
+#include "triage/replay.h"
 
 namespace tgauge::cli {
 namespace {
@@ -95,7 +96,12 @@ struct Export {
     require(is_finding(outcome.verdict), "{} doesn't fail on {}; its verdict is {}",
             printable(path), printable(target.target), to_string(outcome.verdict));
     const auto still_fails = [&](const Case& candidate) {
-      return check_model(checker, candidate).symptom() == outcome.symptom();
+      const auto is_the_failure = [&](const Outcome& other) {
+        return other.symptom() == outcome.symptom();
+      };
+      return replay(checker, candidate,
+                    {.effort = Effort::WithWindows, .is_the_failure = is_the_failure})
+          .still_fails;
     };
     const std::optional<Anonymous> anonymous =
         anonymised(subject, {*subject.contract, with_stand_in(observe), still_fails});

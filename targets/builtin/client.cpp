@@ -9,13 +9,12 @@ namespace {
 
 class Client final : public WorkerCompiler {
  public:
-  Client(const TargetOptions& options, const std::string& program)
-      : WorkerCompiler(Command::under(options, {program, options.name, options.fault}),
-                       options.timeout, ProgramFormat::Graph) {
+  explicit Client(const TargetOptions& options)
+      : WorkerCompiler(worker_command(options), options.timeout, ProgramFormat::Graph) {
     declare(declared_in(worker().start()));
     require(capabilities().version == product_version(),
             "{} is from Tensorgauge {}, and this program from {}; install both from one release",
-            in_quotes(program), capabilities().version, product_version());
+            kProgramName, capabilities().version, product_version());
   }
 
   /// It compiles our own graph, so there is no translation to doubt.
@@ -41,7 +40,7 @@ class Client final : public WorkerCompiler {
 }  // namespace
 
 std::unique_ptr<Compiler> start(const TargetOptions& options) {
-  return std::make_unique<Client>(options, program_path());
+  return std::make_unique<Client>(options);
 }
 
 }  // namespace tgauge::builtin

@@ -1,5 +1,7 @@
 #include "targets/builtin/program.h"
 
+#include <fcntl.h>
+
 #include "ir/base/error.h"
 #include "ir/base/text.h"
 #include "targets/worker/one_shot.h"
@@ -10,6 +12,15 @@ namespace {
 fs::path& installation_folder() {
   static fs::path folder;
   return folder;
+}
+
+/// Its number is above those on which a child gets its own descriptors.
+Descriptor opened(const std::string& path) {
+  constexpr int kLeastNumber = 10;
+  const Descriptor low(open(path.c_str(), O_PATH | O_CLOEXEC));
+  Descriptor high(fcntl(low.get(), F_DUPFD_CLOEXEC, kLeastNumber));
+  require(high.get() >= 0, "can't open {}; check its permissions", in_quotes(path));
+  return high;
 }
 
 }  // namespace
@@ -27,6 +38,14 @@ std::string program_path() {
       "this needs the built-in compiler, but there is no {}; copy it there from Tensorgauge's "
       "build folder, or build with -DTGAUGE_BUILTIN=ON",
       in_quotes(beside.string()));
+}
+
+Command worker_command(const TargetOptions& options) {
+  static const std::string path = program_path();
+  static const Descriptor program = opened(path);
+  Command command = Command::under(options, {path, options.name, options.fault});
+  command.file = fmt::format("/proc/self/fd/{}", program.get());
+  return command;
 }
 
 }  // namespace tgauge::builtin

@@ -15,7 +15,8 @@ namespace {
 
 Worker unlimited_worker() {
   constexpr std::chrono::days kNoTimeLimit(365);
-  return {{{program_path(), "loops"}, std::numeric_limits<int64_t>::max()}, kNoTimeLimit};
+  return {worker_command({.name = "loops", .memory_bytes = std::numeric_limits<int64_t>::max()}),
+          kNoTimeLimit};
 }
 
 Message ask(const Message& request) {

@@ -20,13 +20,19 @@ RunFailure out_of_memory() {
 Message CompilerHost::greeting() const { return greeting_with(compiler_->capabilities()); }
 
 Message CompilerHost::reply_to(const Message& request) {
-  // A compiler turns its own exceptions into failures. These come from a case that is too large to
-  // cross, which is not the compiler's fault.
+  // A compiler turns its own exceptions into failures. These come from a case that can't cross,
+  // or from a mistake of ours, and neither is the compiler's fault.
   try {
     const bool has_program = request.kind() != kRun && request.kind() != kTime;
     return has_program ? use_compiler(request) : use_executable(request);
   } catch (const InputError& error) {
     return reply_with(RunFailure{Verdict::Unsupported, error.what()});
+  } catch (const UnsupportedError& error) {
+    return reply_with(RunFailure{Verdict::Unsupported, error.what()});
+  } catch (const InternalError& error) {
+    return std::move(Message(kBroken).add(kText, error.what()));
+  } catch (const ProtocolError& error) {
+    return std::move(Message(kBroken).add(kText, error.what()));
   } catch (const std::bad_alloc&) {
     return reply_with(out_of_memory());
   }

@@ -111,7 +111,7 @@ struct Ends {
   sigemptyset(&none);
   sigprocmask(SIG_SETMASK, &none, nullptr);
 
-  execvpe(arguments[0], arguments, environment);
+  execvpe(command.file.empty() ? arguments[0] : command.file.c_str(), arguments, environment);
   const int error = errno;
   std::ignore = write(ends.complaint, &error, sizeof error);
   _exit(EXIT_FAILURE);

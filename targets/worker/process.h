@@ -25,6 +25,8 @@ struct Command {
   std::optional<Confinement> confinement;
   /// Its standard input.
   std::string input = "/dev/null";
+  /// The file to execute, if the first word only names it.
+  std::string file;
 
   static Command under(const TargetOptions& limits, std::vector<std::string> words) {
     return {.words = std::move(words),

@@ -20,6 +20,8 @@ inline constexpr std::string_view kRunControl = "run control";
 /// The reply to `kRun` or `kTime` from a worker that holds no executable, and to `kRunControl` from
 /// a compiler that has no such run.
 inline constexpr std::string_view kNothing = "nothing";
+/// The reply of a worker in which Tensorgauge itself failed. That is no verdict on the compiler.
+inline constexpr std::string_view kBroken = "broken";
 /// Marks the reply to `kCompile` from a compiler that has no separate compile step.
 inline constexpr std::string_view kDeferred = "deferred";
 

@@ -1,5 +1,7 @@
 #include "targets/worker/worker_compiler.h"
 
+#include "ir/base/error.h"
+
 namespace tgauge {
 
 using std::chrono::milliseconds;
@@ -80,6 +82,7 @@ Message WorkerCompiler::ask(std::string_view verb, const Case& test_case,
 
 RunOutput WorkerCompiler::read(const Message& reply) {
   try {
+    if (reply.kind() == kBroken) broken("in a worker: " + reply.get(kText));
     return {result_in(reply), reply.decisions()};
   } catch (const ProtocolError& error) {
     return {worker_.malformed(error)};

@@ -109,6 +109,11 @@ TEST_CASE("a malformed reply is a crash") {
              mentions("crash: the worker's reply is malformed"));
 }
 
+TEST_CASE("a mistake of ours in a worker is no verdict on the compiler") {
+  Worker worker(builtin::worker_command({"loops"}), 60s);
+  CHECK(worker.ask(Message(kRunOnce)).kind() == kBroken);
+}
+
 TEST_CASE("the timeout covers waiting and sending") {
   Scripted target(say_ready() + "sleep 100", 200ms);
   CHECK(target.run() == "timeout: the worker gave no answer within 0.2 s");
