@@ -68,7 +68,8 @@ class Probes {
     add("ReduceLogSumExp", {between(-past_exp(), past_exp(), {256, 2})}, {{"axes", Ints{1}}});
     add("ReduceL1", {between(-1, 1)}, {{"noop_with_empty_axes", 1}});
     add("Sign", {listed({NAN, 1})});
-    add({listed({-INFINITY, INFINITY})}, [](In x) { return x[0].then("Clip", {x[0].scalar(0)}); });
+    add({listed({-INFINITY, INFINITY})},
+        [](In x) { return x[0].then(Op::Clip, {x[0].scalar(0)}); });
     add("HardSigmoid", {between(-2, 2)});
     add("LeakyRelu", {between(-2, 2)});
     for (const int64_t fmod : {0, 1})
@@ -121,9 +122,9 @@ class Probes {
   }
 
   void identities() {
-    const auto exp = [](const Wire& x) { return x.then("Exp"); };
-    const auto log = [](const Wire& x) { return x.then("Log"); };
-    const auto power = [](const Wire& x, double y) { return x.then("Pow", {x.scalar(y)}); };
+    const auto exp = [](const Wire& x) { return x.then(Op::Exp); };
+    const auto log = [](const Wire& x) { return x.then(Op::Log); };
+    const auto power = [](const Wire& x, double y) { return x.then(Op::Pow, {x.scalar(y)}); };
     const std::vector exponents{between(-past_exp(), past_exp()), between(-past_exp(), past_exp())};
     add(exponents, [&](In x) { return exp(x[0]) * exp(x[1]); });
     add(exponents, [&](In x) { return exp(x[0]) / exp(x[1]); });
@@ -132,7 +133,7 @@ class Probes {
     add({exponents[0]}, [&](In x) { return log(exp(x[0])); });
     const std::vector sizes{of_any_size(), of_any_size(), of_any_size()};
     add({sizes[0]}, [&](In x) { return log(power(x[0], 2.5)); });
-    add({sizes[0]}, [](In x) { return (x[0] * x[0]).then("Sqrt"); });
+    add({sizes[0]}, [](In x) { return (x[0] * x[0]).then(Op::Sqrt); });
     add({sizes[0], sizes[1]}, [&](In x) { return x[0] / power(x[1], 2.5); });
     add(sizes, [](In x) { return x[0] / x[1] / x[2]; });
     add(sizes, [](In x) { return x[0] / (x[1] / x[2]); });
@@ -141,7 +142,7 @@ class Probes {
     const Tensor whole = listed({-3, -2, -1, 0, 1, 2, 3, 4});
     add({whole}, [](In x) { return (x[0] * 3) + 8; });
     add({whole},
-        [](In x) { return (x[0] + 3).then("Clip", {x[0].scalar(0), x[0].scalar(6)}) * x[0]; });
+        [](In x) { return (x[0] + 3).then(Op::Clip, {x[0].scalar(0), x[0].scalar(6)}) * x[0]; });
   }
 
   void quantised() {
@@ -150,10 +151,10 @@ class Probes {
                    x.constant(Tensor::scalar(DType::U8, 121))};
     };
     const auto real = [&](const Wire& x, double scale) {
-      return x.then("DequantizeLinear", grid(x, scale));
+      return x.then(Op::DequantizeLinear, grid(x, scale));
     };
     const auto stepped = [&](const Wire& x, double scale) {
-      return real(x.then("QuantizeLinear", grid(x, scale)), scale);
+      return real(x.then(Op::QuantizeLinear, grid(x, scale)), scale);
     };
     const Tensor image = bytes({1, 8, 12, 12});
     add({image}, [&](In x) { return real(x[0], 0.0811); });
@@ -164,16 +165,16 @@ class Probes {
     add({image, bytes(image.shape())},
         [&](In x) { return stepped(real(x[0], 0.03) + real(x[1], 0.05), 0.06); });
     add({image}, [&](In x) {
-      return stepped(real(x[0], 0.03).then("AveragePool", {}, {{"kernel_shape", Ints{2, 2}}}),
+      return stepped(real(x[0], 0.03).then(Op::AveragePool, {}, {{"kernel_shape", Ints{2, 2}}}),
                      0.03);
     });
-    add({image}, [&](In x) { return stepped(real(x[0], 0.03).then("Softmax"), 0x1p-8); });
+    add({image}, [&](In x) { return stepped(real(x[0], 0.03).then(Op::Softmax), 0x1p-8); });
     for (const bool has_float_weights : {false, true}) {
       add({image}, [&](In x) {
         const Wire weights = has_float_weights ? x[0].constant(between(-1, 1, {8, 8, 1, 1}))
                                                : real(x[0].constant(bytes({8, 8, 1, 1})), 0.01);
-        return stepped(real(x[0], 0.03).then("Conv", {weights, x[0].constant(between(-1, 1, {8}))}),
-                       0.07);
+        return stepped(
+            real(x[0], 0.03).then(Op::Conv, {weights, x[0].constant(between(-1, 1, {8}))}), 0.07);
       });
     }
   }

@@ -33,32 +33,32 @@ class Needs {
   const Contract& narrowest() const { return narrowest_; }
 
   /// False if the compiler gave an answer that no form permits.
-  bool add(const Case& subject, const Expectations& narrow, std::map<Form, int>& counts) {
-    const RunResult run = target_.run_once(subject, {narrowest_}).result;
+  bool add(const Case& test_case, const Expectations& narrow, std::map<Form, int>& counts) {
+    const RunResult run = target_.run_once(test_case, {narrowest_}).result;
     const auto* answer = std::get_if<Answer>(&run);
     const auto is_wrong = [&](const Expectations& expected) {
-      return compare(subject.graph, expected, *answer).verdict == Verdict::Mismatch;
+      return compare(test_case.graph, expected, *answer).verdict == Verdict::Mismatch;
     };
     if (answer == nullptr || !is_wrong(narrow)) return true;
     try {
-      if (is_wrong(expectations_for(subject.graph, widest_))) return false;
+      if (is_wrong(expectations_for(test_case.graph, widest_))) return false;
     } catch (const Undefined&) {
       return true;
     }
-    for (const Form form : forms_of(least_contract(subject.graph, widest_, *answer))) {
+    for (const Form form : forms_of(least_contract(test_case.graph, widest_, *answer))) {
       ++counts[form];
-      if (!target_.capabilities().default_contract.allows(form)) keep_example(form, subject);
+      if (!target_.capabilities().default_contract.allows(form)) keep_example(form, test_case);
     }
     return true;
   }
 
  private:
   /// Such an answer is a bug of the compiler or a gap in its contract, and a person must say which.
-  void keep_example(Form form, const Case& subject) {
+  void keep_example(Form form, const Case& test_case) {
     const fs::path path = fs::read_symlink("/proc/self/exe").replace_filename("forms-bench") /
                           target_.capabilities().default_contract.name /
                           fmt::format("{}-{}.json", to_string(form), examples_++);
-    write_file(path, case_text(subject));
+    write_file(path, case_text(test_case));
     fmt::print("Its contract lacks a form that this case needs: {}\n", path.string());
   }
 
@@ -89,7 +89,7 @@ void forms(const Options& options) {
     policy.profile = without_gaps(policy.profile, learn_support(*target, {.name = name}).gaps);
   for (uint64_t index = 0; index < count; ++index) {
     const Generated made = generate(policy, options.seed, index);
-    needs.add(made.subject, made.expected, cases);
+    needs.add(made.test_case, made.expected, cases);
   }
 
   const Contract& own = target->capabilities().default_contract;

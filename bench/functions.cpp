@@ -34,14 +34,15 @@ std::string errors_of(Compiler& target, Function function, DType dtype, int64_t 
   ValueIds operands{builder.input(arguments(function, dtype, count, random))};
   if (function == Function::Pow)
     operands.push_back(builder.input(arguments(Function::Asin, dtype, count, random)));
-  const ValueId result = builder.add(kFunctionNames[static_cast<size_t>(function)], operands);
-  const Case subject{.graph = std::move(builder).finish({result}), .opset = 22};
-  const RunResult run = target.answer(subject);
+  const ValueId result =
+      builder.add(op_named(kFunctionNames[static_cast<size_t>(function)]).id, operands);
+  const Case test_case{.graph = std::move(builder).finish({result}), .opset = 22};
+  const RunResult run = target.answer(test_case);
   const auto* answer = std::get_if<std::vector<Tensor>>(&run);
   if (answer == nullptr) return "-";
 
   const Expectation expected =
-      precise_expectations(subject.graph, target.capabilities().default_contract)[0];
+      precise_expectations(test_case.graph, target.capabilities().default_contract)[0];
   double ulps = 0;
   double absolute = 0;
   int64_t illegal = 0;

@@ -47,7 +47,7 @@ std::vector<Variant> variants() {
 Case product(const Variant& variant, const Tensor& factor) {
   Builder builder;
   const ValueIds operands = {builder.input(factor), builder.input(factor)};
-  ValueIds results = builder.add(Operation("MatMul", {}), operands);
+  ValueIds results = builder.add(Operation(Op::MatMul, {}), operands);
   return {std::move(builder).finish(std::move(results)), {.opt_level = 3, .steps = variant.steps}};
 }
 

@@ -10,7 +10,7 @@
 namespace tgauge::bench {
 
 void Mix::add(const Generated& made) {
-  const Graph& graph = made.subject.graph;
+  const Graph& graph = made.test_case.graph;
   std::vector<int64_t> depths(graph.values().size());
   for (const Node& node : graph.nodes()) {
     int64_t depth = 0;

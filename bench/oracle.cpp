@@ -31,7 +31,7 @@ bool allclose(const Answer& answer, const Expectations& expected) {
 }
 
 bool is_mismatch(const Generated& made, const Answer& answer) {
-  return compare(made.subject.graph, made.expected, answer).verdict == Verdict::Mismatch;
+  return compare(made.test_case.graph, made.expected, answer).verdict == Verdict::Mismatch;
 }
 
 /// The default policy's cases of `nodes` nodes that start from `dtype`.
@@ -58,16 +58,16 @@ void detect(const Options& options, int64_t nodes, double error) {
   int64_t caught_by_allclose = 0;
   for (uint64_t index = 0; index < options.scaled(3000); ++index) {
     const Generated made = generate(policy, options.seed, index);
-    const std::vector<size_t> candidates = float_nodes(made.subject.graph);
+    const std::vector<size_t> candidates = float_nodes(made.test_case.graph);
     if (candidates.empty()) continue;
     mix.add(made);
     const PlantedError planted{candidates[random.below(std::ssize(candidates))], 1 + error};
     try {
-      const Answer answer = run_legally(made.subject.graph, policy.contract, random, planted);
+      const Answer answer = run_legally(made.test_case.graph, policy.contract, random, planted);
       caught += is_mismatch(made, answer) ? 1 : 0;
       // An alarm that the legal run raises too has caught nothing.
       const bool quiet_without =
-          allclose(run_legally(made.subject.graph, policy.contract, random), made.expected);
+          allclose(run_legally(made.test_case.graph, policy.contract, random), made.expected);
       caught_by_allclose += quiet_without && !allclose(answer, made.expected) ? 1 : 0;
     } catch (const Undefined&) {
       continue;  // The error pushed a cast or an index out of range, which counts as a miss.
@@ -89,12 +89,12 @@ void false_alarms(const Options& options) {
   for (uint64_t index = 0; index < options.scaled(100'000); ++index) {
     const Generated made = generate(policy, options.seed, index);
     mix.add(made);
-    const Answer answer = run_legally(made.subject.graph, policy.contract, random);
+    const Answer answer = run_legally(made.test_case.graph, policy.contract, random);
     allclose_alarms += allclose(answer, made.expected) ? 0 : 1;
     if (!is_mismatch(made, answer)) continue;
     ++alarms;
     fmt::print("  tgauge gen --seed {} --index {}: {}\n", options.seed, index,
-               compare(made.subject.graph, made.expected, answer).message);
+               compare(made.test_case.graph, made.expected, answer).message);
   }
   fmt::print("false alarms in {} graphs: {} (allclose {})\n  {}\n  modes: {}\n", mix.cases(),
              alarms, allclose_alarms, mix.structure(), mix.modes());

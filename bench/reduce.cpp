@@ -73,11 +73,11 @@ std::optional<Case> next_failure(Checker& finder, const Policy& policy, uint64_t
                                  uint64_t& index) {
   for (int64_t nodes = 0; nodes < kNodesATurn; nodes += *policy.nodes) {
     Generated made = generate(policy, seed, index++);
-    made.subject.contract = policy.contract;
+    made.test_case.contract = policy.contract;
     if (const auto processor = finder.capabilities().takes_steps)
-      propose_steps(made.subject, policy, *processor);
-    if (is_finding(finder.check(made.subject, {&made.expected, false, false}).verdict))
-      return std::move(made.subject);
+      propose_steps(made.test_case, policy, *processor);
+    if (is_finding(finder.check(made.test_case, {&made.expected, false, false}).verdict))
+      return std::move(made.test_case);
   }
   return std::nullopt;
 }

@@ -19,11 +19,11 @@ from host import (
     encode_frame,
     encode_outputs,
     fields_of,
-    numpy_dtype,
     read_frame,
     tensors_in,
 )
 from running import PROGRAM
+from tgauge_dtypes import numpy_dtype
 
 BUILTIN = PROGRAM.with_name("tgauge-builtin")
 GUARD_KIB = 64

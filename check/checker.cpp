@@ -29,16 +29,16 @@ Checker::Checker(const CheckerOptions& options)
   baseline_ = make_compiler(baseline);
 }
 
-const Contract& Checker::contract_for(const Case& subject) const {
+const Contract& Checker::contract_for(const Case& test_case) const {
   if (contract_) return *contract_;
-  return subject.contract ? *subject.contract : capabilities().default_contract;
+  return test_case.contract ? *test_case.contract : capabilities().default_contract;
 }
 
-Outcome Checker::check(const Case& subject, CheckRequest request) {
-  invariant(subject.later_runs.empty(), "a check judges one run; take each with `with_run`");
+Outcome Checker::check(const Case& test_case, CheckRequest request) {
+  invariant(test_case.later_runs.empty(), "a check judges one run; take each with `with_run`");
   try {
-    if (request.expected != nullptr) return judge(subject, *request.expected, request);
-    return judge(subject, expectations_for(subject.graph, contract_for(subject)), request);
+    if (request.expected != nullptr) return judge(test_case, *request.expected, request);
+    return judge(test_case, expectations_for(test_case.graph, contract_for(test_case)), request);
   } catch (const Undefined& undefined) {
     return {undefined.certain ? Verdict::Invalid : Verdict::Undecided, undefined.what()};
   } catch (const UnsupportedError& error) {
@@ -50,16 +50,16 @@ std::chrono::milliseconds Checker::patience() const { return with_margin(slowest
 
 std::chrono::milliseconds Checker::utmost_patience() const { return with_margin(longest_); }
 
-Outcome Checker::judge(const Case& subject, const Expectations& expected,
+Outcome Checker::judge(const Case& test_case, const Expectations& expected,
                        const CheckRequest& request) {
-  const Graph& graph = subject.graph;
-  const Contract& contract = contract_for(subject);
+  const Graph& graph = test_case.graph;
+  const Contract& contract = contract_for(test_case);
   const bool is_partial = request.only != nullptr;
   const auto start = std::chrono::steady_clock::now();
   const CompileOptions options{contract, request.only, request.time_limit};
   auto [result, decisions] = request.executable != nullptr
-                                 ? RunOutput{request.executable->run(subject.first_run())}
-                                 : compiler_->run_once(subject, options);
+                                 ? RunOutput{request.executable->run(test_case.first_run())}
+                                 : compiler_->run_once(test_case, options);
   const auto* failure = std::get_if<RunFailure>(&result);
   const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
   time_in_target_ += taken;
@@ -69,15 +69,15 @@ Outcome Checker::judge(const Case& subject, const Expectations& expected,
   Outcome outcome = failure != nullptr ? Outcome{failure->verdict, failure->message}
                                        : compare(graph, expected, std::get<Answer>(result));
   // The graph lets dims after some opaque nodes vary, but the model may fix them.
-  if (failure == nullptr && !is_finding(outcome.verdict) && subject.onnx_source &&
+  if (failure == nullptr && !is_finding(outcome.verdict) && test_case.onnx_source &&
       has_opaque_nodes(graph)) {
-    if (auto problem = contradicted_declaration(*subject.onnx_source, std::get<Answer>(result))) {
+    if (auto problem = contradicted_declaration(*test_case.onnx_source, std::get<Answer>(result))) {
       outcome.verdict = Verdict::Mismatch;
       outcome.message = std::move(*problem);
     }
   }
   if (is_finding(outcome.verdict) && !is_partial)
-    outcome = controlled(subject, expected, options, std::move(outcome));
+    outcome = controlled(test_case, expected, options, std::move(outcome));
   if (outcome.wrong && request.confirm)
     outcome = confirm(graph, contract, std::get<Answer>(result), std::move(outcome));
   outcome.decisions = std::move(decisions);
@@ -91,7 +91,7 @@ Outcome Checker::judge(const Case& subject, const Expectations& expected,
   }
   if (baseline_ == nullptr || !request.ask_baseline || outcome.decided_elements == outcome.elements)
     return outcome;
-  const RunResult other = baseline_->run_once(subject, {contract}).result;
+  const RunResult other = baseline_->run_once(test_case, {contract}).result;
   if (const auto* stopped = std::get_if<RunFailure>(&other)) {
     outcome.baseline_failure = fmt::format("{}: {}", to_string(stopped->verdict), stopped->message);
   } else if (auto problem = wrong_types(graph, std::get<Answer>(other))) {
@@ -104,14 +104,14 @@ Outcome Checker::judge(const Case& subject, const Expectations& expected,
   return outcome;
 }
 
-Outcome Checker::controlled(const Case& subject, const Expectations& expected,
+Outcome Checker::controlled(const Case& test_case, const Expectations& expected,
                             const CompileOptions& options, Outcome failure) {
-  const std::optional<RunResult> control = compiler_->run_control(subject, options);
+  const std::optional<RunResult> control = compiler_->run_control(test_case, options);
   if (!control) return failure;
   const auto* stopped = std::get_if<RunFailure>(&*control);
   const Outcome eager = stopped != nullptr
                             ? Outcome{stopped->verdict, stopped->message}
-                            : compare(subject.graph, expected, std::get<Answer>(*control));
+                            : compare(test_case.graph, expected, std::get<Answer>(*control));
   if (stopped == nullptr && eager.verdict != Verdict::Mismatch) return failure;
   return {Verdict::Unsupported,
           "the translation fails unoptimised too, so the compiler isn't blamed: " + eager.message};

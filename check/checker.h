@@ -45,10 +45,10 @@ class Checker {
 
   Compiler& compiler() { return *compiler_; }
   const Capabilities& capabilities() const { return compiler_->capabilities(); }
-  const Contract& contract_for(const Case& subject) const;
+  const Contract& contract_for(const Case& test_case) const;
 
   /// Judges a case that has one run.
-  Outcome check(const Case& subject, CheckRequest request = {});
+  Outcome check(const Case& test_case, CheckRequest request = {});
 
   /// A time within which the target answers if it answers at all, going by the runs so far.
   std::chrono::milliseconds patience() const;
@@ -59,9 +59,9 @@ class Checker {
   std::chrono::duration<double> time_in_target() const { return time_in_target_; }
 
  private:
-  Outcome judge(const Case& subject, const Expectations& expected, const CheckRequest& request);
+  Outcome judge(const Case& test_case, const Expectations& expected, const CheckRequest& request);
   /// `failure`, unless the target's control run fails as well.
-  Outcome controlled(const Case& subject, const Expectations& expected,
+  Outcome controlled(const Case& test_case, const Expectations& expected,
                      const CompileOptions& options, Outcome failure);
 
   std::unique_ptr<Compiler> compiler_;

@@ -8,7 +8,6 @@
 
 #include "check/comparison.h"
 #include "ir/base/text.h"
-#include "ir/ops/imported.h"
 
 namespace tgauge {
 namespace {
@@ -36,7 +35,7 @@ std::vector<bool> after_absorbed_nan(const Graph& graph, const Contract& contrac
 
 /// ONNX permits any mask from an early Dropout, so there is nothing to judge.
 bool is_free(const Graph& graph, ValueId id) {
-  const Node* node = graph.producer(id, kUnspecifiedOp);
+  const Node* node = graph.producer(id, Op::Unspecified);
   return node != nullptr && node->op.choice("of") == "Dropout";
 }
 
@@ -71,10 +70,10 @@ std::string non_finite_notice(int64_t count) {
       counted(count, "output element"));
 }
 
-Outcome with_each_output_judged(Outcome outcome, const Case& subject, const Contract& contract,
+Outcome with_each_output_judged(Outcome outcome, const Case& test_case, const Contract& contract,
                                 const Expectations& expected, const PassTerms& terms) {
   if (outcome.verdict != Verdict::Pass) return outcome;
-  const Graph& graph = subject.graph;
+  const Graph& graph = test_case.graph;
   const std::vector<int64_t> worthless = terms.has_generated_inputs
                                              ? decided_by_non_finite(graph, contract, expected)
                                              : std::vector<int64_t>(expected.size());
@@ -84,7 +83,7 @@ Outcome with_each_output_judged(Outcome outcome, const Case& subject, const Cont
     outcome.message = non_finite_notice(count);
   }
   // A generated case shows many of its inner values as outputs, and no one of them matters most.
-  if (subject.origin || expected.size() == 1 || outcome.verdict != Verdict::Pass) return outcome;
+  if (test_case.origin || expected.size() == 1 || outcome.verdict != Verdict::Pass) return outcome;
   for (size_t i = 0; i < expected.size(); ++i) {
     const int64_t judged = expected[i].count_decided() - worthless[i];
     if (static_cast<double>(judged) >=

@@ -28,7 +28,7 @@ std::string non_finite_notice(int64_t count);
 
 /// A pass becomes `undecided` if too little of any one output was judged. A large output that is
 /// right, such as a model's cache, must not speak for the logits beside it.
-Outcome with_each_output_judged(Outcome outcome, const Case& subject, const Contract& contract,
+Outcome with_each_output_judged(Outcome outcome, const Case& test_case, const Contract& contract,
                                 const Expectations& expected, const PassTerms& terms);
 
 /// A pass becomes `undecided` if less than `least_share` of all outputs was decided, or if the

@@ -36,33 +36,33 @@ std::optional<Expectations> enclosures_of(const Graph& graph, const Contract& co
   }
 }
 
-Outcome check_whole(Checker& checker, const Case& subject, const ModelRequest& request,
+Outcome check_whole(Checker& checker, const Case& test_case, const ModelRequest& request,
                     bool has_windows) {
-  const Graph& graph = subject.graph;
-  const Contract& contract = checker.contract_for(subject);
+  const Graph& graph = test_case.graph;
+  const Contract& contract = checker.contract_for(test_case);
   std::optional<Expectations> enclosures = enclosures_of(graph, contract, has_windows);
   const bool is_enclosed = enclosures.has_value();
   Expectations expected = is_enclosed ? std::move(*enclosures) : unknown_outputs(graph);
   for (const size_t output : request.trusted_outputs) expected[output].allow_anything();
   const bool rests_on_trust = has_opaque_nodes(graph) || !request.trusted_outputs.empty();
   Outcome outcome =
-      checker.check(subject, {.expected = &expected, .explain = request.explain && is_enclosed});
+      checker.check(test_case, {.expected = &expected, .explain = request.explain && is_enclosed});
   // An undefined program may crash, and this throws for one.
   if (!is_enclosed && outcome.verdict == Verdict::Crash) values_node_by_node(graph, contract);
   if (rests_on_trust && outcome.verdict == Verdict::Undecided && outcome.decided_elements == 0)
     outcome.message = "the outputs depend on ops that Tensorgauge lacks";
-  return with_each_output_judged(std::move(outcome), subject, contract, expected, request.terms);
+  return with_each_output_judged(std::move(outcome), test_case, contract, expected, request.terms);
 }
 
 /// Adds to the outcome of the whole what its windows show. One that fails is a finding, but those
 /// that are right prove nothing of the whole, and so add nothing to what is decided.
-Outcome with_windows(Outcome whole, Checker& checker, const Case& subject,
+Outcome with_windows(Outcome whole, Checker& checker, const Case& test_case,
                      const ModelRequest& request) {
-  const std::vector<Node>& nodes = subject.graph.nodes();
+  const std::vector<Node>& nodes = test_case.graph.nodes();
   Windows windows{.nodes = std::ssize(nodes)};
   std::vector<bool> covered(nodes.size());
   const auto judge = [&](Slice slice, double share_done) {
-    const Case window = subject.with_graph(std::move(slice.graph));
+    const Case window = test_case.with_graph(std::move(slice.graph));
     Outcome outcome = checker.check(window, {.expected = &slice.expected, .ask_baseline = false});
     if (request.on_progress) request.on_progress(share_done);
     if (outcome.verdict == Verdict::Unsupported) return true;
@@ -78,7 +78,7 @@ Outcome with_windows(Outcome whole, Checker& checker, const Case& subject,
     return false;
   };
   try {
-    visit_windows(subject.graph, checker.contract_for(subject), judge);
+    visit_windows(test_case.graph, checker.contract_for(test_case), judge);
   } catch (const Undefined& undefined) {
     if (undefined.certain) throw;
     if (whole.verdict == Verdict::Undecided) whole.message = undefined.what();
@@ -113,19 +113,19 @@ bool is_defined_before_opaque_nodes(const Graph& graph, const Contract& contract
 
 }  // namespace
 
-Outcome check_model(Checker& checker, const Case& subject, const ModelRequest& request) {
-  const bool has_windows = may_need_windows(subject.graph) && checker.capabilities().compiles;
+Outcome check_model(Checker& checker, const Case& test_case, const ModelRequest& request) {
+  const bool has_windows = may_need_windows(test_case.graph) && checker.capabilities().compiles;
   try {
-    Outcome whole = check_whole(checker, subject, request, has_windows);
+    Outcome whole = check_whole(checker, test_case, request, has_windows);
     const bool is_open = whole.verdict == Verdict::Undecided ||
                          whole.verdict == Verdict::Divergent ||
                          (whole.verdict == Verdict::Pass &&
-                          (whole.decided() < kDecidedEnough || has_opaque_nodes(subject.graph)));
+                          (whole.decided() < kDecidedEnough || has_opaque_nodes(test_case.graph)));
     if (!has_windows || !is_open) return whole;
-    return with_windows(std::move(whole), checker, subject, request);
+    return with_windows(std::move(whole), checker, test_case, request);
   } catch (const Undefined& undefined) {
     if (!undefined.certain) return {Verdict::Undecided, undefined.what()};
-    if (!is_defined_before_opaque_nodes(subject.graph, checker.contract_for(subject)))
+    if (!is_defined_before_opaque_nodes(test_case.graph, checker.contract_for(test_case)))
       return {Verdict::Invalid, undefined.what()};
     return {
         Verdict::Undecided,

@@ -20,6 +20,6 @@ struct ModelRequest {
 
 /// Runs the case whole, and only that can make it pass. Where too little of its outputs is decided,
 /// its windows are searched for a failure as well.
-Outcome check_model(Checker& checker, const Case& subject, const ModelRequest& request = {});
+Outcome check_model(Checker& checker, const Case& test_case, const ModelRequest& request = {});
 
 }  // namespace tgauge

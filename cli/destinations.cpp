@@ -35,8 +35,8 @@ void check_case_destination(const Output& output, const std::string& path) {
       "-o: this writes a case file, so name it .json; `tgauge export --format onnx` converts it");
 }
 
-void write_case(Output output, const Case& subject, const fs::path& path) {
-  add_case_file(output, subject, path);
+void write_case(Output output, const Case& test_case, const fs::path& path) {
+  add_case_file(output, test_case, path);
   output.commit();
 }
 

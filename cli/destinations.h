@@ -15,6 +15,6 @@ Output output_rewriting(const fs::path& path, const fs::path& destination);
 /// Rejects a place that `output` may not write a case file to, or whose name promises ONNX.
 void check_case_destination(const Output& output, const std::string& path);
 
-void write_case(Output output, const Case& subject, const fs::path& path);
+void write_case(Output output, const Case& test_case, const fs::path& path);
 
 }  // namespace tgauge::cli

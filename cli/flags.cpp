@@ -13,7 +13,8 @@ namespace {
 Profile::OpNames op_names(std::string_view flag, const std::vector<std::string>& typed) {
   Profile::OpNames names;
   for (const std::string& name : typed) {
-    require(name != kLoopsOp && name != kGradientOp,
+    const OpDef* op = find_op(name);
+    require(op == nullptr || op->origin != OpOrigin::Own,
             "{}: {} is no op to choose; --loops and --grad add those nodes", flag, name);
     names.emplace(at_place(flag, [&] { return parse_op(name).name; }));
   }

@@ -60,7 +60,7 @@ Imported import_with_defined_inputs(const fs::path& path, ImportOptions options,
     options.observe = observe;
     Imported imported = import_model(path, options);
     const std::optional<std::string> problem =
-        filled ? why_undefined(imported.subject.graph, contract_named("portable")) : std::nullopt;
+        filled ? why_undefined(imported.test_case.graph, contract_named("portable")) : std::nullopt;
     if (!problem) return imported;
     throw IllegalInputs(fmt::format(
         "no generated inputs are legal ({}); give some with --inputs FILE.npz", *problem));
@@ -94,18 +94,18 @@ LoadedRun load_onnx(const RunFiles& run, const CaseFlags& flags, const Observer&
                         .reads_stored_outputs = run.outputs.empty()};
   if (!run.inputs.empty()) options.inputs = read_arrays("--inputs", run.inputs);
   bool filled = false;
-  auto [subject, unbound, flaw, trusted] =
+  auto [test_case, unbound, flaw, trusted] =
       import_with_defined_inputs(run.program, std::move(options), observe, filled);
-  require(unbound.empty() || (!subject.recorded && run.outputs.empty()),
+  require(unbound.empty() || (!test_case.recorded && run.outputs.empty()),
           "outputs are given, but not all inputs; add --inputs FILE.npz");
-  subject.graph = with_legal_inputs(subject.graph, unbound, contract_named("portable"));
-  return {std::move(subject), filled || !unbound.empty(), std::move(flaw), std::move(trusted)};
+  test_case.graph = with_legal_inputs(test_case.graph, unbound, contract_named("portable"));
+  return {std::move(test_case), filled || !unbound.empty(), std::move(flaw), std::move(trusted)};
 }
 
 Case load_choices(const fs::path& path) {
   constexpr int64_t kMostBytes = int64_t{1} << 20;
   const std::string bytes = read_file(path, kMostBytes);
-  return guided::case_from(ChoiceBytes(bytes.begin(), bytes.end())).subject;
+  return guided::case_from(ChoiceBytes(bytes.begin(), bytes.end())).test_case;
 }
 
 LoadedRun load_as_it_is(const RunFiles& run, const CaseFlags& flags, const Observer& observe) {
@@ -158,11 +158,11 @@ LoadedRun CaseFlags::load(const std::string& path, const RunFiles& run,
                           const Observer& observe) const {
   return at_place(printable(path), [&] {
     LoadedRun loaded = load_as_it_is(run, *this, observe);
-    Case& subject = loaded.subject;
-    if (gradients && gradient_node(subject.graph) == nullptr)
-      subject = subject.with_graph(with_gradient(subject.graph));
+    Case& test_case = loaded.test_case;
+    if (gradients && gradient_node(test_case.graph) == nullptr)
+      test_case = test_case.with_graph(with_gradient(test_case.graph));
     if (!run.outputs.empty())
-      subject.recorded = in_output_order(subject.graph, read_arrays("--outputs", run.outputs));
+      test_case.recorded = in_output_order(test_case.graph, read_arrays("--outputs", run.outputs));
     return loaded;
   });
 }
@@ -179,11 +179,11 @@ LoadedRun CaseFlags::load_run(const std::string& path, const Observer& observe) 
 }
 
 Case CaseFlags::load(const std::string& path, const Observer& observe) const {
-  return load_run(path, observe).subject;
+  return load_run(path, observe).test_case;
 }
 
 void require_telling_inputs(const std::string& path, const LoadedRun& run) {
-  const Graph& graph = run.subject.graph;
+  const Graph& graph = run.test_case.graph;
   if (!run.has_generated_inputs || is_costly(graph)) return;
   const Contract& contract = contract_named("portable");
   std::vector<int64_t> counts;

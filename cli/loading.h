@@ -15,7 +15,7 @@ inline constexpr const char* kCaseHelp =
 
 /// A program on the data of one run.
 struct LoadedRun {
-  Case subject;
+  Case test_case;
   bool has_generated_inputs = false;
   /// Why a compiler that reads the model itself may refuse it. Empty if we know no reason.
   std::string flaw;

@@ -31,13 +31,13 @@ std::string slug_of(const Graph& graph) {
 }
 
 std::string id_of(const Finding& finding) {
-  const std::string key = finding.subject.target + finding.subject.fault + finding.cause.text();
+  const std::string key = finding.setup.target + finding.setup.fault + finding.cause.text();
   return fmt::format("{}-{}-{}", to_string(finding.cause.verdict), slug_of(finding.reduced.graph),
                      fingerprint(key).substr(8));
 }
 
 std::string case_key(const Finding& finding) {
-  return fingerprint(finding.subject.target + finding.subject.fault +
+  return fingerprint(finding.setup.target + finding.setup.fault +
                      case_text(finding.reduced, Reader::Program));
 }
 

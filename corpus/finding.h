@@ -33,7 +33,7 @@ struct TargetSetup {
 struct Finding {
   std::string id;
   Cause cause;
-  TargetSetup subject;
+  TargetSetup setup;
   /// The target's version, if it reports one.
   std::string version;
   Outcome outcome;

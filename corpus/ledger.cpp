@@ -39,7 +39,7 @@ void Ledger::note(const Retests& retests) {
 std::string Ledger::id_for(const Finding& failure) const {
   const auto first_where = [&](const auto& fits) -> const std::string* {
     for (const auto& [id, stored] : findings_) {
-      if (stored.subject.is_same_compiler(failure.subject) && fits(stored)) return &id;
+      if (stored.setup.is_same_compiler(failure.setup) && fits(stored)) return &id;
     }
     return nullptr;
   };

@@ -54,8 +54,8 @@ std::set<fs::path> files_left_out(const Selection& selection) {
 
 }  // namespace
 
-Features features_of(const Case& subject) {
-  const Graph& graph = subject.graph;
+Features features_of(const Case& test_case) {
+  const Graph& graph = test_case.graph;
   Features features = cause_of({}, {}, graph).traits;
   for (const Node& node : graph.nodes()) {
     if (is_opaque(node)) continue;
@@ -63,9 +63,9 @@ Features features_of(const Case& subject) {
     features.insert(fmt::format("{} from {} to {}", node.op.name(), to_string(typed),
                                 to_string(graph.type(node.results.front()).dtype)));
   }
-  add_schedule(subject.schedule, features);
-  features.insert("contract " +
-                  (subject.contract ? json_line(contract_json(*subject.contract)) : "not given"));
+  add_schedule(test_case.schedule, features);
+  features.insert("contract " + (test_case.contract ? json_line(contract_json(*test_case.contract))
+                                                    : "not given"));
   return features;
 }
 

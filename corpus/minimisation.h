@@ -14,7 +14,7 @@ namespace tgauge {
 /// What a case exercises: "Conv on f16", "Transpose into Gemm.0", "step tile".
 using Features = std::set<std::string>;
 
-Features features_of(const Case& subject);
+Features features_of(const Case& test_case);
 /// What a target did with a case.
 Features features_of(const Outcome& outcome);
 

@@ -7,7 +7,7 @@ namespace tgauge {
 
 CampaignCase::CampaignCase(const Policy& policy, uint64_t seed, uint64_t index) {
   Generated generated = generate(policy, seed, index);
-  case_ = std::move(generated.subject);
+  case_ = std::move(generated.test_case);
   expected_.emplace_back(policy.contract, std::move(generated.expected));
 }
 

@@ -68,9 +68,9 @@ Generated draw_case(Choices& front, Choices& back) {
   const Policy policy = policy_for(setting);
   const std::optional<Goal> goal = draw_goal(front, policy);
   Generated generated = generate(policy, front, goal);
-  propose_steps(generated.subject, policy, setting.processor(), back);
-  generated.subject.contract = policy.contract;
-  generated.subject.metadata = fmt::format(R"({{"target": "{}"}})", setting.target);
+  propose_steps(generated.test_case, policy, setting.processor(), back);
+  generated.test_case.contract = policy.contract;
+  generated.test_case.metadata = fmt::format(R"({{"target": "{}"}})", setting.target);
   return generated;
 }
 
@@ -122,13 +122,13 @@ ChoiceBytes choices_of(const Setting& setting, uint64_t seed, uint64_t index, bo
   append_goal(bytes, goal, policy);
   Choices front(seed, index);
   front.record_in(bytes);
-  Case subject = generate(policy, front, goal).subject;
+  Case test_case = generate(policy, front, goal).test_case;
 
   ChoiceBytes steps;
   // Without bytes, every choice is the simplest, which is to have no steps.
   Choices back = with_steps ? step_choices(seed, index) : Choices(std::span<const uint8_t>());
   back.record_in(steps);
-  propose_steps(subject, policy, setting.processor(), back);
+  propose_steps(test_case, policy, setting.processor(), back);
   bytes.insert(bytes.end(), steps.rbegin(), steps.rend());
   return bytes;
 }

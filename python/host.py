@@ -24,8 +24,7 @@ from typing import Any, BinaryIO, cast
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 import numpy as np
-from tgauge_dtypes import NUMPY_NAMES
-from tgauge_dtypes import numpy_dtype as numpy_dtype
+from tgauge_dtypes import NUMPY_NAMES, numpy_dtype
 from tgauge_stamp import Stamp
 
 Frame = list[bytes]

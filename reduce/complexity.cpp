@@ -64,8 +64,8 @@ double awkwardness(DType dtype) {
 
 }  // namespace
 
-Complexity complexity_of(const Case& subject) {
-  const Graph& graph = subject.graph;
+Complexity complexity_of(const Case& test_case) {
+  const Graph& graph = test_case.graph;
   double ops = 0;
   double links = 0;
   double attrs = 0;
@@ -96,7 +96,7 @@ Complexity complexity_of(const Case& subject) {
   }
   return {static_cast<double>(graph.nodes().size()),
           static_cast<double>(graph.outputs().size()),
-          static_cast<double>(subject.schedule.passes.size() + subject.schedule.steps.size()),
+          static_cast<double>(test_case.schedule.passes.size() + test_case.schedule.steps.size()),
           ops + programs.parts,
           links,
           static_cast<double>(graph.constants().size()),
@@ -107,7 +107,7 @@ Complexity complexity_of(const Case& subject) {
           dtypes,
           leaves_first,
           values,
-          static_cast<double>(subject.schedule.opt_level.value_or(0))};
+          static_cast<double>(test_case.schedule.opt_level.value_or(0))};
 }
 
 }  // namespace tgauge::reduction

@@ -12,12 +12,12 @@
 namespace tgauge::reduction {
 namespace {
 
-size_t hash_of(const Case& subject) {
+size_t hash_of(const Case& test_case) {
   const std::hash<std::string_view> hash;
-  size_t sum = hash(to_string(subject.graph) + join(choices_of(subject.schedule))) +
-               subject.schedule.opt_level.value_or(0);
-  for (const ValueId id : subject.graph.leaves())
-    sum = (sum * 31) + hash(subject.graph.data(id).bytes());
+  size_t sum = hash(to_string(test_case.graph) + join(choices_of(test_case.schedule))) +
+               test_case.schedule.opt_level.value_or(0);
+  for (const ValueId id : test_case.graph.leaves())
+    sum = (sum * 31) + hash(test_case.graph.data(id).bytes());
   return sum;
 }
 
@@ -68,20 +68,20 @@ bool Search::attempt(Case candidate, Values values) {
 }
 
 std::optional<Trial> Search::trial_of(const Candidate& candidate, int job) const {
-  const auto& [subject, values] = candidate;
-  if (values == Values::Kept && is_costly(subject.graph))
-    return options_.test(subject, nullptr, job);
+  const auto& [test_case, values] = candidate;
+  if (values == Values::Kept && is_costly(test_case.graph))
+    return options_.test(test_case, nullptr, job);
   Expectations expected;
   try {
-    expected = fast_expectations(subject.graph, options_.contract);
+    expected = fast_expectations(test_case.graph, options_.contract);
   } catch (const Undefined& undefined) {
     // What is left of a deep graph may still have enclosures too wide to prove it defined.
     if (undefined.certain || values != Values::Kept || !options_.is_too_wide) return std::nullopt;
-    return options_.test(subject, nullptr, job);
+    return options_.test(test_case, nullptr, job);
   } catch (const UnsupportedError&) {
     return std::nullopt;
   }
-  return options_.test(subject, &expected, job);
+  return options_.test(test_case, &expected, job);
 }
 
 bool Search::settle() {
@@ -97,9 +97,9 @@ bool Search::settle() {
     const std::optional<Trial> trial = running[job].get();
     checks_ += trial ? 1 : 0;
     if (!trial || !trial->fails) {
-      rejected_.insert(hash_of(batch[job].subject));
+      rejected_.insert(hash_of(batch[job].test_case));
     } else if (!std::exchange(adopted, true)) {
-      adopt(std::move(batch[job].subject), trial->wrong_output);
+      adopt(std::move(batch[job].test_case), trial->wrong_output);
     }
   }
   return adopted;
@@ -116,8 +116,8 @@ void Search::adopt(Case smaller, std::optional<size_t> wrong_output) {
 
 bool Search::detour(Graph larger, void (*shrink)(Search&)) {
   const Candidate start{best_.with_graph(std::move(larger)), Values::Changed};
-  if (!is_admitted(start.subject)) return false;
-  rejected_.insert(hash_of(start.subject));
+  if (!is_admitted(start.test_case)) return false;
+  rejected_.insert(hash_of(start.test_case));
   const std::optional<Trial> trial = trial_of(start, 0);
   checks_ += trial ? 1 : 0;
   if (!trial || !trial->fails) return false;
@@ -125,7 +125,7 @@ bool Search::detour(Graph larger, void (*shrink)(Search&)) {
   ReduceOptions quiet = options_;
   quiet.wrong_output = trial->wrong_output;
   quiet.on_progress = nullptr;
-  Search inner(start.subject, quiet);
+  Search inner(start.test_case, quiet);
   shrink(inner);
   checks_ += inner.checks_;
   if (!(inner.complexity_ < complexity_)) return false;

@@ -10,7 +10,7 @@ namespace tgauge::reduction {
 
 /// A case only replaces another if this is smaller, so every search ends.
 using Complexity = std::array<double, 14>;
-Complexity complexity_of(const Case& subject);
+Complexity complexity_of(const Case& test_case);
 
 /// Whether a change may have altered what the remaining nodes compute.
 enum class Values : uint8_t { Changed, Kept };
@@ -57,7 +57,7 @@ class Search {
 
  private:
   struct Candidate {
-    Case subject;
+    Case test_case;
     Values values;
   };
 

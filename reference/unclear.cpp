@@ -19,14 +19,14 @@ namespace {
 /// The part of a case that a mismatch depends on.
 class Suspects {
  public:
-  Suspects(const Case& subject, Graph part) : subject_(subject), graph_(std::move(part)) {}
+  Suspects(const Case& test_case, Graph part) : test_case_(test_case), graph_(std::move(part)) {}
 
   const Graph& graph() const { return graph_; }
 
   /// Export spells some disputed nodes in plain ways, so only a user's own model shows them.
-  bool is_own_model() const { return subject_.onnx_source != nullptr; }
+  bool is_own_model() const { return test_case_.onnx_source != nullptr; }
   bool is_own_model_before(int opset) const {
-    return is_own_model() && model_opset(*subject_.onnx_source) < opset;
+    return is_own_model() && model_opset(*test_case_.onnx_source) < opset;
   }
 
   /// A node's operands in one legal run, with a null for an omitted one. Empty if the reference
@@ -45,7 +45,7 @@ class Suspects {
   }
 
  private:
-  const Case& subject_;
+  const Case& test_case_;
   Graph graph_;
   std::vector<Tensor> values_;
 };
@@ -211,10 +211,10 @@ Graph part_behind(const Graph& graph, const std::optional<WrongElement>& wrong) 
 
 }  // namespace
 
-std::vector<UnclearPoint> unclear_points(const Case& subject, const Outcome& outcome) {
+std::vector<UnclearPoint> unclear_points(const Case& test_case, const Outcome& outcome) {
   if (outcome.verdict != Verdict::Mismatch) return {};
   const bool in_window = outcome.windows && outcome.windows->failed != nullptr;
-  const Case& failed = in_window ? *outcome.windows->failed : subject;
+  const Case& failed = in_window ? *outcome.windows->failed : test_case;
   Suspects suspects(failed, part_behind(failed.graph, outcome.wrong));
   const Graph& graph = suspects.graph();
   std::vector<UnclearPoint> points;

@@ -23,6 +23,6 @@ struct UnclearPoint {
 
 /// The points that a mismatch may rest on. They are those of the nodes that lead to the wrong
 /// element, or to any output if a shape is wrong. Other verdicts have none.
-std::vector<UnclearPoint> unclear_points(const Case& subject, const Outcome& outcome);
+std::vector<UnclearPoint> unclear_points(const Case& test_case, const Outcome& outcome);
 
 }  // namespace tgauge

@@ -22,7 +22,7 @@ Json windows_json(const Windows& windows) {
 
 Json finding_json(const Finding& finding) {
   Json json = {{"id", finding.id},
-               {"target", finding.subject.target},
+               {"target", finding.setup.target},
                {"verdict", to_string(finding.outcome.verdict)},
                {"case", finding.path.string()},
                {"nodes", finding.nodes},

@@ -46,13 +46,13 @@ std::string title(const Finding& finding) {
 
 std::string setting(const Finding& finding) {
   const Case& reduced = finding.reduced;
-  return code_block(
-      row("target", finding.subject.target) + row("version", finding.version) +
-      row("fault", finding.subject.fault) + row("baseline", finding.subject.baseline) +
-      row("blame", finding.cause.culprit) +
-      row("schedule", join(choices_of(reduced.schedule), "; ")) +
-      row("opset", reduced.opset ? std::to_string(*reduced.opset) : "") +
-      row("contract", reduced.contract->name) + row("Tensorgauge", product_version()));
+  return code_block(row("target", finding.setup.target) + row("version", finding.version) +
+                    row("fault", finding.setup.fault) + row("baseline", finding.setup.baseline) +
+                    row("blame", finding.cause.culprit) +
+                    row("schedule", join(choices_of(reduced.schedule), "; ")) +
+                    row("opset", reduced.opset ? std::to_string(*reduced.opset) : "") +
+                    row("contract", reduced.contract->name) +
+                    row("Tensorgauge", product_version()));
 }
 
 std::string result(const Outcome& outcome) {

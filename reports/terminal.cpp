@@ -192,7 +192,7 @@ std::string results_text(const Totals& totals, const Style& style) {
     const char* const label = finding.known ? "known" : "finding";
     text += row(finding.fixed ? "fixed" : label,
                 fmt::format("{} ({}{}{})", finding.path.string(), counted(finding.count, "case"),
-                            has_headings ? " on " + finding.subject.target : "",
+                            has_headings ? " on " + finding.setup.target : "",
                             finding.earlier ? ", first found in an earlier run" : ""));
   }
   return text;
@@ -218,7 +218,7 @@ std::string graph_text(const Graph& graph) {
 CheckReport report_of(const Finding& finding) {
   const Case& reduced = finding.reduced;
   return {.path = finding.path,
-          .setup = finding.subject,
+          .setup = finding.setup,
           .contract = reduced.contract ? reduced.contract->name : "",
           .outcome = finding.outcome,
           .graph = &reduced.graph,

@@ -81,7 +81,7 @@ Files reproducers_for(const Finding& finding, const Compiler& compiler) {
   Files files;
   if (finding.outcome.verdict != Verdict::Divergent)
     files = compiler.reproducer(finding.reduced, finding.outcome);
-  if (files.empty()) files["repro.sh"] = replay_script(finding.subject);
+  if (files.empty()) files["repro.sh"] = replay_script(finding.setup);
   return files;
 }
 

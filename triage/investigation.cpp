@@ -147,7 +147,7 @@ Cause Investigation::cause() const {
 
 Finding Investigation::finding(const TargetSetup& setup) const {
   Finding finding{.cause = cause_of(failure_.outcome, failure_.blame, case_.graph),
-                  .subject = setup,
+                  .setup = setup,
                   .version = checker().capabilities().version,
                   .outcome = failure_.outcome,
                   .flaky = failure_.flaky,

@@ -20,10 +20,9 @@ std::string_view compiler_of(std::string_view target) {
 /// Whether `target` is what the finding was made on, and no other of `targets` might be.
 bool is_own(const Finding& stored, const std::string& target,
             const std::vector<std::string>& targets) {
-  const std::string_view compiler = compiler_of(stored.subject.target);
-  return stored.subject.target == target ||
-         (compiler == compiler_of(target) &&
-          std::ranges::count(targets, compiler, compiler_of) == 1);
+  const std::string_view compiler = compiler_of(stored.setup.target);
+  return stored.setup.target == target || (compiler == compiler_of(target) &&
+                                           std::ranges::count(targets, compiler, compiler_of) == 1);
 }
 
 }  // namespace

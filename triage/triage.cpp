@@ -31,7 +31,7 @@ void Triage::note(const Retests& retests) {
 std::vector<FixedFinding> Triage::retest_stored(const JobTarget& target, const Contract& contract,
                                                 const std::function<bool()>& has_time) {
   const auto is_ours = [&](const Finding& stored) {
-    return stored.subject.is_same_compiler(target.setup) && stored.reduced.contract &&
+    return stored.setup.is_same_compiler(target.setup) && stored.reduced.contract &&
            continues(contract, *stored.reduced.contract);
   };
   std::vector<Finding> to_retest;
@@ -100,7 +100,7 @@ std::optional<std::string> Triage::matching_finding(Investigation& investigation
   std::unique_lock lock(mutex_);
   const auto match = std::ranges::find_if(standing_, [&](const auto& entry) {
     const Finding& stored = ledger_.findings().at(entry.first);
-    return entry.second.reductions >= least_reductions && stored.subject.is_same_compiler(setup) &&
+    return entry.second.reductions >= least_reductions && stored.setup.is_same_compiler(setup) &&
            stored.cause.is_within(unreduced);
   });
   if (match == standing_.end()) return std::nullopt;

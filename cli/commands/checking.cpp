@@ -61,14 +61,14 @@ CaseChecker::CaseChecker(const CaseChecks& checks)
 }
 
 Outcome CaseChecker::check_run(const std::string& path, const RunFiles& run,
-                               std::optional<Case>& subject) {
+                               std::optional<Case>& test_case) {
   LoadedRun loaded = checks_.reading.load(path, run, observer_on(checker_.compiler()));
-  subject = std::move(loaded.subject);
+  test_case = std::move(loaded.test_case);
   StatusLine status;
   const PassTerms terms{checks_.min_decided, loaded.has_generated_inputs};
   Outcome outcome = held_to(checks_.min_decided, at_place(printable(path), [&] {
-                              if (checks_.stages) return check_stages(checker_, *subject, terms);
-                              return check_model(checker_, *subject,
+                              if (checks_.stages) return check_stages(checker_, *test_case, terms);
+                              return check_model(checker_, *test_case,
                                                  {checks_.explain, window_progress(status), terms,
                                                   loaded.trusted_outputs});
                             }));
@@ -82,11 +82,11 @@ Outcome CaseChecker::check_run(const std::string& path, const RunFiles& run,
 Outcome CaseChecker::check_runs(const std::string& path, CheckReport& report) {
   std::optional<Outcome> gravest;
   for (const RunFiles& run : checks_.reading.runs(path)) {
-    std::optional<Case> subject;
-    Outcome outcome = outcome_of(path, [&] { return check_run(path, run, subject); });
+    std::optional<Case> test_case;
+    Outcome outcome = outcome_of(path, [&] { return check_run(path, run, test_case); });
     if (!gravest || gravity(outcome.verdict) > gravity(gravest->verdict)) {
       gravest = std::move(outcome);
-      latest_ = std::move(subject);
+      latest_ = std::move(test_case);
       report.run = run.number;
       report.runs = run.count;
     } else if (gravest->verdict == Verdict::Pass) {

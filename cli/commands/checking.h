@@ -37,8 +37,8 @@ class CaseChecker {
   const Tally& tally() const { return tally_; }
 
  private:
-  /// Sets `subject` once the run is read.
-  Outcome check_run(const std::string& path, const RunFiles& run, std::optional<Case>& subject);
+  /// Sets `test_case` once the run is read.
+  Outcome check_run(const std::string& path, const RunFiles& run, std::optional<Case>& test_case);
   /// Notes in `report` which run the outcome speaks of.
   Outcome check_runs(const std::string& path, CheckReport& report);
 

@@ -43,7 +43,7 @@ struct Add {
   }
 
   void add(const std::string& path, const LoadedRun& run) const {
-    const Case& test_case = run.subject;
+    const Case& test_case = run.test_case;
     // An undefined case could never pass.
     fast_expectations(test_case.graph, ContractFlag().for_case(test_case));
     require_telling_inputs(path, run);

@@ -74,18 +74,18 @@ struct Eval {
     reading.refuse_outputs("eval");
     for (const RunFiles& run : reading.runs(path)) {
       if (!json && run.count > 1) print(fmt::format("run {}\n", run.number));
-      show(reading.load(path, run).subject, run.number);
+      show(reading.load(path, run).test_case, run.number);
     }
     return Exit::Clean;
   }
 
-  void show(const Case& subject, size_t run) const {
-    const Contract terms = contract.for_case(subject);
+  void show(const Case& test_case, size_t run) const {
+    const Contract terms = contract.for_case(test_case);
     const Expectations outputs = precise_expectations(
-        subject.graph, terms, {static_cast<int>(precision.value_or(kDefaultPrecision)), true});
-    const std::vector<std::string> names = value_names(subject.graph);
+        test_case.graph, terms, {static_cast<int>(precision.value_or(kDefaultPrecision)), true});
+    const std::vector<std::string> names = value_names(test_case.graph);
     for (size_t i = 0; i < outputs.size(); ++i) {
-      const std::string& name = names[index_of(subject.graph.outputs()[i])];
+      const std::string& name = names[index_of(test_case.graph.outputs()[i])];
       print(json ? output_line(name, outputs[i], terms, run)
                  : output_text(name, outputs[i], terms, all ? INT64_MAX : kElementsShown));
     }

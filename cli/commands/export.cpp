@@ -90,9 +90,9 @@ struct Export {
   Anonymous anonymous_and_failing() const {
     Checker checker(target.options());
     const Observer observe = observer_on(checker.compiler());
-    Case subject = reading.load(path, observe);
-    subject.contract = checker.contract_for(subject);
-    const Outcome outcome = check_model(checker, subject);
+    Case test_case = reading.load(path, observe);
+    test_case.contract = checker.contract_for(test_case);
+    const Outcome outcome = check_model(checker, test_case);
     require(is_finding(outcome.verdict), "{} doesn't fail on {}; its verdict is {}",
             printable(path), printable(target.target), to_string(outcome.verdict));
     const auto still_fails = [&](const Case& candidate) {
@@ -104,7 +104,7 @@ struct Export {
           .still_fails;
     };
     const std::optional<Anonymous> anonymous =
-        anonymised(subject, {*subject.contract, with_stand_in(observe), still_fails});
+        anonymised(test_case, {*test_case.contract, with_stand_in(observe), still_fails});
     require(anonymous.has_value(),
             "the failure doesn't survive other names and weights, so nothing was written; "
             "`tgauge reduce` may leave little enough to share");
@@ -115,13 +115,13 @@ struct Export {
     if (!target.target.empty()) return anonymous_and_failing();
     LoadedRun run = reading.load_run(path);
     require_telling_inputs(path, run);
-    Case& subject = run.subject;
+    Case& test_case = run.test_case;
     if (std::optional<Contract> given = target.contract.given())
-      subject.contract = std::move(given);
-    if (!anonymize) return {subject};
+      test_case.contract = std::move(given);
+    if (!anonymize) return {test_case};
     const std::optional<Anonymous> anonymous =
-        anonymised(subject, {target.contract.for_case(subject), observe_on_onnxruntime,
-                             [](const Case&) { return true; }});
+        anonymised(test_case, {target.contract.for_case(test_case), observe_on_onnxruntime,
+                               [](const Case&) { return true; }});
     require(anonymous.has_value(), "no other values keep the case defined; reduce it first");
     fmt::print(stderr, "tgauge: without --target, nothing confirms that the failure survives\n");
     return *anonymous;
@@ -148,20 +148,20 @@ struct Export {
     return files;
   }
 
-  void add_files(Output& files, const Case& subject) const {
+  void add_files(Output& files, const Case& test_case) const {
     const ContractFlag& contract = target.contract;
-    if (format == "json") return add_case_file(files, subject, output);
-    if (format == "mlir") return files.write(output, kind(), mlir_reproducer(subject));
+    if (format == "json") return add_case_file(files, test_case, output);
+    if (format == "mlir") return files.write(output, kind(), mlir_reproducer(test_case));
     if (format == "onnx") {
-      return add_test_folder(files, subject,
-                             legal_answer(subject.graph, contract.for_case(subject)), output);
+      return add_test_folder(files, test_case,
+                             legal_answer(test_case.graph, contract.for_case(test_case)), output);
     }
     const builtin::StageChoice choice{format, "", architecture};
-    const Contract terms = contract.for_case(subject, choice.default_contract());
-    files.write(output, kind(), builtin::show_stage(subject, terms, choice));
+    const Contract terms = contract.for_case(test_case, choice.default_contract());
+    files.write(output, kind(), builtin::show_stage(test_case, terms, choice));
     if (format == "ptx")
       files.write(output + ".json", FileKind::LaunchPlan,
-                  builtin::launch_plan(subject, terms, choice));
+                  builtin::launch_plan(test_case, terms, choice));
   }
 
   Exit run() const {
@@ -174,8 +174,8 @@ struct Export {
             "without a --target nothing is run; drop --baseline, --fault, --timeout and --memory");
     if (format != "json" || anonymize) reading.refuse_outputs("this export");
     Output files = destination();
-    const auto [subject, kept] = to_export();
-    add_files(files, subject);
+    const auto [test_case, kept] = to_export();
+    add_files(files, test_case);
     files.commit();
 
     Json line = {{"case", path}, {"format", format}, {"path", output}};

@@ -59,10 +59,10 @@ struct Gen {
     Policy policy = generator.policy();
     const std::optional<Contract> given = contract.given();
     if (given) policy.contract = *given;
-    Case subject = generate(policy, seed.value_or(0), number).subject;
-    subject.contract = given;
-    if (steps || gpu_steps) propose_steps(subject, policy, processor());
-    return subject;
+    Case test_case = generate(policy, seed.value_or(0), number).test_case;
+    test_case.contract = given;
+    if (steps || gpu_steps) propose_steps(test_case, policy, processor());
+    return test_case;
   }
 
   /// Gives the case that the choices stand for.
@@ -79,7 +79,7 @@ struct Gen {
     Output file = output_for_choices(path);
     file.write(path, FileKind::Choices, std::string(bytes.begin(), bytes.end()));
     file.commit();
-    return guided::case_from(bytes).subject;
+    return guided::case_from(bytes).test_case;
   }
 
   bool writes_choices() const { return output.ends_with(guided::kChoiceFileExtension); }
@@ -99,9 +99,9 @@ struct Gen {
 
   void write(uint64_t number) const {
     const std::string path = path_of(number);
-    const Case subject = writes_choices() ? write_choices(number, path) : make_case(number);
-    if (!writes_choices()) write_case_file(subject, path);
-    const int64_t nodes = std::ssize(subject.graph.nodes());
+    const Case test_case = writes_choices() ? write_choices(number, path) : make_case(number);
+    if (!writes_choices()) write_case_file(test_case, path);
+    const int64_t nodes = std::ssize(test_case.graph.nodes());
     print(json ? report_line("gen", {{"case", path},
                                      {"seed", seed.value_or(0)},
                                      {"index", number},

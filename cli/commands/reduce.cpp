@@ -105,7 +105,7 @@ struct Reduce {
 
   Case load(const RunFiles& run, const Observer& observe) const {
     try {
-      return reading.load(path, run, observe).subject;
+      return reading.load(path, run, observe).test_case;
     } catch (const RunError& error) {
       refuse_unread(path, error.failure());
     }

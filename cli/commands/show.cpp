@@ -28,9 +28,9 @@ struct Show {
 
   Exit run() const {
     reading.refuse_outputs("show");
-    const Case subject = reading.load(path);
-    const std::string text =
-        builtin::show_stage(subject, contract.for_case(subject, choice.default_contract()), choice);
+    const Case test_case = reading.load(path);
+    const std::string text = builtin::show_stage(
+        test_case, contract.for_case(test_case, choice.default_contract()), choice);
     print(json ? report_line("show", {{"case", path}, {"stage", choice.stage}, {"text", text}})
                : text);
     return Exit::Clean;

@@ -42,8 +42,8 @@ struct Tune {
     reading.refuse_outputs("tune");
     const std::chrono::milliseconds budget = parse_duration("--time", time);
     Checker checker(target.options());
-    Case subject = reading.load(path);
-    subject.contract = checker.contract_for(subject);
+    Case test_case = reading.load(path);
+    test_case.contract = checker.contract_for(test_case);
     // Now, so that a bad path costs no search.
     const Output destination = output_rewriting(path, output);
     if (!output.empty()) check_case_destination(destination, output);
@@ -56,31 +56,31 @@ struct Tune {
     StatusLine status;
     const std::optional<int> level =
         target.target == "cpu" ? std::nullopt : std::optional(target.target.back() - '0');
-    builtin::Sketcher sketcher(subject, *subject.contract, parallel);
+    builtin::Sketcher sketcher(test_case, *test_case.contract, parallel);
     const Tuning tuning =
-        tune(checker, subject, [&](builtin::Knobs& knobs) { return sketcher.draw(knobs); },
+        tune(checker, test_case, [&](builtin::Knobs& knobs) { return sketcher.draw(knobs); },
              {budget, seed.value_or(0), level, min_decided, [&] { return interrupted.load(); },
               [&](const Tuning& so_far) { status.show(tuning_status(so_far)); }});
     status.clear();
-    if (!tuning.has_searched) return refuse(subject, held_to(min_decided, tuning.unscheduled));
+    if (!tuning.has_searched) return refuse(test_case, held_to(min_decided, tuning.unscheduled));
 
-    subject.schedule = tuning.best;
-    if (!output.empty()) write_case(destination, subject, output);
+    test_case.schedule = tuning.best;
+    if (!output.empty()) write_case(destination, test_case, output);
     print(json ? tuning_line(path, output, tuning) : tuning_text(path, output, tuning));
     if (!tuning.first_wrong) return Exit::Clean;
-    write_case(destination, tuning.first_wrong->subject, kept);
-    report(kept, tuning.first_wrong->subject, tuning.first_wrong->outcome);
+    write_case(destination, tuning.first_wrong->test_case, kept);
+    report(kept, tuning.first_wrong->test_case, tuning.first_wrong->outcome);
     return Exit::Finding;
   }
 
-  void report(const std::string& file, const Case& subject, const Outcome& outcome) const {
-    const CheckReport checked{file, target.setup(), subject.contract->name, outcome,
-                              &subject.graph};
+  void report(const std::string& file, const Case& test_case, const Outcome& outcome) const {
+    const CheckReport checked{file, target.setup(), test_case.contract->name, outcome,
+                              &test_case.graph};
     print(json ? check_line(checked) : check_text(checked, Style(stdout)));
   }
 
-  Exit refuse(const Case& subject, const Outcome& outcome) const {
-    report(path, subject, outcome);
+  Exit refuse(const Case& test_case, const Outcome& outcome) const {
+    report(path, test_case, outcome);
     if (is_finding(outcome.verdict)) return Exit::Finding;
     fmt::print(stderr,
                "tgauge: too little of the case can be judged to check a schedule; tune a shallower "

@@ -30,7 +30,7 @@ Counts counts_in_folder(const Finding& finding, const fs::path& folder,
 
 bool are_one(const CountedFinding& one, const CountedFinding& other) {
   const Cause& cause = one.finding.cause;
-  return one.finding.subject.is_same_compiler(other.finding.subject) &&
+  return one.finding.setup.is_same_compiler(other.finding.setup) &&
          (cause.explains(other.finding.cause) || other.finding.cause.explains(cause) ||
           std::ranges::any_of(one.counts,
                               [&](const auto& part) { return other.counts.contains(part.first); }));

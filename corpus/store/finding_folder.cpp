@@ -96,10 +96,10 @@ Finding read_finding(const fs::path& home) {
   finding.nodes = std::ssize(graph.nodes());
   with_record(home, [&](const JsonView& root) {
     finding.id = read_id(root["id"]);
-    finding.subject = {root["target"].text(), root["fault"].text(), root["baseline"].text()};
+    finding.setup = {root["target"].text(), root["fault"].text(), root["baseline"].text()};
     for (const JsonView& flag : root.items("limits"))
-      finding.subject.limit_flags.push_back(flag.text());
-    finding.subject.program = root["program"].text();
+      finding.setup.limit_flags.push_back(flag.text());
+    finding.setup.program = root["program"].text();
     finding.version = root["version"].text();
     finding.flaky = root["flaky"].boolean();
     finding.partial = root["partial"].boolean();
@@ -153,12 +153,12 @@ void add_finding(Output& output, const fs::path& home, const Finding& finding, c
   Json record = {{"format", kFindingFormat},
                  {"id", finding.id},
                  {"cause", finding.cause.text()},
-                 {"target", finding.subject.target},
+                 {"target", finding.setup.target},
                  {"version", finding.version},
-                 {"fault", finding.subject.fault},
-                 {"baseline", finding.subject.baseline},
-                 {"limits", finding.subject.limit_flags},
-                 {"program", finding.subject.program},
+                 {"fault", finding.setup.fault},
+                 {"baseline", finding.setup.baseline},
+                 {"limits", finding.setup.limit_flags},
+                 {"program", finding.setup.program},
                  {"verdict", to_string(finding.outcome.verdict)},
                  {"symptom", finding.cause.symptom},
                  {"blame", finding.cause.culprit},
@@ -170,8 +170,8 @@ void add_finding(Output& output, const fs::path& home, const Finding& finding, c
                  {"nodes", finding.reduced.graph.nodes().size()},
                  {"original_nodes", finding.original_nodes},
                  {"count", finding.count},
-                 {"replay", shell_word(finding.subject.program) + " check case.json " +
-                                setup_flags(finding.subject)}};
+                 {"replay", shell_word(finding.setup.program) + " check case.json " +
+                                setup_flags(finding.setup)}};
   if (finding.outcome.wrong) record["wrong"] = wrong_json(*finding.outcome.wrong);
   if (finding.elements) record["elements"] = map_json(*finding.elements);
   Json& files = record["files"] = Json::object();

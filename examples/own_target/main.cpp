@@ -57,23 +57,23 @@ class ToyTarget final : public Target {
  public:
   explicit ToyTarget(toy::Bug bug) : bug_(bug) {}
 
-  RunResult run(const Case& subject, const Contract& contract) override {
-    return run_only(subject, contract, optional_parts(subject));
+  RunResult run(const Case& test_case, const Contract& contract) override {
+    return run_only(test_case, contract, optional_parts(test_case));
   }
   const Contract& default_contract() const override { return contract_named("portable"); }
 
   // The rest is optional. With these two, the generator learns what to stay clear of.
   bool has_gaps() const override { return true; }
-  bool supports(const Case& subject) override { return translate(subject.graph).has_value(); }
+  bool supports(const Case& test_case) override { return translate(test_case.graph).has_value(); }
 
   // With these three, a finding names the pass to blame.
-  Parts optional_parts(const Case& /*subject*/) const override { return {kSortOperands}; }
-  RunResult run_only(const Case& subject, const Contract& /*contract*/,
+  Parts optional_parts(const Case& /*test_case*/) const override { return {kSortOperands}; }
+  RunResult run_only(const Case& test_case, const Contract& /*contract*/,
                      const Parts& kept) override {
-    std::optional<toy::Program> program = translate(subject.graph);
+    std::optional<toy::Program> program = translate(test_case.graph);
     if (!program) return RunFailure{Verdict::Unsupported, "only plain arithmetic on f32"};
     if (!kept.empty()) program = toy::sort_operands(*program, bug_);
-    return outputs_of(*program, subject.graph);
+    return outputs_of(*program, test_case.graph);
   }
   std::string culprit(const Parts& needed) const override {
     return needed.empty() ? "execution" : kSortOperands;

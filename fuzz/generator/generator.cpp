@@ -149,10 +149,10 @@ class Generator {
     }
     const Plan plan = draft_.plan();
     auto [graph, expected] = std::move(draft_).finish();
-    Case subject{.graph = std::move(graph),
-                 .schedule = {static_cast<int>(choose_.weighted(policy_.opt_level_weights))},
-                 .opset = plan.opset};
-    return {std::move(subject), std::move(expected), plan.mode, attempts_};
+    Case test_case{.graph = std::move(graph),
+                   .schedule = {static_cast<int>(choose_.weighted(policy_.opt_level_weights))},
+                   .opset = plan.opset};
+    return {std::move(test_case), std::move(expected), plan.mode, attempts_};
   }
 
  private:
@@ -290,7 +290,7 @@ class Generator {
 
 /// Adds the gradients. Says which share of them is both decided and other than zero.
 double differentiate(Generated& forward, const Policy& policy, Choices& choose) {
-  Graph& graph = forward.subject.graph;
+  Graph& graph = forward.test_case.graph;
   const size_t outputs = graph.outputs().size();
   const auto seed = [&](const std::string&, const TensorType& type) {
     return draw_tensor(choose, type, InputMode::Ordinary, Domain::NonZero);
@@ -331,7 +331,7 @@ Generated generate(const Policy& policy, Choices& choices, const std::optional<G
 Generated generate(const Policy& policy, uint64_t seed, uint64_t index) {
   Choices choices(seed, index);
   Generated generated = generate(policy, choices, goal_of(policy, seed, index));
-  generated.subject.origin = {seed, index, std::string(product_version())};
+  generated.test_case.origin = {seed, index, std::string(product_version())};
   return generated;
 }
 

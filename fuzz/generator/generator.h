@@ -9,7 +9,7 @@
 namespace tgauge {
 
 struct Generated {
-  Case subject;
+  Case test_case;
   /// The fast enclosures of its outputs, under the policy's contract.
   Expectations expected;
   InputMode mode;

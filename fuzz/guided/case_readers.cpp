@@ -42,14 +42,14 @@ bool is_small(const Graph& graph) {
 Case read_model(std::string_view model) {
   const fs::path path = scratch_folder() / "model.onnx";
   write_file(path, model);
-  auto [subject, unbound, flaw, trusted] = import_model(path, {.evaluate = shape_values});
-  if (is_small(subject.graph))
-    subject.graph = with_legal_inputs(subject.graph, unbound, contract_named("portable"));
-  return std::move(subject);
+  auto [test_case, unbound, flaw, trusted] = import_model(path, {.evaluate = shape_values});
+  if (is_small(test_case.graph))
+    test_case.graph = with_legal_inputs(test_case.graph, unbound, contract_named("portable"));
+  return std::move(test_case);
 }
 
-void check_json_round_trip(const Case& subject) {
-  const std::string text = case_text(subject);
+void check_json_round_trip(const Case& test_case) {
+  const std::string text = case_text(test_case);
   const Case again = at_place("the case that we wrote", [&] { return parse_case(text); });
   invariant(case_text(again) == text, "a case changes when it is written and read again");
 }
@@ -59,27 +59,27 @@ void check_onnx_round_trip(const Graph& graph) {
   write_file(path, model_bytes({graph}));
   const Imported again = at_place("the model that we wrote",
                                   [&] { return import_model(path, {.evaluate = shape_values}); });
-  const Graph& read = again.subject.graph;
+  const Graph& read = again.test_case.graph;
   invariant(read.types(read.outputs()) == graph.types(graph.outputs()),
             "a model's outputs change when it is written and read again");
 }
 
 /// A case's own contract may ask for more than the pipeline promises.
-void check_on_loops(const Case& subject) {
+void check_on_loops(const Case& test_case) {
   static Checker checker(make_builtin_compiler("loops"), contract_named("cpu"));
-  expect_no_finding(checker.check(subject));
+  expect_no_finding(checker.check(test_case));
 }
 
 Admission check_reader(const std::function<Case()>& read) {
   try {
-    const std::optional<Case> subject = accepted(read);
-    if (!subject) return Admission::Allowed;
-    verify(subject->graph);
-    if (!is_small(subject->graph)) return Admission::Refused;
-    check_json_round_trip(*subject);
-    if (has_opaque_nodes(subject->graph)) return Admission::Allowed;
-    if (has_onnx_form(subject->graph)) check_onnx_round_trip(subject->graph);
-    check_on_loops(*subject);
+    const std::optional<Case> test_case = accepted(read);
+    if (!test_case) return Admission::Allowed;
+    verify(test_case->graph);
+    if (!is_small(test_case->graph)) return Admission::Refused;
+    check_json_round_trip(*test_case);
+    if (has_opaque_nodes(test_case->graph)) return Admission::Allowed;
+    if (has_onnx_form(test_case->graph)) check_onnx_round_trip(test_case->graph);
+    check_on_loops(*test_case);
     return Admission::Allowed;
   } catch (const std::bad_alloc&) {
     return Admission::Refused;

@@ -12,11 +12,12 @@ namespace {
 
 /// libFuzzer keeps an input for running a loop more often, so the corpus would drift to the largest
 /// cases. LLVM's higher levels take ten times as long for a GPU, and reach no more of the lowering.
-bool is_affordable(const Case& subject, Processor processor) {
+bool is_affordable(const Case& test_case, Processor processor) {
   constexpr double kMostWork = 50'000;
   constexpr size_t kMostNodes = 30;
-  return estimated_work(subject.graph) <= kMostWork && subject.graph.nodes().size() <= kMostNodes &&
-         (processor == Processor::Cpu || subject.schedule.opt_level <= 1);
+  return estimated_work(test_case.graph) <= kMostWork &&
+         test_case.graph.nodes().size() <= kMostNodes &&
+         (processor == Processor::Cpu || test_case.schedule.opt_level <= 1);
 }
 
 const FaultInfo* info_of(std::string_view fault) {
@@ -56,8 +57,8 @@ Admission Differential::check(std::span<const uint8_t> bytes) {
   const auto checker = checkers_.find({setting.target, setting.contract});
   if (checker == checkers_.end()) return Admission::Refused;
   const Generated generated = case_from(bytes);
-  if (!is_affordable(generated.subject, setting.processor())) return Admission::Refused;
-  expect_no_finding(checker->second.check(generated.subject, {.expected = &generated.expected}));
+  if (!is_affordable(generated.test_case, setting.processor())) return Admission::Refused;
+  expect_no_finding(checker->second.check(generated.test_case, {.expected = &generated.expected}));
   return Admission::Allowed;
 }
 

@@ -4,10 +4,6 @@
 
 #include "fuzz/generator/draft.h"
 
-namespace tgauge {
-[[deprecated("use def_of")]] inline const OpDef& op_named(Op op) { return def_of(op); }
-}  // namespace tgauge
-
 /// The shapes of nodes that optimisers look for. Each is written here as exporters write it, and
 /// variation.h then changes one thing about it: a matcher that checks too little still fires.
 namespace tgauge::patterns {

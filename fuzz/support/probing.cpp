@@ -85,20 +85,20 @@ struct Exploration {
 Exploration explore(const Policy& policy, const Probe& takes, Evidence& evidence) {
   Exploration exploration;
   for (int draw = 0, dull = 0; dull < kMostDullDraws; ++draw, ++dull) {
-    Case subject;
+    Case test_case;
     try {
-      subject = generate(policy, 0, draw).subject;
+      test_case = generate(policy, 0, draw).test_case;
     } catch (const InputError&) {
       break;
     }
-    Traits traits = traits_of(subject.graph, subject.graph.nodes().front());
-    traits.push_back(opset_trait(*subject.opset));
+    Traits traits = traits_of(test_case.graph, test_case.graph.nodes().front());
+    traits.push_back(opset_trait(*test_case.opset));
     const Traits suspects = evidence.suspects(std::move(traits));
     if (!evidence.is_worth_trying(suspects)) continue;
-    const bool taken = takes(subject);
+    const bool taken = takes(test_case);
     evidence.add(suspects, taken);
     exploration.tried = true;
-    if (taken && !exploration.taken) exploration.taken = std::move(subject);
+    if (taken && !exploration.taken) exploration.taken = std::move(test_case);
     dull = 0;
   }
   return exploration;
@@ -127,7 +127,7 @@ bool refuses_something(const Probe& takes, const Profile& profile) {
   policy.profile = profile;
   policy.dtype_weights.fill(1);
   for (int index = 0; index < kCases; ++index) {
-    if (!takes(generate(policy, 0, index).subject)) return true;
+    if (!takes(generate(policy, 0, index).test_case)) return true;
   }
   return false;
 }
@@ -137,7 +137,7 @@ bool has_outgrown(const Gaps& gaps, const Probe& takes) {
     const DTypeSet all = op->dtypes_in(gaps.newest_opset);
     if (all.empty() || !(all - gaps.lacked_dtypes(*op, std::nullopt)).empty()) return false;
     const DType likeliest = likeliest_first({}, all).front();
-    return takes(generate(single_nodes(*op, likeliest, gaps.newest_opset), 0, 0).subject);
+    return takes(generate(single_nodes(*op, likeliest, gaps.newest_opset), 0, 0).test_case);
   });
 }
 
@@ -148,7 +148,7 @@ int newest_opset(const Probe& takes) {
     for (int opset = limits::kNewestOpset; opset >= kOldestDrawnOpset; --opset) {
       Policy policy = single_nodes(def_of(op), dtype, opset);
       policy.profile.opset = opset;
-      if (takes(generate(policy, 0, 0).subject)) return opset;
+      if (takes(generate(policy, 0, 0).test_case)) return opset;
     }
   }
   return limits::kNewestOpset;

@@ -15,9 +15,9 @@ struct Stopped : std::exception {};
 /// Adds to `gaps` until all of the profile's ops are in it, or it must stop. Says if it added any.
 bool learn_more(Compiler& compiler, const SupportOptions& options, Gaps& gaps) {
   int64_t probes = 0;
-  const support::Probe takes = [&](const Case& subject) {
+  const support::Probe takes = [&](const Case& test_case) {
     if (options.must_stop && options.must_stop(probes++)) throw Stopped();
-    return compiler.supports(subject);
+    return compiler.supports(test_case);
   };
   if (support::has_outgrown(gaps, [&](const Case& one) { return compiler.supports(one); }))
     gaps = {};

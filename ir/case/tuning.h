@@ -25,7 +25,7 @@ struct Tuning {
     Timing timing;
   };
   struct Failure {
-    Case subject;
+    Case test_case;
     Outcome outcome;
   };
 

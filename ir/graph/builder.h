@@ -26,10 +26,6 @@ class Builder {
   ValueId add(Op op, ValueIds operands, Attrs attrs = {}) {
     return add(Operation(op, std::move(attrs)), std::move(operands)).front();
   }
-  [[deprecated("pass an Op")]] ValueId add(std::string_view op, ValueIds operands,
-                                           Attrs attrs = {}) {
-    return add(op_named(op).id, std::move(operands), std::move(attrs));
-  }
 
   void rename(ValueId id, std::string name) { graph_.values_[index_of(id)].name = std::move(name); }
 

@@ -26,10 +26,6 @@ class Wire {
 
   /// The result of `op` on this value, then `others`.
   Wire then(Op op, const Wires& others = {}, Attrs attrs = {}) const;
-  [[deprecated("pass an Op")]] Wire then(std::string_view op, const Wires& others = {},
-                                         Attrs attrs = {}) const {
-    return then(op_named(op).id, others, std::move(attrs));
-  }
 
   Wire constant(Tensor data) const { return {*builder_, builder_->constant(std::move(data))}; }
   /// A scalar of this value's dtype. One that the dtype can't hold is cast from f64, so that the
@@ -46,10 +42,6 @@ class Wire {
   Wire slice(int64_t axis, int64_t start, int64_t end) const;
   /// An empty list of axes reduces nothing.
   Wire reduce(Op op, Ints axes, bool keep_dims = true) const;
-  [[deprecated("pass an Op")]] Wire reduce(std::string_view op, Ints axes,
-                                           bool keep_dims = true) const {
-    return reduce(op_named(op).id, std::move(axes), keep_dims);
-  }
   /// Shapes a vector to broadcast along `axis` of a tensor of `rank`.
   Wire along(int64_t axis, int64_t rank) const;
 

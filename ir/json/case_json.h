@@ -19,9 +19,9 @@ Case read_case_file(const fs::path& path);
 enum class Reader : uint8_t { Person, Program };
 
 /// The whole case as text, one node a line.
-std::string case_text(const Case& subject, Reader reader = Reader::Person);
+std::string case_text(const Case& test_case, Reader reader = Reader::Person);
 
 /// The tensors of a very large case go into a file beside it, named `path` plus ".data".
-void write_case_file(const Case& subject, const fs::path& path);
+void write_case_file(const Case& test_case, const fs::path& path);
 
 }  // namespace tgauge

@@ -169,18 +169,18 @@ Case parse_case(std::string_view text, const fs::path& folder) {
   if (!root.find("format")) root.fail(R"(the key "format" is missing; add "format": 1)");
 
   TensorReader tensors(folder);
-  Case subject{.graph = GraphReader(tensors).read(root)};
-  if (const auto schedule = root.find("schedule")) subject.schedule = read_schedule(*schedule);
-  if (const auto contract = root.find("contract")) subject.contract = read_contract(*contract);
-  if (const auto opset = root.find("opset")) subject.opset = read_opset(*opset, subject.graph);
-  if (const auto origin = root.find("origin")) subject.origin = read_origin(*origin);
-  if (const auto metadata = root.find("metadata")) subject.metadata = json_line(metadata->json());
+  Case test_case{.graph = GraphReader(tensors).read(root)};
+  if (const auto schedule = root.find("schedule")) test_case.schedule = read_schedule(*schedule);
+  if (const auto contract = root.find("contract")) test_case.contract = read_contract(*contract);
+  if (const auto opset = root.find("opset")) test_case.opset = read_opset(*opset, test_case.graph);
+  if (const auto origin = root.find("origin")) test_case.origin = read_origin(*origin);
+  if (const auto metadata = root.find("metadata")) test_case.metadata = json_line(metadata->json());
   if (const auto recorded = root.find("recorded")) {
-    subject.recorded.emplace();
+    test_case.recorded.emplace();
     for (const JsonView& output : recorded->items())
-      subject.recorded->push_back(tensors.read(output));
+      test_case.recorded->push_back(tensors.read(output));
   }
-  return subject;
+  return test_case;
 }
 
 Case read_case_file(const fs::path& path) {

@@ -40,8 +40,10 @@ Lines distinct_json_names(const Graph& graph) {
 
 class CaseWriter {
  public:
-  CaseWriter(const Case& subject, TensorWriter& tensors)
-      : case_(subject), tensors_(tensors), names_(distinct_json_names(subject.graph)) {}
+  CaseWriter(const Case& test_case, TensorWriter& tensors)
+      : case_(test_case), tensors_(tensors), names_(distinct_json_names(test_case.graph)) {
+    invariant(test_case.later_runs.empty(), "a case file holds one run");
+  }
 
   std::string write() && {
     const Graph& graph = case_.graph;
@@ -114,13 +116,13 @@ class CaseWriter {
 
 }  // namespace
 
-std::string case_text(const Case& subject, Reader reader) {
+std::string case_text(const Case& test_case, Reader reader) {
   TensorWriter tensors({}, reader);
-  return CaseWriter(subject, tensors).write();
+  return CaseWriter(test_case, tensors).write();
 }
 
-void add_case_file(Output& output, const Case& subject, const fs::path& path) {
-  if (is_stream(path)) return output.write(path, FileKind::Case, case_text(subject));
+void add_case_file(Output& output, const Case& test_case, const fs::path& path) {
+  if (is_stream(path)) return output.write(path, FileKind::Case, case_text(test_case));
   const std::vector<fs::path> earlier = data_files_of(path);
   // A data file that only another case names is Tensorgauge's own too, but not this case's.
   const auto is_free = [&](const fs::path& file) {
@@ -132,15 +134,15 @@ void add_case_file(Output& output, const Case& subject, const fs::path& path) {
   for (int choice = 2; !is_free(data_file); ++choice) data_file = data_file_for(path, choice);
 
   TensorWriter tensors(data_file.filename());
-  std::string text = CaseWriter(subject, tensors).write();
+  std::string text = CaseWriter(test_case, tensors).write();
   if (!tensors.data().empty()) output.write(data_file, FileKind::CaseData, tensors.data());
   output.write(path, FileKind::Case, std::move(text));
   for (const fs::path& file : earlier) output.clear_away(file, FileKind::CaseData);
 }
 
-void write_case_file(const Case& subject, const fs::path& path) {
+void write_case_file(const Case& test_case, const fs::path& path) {
   Output output;
-  add_case_file(output, subject, path);
+  add_case_file(output, test_case, path);
   output.commit();
 }
 

@@ -18,12 +18,12 @@ constexpr int kUsualOpset = 18;
 /// Earlier opsets broadcast by other rules, and runtimes have dropped them.
 constexpr int kOldestOpset = 7;
 
-int opset_for(const Case& subject) {
-  const Graph& graph = subject.graph;
+int opset_for(const Case& test_case) {
+  const Graph& graph = test_case.graph;
   const bool has_bf16 = std::ranges::any_of(
       graph.values(), [](const Value& value) { return value.type.dtype == DType::BF16; });
   return std::max(
-      {subject.opset.value_or(kUsualOpset), first_opset(graph), has_bf16 ? 13 : kOldestOpset});
+      {test_case.opset.value_or(kUsualOpset), first_opset(graph), has_bf16 ? 13 : kOldestOpset});
 }
 
 /// The IR version of the ONNX release that brought the opset, since runtimes refuse newer ones.
@@ -156,8 +156,8 @@ class GraphWriter {
   int suffix_ = 0;
 };
 
-onnx::ModelProto model_of(const Case& subject) {
-  const int opset = opset_for(subject);
+onnx::ModelProto model_of(const Case& test_case) {
+  const int opset = opset_for(test_case);
   onnx::ModelProto model;
   model.set_ir_version(ir_version_for(opset));
   model.set_producer_name("tensorgauge");
@@ -166,13 +166,13 @@ onnx::ModelProto model_of(const Case& subject) {
   imported.set_domain("");
   imported.set_version(opset);
   std::unordered_set<std::string_view> domains{""};
-  for (const Node& node : subject.graph.nodes()) {
+  for (const Node& node : test_case.graph.nodes()) {
     if (!domains.insert(op_domain(node)).second) continue;
     onnx::OperatorSetIdProto& other = *model.add_opset_import();
     other.set_domain(std::string(op_domain(node)));
     other.set_version(node.op.integer("version"));
   }
-  GraphWriter(subject.graph, opset, *model.mutable_graph()).write();
+  GraphWriter(test_case.graph, opset, *model.mutable_graph()).write();
   return model;
 }
 
@@ -187,26 +187,26 @@ void add_tensor_files(Output& output, const fs::path& folder, std::string_view k
 
 }  // namespace
 
-std::string model_bytes(const Case& subject) { return proto::serialised(model_of(subject)); }
+std::string model_bytes(const Case& test_case) { return proto::serialised(model_of(test_case)); }
 
 std::string tensor_bytes(const Tensor& tensor, std::string_view name) {
   return proto::serialised(proto::encode(tensor, name));
 }
 
-void add_test_folder(Output& output, const Case& subject,
+void add_test_folder(Output& output, const Case& test_case,
                      const std::vector<Tensor>& expected_outputs, const fs::path& folder) {
-  invariant(expected_outputs.size() <= subject.graph.outputs().size(),
+  invariant(expected_outputs.size() <= test_case.graph.outputs().size(),
             "a test folder was given more outputs than its graph has");
-  const onnx::ModelProto model = model_of(subject);
+  const onnx::ModelProto model = model_of(test_case);
   replace_test_model(output, folder, proto::serialised(model));
-  add_tensor_files(output, folder, "input", subject.graph.input_data(), model.graph().input());
+  add_tensor_files(output, folder, "input", test_case.graph.input_data(), model.graph().input());
   add_tensor_files(output, folder, "output", expected_outputs, model.graph().output());
 }
 
-void write_test_folder(const Case& subject, const std::vector<Tensor>& expected_outputs,
+void write_test_folder(const Case& test_case, const std::vector<Tensor>& expected_outputs,
                        const fs::path& folder) {
   Output output;
-  add_test_folder(output, subject, expected_outputs, folder);
+  add_test_folder(output, test_case, expected_outputs, folder);
   output.commit();
 }
 

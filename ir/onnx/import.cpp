@@ -176,14 +176,14 @@ Imported import_file(ModelFile file, const std::vector<NamedTensor>& stored_inpu
   Finished finished = reading.finish(recorded);
   std::vector<size_t> trusted = reading.trusted_outputs();
 
-  Case subject;
-  if (recorded) subject.recorded = importer::bind_outputs(file.model.graph(), *recorded);
-  subject.onnx_source = importer::runnable_source(std::move(file.bytes), std::move(file.model),
-                                                  finished, file.folder);
+  Case test_case;
+  if (recorded) test_case.recorded = importer::bind_outputs(file.model.graph(), *recorded);
+  test_case.onnx_source = importer::runnable_source(std::move(file.bytes), std::move(file.model),
+                                                    finished, file.folder);
   // An op that ONNX has since replaced, such as Upsample, needs its successor's opset.
-  subject.opset = std::max(file.opset, first_opset(finished.graph));
-  subject.graph = std::move(finished.graph);
-  return {std::move(subject), std::move(finished.unbound_inputs), std::move(finished.flaw),
+  test_case.opset = std::max(file.opset, first_opset(finished.graph));
+  test_case.graph = std::move(finished.graph);
+  return {std::move(test_case), std::move(finished.unbound_inputs), std::move(finished.flaw),
           std::move(trusted)};
 }
 

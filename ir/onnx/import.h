@@ -39,7 +39,7 @@ struct ImportOptions {
 
 struct Imported {
   /// Its `onnx_source` takes just the case's inputs, and needs no other file.
-  Case subject;
+  Case test_case;
   /// The inputs for which no values were supplied. They hold zeros.
   ValueIds unbound_inputs;
   /// Why a compiler may refuse the model although we can read it. Empty if we know no reason.

@@ -108,9 +108,6 @@ enum class Overflow : uint8_t {
   Undefined,
 };
 
-[[deprecated("use Op::Loops")]] inline constexpr std::string_view kLoopsOp = "Loops";
-[[deprecated("use Op::Gradient")]] inline constexpr std::string_view kGradientOp = "Gradient";
-
 /// One row of the op table. Generic code asks the row about a node, and not which op it is.
 struct OpDef {
   Op id;
@@ -190,8 +187,6 @@ class Operation {
   /// Rejects attributes that are unknown, missing or of the wrong kind.
   explicit Operation(const OpDef& def, Attrs attrs = {});
   explicit Operation(Op op, Attrs attrs = {}) : Operation(def_of(op), std::move(attrs)) {}
-  [[deprecated("pass an Op")]] explicit Operation(std::string_view name, Attrs attrs = {})
-      : Operation(op_named(name), std::move(attrs)) {}
 
   /// A `Loops` op. Rejects a program that is wrong.
   explicit Operation(routine::Routine program);

@@ -51,6 +51,6 @@ class Output {
 void write_output(const fs::path& path, FileKind kind, std::string content);
 
 /// Adds a case file, and its data file if it needs one. That gets a name which is free.
-void add_case_file(Output& output, const Case& subject, const fs::path& path);
+void add_case_file(Output& output, const Case& test_case, const fs::path& path);
 
 }  // namespace tgauge

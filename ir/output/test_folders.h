@@ -20,7 +20,7 @@ void check_test_folder(const Output& output, const fs::path& folder);
 void replace_test_model(Output& output, const fs::path& folder, std::string model);
 
 /// Adds `model.onnx` and its tensors, in place of an earlier export's.
-void add_test_folder(Output& output, const Case& subject,
+void add_test_folder(Output& output, const Case& test_case,
                      const std::vector<Tensor>& expected_outputs, const fs::path& folder);
 
 }  // namespace tgauge

@@ -200,7 +200,7 @@ Admitted admit_generated(uint64_t index, const Admission& rules, uint64_t seed) 
   const uint64_t own_seed = seed_from({std::to_string(seed), "hidden", std::to_string(index)});
   for (uint64_t tries = 0;; ++tries) {
     if (tries == kTries / 4) policy.nodes = std::min<int64_t>(rules.nodes, 3);
-    Case test_case = generate(policy, own_seed, tries).subject;
+    Case test_case = generate(policy, own_seed, tries).test_case;
     test_case.schedule = {};
     try {
       return admit(test_case, rules, seed);

@@ -76,9 +76,9 @@ void redraw(OpaqueAttribute& attribute, Random& random) {
 /// One try at an anonymous case. All that it takes from the old values goes through `keep`.
 class Draw {
  public:
-  Draw(const Case& subject, bool may_keep_inputs, Random& random)
-      : subject_(subject),
-        graph_(subject.graph),
+  Draw(const Case& test_case, bool may_keep_inputs, Random& random)
+      : test_case_(test_case),
+        graph_(test_case.graph),
         may_keep_inputs_(may_keep_inputs),
         random_(random),
         rewriter_(graph_) {}
@@ -95,12 +95,12 @@ class Draw {
     for (const auto& [id, entry] : kept_) new_ids.push_back(rewriter_[id]);
     Graph plain = std::move(rewriter_).finish();
     // This makes its values in the same order, so their ids stay.
-    if (!observations_in(plain).empty()) plain = observed_anew(plain, subject_.opset, observe);
+    if (!observations_in(plain).empty()) plain = observed_anew(plain, test_case_.opset, observe);
 
-    Anonymous result{{plain, subject_.schedule, subject_.contract, subject_.opset}};
-    Schedule& schedule = result.subject.schedule;
+    Anonymous result{{plain, test_case_.schedule, test_case_.contract, test_case_.opset}};
+    Schedule& schedule = result.test_case.schedule;
     schedule.steps = renamed(schedule.steps, graph_, plain, counters_);
-    if (auto& contract = result.subject.contract;
+    if (auto& contract = result.test_case.contract;
         contract && find_contract(contract->name) == nullptr)
       contract->name = "custom";
 
@@ -194,7 +194,7 @@ class Draw {
     return with_opaque_attributes(op, attributes);
   }
 
-  const Case& subject_;
+  const Case& test_case_;
   const Graph& graph_;
   bool may_keep_inputs_;
   Random& random_;
@@ -206,10 +206,10 @@ class Draw {
 }  // namespace
 }  // namespace anonymising
 
-std::optional<Anonymous> anonymised(const Case& subject, const AnonymiseOptions& options) {
+std::optional<Anonymous> anonymised(const Case& test_case, const AnonymiseOptions& options) {
   // The same case gives the same file.
-  anonymising::Random random(subject.graph.values().size());
-  const int draws = is_costly(subject.graph) ? 2 : anonymising::kDraws;
+  anonymising::Random random(test_case.graph.values().size());
+  const int draws = is_costly(test_case.graph) ? 2 : anonymising::kDraws;
   // What went wrong, if no draw got as far as being judged.
   std::exception_ptr problem;
   bool was_judged = false;
@@ -217,8 +217,8 @@ std::optional<Anonymous> anonymised(const Case& subject, const AnonymiseOptions&
     std::optional<Anonymous> candidate;
     try {
       // An input that a rule would keep is redrawn all the same, until that has failed.
-      candidate = anonymising::Draw(subject, draw >= draws / 2, random).finish(options.observe);
-      values_node_by_node(candidate->subject.graph, options.contract);
+      candidate = anonymising::Draw(test_case, draw >= draws / 2, random).finish(options.observe);
+      values_node_by_node(candidate->test_case.graph, options.contract);
     } catch (const Undefined&) {
       continue;
     } catch (const std::runtime_error&) {
@@ -227,7 +227,7 @@ std::optional<Anonymous> anonymised(const Case& subject, const AnonymiseOptions&
       continue;
     }
     was_judged = true;
-    if (options.accepts(candidate->subject)) return candidate;
+    if (options.accepts(candidate->test_case)) return candidate;
   }
   if (problem && !was_judged) at_place("on new values", [&] { std::rethrow_exception(problem); });
   return std::nullopt;

@@ -18,7 +18,7 @@ struct Kept {
 };
 
 struct Anonymous {
-  Case subject;
+  Case test_case;
   std::vector<Kept> kept;
 };
 
@@ -33,6 +33,6 @@ struct AnonymiseOptions {
 /// Builds the same ops on the same shapes, with new names and newly drawn values. A value stays
 /// only where a rule in rules.h says so. It tries several draws, and gives nothing if none is
 /// accepted.
-std::optional<Anonymous> anonymised(const Case& subject, const AnonymiseOptions& options);
+std::optional<Anonymous> anonymised(const Case& test_case, const AnonymiseOptions& options);
 
 }  // namespace tgauge

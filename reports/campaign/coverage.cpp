@@ -23,7 +23,7 @@ class CoverageTables {
   CoverageTables(const CampaignRecord& record, const TargetRecord& target) : tally_(target.tally) {
     for (size_t i = 0; i < record.findings.size(); ++i) {
       const Finding& finding = record.findings[i];
-      if (finding.subject.is_same_compiler(target.setup))
+      if (finding.setup.is_same_compiler(target.setup))
         mark(finding.reduced.graph, finding_anchor(record, i));
     }
     for (const auto& [op, counts] : tally_.ops) most_ = std::max(most_, std::ranges::max(counts));

@@ -122,13 +122,13 @@ Markup facts_of(const Finding& finding, const std::vector<Stream>& streams) {
        {"Traits", traits_text(finding.cause)},
        {"Schedule", first_few(choices_of(reduced.schedule), kMostTraitsShown, "; ")},
        {"Version", finding.version},
-       {"Baseline", finding.subject.baseline},
+       {"Baseline", finding.setup.baseline},
        {"Contract", reduced.contract ? reduced.contract->name : ""},
        {"Case", history_of(finding, streams)},
        {"Note", notes_on(finding)},
-       {"Replay", html::command(fmt::format("{} check {} {}", shell_word(finding.subject.program),
+       {"Replay", html::command(fmt::format("{} check {} {}", shell_word(finding.setup.program),
                                             shell_word(path.starts_with('-') ? "./" + path : path),
-                                            setup_flags(finding.subject)))}});
+                                            setup_flags(finding.setup)))}});
 }
 
 Markup card_of(const CampaignRecord& record, size_t position, bool is_open) {
@@ -190,7 +190,7 @@ Markup findings_section(const CampaignRecord& record) {
   const std::vector<Finding>& findings = record.findings;
   std::map<std::string, std::vector<size_t>> by_compiler;
   for (size_t i = 0; i < findings.size(); ++i)
-    by_compiler[compiler_text(findings[i].subject)].push_back(i);
+    by_compiler[compiler_text(findings[i].setup)].push_back(i);
 
   Markup section = verdict_filter(findings);
   bool is_first = true;

@@ -26,7 +26,7 @@ std::string title_of(const Totals& totals) {
   if (totals.findings.empty()) {
     for (const TargetRecord& target : totals.targets) compilers.insert(compiler_text(target.setup));
   }
-  for (const Finding& finding : totals.findings) compilers.insert(compiler_text(finding.subject));
+  for (const Finding& finding : totals.findings) compilers.insert(compiler_text(finding.setup));
   std::string what =
       totals.findings.empty() ? "No failure found" : amount(std::ssize(totals.findings), "finding");
   if (!totals.doubts.empty()) what = "Inconclusive campaign";

@@ -91,13 +91,13 @@ class Mlir final : public OneStepCompiler {
          .has_gaps = true});
   }
 
-  RunOutput run_once(const Case& subject, const CompileOptions& options) override {
-    return {run_with(options.only != nullptr ? *options.only : optional_parts(subject),
-                     subject.graph, options)};
+  RunOutput run_once(const Case& test_case, const CompileOptions& options) override {
+    return {run_with(options.only != nullptr ? *options.only : optional_parts(test_case),
+                     test_case.graph, options)};
   }
 
-  Parts optional_parts(const Case& subject) const override {
-    return fixed_.value_or(subject.schedule.passes);
+  Parts optional_parts(const Case& test_case) const override {
+    return fixed_.value_or(test_case.schedule.passes);
   }
 
   std::string culprit(const Parts& needed) const override {
@@ -109,30 +109,30 @@ class Mlir final : public OneStepCompiler {
     return names.empty() ? "lowering" : join(names, " + ");
   }
 
-  Files reproducer(const Case& subject, const Outcome& outcome) const override {
-    Case fixed = subject;
-    fixed.schedule.passes = optional_parts(subject);
+  Files reproducer(const Case& test_case, const Outcome& outcome) const override {
+    Case fixed = test_case;
+    fixed.schedule.passes = optional_parts(test_case);
     const std::string commands =
         fmt::format(R"([["{}", {}], ["{}", "--O0", "--entry-point-result=void", {}]])", kOptimiser,
                     python_literal("--pass-pipeline=" + mlir::pipeline_text(fixed.schedule.passes)),
                     kRunner, python_literal("--shared-libs=" + runtime_.string()));
     const Harness harness{standalone_source("harnesses/mlir.py"),
                           fmt::format(R"(through({}, CASE["outputs"]))", commands),
-                          mlir::module_text(subject.graph), options_.timeout};
+                          mlir::module_text(test_case.graph), options_.timeout};
     return {{"repro.mlir", mlir_reproducer(fixed)},
-            {"repro.py", reproducer_script(harness, subject, outcome)}};
+            {"repro.py", reproducer_script(harness, test_case, outcome)}};
   }
 
   /// With "mlir:none", the user asks about the lowering itself.
-  std::optional<RunResult> run_control(const Case& subject,
+  std::optional<RunResult> run_control(const Case& test_case,
                                        const CompileOptions& options) override {
     if (fixed_ && fixed_->empty()) return std::nullopt;
-    return run_with({}, subject.graph, options);
+    return run_with({}, test_case.graph, options);
   }
 
-  bool supports(const Case& subject) override {
+  bool supports(const Case& test_case) override {
     try {
-      return !mlir::module_text(subject.graph).empty();
+      return !mlir::module_text(test_case.graph).empty();
     } catch (const UnsupportedError&) {
       return false;
     }
@@ -198,13 +198,13 @@ std::unique_ptr<Compiler> start_mlir(const TargetOptions& options) {
   return std::make_unique<Mlir>(options);
 }
 
-std::string mlir_reproducer(const Case& subject) {
+std::string mlir_reproducer(const Case& test_case) {
   const std::string pipeline =
-      at_place("schedule.passes", [&] { return mlir::pipeline_text(subject.schedule.passes); });
+      at_place("schedule.passes", [&] { return mlir::pipeline_text(test_case.schedule.passes); });
   return fmt::format(
       "// RUN: {} %s --pass-pipeline='{}' | {} --O0 --entry-point-result=void "
       "--shared-libs={}/{}\n\n{}",
-      kOptimiser, pipeline, kRunner, kUsualPrefix, kRuntime, mlir::module_text(subject.graph));
+      kOptimiser, pipeline, kRunner, kUsualPrefix, kRuntime, mlir::module_text(test_case.graph));
 }
 
 }  // namespace tgauge

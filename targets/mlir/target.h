@@ -9,6 +9,6 @@ namespace tgauge {
 std::unique_ptr<Compiler> start_mlir(const TargetOptions& options);
 
 /// The module that the target compiles, under a comment with the commands that run it.
-std::string mlir_reproducer(const Case& subject);
+std::string mlir_reproducer(const Case& test_case);
 
 }  // namespace tgauge

@@ -28,13 +28,13 @@ bool holds(const fs::path& file, const std::string& bytes) {
 
 }  // namespace
 
-Exchange::Exchange(const Case& subject) : output_count_(subject.graph.outputs().size()) {
-  write_file(model(), model_in(ProgramFormat::Onnx, subject));
+Exchange::Exchange(const Case& test_case) : output_count_(test_case.graph.outputs().size()) {
+  write_file(model(), model_in(ProgramFormat::Onnx, test_case));
   fs::create_directory(inputs());
   fs::create_directory(outputs());
-  const std::vector<std::string> names = value_names(subject.graph);
-  for (const ValueId id : subject.graph.inputs()) {
-    sent_.push_back(tensor_bytes(subject.graph.data(id), names[index_of(id)]));
+  const std::vector<std::string> names = value_names(test_case.graph);
+  for (const ValueId id : test_case.graph.inputs()) {
+    sent_.push_back(tensor_bytes(test_case.graph.data(id), names[index_of(id)]));
     write_file(inputs() / tensor_file("input", sent_.size() - 1), sent_.back());
   }
 }

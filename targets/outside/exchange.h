@@ -11,7 +11,7 @@ namespace tgauge {
 /// The files that one run of the program reads and writes.
 class Exchange {
  public:
-  explicit Exchange(const Case& subject);
+  explicit Exchange(const Case& test_case);
 
   const fs::path& folder() const { return folder_.path(); }
   fs::path model() const { return folder() / "model.onnx"; }

@@ -39,8 +39,8 @@ class UsersProgram final : public OneStepCompiler {
              .reads_onnx = true});
   }
 
-  RunOutput run_once(const Case& subject, const CompileOptions& options) override {
-    const Exchange files(subject);
+  RunOutput run_once(const Case& test_case, const CompileOptions& options) override {
+    const Exchange files(test_case);
     try {
       const Ending ending = run_to_end(
           Command::under(options_, {program_, files.model(), files.inputs(), files.outputs()}),
@@ -55,11 +55,11 @@ class UsersProgram final : public OneStepCompiler {
     }
   }
 
-  Files reproducer(const Case& subject, const Outcome& outcome) const override {
+  Files reproducer(const Case& test_case, const Outcome& outcome) const override {
     const Harness harness{standalone_source("harnesses/program.py"),
                           "through(" + python_literal(program_) + ")",
-                          model_in(ProgramFormat::Onnx, subject), options_.timeout};
-    return {{"repro.py", reproducer_script(harness, subject, outcome)}};
+                          model_in(ProgramFormat::Onnx, test_case), options_.timeout};
+    return {{"repro.py", reproducer_script(harness, test_case, outcome)}};
   }
 
  private:

@@ -50,8 +50,8 @@ std::string inlined(std::string_view path, const std::string& margin, std::set<s
 }
 
 /// It holds no true, false or null, so its JSON is Python too.
-Json case_json(const Harness& harness, const Case& subject, const Outcome& outcome) {
-  const Graph& graph = subject.graph;
+Json case_json(const Harness& harness, const Case& test_case, const Outcome& outcome) {
+  const Graph& graph = test_case.graph;
   const std::vector<std::string> names = value_names(graph);
   Json json = {{"inputs", Json::array()}, {"outputs", Json::array()}};
   for (const ValueId id : graph.inputs()) {
@@ -80,14 +80,15 @@ std::string standalone_source(std::string_view path) {
   return inlined(path, "", seen);
 }
 
-std::string reproducer_script(const Harness& harness, const Case& subject, const Outcome& outcome) {
+std::string reproducer_script(const Harness& harness, const Case& test_case,
+                              const Outcome& outcome) {
   std::string script = "#!/usr/bin/env python3\n# Exits with 0 once this failure is gone.\n#\n";
-  if (subject.graph.nodes().size() <= kMostNodesShown)
-    script += commented(to_string(subject.graph)) + "#\n";
+  if (test_case.graph.nodes().size() <= kMostNodesShown)
+    script += commented(to_string(test_case.graph)) + "#\n";
   script += commented(outcome.message.substr(0, outcome.message.find('\n')));
   script +=
       fmt::format("\n{}\n\n{}\n\nCASE = {{\n", harness.source, standalone_source("reproducer.py"));
-  const Json json = case_json(harness, subject, outcome);
+  const Json json = case_json(harness, test_case, outcome);
   for (const auto& [key, value] : json.items())
     script += fmt::format("    \"{}\": {},\n", key, json_line(value));
   return script + fmt::format("}}\n\nreproduce({}, CASE)\n", harness.compiler);

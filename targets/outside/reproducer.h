@@ -20,7 +20,8 @@ struct Harness {
   std::chrono::milliseconds timeout;
 };
 
-std::string reproducer_script(const Harness& harness, const Case& subject, const Outcome& outcome);
+std::string reproducer_script(const Harness& harness, const Case& test_case,
+                              const Outcome& outcome);
 
 /// One of our files under python/, with the modules of ours that it imports written into it.
 std::string standalone_source(std::string_view path);

@@ -56,7 +56,7 @@ std::string outcome(const Run& run) {
 Store& store_of(For& loop) { return std::get<Store>(loop.body[0].kind); }
 
 TEST_CASE("misuse of memory is caught") {
-  const Graph graph = graph_of({i32({1, 2, 3})}, [](In in) { return -in[0].then("Abs"); });
+  const Graph graph = graph_of({i32({1, 2, 3})}, [](In in) { return -in[0].then(Op::Abs); });
   Program program = lower(graph, {.contract = contract_named("strict"), .last = Stage::Loops});
   auto& first = std::get<For>(program.kernels[0].body[0].kind);
   auto& second = std::get<For>(program.kernels[1].body[0].kind);

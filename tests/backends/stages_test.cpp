@@ -8,7 +8,7 @@ namespace {
 
 TEST_CASE("each stage can be shown") {
   const Case test_case{graph_of({Tensor::filled({DType::F32, {8, 64}}, 1)}, [](const Wires& in) {
-    return (in[0].scalar(0) - in[0]).then("Relu");
+    return (in[0].scalar(0) - in[0]).then(Op::Relu);
   })};
   const auto shown = [&](std::string_view stage, std::string_view fault = "") {
     return builtin::show_stage(test_case, contract_named("cpu"),

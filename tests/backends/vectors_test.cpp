@@ -17,9 +17,9 @@ Case vectorised(const Graph& graph, const std::string& loop, Ints lanes) {
 }
 
 TEST_CASE("a vector loop is explicit in LLVM, at the machine's width") {
-  const Case subject =
+  const Case test_case =
       vectorised(single_op("Neg", {Tensor::filled({DType::F32, {35}}, 1)}), "i0", {});
-  CHECK_THAT(stage_text(subject, contract_named("cpu"), {"llvm"}),
+  CHECK_THAT(stage_text(test_case, contract_named("cpu"), {"llvm"}),
              mentions(fmt::format("fneg <{} x float>", cpu::vector_bytes() / 4)) &&
                  mentions("llvm.masked.store"));
 }
@@ -45,10 +45,10 @@ TEST_CASE("the vector exponential is within 1 ulp") {
   const char* given = std::getenv("TGAUGE_TEST_EXP_STRIDE");
   const uint64_t stride = given != nullptr ? std::strtoull(given, nullptr, 10) : 4099;
   constexpr int64_t kBatch = 1 << 18;
-  const Case subject =
+  const Case test_case =
       vectorised(single_op("Exp", {Tensor::filled({DType::F32, {kBatch}}, 0)}), "i0", {});
   const loops::Program program =
-      lower(subject.graph, lowering_options(subject, contract_named("cpu"), ""));
+      lower(test_case.graph, lowering_options(test_case, contract_named("cpu"), ""));
   const cpu::Executable executable(program, 2);
 
   double worst = 0;

@@ -67,10 +67,10 @@ TEST_CASE("a cause is within a larger graph that has its ops in its order") {
 }
 
 TEST_CASE("an id names the verdict and at most three ops") {
-  Finding finding{.subject = {"cpu"}, .reduced = chain_of({"Neg", "Exp", "Sin", "Abs"})};
+  Finding finding{.setup = {"cpu"}, .reduced = chain_of({"Neg", "Exp", "Sin", "Abs"})};
   const std::string id = id_of(finding);
   CHECK(id.starts_with("mismatch-abs-exp-neg-"));
-  finding.subject.target = "loops";
+  finding.setup.target = "loops";
   CHECK(id_of(finding) != id);
   CHECK(slug_of(chain_of({}).graph) == "empty");
 }

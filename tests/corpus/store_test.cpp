@@ -13,7 +13,7 @@ namespace {
 /// Case `index`, reduced to `ops`, and blamed on one optimisation.
 Finding failure_of(const Names& ops, uint64_t index) {
   Finding finding{.cause = cause_of(wrong_value(), {{"fold"}, "fold"}, chain_of(ops).graph),
-                  .subject = {"cpu"},
+                  .setup = {"cpu"},
                   .outcome = wrong_value(),
                   .reduced = chain_of(ops, index),
                   .nodes = std::ssize(ops)};
@@ -173,7 +173,7 @@ TEST_CASE("findings are read back whole, from any depth") {
   Store store(scratch.path() / "nightly" / "cpu");
   Ledger ledger(store);
   Finding failure = failure_of({"Neg"}, 1);
-  failure.subject.limit_flags = {"--timeout=1s"};
+  failure.setup.limit_flags = {"--timeout=1s"};
   failure.elements = ElementMap{{2}, 1, ".x", {{1, "2", "-2", "-2", "-2", "-2"}}};
   const Finding filed = file_in(ledger, failure);
   write_finding(store.folder() / ".tgauge-staging/1/half", failure, failure.reduced);
@@ -183,7 +183,7 @@ TEST_CASE("findings are read back whole, from any depth") {
   CHECK(read[0].id == filed.id);
   CHECK(read[0].cause.text() == filed.cause.text());
   CHECK(read[0].cause.is_optimisation);
-  CHECK(setup_flags(read[0].subject) == setup_flags(failure.subject));
+  CHECK(setup_flags(read[0].setup) == setup_flags(failure.setup));
   CHECK(read[0].elements.value().values.at(0).exact == "-2");
 }
 

@@ -14,7 +14,7 @@ namespace {
 
 TEST_CASE("a case depends on its seed and its index alone") {
   const auto text = [](uint64_t seed, uint64_t index) {
-    return case_text(generate({}, seed, index).subject);
+    return case_text(generate({}, seed, index).test_case);
   };
   CHECK(text(1, 7) == text(1, 7));
   CHECK(text(1, 7) != text(2, 7));
@@ -27,7 +27,7 @@ TEST_CASE("any bytes give a legal case, and so do none") {
     std::vector<uint8_t> bytes(length);
     for (uint8_t& byte : bytes) byte = random.below(256);
     Choices choices(bytes);
-    CHECK_NOTHROW(verify(generate({}, choices).subject.graph));
+    CHECK_NOTHROW(verify(generate({}, choices).test_case.graph));
   }
 }
 
@@ -54,7 +54,7 @@ TEST_CASE("every pattern can be built") {
       Draft draft(choices, policy,
                   {.opset = 21, .dtype = DType::F32, .nodes = 20, .tensor_size = 64});
       built = draft.attempt(Effort::Lenient, [&] {
-        pattern.build(draft, draft.operand(op_named(pattern.key_op), pattern.need));
+        pattern.build(draft, draft.operand(def_of(pattern.key_op), pattern.need));
       });
     }
     CHECK(built);
@@ -66,7 +66,7 @@ TEST_CASE("the graph around one element gives that element") {
   Random random(1);
   for (uint64_t index = 0; index < 400; ++index) {
     const Generated made = generate(policy, 3, index);
-    const Graph& graph = made.subject.graph;
+    const Graph& graph = made.test_case.graph;
     const Expectation& whole = made.expected.back();
     if (whole.size() == 0) continue;
     const int64_t position = random.below(whole.size());

@@ -10,8 +10,8 @@
 namespace tgauge::guided {
 namespace {
 
-std::string program_text(const Case& subject) {
-  return case_text({subject.graph, subject.schedule}, Reader::Program);
+std::string program_text(const Case& test_case) {
+  return case_text({test_case.graph, test_case.schedule}, Reader::Program);
 }
 
 TEST_CASE("a choice reads back from its bytes") {
@@ -29,22 +29,22 @@ TEST_CASE("recorded choices give the seeded case, with its goal and its steps") 
     const Policy policy{.contract = contract_named(setting.contract)};
     for (uint64_t index = 0; index < 30; ++index) {
       INFO(setting.target << ", " << setting.contract << ", case " << index);
-      Case seeded = generate(policy, 7, index).subject;
-      CHECK(program_text(case_from(choices_of(setting, 7, index, false)).subject) ==
+      Case seeded = generate(policy, 7, index).test_case;
+      CHECK(program_text(case_from(choices_of(setting, 7, index, false)).test_case) ==
             program_text(seeded));
       propose_steps(seeded, policy, setting.processor());
       const ChoiceBytes bytes = choices_of(setting, 7, index, true);
       CHECK(setting_in(bytes) == setting);
-      CHECK(program_text(case_from(bytes).subject) == program_text(seeded));
+      CHECK(program_text(case_from(bytes).test_case) == program_text(seeded));
     }
   }
 }
 
 TEST_CASE("the last bytes change the schedule and leave the graph") {
   ChoiceBytes bytes = choices_of(all_settings().front(), 1, 1, false);
-  const Case plain = case_from(bytes).subject;
+  const Case plain = case_from(bytes).test_case;
   bytes.insert(bytes.end(), 500, 5);
-  const Case scheduled = case_from(bytes).subject;
+  const Case scheduled = case_from(bytes).test_case;
   CHECK(plain.schedule.steps.empty());
   CHECK(!scheduled.schedule.steps.empty());
   CHECK(case_text({scheduled.graph}) == case_text({plain.graph}));

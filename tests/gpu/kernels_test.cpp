@@ -50,7 +50,7 @@ TEST_CASE("a block reduces with shuffles") {
 
 TEST_CASE("a fused kernel has a barrier between a row's total and its use") {
   const Graph graph = graph_of({varied(DType::F32, {5, 70})}, [](In x) {
-    return x[0] - x[0].then("ReduceMax", {}, {{"axes", Ints{1}}});
+    return x[0] - x[0].then(Op::ReduceMax, {}, {{"axes", Ints{1}}});
   });
   expect_pass(graph, {{Fuse, "v0"}, {Shuffle, "v0", {"r0"}}}, {"shuffles", "barriers"});
 }
@@ -127,8 +127,8 @@ TEST_CASE("a pipeline that runs again keeps count of its phases") {
 TEST_CASE("streams wait for each other, also before a storage is reused") {
   const Graph graph = graph_of({varied(DType::F32, {40, 40})}, [](In x) {
     const Wire a = -x[0];
-    const Wire b = a.then("MatMul", {x[0]});
-    return b + x[0].then("Abs").then("MatMul", {x[0]});
+    const Wire b = a.then(Op::MatMul, {x[0]});
+    return b + x[0].then(Op::Abs).then(Op::MatMul, {x[0]});
   });
   expect_pass(graph, {{Stream, "v1", {}, {2}}, {Stream, "v3", {}, {3}}}, {"more streams"});
 }

@@ -103,24 +103,25 @@ TEST_CASE("a data file must lie in the case's folder") {
 }
 
 TEST_CASE("the optional keys survive a case file") {
-  Case subject = parse_case(kClean);
-  subject.schedule.opt_level = 2;
-  subject.schedule.steps = {{StepKind::Tile, "a \"b\"", {"i0", "r0"}, {2, 3}, true},
-                            {.kind = StepKind::Promote, .at = "y", .loops = {"i0o"}, .value = "x"}};
-  subject.schedule.passes = {"cse", "affine-loop-tile{tile-size=2}"};
-  subject.contract = contract_named("portable");
-  subject.opset = 13;
-  subject.recorded = {f32({-0.5, -3})};
-  subject.origin = Origin{UINT64_MAX, 7, "0.1.0", "cpu"};
-  subject.metadata = R"({"ticket": [1, "a"]})";
+  Case test_case = parse_case(kClean);
+  test_case.schedule.opt_level = 2;
+  test_case.schedule.steps = {
+      {StepKind::Tile, "a \"b\"", {"i0", "r0"}, {2, 3}, true},
+      {.kind = StepKind::Promote, .at = "y", .loops = {"i0o"}, .value = "x"}};
+  test_case.schedule.passes = {"cse", "affine-loop-tile{tile-size=2}"};
+  test_case.contract = contract_named("portable");
+  test_case.opset = 13;
+  test_case.recorded = {f32({-0.5, -3})};
+  test_case.origin = Origin{UINT64_MAX, 7, "0.1.0", "cpu"};
+  test_case.metadata = R"({"ticket": [1, "a"]})";
 
-  const Case read = parse_case(case_text(subject));
-  CHECK(read.schedule == subject.schedule);
-  CHECK(read.contract == subject.contract);
-  CHECK(read.opset == subject.opset);
-  CHECK(read.recorded == subject.recorded);
-  CHECK(read.origin == subject.origin);
-  CHECK(read.metadata == subject.metadata);
+  const Case read = parse_case(case_text(test_case));
+  CHECK(read.schedule == test_case.schedule);
+  CHECK(read.contract == test_case.contract);
+  CHECK(read.opset == test_case.opset);
+  CHECK(read.recorded == test_case.recorded);
+  CHECK(read.origin == test_case.origin);
+  CHECK(read.metadata == test_case.metadata);
 }
 
 TEST_CASE("a hand-written case reads like a clean one") {
@@ -182,9 +183,9 @@ TEST_CASE("built-in contracts are found by name, and written in full") {
   CHECK(contract_named("cpu").accumulator(DType::F16) == DType::F32);
   CHECK(contract_named("cpu").without(Term::ReductionOrder).accumulator(DType::F16) == DType::F16);
   for (const BuiltinContract& builtin : builtin_contracts()) {
-    Case subject = parse_case(kClean);
-    subject.contract = builtin.contract;
-    CHECK(parse_case(case_text(subject)).contract == builtin.contract);
+    Case test_case = parse_case(kClean);
+    test_case.contract = builtin.contract;
+    CHECK(parse_case(case_text(test_case)).contract == builtin.contract);
   }
 }
 

@@ -35,14 +35,14 @@ TEST_CASE("export then import gives the same graph, at every opset") {
   const ScratchFolder folder;
   for (int opset = std::max(first_opset(graph), 7); opset <= 29; ++opset) {
     INFO(opset);
-    const Case subject{.graph = graph, .opset = opset};
-    write_test_folder(subject, {f32({1, 2, 3, 4})}, folder.path());
+    const Case test_case{.graph = graph, .opset = opset};
+    write_test_folder(test_case, {f32({1, 2, 3, 4})}, folder.path());
     const Imported imported = import_test_folder(folder.path(), {});
-    CHECK(to_string(imported.subject.graph) == to_string(graph));
-    CHECK(imported.subject.opset == opset);
-    CHECK(imported.subject.recorded == std::vector{f32({1, 2, 3, 4})});
+    CHECK(to_string(imported.test_case.graph) == to_string(graph));
+    CHECK(imported.test_case.opset == opset);
+    CHECK(imported.test_case.recorded == std::vector{f32({1, 2, 3, 4})});
     // The file ends in a checksum.
-    CHECK(imported.subject.onnx_source->starts_with(model_bytes(subject)));
+    CHECK(imported.test_case.onnx_source->starts_with(model_bytes(test_case)));
     CHECK(imported.unbound_inputs.empty());
   }
 }
@@ -50,7 +50,7 @@ TEST_CASE("export then import gives the same graph, at every opset") {
 TEST_CASE("export raises the opset only as far as it must") {
   const auto exported_at = [](std::string_view op, std::optional<int> opset) {
     return through_file(model_bytes({.graph = single_op(op, {f32({1})}), .opset = opset}))
-        .subject.opset;
+        .test_case.opset;
   };
   CHECK(exported_at("Relu", std::nullopt) == 18);
   CHECK(exported_at("Relu", 1) == 7);
@@ -63,8 +63,8 @@ TEST_CASE("outputs that are inputs, constants or repeats get nodes of their own"
   const ValueId x = builder.input(f32({1}), "x");
   const ValueId c = builder.constant(f32({2}), "c");
   const ValueId y = builder.add(Operation(Op::Add), {x, c}, {{"y"}}).front();
-  const Case subject{.graph = std::move(builder).finish({x, c, y, y})};
-  CHECK_THAT(to_string(through_file(model_bytes(subject)).subject.graph),
+  const Case test_case{.graph = std::move(builder).finish({x, c, y, y})};
+  CHECK_THAT(to_string(through_file(model_bytes(test_case)).test_case.graph),
              mentions("y: f32[1] = Add(x, c_value)\n"
                       "x_out: f32[1] = Identity(x)\n"
                       "c: f32[1] = Identity(c_value)\n"
@@ -75,8 +75,8 @@ TEST_CASE("outputs that are inputs, constants or repeats get nodes of their own"
 TEST_CASE("inputs without values hold zeros and are listed") {
   const std::string bytes = model_bytes({.graph = single_op("Sub", {f32({1}), f32({2})})});
   const Imported imported = through_file(bytes, {.inputs = {{"arr_1", f32({7})}}});
-  CHECK(imported.subject.graph.input_data() == std::vector{f32({0}), f32({7})});
-  CHECK(imported.unbound_inputs == ValueIds{imported.subject.graph.inputs()[0]});
+  CHECK(imported.test_case.graph.input_data() == std::vector{f32({0}), f32({7})});
+  CHECK(imported.unbound_inputs == ValueIds{imported.test_case.graph.inputs()[0]});
 }
 
 TEST_CASE("an export leaves no tensor of an earlier one behind") {
@@ -100,7 +100,7 @@ TEST_CASE("a model cut anywhere is rejected, and a damaged one never breaks an i
       std::string damaged = bytes;
       damaged[at] = static_cast<char>(static_cast<unsigned char>(damaged[at]) ^ flip);
       try {
-        verify(through_file(damaged).subject.graph);
+        verify(through_file(damaged).test_case.graph);
       } catch (const std::runtime_error& refusal) {
         CHECK_FALSE(std::string_view(refusal.what()).empty());
       }

@@ -53,7 +53,12 @@ def test_a_finding_replays_and_reduces(tgauge, tmp_path, monkeypatch):
     _, check, reduce = map(shlex.split, replay_commands("differential", artifact, fault))
     tgauge(*check[2:], status=1)
     tgauge(*reduce[2:], status=0)
-    assert read(artifact.with_suffix(".reduced.json"))["nodes"] == read("small.json")["nodes"]
+    # Names may differ: a case file has them from the start, and choices get them when written.
+    reduced = [
+        read(path)["nodes"] for path in (artifact.with_suffix(".reduced.json"), "small.json")
+    ]
+    first, second = ([(node["op"], node.get("attrs")) for node in nodes] for nodes in reduced)
+    assert first == second
 
 
 def test_gen_writes_the_same_case_as_choices(tgauge, tmp_path):

@@ -96,7 +96,7 @@ TEST_CASE("gradients agree with finite differences at 256 bits") {
   const Precise::Scope precision(256);
   uint64_t compared = 0;
   for (uint64_t index = 0; index < cases_to_try(); ++index) {
-    const Graph graph = generate(policy, 1, index).subject.graph;
+    const Graph graph = generate(policy, 1, index).test_case.graph;
     INFO("case " << index << "\n" << to_string(graph));
     const Differences differences(graph, policy.contract, index);
     const Precise ahead = differences.quotient(kStep);
@@ -117,8 +117,8 @@ TEST_CASE("the fast enclosures of loop programs and gradients contain the precis
       small_gradients(true, contract_named(GENERATE("strict", "cpu", "portable")));
   for (uint64_t index = 0; index < cases_to_try() / 3; ++index) {
     const Generated made = generate(policy, 2, index);
-    INFO(to_string(made.subject.graph));
-    const Expectations precise = precise_expectations(made.subject.graph, policy.contract);
+    INFO(to_string(made.test_case.graph));
+    const Expectations precise = precise_expectations(made.test_case.graph, policy.contract);
     for (size_t k = 0; k < precise.size(); ++k) {
       for (size_t i = 0; i < precise[k].floats.size(); ++i) {
         const Interval<double>& inner = precise[k].floats[i].finite;

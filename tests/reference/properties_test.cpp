@@ -36,7 +36,7 @@ TEST_CASE("a compiler that takes a contract's freedoms stays inside its enclosur
     const Policy policy = small_cases(contracts[seed]);
     for (uint64_t index = 0; index < 200; ++index) {
       const Generated made = generate(policy, seed, index);
-      const Graph& graph = made.subject.graph;
+      const Graph& graph = made.test_case.graph;
       const Outcome outcome =
           compare(graph, made.expected, run_legally(graph, policy.contract, random));
       INFO(policy.contract.name << ", case " << index << ": " << outcome.message << "\n"
@@ -54,7 +54,7 @@ TEST_CASE("without any one term, that compiler raises an alarm") {
   std::erase(missing, Term::Requantisation);
   Random random(2);
   for (uint64_t index = 0; index < 20'000 && !missing.empty(); ++index) {
-    const Graph graph = generate(policy, 2, index).subject.graph;
+    const Graph graph = generate(policy, 2, index).test_case.graph;
     const Answer answer = run_legally(graph, policy.contract, random);
     std::erase_if(missing, [&](Term term) {
       try {
@@ -72,7 +72,7 @@ TEST_CASE("the fast enclosures contain the precise ones") {
     const Policy policy = small_cases(contract);
     for (uint64_t index = 0; index < 200; ++index) {
       const Generated made = generate(policy, 3, index);
-      const Expectations precise = precise_expectations(made.subject.graph, contract);
+      const Expectations precise = precise_expectations(made.test_case.graph, contract);
       for (size_t output = 0; output < precise.size(); ++output) {
         const Expectation& outer = made.expected[output];
         const Expectation& inner = precise[output];
@@ -99,7 +99,7 @@ TEST_CASE("most errors of 1% in the last node of an f32 graph are caught") {
   int caught = 0;
   for (uint64_t index = 0; index < 200; ++index) {
     const Generated made = generate(policy, 4, index);
-    const Graph& graph = made.subject.graph;
+    const Graph& graph = made.test_case.graph;
     if (graph.type(graph.nodes().back().results.front()).dtype != DType::F32) continue;
     const PlantedError error{graph.nodes().size() - 1, 1.01};
     ++planted;

@@ -24,7 +24,7 @@ inline Graph single_op(std::string_view op, const std::vector<Tensor>& operands,
   Builder builder;
   ValueIds ids;
   for (const Tensor& operand : operands) ids.push_back(builder.input(operand));
-  ValueIds results = builder.add(Operation(op, std::move(attrs)), ids);
+  ValueIds results = builder.add(Operation(op_named(op), std::move(attrs)), ids);
   return std::move(builder).finish(std::move(results));
 }
 

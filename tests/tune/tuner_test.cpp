@@ -77,7 +77,7 @@ TEST_CASE("a wrong schedule never wins, however fast, and is reported") {
   const Tuning tuning = tuned({{{1, 10}, {2, 8}, {4, 2}, {8, 5}}, 4});
   CHECK(split_of(tuning.best) == 8);
   CHECK(tuning.wrong_candidates == 1);
-  CHECK(split_of(tuning.first_wrong.value().subject.schedule) == 4);
+  CHECK(split_of(tuning.first_wrong.value().test_case.schedule) == 4);
   CHECK(tuning.first_wrong.value().outcome.verdict == Verdict::Mismatch);
 }
 
