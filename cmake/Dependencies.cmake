@@ -16,8 +16,12 @@ find_library(ZIP_LIBRARY zip REQUIRED)
 if(NOT TGAUGE_BUILTIN)
   return()
 endif()
-find_package(LLVM 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22)
-find_library(ISL_LIBRARY isl REQUIRED)
+find_package(LLVM 22.1 CONFIG HINTS /usr/lib/llvm-22)
+find_library(ISL_LIBRARY isl)
+if(NOT LLVM_FOUND OR NOT ISL_LIBRARY)
+  message(FATAL_ERROR "The built-in compiler needs LLVM 22 and isl. Install llvm-22-dev and libisl-dev, "
+                      "or leave it out with -DTGAUGE_BUILTIN=OFF.")
+endif()
 
 # Debian's llvm-22-dev holds only a link to the library. Through that link, the program would get a
 # search path into the development package, and dpkg-shlibdeps would at times miss libllvm22.

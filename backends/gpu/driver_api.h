@@ -14,9 +14,10 @@ class DriverApi {
   DriverApi();
 
   /// The `CUresult` of a function, given its versioned name. The arguments must have the widths of
-  /// its parameters in cuda.h.
+  /// its parameters in cuda.h. Without that header the types agree only in the C ABI, as `int` does
+  /// with an enum, so the sanitizer that compares their C++ names doesn't apply.
   template <class... Arguments>
-  int result_of(const char* name, Arguments... arguments) const {
+  [[clang::no_sanitize("function")]] int result_of(const char* name, Arguments... arguments) const {
     return reinterpret_cast<int (*)(Arguments...)>(symbol(name))(arguments...);
   }
 
