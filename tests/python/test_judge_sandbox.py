@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from contests import KIT, NEGATION, SANDBOX, enter, needs_sandbox
-from program import read
+from program import SANITIZED, read
 
 PROBE = """
 import socket
@@ -93,7 +93,14 @@ def test_without_bubblewrap_it_refuses(tgauge, write, tmp_path, monkeypatch):
             "crash",
             "File too large",
         ),
-        ("x = bytes(400 << 20)", "crash", "MemoryError"),
+        pytest.param(
+            "x = bytes(400 << 20)",
+            "crash",
+            "MemoryError",
+            marks=pytest.mark.skipif(
+                SANITIZED, reason="AddressSanitizer builds set no memory limit"
+            ),
+        ),
         ("import mmap; x = mmap.mmap(-1, 400 << 20); time.sleep(20)", "crash", "of memory"),
         (
             "for i in range(999): open(f'{os.environ[\"TMPDIR\"]}/{i}', 'w')\ntime.sleep(20)",
