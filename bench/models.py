@@ -1,101 +1,180 @@
-"""Checks whole networks, and reduces a planted failure in each: models.py FOLDER [NAME...]."""
+"""Judges published networks, right and wrong: models.py FOLDER [OPTIONS].
 
-import math
+legal    real compilers on many inputs, which should all pass
+small    one layer slightly off, beside numpy's allclose and Polygraphy's default
+planted  wrong rewrites, which are proved and reduced
+cost     time and memory, beside ONNX Runtime's own
+"""
+
+import argparse
 import os
-import sys
+import statistics
+import time
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
+import miscompiling
 import numpy as np
 import onnx
-from huggingface_hub import hf_hub_download
+from polygraphy.comparator import CompareFunc, IterationResult
+from polygraphy.logger import G_LOGGER
+from published import NETWORKS, input_file, model_file, session_of
 from running import Run, tgauge
 
-TOKENS = 128
+TARGETS = [f"onnxruntime:{level}" for level in ("none", "basic", "extended", "all")] + ["openvino"]
+WRONG_COMPILER = f"python:{miscompiling.__file__}"
+# What the planted rewrites are made for.
+CONTRACT = ("--contract", "onnxruntime")
+COARSE_ERRORS = [1e-4, 1e-3, 3e-3, 1e-2, 3e-2, 1e-1, 3e-1]
 
 
-def random_weights(shape: list[int], user: Any, operand: int, random: Any) -> np.ndarray:
-    """He's initialisation, and batch norms that keep about the scale of their inputs."""
-    if user.op_type == "BatchNormalization" and operand in (1, 4):
-        return np.asarray(random.uniform(0.5, 1.0, shape))
-    deviation = math.sqrt(2 / math.prod(shape[1:])) if len(shape) > 1 else 0.1
-    return np.asarray(random.normal(0, deviation, shape))
+class Bench:
+    def __init__(self, options: argparse.Namespace) -> None:
+        self.options = options
+        self.folder = Path(options.folder)
+        self.folder.mkdir(parents=True, exist_ok=True)
 
+    def case(self, network: str, number: int, batch: int | None = None) -> list[object]:
+        inputs = input_file(self.folder, network, number, batch)
+        return [model_file(self.folder, network), "--inputs", inputs]
 
-def resnet(folder: Path) -> list[object]:
-    """ONNX's light ResNet-50, whose weights are ConstantOfShape nodes."""
-    model = onnx.load(Path(onnx.__file__).parent / "backend/test/data/light/light_resnet50.onnx")
-    graph, random = model.graph, np.random.default_rng(1)
-    stored = {tensor.name: tensor for tensor in graph.initializer}
-    for node in [node for node in graph.node if node.op_type == "ConstantOfShape"]:
-        name, shape = node.output[0], onnx.numpy_helper.to_array(stored[node.input[0]]).tolist()
-        user = next(other for other in graph.node if name in other.input)
-        weights = random_weights(shape, user, list(user.input).index(name), random)
-        graph.initializer.append(onnx.numpy_helper.from_array(weights.astype("f4"), name))
-        graph.node.remove(node)
-    free = [value for value in graph.input if value.name not in stored]
-    del graph.input[:]
-    graph.input.extend(free)
-    model.ir_version = max(model.ir_version, 4)
-    onnx.save(model, folder / "resnet50.onnx")
-    return [folder / "resnet50.onnx"]
+    def run(self, *words: object) -> Run:
+        return tgauge(*words, log=self.folder / f"log-{os.getpid()}.jsonl")
 
+    def legal(self) -> None:
+        print("right compilers: verdicts, least share decided, median and largest excess")
+        for network in self.options.networks:
+            for target in self.options.targets:
+                lines = [
+                    self.run("check", *self.case(network, number), "--target", target).last_line
+                    for number in range(self.options.inputs)
+                ]
+                excesses = [line.get("excess", 0) for line in lines]
+                print(
+                    f"  {network:<12}{target:<22}{dict(Counter(x['verdict'] for x in lines))}  "
+                    f"{min(line['decided'] for line in lines):.0%}  "
+                    f"{statistics.median(excesses):.2f}  {max(excesses):.2f}",
+                    flush=True,
+                )
 
-def minilm(folder: Path) -> list[object]:
-    path = hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx", local_dir=folder)
-    ids = np.random.default_rng(1).integers(1000, 30000, (1, TOKENS))
-    inputs = folder / "minilm.npz"
-    np.savez(inputs, input_ids=ids, attention_mask=ids * 0 + 1, token_type_ids=ids * 0)
-    return [path, "--inputs", inputs]
+    def layers(self, network: str) -> list[str]:
+        """The weights of some products, evenly along the network."""
+        graph = onnx.load(model_file(self.folder, network)).graph
+        stored = {tensor.name for tensor in graph.initializer}
+        products = ("MatMul", "Gemm", "Conv", "MatMulInteger")
+        names = [n.input[1] for n in graph.node if n.op_type in products and n.input[1] in stored]
+        count = min(self.options.layers, len(names))
+        return [names[(2 * i + 1) * len(names) // (2 * count)] for i in range(count)]
 
+    def objections(self, network: str, number: int, layer: str, error: float) -> list[bool]:
+        """Ours, allclose's and Polygraphy's. The latter two compare with unchanged ONNX Runtime."""
+        os.environ["TGAUGE_REWRITE"] = f"scaled:{1 + error}:{layer}"
+        path = model_file(self.folder, network)
+        inputs = dict(np.load(input_file(self.folder, network, number)))
+        right, wrong = session_of(path).run(None, inputs), miscompiling.run(path.read_bytes(), inputs)
+        if NETWORKS[network].is_f32:
+            # The answer alone, as from a device, which leaves the estimate without any help.
+            np.savez(outputs := self.folder / f"outputs-{os.getpid()}.npz", *wrong)
+            target: list[object] = ["recorded", "--outputs", outputs]
+        else:
+            target = [WRONG_COMPILER]
+        line = self.run("check", *self.case(network, number), *CONTRACT, "--target", *target).last_line
+        if self.options.verbose:
+            print(f"    {layer} {error:g}: {line['verdict']}, excess {line.get('excess', 0):.2g}")
+        return [
+            line["verdict"] in ("mismatch", "divergent"),
+            not all(np.allclose(a, b, rtol=1e-3, atol=1e-4) for a, b in zip(wrong, right, strict=True)),
+            not polygraphy_accepts(wrong, right),
+        ]
 
-def with_opaque_ops(folder: Path) -> list[object]:
-    text = """<ir_version: 8, opset_import: ["": 18]>
-        g (float[8,16] x, float[16,16] w) => (float[8,4] best, int64[8,4] places)
-        <int64[1] k = {4}> {
-          keys = Einsum<equation = "ij,jk->ik">(x, w)
-          turned = Transpose(keys)
-          scores = MatMul(x, turned)
-          shares = Softmax(scores)
-          mixed = MatMul(shares, x)
-          best, places = TopK(mixed, k)
-        }"""
-    onnx.save(onnx.parser.parse_model(text), folder / "opaque.onnx")
-    return [folder / "opaque.onnx"]
+    def small(self) -> None:
+        print("one layer off: caught by us, by allclose(rtol=1e-3, atol=1e-4), by Polygraphy")
+        for network in self.options.networks:
+            layers = self.layers(network)
+            for error in [1e-4] if NETWORKS[network].is_f32 else COARSE_ERRORS:
+                trials = [self.objections(network, i, one, error) for i, one in enumerate(layers)]
+                caught = np.sum(trials, axis=0)
+                counts = "  ".join(f"{count} of {len(layers)}" for count in caught)
+                print(f"  {network:<12}{error:<8g}{counts}", flush=True)
+                if caught[0] == len(layers):
+                    break
 
-
-MODELS = {
-    "resnet50": (resnet, "residual"),
-    "minilm": (minilm, "softmax"),
-    "opaque": (with_opaque_ops, "softmax"),
-}
-
-
-def cost(run: Run) -> str:
-    return f"{run.seconds:.0f} s, {run.peak_gib:.1f} GiB"
-
-
-def main(folder: Path, names: list[str]) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    faulty = f"python:{Path(__file__).with_name('miscompiling.py')}"
-    for name in names or MODELS:
-        make, os.environ["TGAUGE_REWRITE"] = MODELS[name]
-        case, log = make(folder), folder / "log.jsonl"
-        run = tgauge("check", *case, "--target", "onnxruntime", log=log)
-        line = run.last_line
+    def planted(self) -> None:
+        print("wrong rewrites: verdict, CPU time, nodes when reduced, and that on ONNX Runtime")
+        proofs = []
+        for name in self.options.rewrites:
+            os.environ["TGAUGE_REWRITE"] = name
+            flags = [*self.case(miscompiling.REWRITES[name][0], 1), "--target", WRONG_COMPILER]
+            run = self.run("check", *flags, *CONTRACT, "--report", self.folder / name)
+            line = run.last_line
+            if line["verdict"] == "mismatch":
+                proofs.append(run.cpu_seconds)
+            text = f"  {name:<32}{line['verdict']:<11}{run.cpu_seconds:4.0f} s"
+            print(text, self.reduced(self.folder / name) if "part" in line else "", flush=True)
         print(
-            f"{name}: {line['verdict']}, windows "
-            f"{line.get('windows')}, skipped {line.get('skipped')} ({cost(run)})",
-            flush=True,
+            f"  {len(proofs)} of {len(self.options.rewrites)} proved, "
+            f"in a median of {statistics.median(proofs or [0]):.0f} CPU-seconds"
         )
-        run = tgauge("reduce", *case, "--target", faulty, "-o", folder / f"{name}.json", log=log)
-        line = run.last_line
-        print(
-            f"{name} with a wrong rewrite: {line['nodes_before']} nodes to {line['nodes_after']} "
-            f"in {line['checks']} checks ({cost(run)})",
-            flush=True,
-        )
+
+    def reduced(self, report: Path) -> str:
+        """`reduce` starts from the part that `check` finds, so this spares finding it again."""
+        small, flags = report / "small.json", ("--target", WRONG_COMPILER, *CONTRACT)
+        try:
+            nodes = self.run("reduce", report / "part", *flags, "-o", small).last_line["nodes_after"]
+        except SystemExit:
+            small, nodes = report / "part", "its ONNX part"
+        clean = self.run("check", small, "--target", "onnxruntime").last_line["verdict"]
+        return f"  {nodes}  {clean}"
+
+    def cost(self) -> None:
+        print("cost of a check: times ONNX Runtime's load and run, and peak memory of all processes")
+        for network in self.options.networks:
+            path = model_file(self.folder, network)
+            allowed = 4 * path.stat().st_size / 2**20 + 300
+            for batch in (1, 10) if network in ("minilm", "resnet50") else (1,):
+                words = self.case(network, 0, batch)
+                own = min(load_and_run(path, words[-1]) for _ in range(3))
+                runs = [self.run("check", *words, "--target", "onnxruntime") for _ in range(3)]
+                seconds = min(run.seconds for run in runs)
+                print(
+                    f"  {network:<12}batch {batch:<4}{seconds:6.1f} s {seconds / own:6.1f} times"
+                    f"{max(run.peak_gib for run in runs) * 1024:7.0f} MiB"
+                    + (f" of {allowed:.0f}" if batch == 1 else ""),
+                    flush=True,
+                )
+
+
+def polygraphy_accepts(answer: list[np.ndarray], other: list[np.ndarray]) -> bool:
+    results = (IterationResult({str(i): x for i, x in enumerate(one)}) for one in (answer, other))
+    with G_LOGGER.verbosity(G_LOGGER.CRITICAL):
+        return all(CompareFunc.simple()(*results).values())
+
+
+def load_and_run(path: Path, inputs: Any) -> float:
+    arrays = dict(np.load(inputs))
+    session_of.cache_clear()
+    start = time.monotonic()
+    session_of(path).run(None, arrays)
+    return time.monotonic() - start
+
+
+def main() -> None:
+    parts = ["legal", "small", "planted", "cost"]
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("folder")
+    lists = {"parts": parts, "networks": NETWORKS, "targets": TARGETS}
+    for name, choices in (lists | {"rewrites": miscompiling.REWRITES}).items():
+        parser.add_argument(f"--{name}", type=lambda text: text.split(","), default=list(choices))
+    parser.add_argument("--inputs", type=int, default=20, help="for each network and target")
+    parser.add_argument("--layers", type=int, default=10, help="to make wrong in each network")
+    parser.add_argument("--verbose", action="store_true")
+    bench = Bench(parser.parse_args())
+    for part in bench.options.parts:
+        getattr(bench, part)()
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), sys.argv[2:])
+    main()

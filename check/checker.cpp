@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "check/comparison.h"
-#include "check/divergence.h"
 #include "ir/base/error.h"
 #include "ir/case/forms.h"
 #include "ir/onnx/declarations.h"
@@ -22,6 +21,7 @@ std::chrono::milliseconds with_margin(std::chrono::duration<double> taken) {
 
 Checker::Checker(const CheckerOptions& options)
     : Checker(make_compiler(options.target), options.contract) {
+  memory_limit_ = options.target.memory_bytes;
   if (options.baseline.empty()) return;
   TargetOptions baseline = options.target;
   baseline.name = options.baseline;
@@ -34,7 +34,7 @@ const Contract& Checker::contract_for(const Case& test_case) const {
   return test_case.contract ? *test_case.contract : capabilities().default_contract;
 }
 
-Outcome Checker::check(const Case& test_case, CheckRequest request) {
+Outcome Checker::check(const Case& test_case, const CheckRequest& request) {
   invariant(test_case.later_runs.empty(), "a check judges one run; take each with `with_run`");
   try {
     if (request.expected != nullptr) return judge(test_case, *request.expected, request);
@@ -82,24 +82,37 @@ Outcome Checker::judge(const Case& test_case, const Expectations& expected,
     outcome = confirm(graph, contract, std::get<Answer>(result), std::move(outcome));
   outcome.decisions = std::move(decisions);
   if (outcome.verdict != Verdict::Pass && outcome.verdict != Verdict::Undecided) return outcome;
+  return judge_open_elements(test_case, expected, std::get<Answer>(result), request, std::move(outcome));
+}
 
-  const Answer& answer = std::get<Answer>(result);
-  if (request.explain) {
+Outcome Checker::judge_open_elements(const Case& test_case, const Expectations& expected,
+                                     const Answer& answer, const CheckRequest& request, Outcome outcome) {
+  const Graph& graph = test_case.graph;
+  const Contract& contract = contract_for(test_case);
+  EstimateRequest estimate{.scope = request.estimate,
+                           .trusted_outputs = request.trusted_outputs,
+                           .is_thorough = request.confirm,
+                           .explain = request.explain,
+                           .on_progress = request.on_progress};
+  RunResult other;
+  if (baseline_ != nullptr && request.ask_baseline && outcome.decided_elements < outcome.elements) {
+    other = baseline_->run_once(test_case, {contract}).result;
+    if (const auto* stopped = std::get_if<RunFailure>(&other)) {
+      outcome.baseline_failure = fmt::format("{}: {}", to_string(stopped->verdict), stopped->message);
+    } else if (auto problem = wrong_types(graph, std::get<Answer>(other))) {
+      outcome.baseline_failure = "mismatch: " + *problem;
+    } else {
+      estimate.baseline = &std::get<Answer>(other);
+    }
+  }
+  outcome = estimated(std::move(outcome), graph, contract, expected, answer, estimate);
+  // Enclosures that are too wide to judge an answer permit it under any contract.
+  const bool is_enclosed = !outcome.estimate || outcome.estimate->decided_elements == 0;
+  if (request.explain && is_enclosed && !is_finding(outcome.verdict) &&
+      (!is_large(graph) || std::ranges::all_of(expected, &Expectation::count_decided))) {
     const Contract least = least_contract(graph, contract, answer);
     outcome.needed_terms = terms_of(least);
     outcome.needed_forms = forms_of(least);
-  }
-  if (baseline_ == nullptr || !request.ask_baseline || outcome.decided_elements == outcome.elements)
-    return outcome;
-  const RunResult other = baseline_->run_once(test_case, {contract}).result;
-  if (const auto* stopped = std::get_if<RunFailure>(&other)) {
-    outcome.baseline_failure = fmt::format("{}: {}", to_string(stopped->verdict), stopped->message);
-  } else if (auto problem = wrong_types(graph, std::get<Answer>(other))) {
-    outcome.baseline_failure = "mismatch: " + *problem;
-  } else if (auto message = divergence(graph, expected, answer, std::get<Answer>(other))) {
-    outcome.verdict = Verdict::Divergent;
-    outcome.message = std::move(*message);
-    if (request.confirm && !is_costly(graph)) outcome.amplifier = amplifier_in(graph, contract);
   }
   return outcome;
 }

@@ -3,6 +3,7 @@
 #include <memory>
 #include <optional>
 
+#include "check/estimation.h"
 #include "ir/case/verdict.h"
 #include "reference/reference.h"
 #include "targets/compiler.h"
@@ -21,12 +22,16 @@ struct CheckerOptions {
 struct CheckRequest {
   /// The case's enclosures under its contract, if the caller has them already.
   const Expectations* expected = nullptr;
-  /// Find out which terms a passing answer needs.
+  /// Find out which terms a passing answer needs, or which layers cause its estimated spread.
   bool explain = false;
   /// Confirm a mismatch in arbitrary precision. The fast enclosures contain the precise ones, so
   /// only one that is reported needs it.
   bool confirm = true;
   bool ask_baseline = true;
+  Estimating estimate = Estimating::Never;
+  /// See `EstimateRequest`.
+  std::span<const size_t> trusted_outputs;
+  ShowProgress on_progress;
   /// Runs this, which was compiled from the same program, and doesn't compile again.
   Executable* executable = nullptr;
   /// Run with just these of the target's optional parts.
@@ -47,8 +52,11 @@ class Checker {
   const Capabilities& capabilities() const { return compiler_->capabilities(); }
   const Contract& contract_for(const Case& test_case) const;
 
+  /// For the target, and for the reference.
+  int64_t memory_limit() const { return memory_limit_; }
+
   /// Judges a case that has one run.
-  Outcome check(const Case& test_case, CheckRequest request = {});
+  Outcome check(const Case& test_case, const CheckRequest& request = {});
 
   /// A time within which the target answers if it answers at all, going by the runs so far.
   std::chrono::milliseconds patience() const;
@@ -60,6 +68,9 @@ class Checker {
 
  private:
   Outcome judge(const Case& test_case, const Expectations& expected, const CheckRequest& request);
+  /// Goes on with an answer that lies inside its enclosures.
+  Outcome judge_open_elements(const Case& test_case, const Expectations& expected, const Answer& answer,
+                              const CheckRequest& request, Outcome outcome);
   /// `failure`, unless the target's control run fails as well.
   Outcome controlled(const Case& test_case, const Expectations& expected,
                      const CompileOptions& options, Outcome failure);
@@ -67,6 +78,7 @@ class Checker {
   std::unique_ptr<Compiler> compiler_;
   std::unique_ptr<Compiler> baseline_;
   std::optional<Contract> contract_;
+  int64_t memory_limit_ = TargetOptions().memory_bytes;
   /// Of the runs that gave an answer. It fades, since first runs are slow.
   std::chrono::duration<double> slowest_ = std::chrono::seconds(2);
   std::chrono::duration<double> longest_ = slowest_;

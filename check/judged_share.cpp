@@ -39,6 +39,15 @@ bool is_free(const Graph& graph, ValueId id) {
   return node != nullptr && node->op.choice("of") == "Dropout";
 }
 
+int64_t decided_in(const Outcome& outcome, const Expectations& expected, size_t output) {
+  int64_t count = expected[output].count_decided();
+  if (!outcome.estimate) return count;
+  for (const OutputEstimate& own : outcome.estimate->outputs) {
+    if (own.output == output) count = std::max(count, own.decided_elements);
+  }
+  return count;
+}
+
 Outcome undecided(Outcome outcome, const std::string& reason) {
   outcome.verdict = Verdict::Undecided;
   outcome.message = outcome.message.empty() ? reason : reason + "\n" + outcome.message;
@@ -85,7 +94,7 @@ Outcome with_each_output_judged(Outcome outcome, const Case& test_case, const Co
   // A generated case shows many of its inner values as outputs, and no one of them matters most.
   if (test_case.origin || expected.size() == 1 || outcome.verdict != Verdict::Pass) return outcome;
   for (size_t i = 0; i < expected.size(); ++i) {
-    const int64_t judged = expected[i].count_decided() - worthless[i];
+    const int64_t judged = decided_in(outcome, expected, i) - worthless[i];
     if (static_cast<double>(judged) >=
             terms.least_share * static_cast<double>(expected[i].size()) ||
         is_free(graph, graph.outputs()[i]))
@@ -105,7 +114,7 @@ Outcome held_to(double least_share, Outcome outcome) {
     reason = fmt::format("only {} of {} could be judged, and --min-decided is {}",
                          outcome.decided_elements, counted(outcome.elements, "output element"),
                          least_share);
-  } else if (!outcome.baseline_failure.empty()) {
+  } else if (!outcome.baseline_failure.empty() && outcome.decided() < 1) {
     reason = fmt::format("{} could only be compared with the baseline",
                          counted(outcome.elements - outcome.decided_elements, "output element"));
   }

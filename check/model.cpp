@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "check/comparison.h"
+#include "check/enclosing.h"
 #include "check/windows.h"
 #include "ir/base/error.h"
 #include "ir/graph/gradient.h"
@@ -15,7 +16,7 @@
 namespace tgauge {
 namespace {
 
-/// What is undecided in a smaller graph hinges on a freedom of the contract, and not on depth.
+/// A window of a smaller graph would be hardly more than the whole.
 constexpr size_t kMostNodesInOnePiece = 12;
 constexpr double kDecidedEnough = 0.9;
 
@@ -24,31 +25,40 @@ bool may_need_windows(const Graph& graph) {
   return graph.nodes().size() > kMostNodesInOnePiece || has_opaque_nodes(graph) || is_costly(graph);
 }
 
-/// Nothing, if a graph that has windows to fall back on is too deep for enclosures.
-std::optional<Expectations> enclosures_of(const Graph& graph, const Contract& contract,
-                                          bool has_windows) {
+/// Whether the whole leaves room for a fault that a window could prove.
+bool is_open(const Outcome& whole, const Graph& graph) {
+  if (whole.verdict == Verdict::Undecided) return true;
+  if (has_opaque_nodes(graph) && whole.verdict == Verdict::Divergent) return true;
+  const bool is_blunt =
+      whole.estimate && std::ranges::any_of(whole.estimate->outputs, &OutputEstimate::has_jumps);
+  return whole.verdict == Verdict::Pass &&
+         (whole.decided() < kDecidedEnough || is_blunt || has_opaque_nodes(graph));
+}
+
+Expectations enclosures_of(const Graph& graph, const Contract& contract) {
   try {
-    if (has_windows && is_costly(graph)) return narrow_expectations(graph, contract);
-    return expectations_for(graph, contract);
+    return useful_expectations(graph, contract);
   } catch (const Undefined& undefined) {
-    if (undefined.certain || !has_windows) throw;
-    return std::nullopt;
+    // In a deep graph, the enclosures may just have grown too wide.
+    if (undefined.certain || !may_need_windows(graph)) throw;
+    return unknown_outputs(graph);
   }
 }
 
-Outcome check_whole(Checker& checker, const Case& test_case, const ModelRequest& request,
-                    bool has_windows) {
+Outcome check_whole(Checker& checker, const Case& test_case, const ModelRequest& request) {
   const Graph& graph = test_case.graph;
   const Contract& contract = checker.contract_for(test_case);
-  std::optional<Expectations> enclosures = enclosures_of(graph, contract, has_windows);
-  const bool is_enclosed = enclosures.has_value();
-  Expectations expected = is_enclosed ? std::move(*enclosures) : unknown_outputs(graph);
+  Expectations expected = enclosures_of(graph, contract);
+  const bool is_defined = std::ranges::all_of(expected, &Expectation::count_decided);
   for (const size_t output : request.trusted_outputs) expected[output].allow_anything();
   const bool rests_on_trust = has_opaque_nodes(graph) || !request.trusted_outputs.empty();
-  Outcome outcome =
-      checker.check(test_case, {.expected = &expected, .explain = request.explain && is_enclosed});
+  Outcome outcome = checker.check(test_case, {.expected = &expected,
+                                              .explain = request.explain,
+                                              .estimate = Estimating::WhereOpen,
+                                              .trusted_outputs = request.trusted_outputs,
+                                              .on_progress = request.on_progress});
   // An undefined program may crash, and this throws for one.
-  if (!is_enclosed && outcome.verdict == Verdict::Crash) values_node_by_node(graph, contract);
+  if (!is_defined && outcome.verdict == Verdict::Crash) values_node_by_node(graph, contract);
   if (rests_on_trust && outcome.verdict == Verdict::Undecided && outcome.decided_elements == 0)
     outcome.message = "the outputs depend on ops that Tensorgauge lacks";
   return with_each_output_judged(std::move(outcome), test_case, contract, expected, request.terms);
@@ -64,7 +74,7 @@ Outcome with_windows(Outcome whole, Checker& checker, const Case& test_case,
   const auto judge = [&](Slice slice, double share_done) {
     const Case window = test_case.with_graph(std::move(slice.graph));
     Outcome outcome = checker.check(window, {.expected = &slice.expected, .ask_baseline = false});
-    if (request.on_progress) request.on_progress(share_done);
+    if (request.on_progress) request.on_progress("windows", share_done);
     if (outcome.verdict == Verdict::Unsupported) return true;
     ++windows.count;
     for (const size_t position : slice.positions) covered[position] = true;
@@ -72,9 +82,12 @@ Outcome with_windows(Outcome whole, Checker& checker, const Case& test_case,
     outcome.elements = whole.elements;
     outcome.decided_elements = whole.decided_elements;
     outcome.baseline_failure = whole.baseline_failure;
+    outcome.estimate = whole.estimate;
     whole = std::move(outcome);
-    windows.failed = std::make_shared<const Case>(window);
-    windows.failed_from = static_cast<int64_t>(std::ranges::min(slice.positions));
+    whole.part = {.test_case = std::make_shared<const Case>(window),
+                  .first_position = static_cast<int64_t>(std::ranges::min(slice.positions)),
+                  .whole_nodes = windows.nodes,
+                  .is_window = true};
     return false;
   };
   try {
@@ -88,7 +101,7 @@ Outcome with_windows(Outcome whole, Checker& checker, const Case& test_case,
   for (size_t position = 0; position < nodes.size(); ++position) {
     const Node& node = nodes[position];
     windows.opaque_nodes += is_opaque(node) ? 1 : 0;
-    if (is_opaque(node) || (!covered[position] && windows.failed == nullptr))
+    if (is_opaque(node) || (!covered[position] && !whole.part))
       windows.skipped.push_back(describe_node(position, op_name(node), node.name));
   }
   whole.windows = std::move(windows);
@@ -114,18 +127,16 @@ bool is_defined_before_opaque_nodes(const Graph& graph, const Contract& contract
 }  // namespace
 
 Outcome check_model(Checker& checker, const Case& test_case, const ModelRequest& request) {
-  const bool has_windows = may_need_windows(test_case.graph) && checker.capabilities().compiles;
+  const Graph& graph = test_case.graph;
+  require_memory_for(graph, checker.memory_limit());
   try {
-    Outcome whole = check_whole(checker, test_case, request, has_windows);
-    const bool is_open = whole.verdict == Verdict::Undecided ||
-                         whole.verdict == Verdict::Divergent ||
-                         (whole.verdict == Verdict::Pass &&
-                          (whole.decided() < kDecidedEnough || has_opaque_nodes(test_case.graph)));
-    if (!has_windows || !is_open) return whole;
+    Outcome whole = check_whole(checker, test_case, request);
+    if (!checker.capabilities().compiles || !may_need_windows(graph) || !is_open(whole, graph))
+      return whole;
     return with_windows(std::move(whole), checker, test_case, request);
   } catch (const Undefined& undefined) {
     if (!undefined.certain) return {Verdict::Undecided, undefined.what()};
-    if (!is_defined_before_opaque_nodes(test_case.graph, checker.contract_for(test_case)))
+    if (!is_defined_before_opaque_nodes(graph, checker.contract_for(test_case)))
       return {Verdict::Invalid, undefined.what()};
     return {
         Verdict::Undecided,

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "ir/graph/layers.h"
 #include "ir/graph/printer.h"
 #include "ir/graph/rewriter.h"
 #include "reference/undefined.h"
@@ -16,34 +17,10 @@ constexpr double kKeptShare = 0.95;
 constexpr int64_t kMostElements = 8'000'000;
 constexpr size_t kMostNodes = 64;
 
-/// For each value, by id: whether a compiler could fold it.
-std::vector<bool> foldable_values(const Graph& graph) {
-  std::vector<bool> foldable(graph.values().size());
-  for (const ValueId id : graph.constants()) foldable[index_of(id)] = true;
-  for (const Node& node : graph.nodes()) {
-    const bool folds = std::ranges::all_of(
-        node.operands, [&](ValueId id) { return id == kOmitted || foldable[index_of(id)]; });
-    for (const ValueId id : node.results) foldable[index_of(id)] = folds;
-  }
-  return foldable;
-}
-
-/// The positions of the nodes that we can judge. Work on weights moves up to its first use, so
-/// that a pattern's nodes are neighbours.
-std::vector<size_t> visiting_order(const Graph& graph, const std::vector<bool>& foldable) {
-  const std::vector<Node>& nodes = graph.nodes();
-  std::vector<size_t> needed_at(nodes.size(), nodes.size());
-  std::vector<size_t> order;
-  for (size_t position = nodes.size(); position-- > 0;) {
-    if (!foldable[index_of(nodes[position].results.front())]) needed_at[position] = position;
-    if (!is_opaque(nodes[position])) order.push_back(position);
-    for (const ValueId id : nodes[position].operands) {
-      if (id == kOmitted || graph.producer(id) == nullptr) continue;
-      size_t& producer = needed_at[index_of(graph.value(id).producer)];
-      producer = std::min(producer, needed_at[position]);
-    }
-  }
-  std::ranges::sort(order, {}, [&](size_t at) { return std::pair(needed_at[at], at); });
+/// The positions of the nodes that we can judge.
+std::vector<size_t> visiting_order(const Graph& graph) {
+  std::vector<size_t> order = neighbourly_order(graph);
+  std::erase_if(order, [&](size_t position) { return is_opaque(graph.nodes()[position]); });
   return order;
 }
 
@@ -53,7 +30,7 @@ class Cutter {
       : graph_(graph),
         contract_(contract),
         foldable_(foldable_values(graph)),
-        order_(visiting_order(graph, foldable_)),
+        order_(visiting_order(graph)),
         uses_(use_counts(graph)),
         values_(graph.values().size()) {
     for (const Node& node : graph.nodes()) {

@@ -13,6 +13,10 @@ find_library(ONNX_PROTO_LIBRARY onnx_proto REQUIRED)
 find_library(DIGEST_LIBRARY md REQUIRED)
 find_library(ZIP_LIBRARY zip REQUIRED)
 
+# BLIS picks its kernels at run time. Its serial build starts no threads, and many may call it.
+find_library(BLIS_LIBRARY blis REQUIRED)
+find_path(BLIS_INCLUDE_DIR blis.h PATH_SUFFIXES blis-serial blis REQUIRED)
+
 if(NOT TGAUGE_BUILTIN)
   return()
 endif()

@@ -42,11 +42,6 @@ std::string entry_line(const ExpectedFailure& entry) {
 
 }  // namespace
 
-bool ExpectedFailure::applies_to(const TargetSetup& setup) const {
-  return target == setup.target && fault == setup.fault &&
-         (verdict != Verdict::Divergent || !setup.baseline.empty());
-}
-
 std::string_view to_string(Standing standing) {
   constexpr std::array kNames = {"pass",        "not-judged",      "expected-failure", "invalid",
                                  "new-failure", "unexpected-pass", "changed-verdict"};
@@ -92,9 +87,12 @@ void ExpectedFailures::write(const fs::path& path) const {
 }
 
 const ExpectedFailure* ExpectedFailures::find(std::string_view name,
-                                              const TargetSetup& setup) const {
+                                              const TargetSetup& setup, const Outcome& outcome) const {
+  const bool may_need_baseline =
+      setup.baseline.empty() && !is_finding(outcome.verdict) && outcome.decided() < 1;
   const auto found = std::ranges::find_if(entries_, [&](const ExpectedFailure& entry) {
-    return entry.name == name && entry.applies_to(setup);
+    return entry.name == name && entry.applies_to(setup) &&
+           (entry.verdict != Verdict::Divergent || !may_need_baseline);
   });
   return found == entries_.end() ? nullptr : &*found;
 }

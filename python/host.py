@@ -43,12 +43,11 @@ def read_frame(stream: BinaryIO) -> Frame | None:
     header = stream.read(len(MAGIC) + LENGTH.size)
     if not header.startswith(MAGIC):
         return None
-    body = stream.read(LENGTH.unpack_from(header, len(MAGIC))[0])
-    fields, position = [], 0
-    while position < len(body):
-        start = position + LENGTH.size
-        position = start + LENGTH.unpack_from(body, position)[0]
-        fields.append(body[start:position])
+    fields, left = [], LENGTH.unpack_from(header, len(MAGIC))[0]
+    while left > 0:
+        (length,) = LENGTH.unpack(stream.read(LENGTH.size))
+        fields.append(stream.read(length))
+        left -= LENGTH.size + length
     return fields
 
 

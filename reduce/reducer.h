@@ -34,6 +34,8 @@ struct ReduceOptions {
   Swaps swaps = Swaps::None;
   /// Only take nodes and outputs away.
   bool nodes_only = false;
+  /// Cut the case's own ONNX model along with its graph, and give the test no enclosures for a cut.
+  bool cuts_model = false;
   /// Try constants as inputs, which takes constant folding out of a failure that doesn't need it.
   bool frees_constants = false;
   /// The first case is only known to be well-defined node by node.

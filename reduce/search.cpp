@@ -7,6 +7,7 @@
 #include "ir/base/error.h"
 #include "ir/graph/printer.h"
 #include "ir/graph/rewriter.h"
+#include "ir/onnx/part.h"
 #include "reference/undefined.h"
 
 namespace tgauge::reduction {
@@ -63,13 +64,15 @@ bool Search::is_admitted(const Case& candidate) const {
 
 bool Search::attempt(Case candidate, Values values) {
   if (!(complexity_of(candidate) < complexity_) || !is_admitted(candidate)) return false;
+  if (options_.cuts_model && values == Values::Kept && best_.onnx_source != nullptr)
+    candidate.onnx_source = cut_from(best_, candidate.graph).onnx_source;
   waiting_.push_back({std::move(candidate), values});
   return std::ssize(waiting_) >= options_.jobs && settle();
 }
 
 std::optional<Trial> Search::trial_of(const Candidate& candidate, int job) const {
   const auto& [test_case, values] = candidate;
-  if (values == Values::Kept && is_costly(test_case.graph))
+  if (values == Values::Kept && (options_.cuts_model || is_costly(test_case.graph)))
     return options_.test(test_case, nullptr, job);
   Expectations expected;
   try {

@@ -88,6 +88,7 @@ void one_pass_variance(const Task<Real>& task, Enclosed<Real>& result) {
 /// ONNX's own formula, exp(x) / sum(exp(x)), gives no weight to a logit beside an infinite one.
 template <class Real>
 void infinite_logits(const Task<Real>& task, Enclosed<Real>& result) {
+  if (!task[0].has_specials()) return;
   const std::vector<Float<Real>>& logits = task[0].floats;
   const auto no_weight = Float<Real>::of(task.op().is(Op::Softmax) ? 0 : -kInfinity);
   reduction_groups(task.call.shape(), {task.call.axis()})([&](const Group& row) {
@@ -184,25 +185,25 @@ void whole_sigmoid(const Task<Real>& task, Enclosed<Real>& result) {
 bool has_fixed_form(const OpDef& op) { return op.id == Op::Variance; }
 
 template <class Real>
-CompositeRule<Real> composite_rule(const Task<Real>& task) {
-  const Op op = task.op().id();
+CompositeRule<Real> composite_rule(const Operation& operation, const Contract& contract) {
+  const Op op = operation.id();
   if (op == Op::Sigmoid) return whole_sigmoid<Real>;
   const auto under = [&](Form form, CompositeRule<Real> rule) {
-    return task.contract().allows(form) ? rule : nullptr;
+    return contract.allows(form) ? rule : nullptr;
   };
   if (op == Op::BelowMax) return under(Form::RoundedLogits, shifted_logits<Real>);
   if (op == Op::Softplus) return under(Form::ApproximateSoftplus, whole_softplus<Real>);
   if (op == Op::Centre) return under(Form::RunningMean, running_mean<Real>);
   if (op == Op::Variance) return under(Form::OnePassVariance, one_pass_variance<Real>);
   if (op == Op::LocalEnergy) return under(Form::RunningLrn, running_sum<Real>);
-  if ((op == Op::Softmax || op == Op::LogSoftmax) && task[0].has_specials())
+  if (op == Op::Softmax || op == Op::LogSoftmax)
     return under(Form::InfiniteLogits, infinite_logits<Real>);
-  if (op == Op::Resize && task.op().choice("mode") == "linear")
+  if (op == Op::Resize && operation.choice("mode") == "linear")
     return under(Form::RoundedResizeWeights, linear_resize<Real>);
   return nullptr;
 }
 
-template CompositeRule<double> composite_rule(const Task<double>&);
-template CompositeRule<Precise> composite_rule(const Task<Precise>&);
+template CompositeRule<double> composite_rule<double>(const Operation&, const Contract&);
+template CompositeRule<Precise> composite_rule<Precise>(const Operation&, const Contract&);
 
 }  // namespace tgauge::reference

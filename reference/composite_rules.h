@@ -14,6 +14,6 @@ using CompositeRule = void (*)(const Task<Real>& task, Enclosed<Real>& result);
 
 /// Null where the expansion says it all.
 template <class Real>
-CompositeRule<Real> composite_rule(const Task<Real>& task);
+CompositeRule<Real> composite_rule(const Operation& operation, const Contract& contract);
 
 }  // namespace tgauge::reference

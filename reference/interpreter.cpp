@@ -1,20 +1,45 @@
 #include "reference/interpreter.h"
 
 #include "reference/composite_rules.h"
+#include "reference/dense/blocks.h"
+#include "reference/dense/views.h"
+#include "reference/kernels/large_products.h"
+#include "reference/lifetimes.h"
 
 namespace tgauge::reference {
 
 template <class Real>
-auto Interpreter<Real>::slot(ValueId id) -> Shared& {
+auto Interpreter<Real>::slot(ValueId id) -> Slot& {
   values_.resize(std::max(values_.size(), graph_.values().size()));
   return values_[index_of(id)];
 }
 
 template <class Real>
 auto Interpreter<Real>::value(ValueId id) -> const Shared& {
-  Shared& known = slot(id);
-  if (known == nullptr) known = share(Enclosed<Real>::of(graph_.data(id), setting_.contract));
-  return known;
+  auto& [enclosed, elements] = slot(id);
+  if (enclosed == nullptr) {
+    enclosed = share(Enclosed<Real>::of(
+        elements ? elements.rounded(graph_.type(id).dtype) : graph_.data(id), setting_.contract));
+  }
+  return enclosed;
+}
+
+template <class Real>
+Array Interpreter<Real>::stored(ValueId id) {
+  Slot& known = slot(id);
+  const std::optional<Tensor>& data = graph_.value(id).data;
+  if (!known.stored && known.enclosed == nullptr && data &&
+      static_cast<double>(64 * data->size()) > setting_.large_work &&
+      fits_doubles(Array(*data), data->dtype()))
+    known.stored = Array(*data);
+  return known.stored;
+}
+
+template <class Real>
+bool Interpreter<Real>::has_specials(ValueId id) {
+  const Array elements = stored(id);
+  return elements ? !every(elements, [](double x) { return std::abs(x) < kInfinity; })
+                  : value(id)->has_specials();
 }
 
 template <class Real>
@@ -27,64 +52,86 @@ Task<Real> Interpreter<Real>::task_for(const Node& node, const Call& call) {
 
 template <class Real>
 void Interpreter<Real>::run(const Node& node, const std::vector<Formula>& forms) {
-  if (const ValueId source = round_trip_source(graph_, node); source != kOmitted) {
-    slot(node.results[0]) = value(source);
-    return;
+  const ValueId result = node.results[0];
+  if (const ValueId source = round_trip_source(graph_, node); source != kOmitted)
+    return bind(result, value(source));
+  if (!run_large(node)) run_kernel(node);
+  if (forms.empty()) return;
+  Enclosed<Real> any_form = *value(result);
+  for (const Formula& form : forms) {
+    any_form.include(*run_part(graph_of(form, graph_, graph_.type(result).shape), form.operands,
+                               contract_within(form, setting_.contract), false)[0]);
   }
+  bind(result, share(std::move(any_form)));
+}
+
+template <class Real>
+bool Interpreter<Real>::run_large(const Node& node) {
+  const ValueId result = node.results[0];
+  if constexpr (std::is_same_v<Real, double>) {
+    if (std::optional<Enclosed<double>> product = large_product(*this, node)) {
+      bind(result, share(std::move(*product)));
+      return true;
+    }
+  }
+  if (!node.has_operand(0) || !stored(node.operands[0])) return false;
+  const Call call = graph_.call(node);
+  // A half may be flushed before it is cast, which only its enclosure shows.
+  if (!only_moves(call) || node.op.is(Op::Cast)) return false;
+  std::vector<Array> operands{stored(node.operands[0])};
+  if (call.has(1)) {
+    const std::vector<Int>& indices = value(node.operands[1])->ints;
+    if (!std::ranges::all_of(indices, &Int::is_single)) return false;
+    operands.push_back(Array::made(call.shape(1), [&](double* to) {
+      for (const Int& index : indices) *to++ = static_cast<double>(index.exact);
+    }));
+  }
+  slot(result) = {nullptr, moved(call, operands, graph_.type(result).shape)};
+  return true;
+}
+
+template <class Real>
+void Interpreter<Real>::run_kernel(const Node& node) {
   const auto* kernel = node.op.def().is_composite() ? kernels<Real>().find(node.op.def())
                                                     : &kernels<Real>().at(node.op.def());
   if (const auto* simple = std::get_if<TaskKernel<Real>>(kernel)) {
     const Call call = graph_.call(node);
-    slot(node.results[0]) = share((*simple)(task_for(node, call)));
-  } else {
-    const SharedResults<Real> results =
-        kernel != nullptr ? std::get<NodeKernel<Real>>(*kernel)(*this, node) : run_composite(node);
-    for (size_t i = 0; i < results.size(); ++i) slot(node.results[i]) = results[i];
+    return bind(node.results[0], share((*simple)(task_for(node, call))));
   }
-  if (forms.empty()) return;
-  Enclosed<Real> any_form = *value(node.results[0]);
-  for (const Formula& form : forms)
-    any_form.include(*run_form(form, graph_.type(node.results[0]).shape));
-  slot(node.results[0]) = share(std::move(any_form));
+  const SharedResults<Real> results =
+      kernel != nullptr ? std::get<NodeKernel<Real>>(*kernel)(*this, node) : run_composite(node);
+  for (size_t i = 0; i < results.size(); ++i)
+    bind(node.results[i], results[i]);
 }
 
 template <class Real>
 auto Interpreter<Real>::run_composite(const Node& node) -> std::vector<Shared> {
-  const Call call = graph_.call(node);
-  const Task<Real> task = task_for(node, call);
   const OpDef& def = node.op.def();
   const bool traps = setting_.traps_overflow || def.overflow == Overflow::Undefined;
   const Graph expansion = expansion_of(graph_, node);
   std::vector<Shared> results =
-      has_fixed_form(def) ? run_part(expansion, node.operands,
-                                     {setting_.contract.without(Term::Reassociation), traps})
-                          : run_part(expansion, node.operands, {setting_.contract, traps});
-  if (const CompositeRule<Real> rule = composite_rule(task)) {
+      has_fixed_form(def)
+          ? run_part(expansion, node.operands, setting_.contract.without(Term::Reassociation), traps)
+          : run_part(expansion, node.operands, setting_.contract, traps);
+  if (const CompositeRule<Real> rule = composite_rule<Real>(node.op, setting_.contract)) {
+    const Call call = graph_.call(node);
     Enclosed<Real> widened = *results[0];
-    rule(task, widened);
+    rule(task_for(node, call), widened);
     results[0] = share(std::move(widened));
   }
   return results;
 }
 
 template <class Real>
-auto Interpreter<Real>::run_form(const Formula& form, const Shape& shape) -> Shared {
-  Builder builder;
-  Wires operands;
-  for (const ValueId id : form.operands)
-    operands.emplace_back(builder, builder.parameter(graph_.type(id)));
-  const ValueId result = form.build(operands).expand(shape).id();
-  return run_part(std::move(builder).finish({result}), form.operands,
-                  {contract_within(form, setting_.contract)})[0];
-}
-
-template <class Real>
 auto Interpreter<Real>::run_part(const Graph& part, const ValueIds& operands,
-                                 const Setting& setting) -> std::vector<Shared> {
-  Interpreter inner(part, setting);
+                                 const Contract& contract, bool traps_overflow)
+    -> std::vector<Shared> {
+  Interpreter inner(part, {contract, traps_overflow, setting_.large_work});
   auto input = part.inputs().begin();
   for (const ValueId id : operands) {
-    if (id != kOmitted) inner.bind(*input++, value(id));
+    if (id == kOmitted) continue;
+    if (!stored(id)) value(id);
+    inner.slot(*input++) = slot(id);
   }
   inner.run_all();
   std::vector<Shared> results;
@@ -93,32 +140,16 @@ auto Interpreter<Real>::run_part(const Graph& part, const ValueIds& operands,
 }
 
 template <class Real>
-void Interpreter<Real>::run_all(const std::function<void(const Node&)>& after) {
-  const std::vector<Node>& nodes = graph_.nodes();
-  std::vector<std::vector<Formula>> forms;
-  std::vector<size_t> last_use(graph_.values().size(), nodes.size());
-  for (size_t position = 0; position < nodes.size(); ++position) {
-    const Node& node = nodes[position];
-    const auto note = [&](const ValueIds& ids) {
-      for (const ValueId id : ids) {
-        if (id != kOmitted) last_use[index_of(id)] = position;
-      }
-    };
-    note(node.operands);
-    if (node.op.def().reads_whole_graph) std::ranges::fill(last_use, nodes.size());
-    note({round_trip_source(graph_, node)});
-    for (const Formula& form : forms.emplace_back(other_forms(graph_, node, setting_.contract)))
-      note(form.operands);
-  }
-  for (const ValueId id : graph_.outputs()) last_use[index_of(id)] = nodes.size();
-  std::vector<ValueIds> expiring(nodes.size() + 1);
-  for (size_t id = 0; id < last_use.size(); ++id)
-    expiring[last_use[id]].push_back(static_cast<ValueId>(id));
-
-  for (size_t position = 0; position < nodes.size(); ++position) {
-    run(nodes[position], forms[position]);
-    if (after) after(nodes[position]);
-    for (const ValueId id : expiring[position]) slot(id) = nullptr;
+void Interpreter<Real>::run_all(const std::function<void(const Node&)>& after,
+                                const std::function<bool(const Node&)>& is_wanted) {
+  const Lifetimes lifetimes(graph_, setting_.contract, Lifetimes::Gradients::ReadValues);
+  for (size_t position = 0; position < graph_.nodes().size(); ++position) {
+    const Node& node = graph_.nodes()[position];
+    if (!is_wanted || is_wanted(node)) {
+      run(node, lifetimes.forms[position]);
+      if (after) after(node);
+    }
+    for (const ValueId id : lifetimes.expiring[position]) slot(id) = {};
   }
 }
 

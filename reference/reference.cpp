@@ -1,12 +1,11 @@
 #include "reference/reference.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "ir/graph/builder.h"
-#include "ir/graph/printer.h"
+#include "ir/graph/gradient.h"
 #include "ir/graph/rewriter.h"
+#include "reference/estimate/sampler.h"
 #include "reference/interpreter.h"
 
 namespace tgauge {
@@ -42,14 +41,6 @@ Expectation expectation_of(const Enclosed<Real>& x) {
   return expectation;
 }
 
-Undefined located(const Undefined& cause, const Graph& graph, size_t position) {
-  const Node& node = graph.nodes()[position];
-  return {fmt::format("{} {} undefined on these inputs: {}",
-                      describe_node(position, node.op.name(), node.name),
-                      cause.certain ? "is" : "may be", cause.what()),
-          cause.certain};
-}
-
 /// Notes for a node's results whether a NaN or an infinity may occur in them or on the way to them.
 template <class Real>
 void note_specials(Interpreter<Real>& interpreter, const Graph& graph, const Node& node,
@@ -57,35 +48,79 @@ void note_specials(Interpreter<Real>& interpreter, const Graph& graph, const Nod
   special.resize(graph.values().size());
   const bool brought = std::ranges::any_of(node.operands, [&](ValueId id) {
     if (id == kOmitted) return false;
-    return graph.producer(id) != nullptr ? special[index_of(id)]
-                                         : interpreter.value(id)->has_specials();
+    return graph.producer(id) != nullptr ? special[index_of(id)] : interpreter.has_specials(id);
   });
   for (const ValueId id : node.results)
-    special[index_of(id)] = brought || interpreter.value(id)->has_specials();
+    special[index_of(id)] = brought || interpreter.has_specials(id);
 }
 
+/// Once `is_hopeless` says so of a node, nothing that depends on it is evaluated.
 template <class Real>
 Expectations evaluate(Interpreter<Real>& interpreter, const Graph& graph,
-                      const std::function<void(const Node&)>& after = {}) {
+                      const std::function<bool(const Node&)>& is_hopeless = {}) {
   std::vector<bool> special(graph.values().size());
-  size_t finished = 0;
+  std::vector<bool> given_up(graph.values().size());
+  const Node* current = nullptr;
+  const auto give_up = [&](const Node& node) {
+    for (const ValueId id : node.results) given_up[index_of(id)] = true;
+  };
+  const auto is_wanted = [&](const Node& node) {
+    current = &node;
+    const bool is_lost = std::ranges::any_of(
+        node.operands, [&](ValueId id) { return id != kOmitted && given_up[index_of(id)]; });
+    if (is_lost) give_up(node);
+    return !is_lost;
+  };
   try {
-    interpreter.run_all([&](const Node& node) {
-      note_specials(interpreter, graph, node, special);
-      ++finished;
-      if (after) after(node);
-    });
+    interpreter.run_all(
+        [&](const Node& node) {
+          note_specials(interpreter, graph, node, special);
+          if (is_hopeless && is_hopeless(node)) give_up(node);
+        },
+        is_wanted);
   } catch (const Undefined& cause) {
-    throw located(cause, graph, finished);
+    throw located(cause, graph, current - graph.nodes().data());
   }
   const std::vector<bool> unknown = after_opaque(graph);
   Expectations expectations;
   for (const ValueId id : graph.outputs()) {
+    if (given_up[index_of(id)]) {
+      expectations.push_back(Expectation::anything(graph.type(id)));
+      continue;
+    }
     expectations.push_back(expectation_of(*interpreter.value(id)));
     if (special[index_of(id)]) expectations.back().involves_specials = true;
     if (unknown[index_of(id)]) expectations.back().allow_anything();
   }
   return expectations;
+}
+
+/// Going by a sample: whether hardly any of the elements are decided.
+bool is_too_wide(const Enclosed<double>& x) {
+  constexpr int64_t kMostSampled = 1024;
+  constexpr int64_t kHopelessOneIn = 20;
+  Ints positions(std::min(x.size(), kMostSampled));
+  for (int64_t i = 0; i < std::ssize(positions); ++i)
+    positions[i] = static_cast<int64_t>(reference::mixed(0, i) % x.size());
+  const Expectation sample = expectation_of(x.picked({std::ssize(positions)}, positions));
+  return sample.count_decided() < sample.size() / kHopelessOneIn;
+}
+
+/// In plain doubles, which at this size is far quicker than enclosing each node.
+std::vector<Tensor> large_values_node_by_node(const Graph& graph, const Contract& contract) {
+  std::vector<std::optional<Tensor>> results(graph.values().size());
+  const auto round = [&](size_t position, std::span<reference::Sample> samples) {
+    for (size_t i = 0; const ValueId id : graph.nodes()[position].results) {
+      const Tensor& rounded = results[index_of(id)].emplace(samples[i].values.rounded(graph.type(id).dtype));
+      samples[i++].values = reference::Array(rounded);
+    }
+  };
+  reference::Sampler(graph, contract).run({.after_node = round});
+  std::vector<Tensor> values;
+  values.reserve(results.size());
+  for (const Value& value : graph.values())
+    values.push_back(value.data ? *value.data : *results[values.size()]);
+  return values;
 }
 
 }  // namespace
@@ -95,21 +130,18 @@ Expectations fast_expectations(const Graph& graph, const Contract& contract) {
   return evaluate(interpreter, graph);
 }
 
-std::optional<Expectations> narrow_expectations(const Graph& graph, const Contract& contract) {
-  struct TooWide : std::exception {};
-  constexpr int64_t kHopelessOneIn = 20;
+Expectations narrow_expectations(const Graph& graph, const Contract& contract) {
   Interpreter<double> interpreter(graph, {contract});
-  try {
-    return evaluate(interpreter, graph, [&](const Node& node) {
-      const Expectation result = expectation_of(*interpreter.value(node.results.front()));
-      if (result.count_decided() < result.size() / kHopelessOneIn) throw TooWide();
-    });
-  } catch (const TooWide&) {
-    return std::nullopt;
-  }
+  return evaluate(interpreter, graph, [&](const Node& node) {
+    const ValueId id = node.results.front();
+    return std::ranges::count(graph.outputs(), id) == 0 && !interpreter.stored(id) &&
+           is_too_wide(*interpreter.value(id));
+  });
 }
 
 std::vector<Tensor> values_node_by_node(const Graph& graph, const Contract& contract) {
+  if (is_large(graph) && gradient_node(graph) == nullptr)
+    return large_values_node_by_node(graph, contract);
   std::vector<Tensor> values;
   values.reserve(graph.values().size());
   for (const Value& value : graph.values()) {

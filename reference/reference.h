@@ -21,12 +21,14 @@ inline constexpr int kMostPrecision = 65'536;
 /// For each output, in outward-rounded doubles. These contain the precise enclosures.
 Expectations fast_expectations(const Graph& graph, const Contract& contract);
 
-/// Past this much `estimated_work`, the fast tier takes seconds.
-inline constexpr double kCostlyWork = 2e8;
-inline bool is_costly(const Graph& graph) { return estimated_work(graph) > kCostlyWork; }
+/// The same, but it gives up on a node whose enclosures have become too wide to be of use. An output
+/// that depends on such a node may be anything.
+Expectations narrow_expectations(const Graph& graph, const Contract& contract);
 
-/// The same, but gives up once the enclosures of some node have become too wide to be of use.
-std::optional<Expectations> narrow_expectations(const Graph& graph, const Contract& contract);
+/// Whether enclosing a graph takes far longer than a compiler does to run it.
+inline bool is_large(const Graph& graph) { return estimated_work(graph) > 1e7; }
+/// Whether it may take seconds.
+inline bool is_costly(const Graph& graph) { return estimated_work(graph) > 2e8; }
 
 /// Every value, by id, in one legal run: each node is evaluated on the rounded results of those
 /// before it, so no depth makes the enclosures wide.

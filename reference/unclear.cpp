@@ -213,8 +213,7 @@ Graph part_behind(const Graph& graph, const std::optional<WrongElement>& wrong) 
 
 std::vector<UnclearPoint> unclear_points(const Case& test_case, const Outcome& outcome) {
   if (outcome.verdict != Verdict::Mismatch) return {};
-  const bool in_window = outcome.windows && outcome.windows->failed != nullptr;
-  const Case& failed = in_window ? *outcome.windows->failed : test_case;
+  const Case& failed = outcome.part ? *outcome.part->test_case : test_case;
   Suspects suspects(failed, part_behind(failed.graph, outcome.wrong));
   const Graph& graph = suspects.graph();
   std::vector<UnclearPoint> points;

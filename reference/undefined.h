@@ -14,4 +14,9 @@ struct Undefined : std::runtime_error {
   bool certain;
 };
 
+class Graph;
+
+/// The same, naming the node at `position`.
+Undefined located(const Undefined& cause, const Graph& graph, size_t position);
+
 }  // namespace tgauge

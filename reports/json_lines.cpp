@@ -11,13 +11,45 @@ namespace {
 
 constexpr int kSchema = 1;
 
-Json windows_json(const Windows& windows) {
-  Json json = {
-      {"count", windows.count}, {"covered", windows.covered_nodes}, {"nodes", windows.nodes}};
-  if (windows.failed != nullptr)
-    json["failed"] = {{"from", windows.failed_from},
-                      {"nodes", windows.failed->graph.nodes().size()}};
+Json part_json(const FailedPart& part) {
+  return {{"from", part.first_position}, {"nodes", part.test_case->graph.nodes().size()}};
+}
+
+Json estimate_json(const Estimate& estimate) {
+  Json json = {{"runs", estimate.runs}};
+  for (const OutputEstimate& own : estimate.outputs) {
+    json["outputs"].push_back({{"output", own.name}, {"excess", own.excess}, {"error", own.error},
+                               {"spread", own.spread}, {"rtol", own.rtol}, {"atol", own.atol},
+                               {"jumps", own.has_jumps}});
+  }
+  for (const auto& [layer, share] : estimate.sources)
+    json["sources"].push_back({{"layer", layer}, {"share", share}});
   return json;
+}
+
+/// The keys that say how a deep case was judged, and in which part it failed.
+void add_scope(Json& json, const Outcome& outcome) {
+  if (outcome.estimate) {
+    json["excess"] = outcome.estimate->excess();
+    json["estimate"] = estimate_json(*outcome.estimate);
+  }
+  if (!outcome.amplifier.empty()) json["amplifier"] = outcome.amplifier;
+  if (const auto& windows = outcome.windows) {
+    json["windows"] = {
+        {"count", windows->count}, {"covered", windows->covered_nodes}, {"nodes", windows->nodes}};
+    json["skipped"] = windows->skipped;
+  }
+  if (!outcome.part) return;
+  (outcome.part->is_window ? json["windows"]["failed"] : json["part"]) = part_json(*outcome.part);
+  if (outcome.part->is_window) return;
+  json["part"]["other_values"] = outcome.part->has_other_values;
+  json["onset"] = outcome.part->onset;
+}
+
+std::string_view scope_of(const Outcome& outcome) {
+  if (outcome.part && outcome.verdict != Verdict::Divergent)
+    return outcome.part->is_window ? "windows" : "part";
+  return outcome.windows && outcome.verdict == Verdict::Undecided ? "windows" : "whole";
 }
 
 Json finding_json(const Finding& finding) {
@@ -82,6 +114,7 @@ Json totals_json(const Totals& totals) {
 
 Json outcome_json(const Outcome& outcome) {
   Json json = {{"verdict", to_string(outcome.verdict)}, {"message", outcome.message}};
+  if (!outcome.evidence().empty()) json["evidence"] = outcome.evidence();
   if (outcome.verdict == Verdict::Mismatch) json["special_values"] = outcome.special_values;
   if (const auto& wrong = outcome.wrong) {
     json["wrong"] = {{"output", wrong->name},         {"index", wrong->index},
@@ -103,11 +136,7 @@ Json outcome_json(const Outcome& outcome) {
     json["stages"].push_back({{"stage", stage}, {"verdict", to_string(verdict)}});
     if (is_finding(verdict)) json["wrong_stage"] = stage;
   }
-  if (!outcome.amplifier.empty()) json["amplifier"] = outcome.amplifier;
-  if (outcome.windows) {
-    json["windows"] = windows_json(*outcome.windows);
-    json["skipped"] = outcome.windows->skipped;
-  }
+  add_scope(json, outcome);
   return json;
 }
 
@@ -133,10 +162,7 @@ std::string check_line(const CheckReport& report) {
   if (!report.contract.empty()) json["contract"] = report.contract;
   json["runs"] = report.runs;
   if (report.run) json["run"] = *report.run;
-  const Verdict verdict = report.outcome.verdict;
-  const bool by_windows =
-      report.outcome.windows && verdict != Verdict::Pass && verdict != Verdict::Divergent;
-  json["scope"] = by_windows ? "windows" : "whole";
+  json["scope"] = scope_of(report.outcome);
   json.update(outcome_json(report.outcome));
   json.update(unclear_json(report.unclear));
   return report_line("check", json);

@@ -8,6 +8,7 @@
 #include "ir/case/forms.h"
 #include "ir/graph/printer.h"
 #include "reference/unclear.h"
+#include "reports/estimate_text.h"
 
 namespace tgauge {
 namespace {
@@ -57,7 +58,11 @@ std::string setting(const Finding& finding) {
 
 std::string result(const Outcome& outcome) {
   const auto& wrong = outcome.wrong;
-  if (!wrong) return code_block(outcome.message + "\n" + row("amplified by", outcome.amplifier));
+  if (!wrong) {
+    std::string text = outcome.message + "\n";
+    for (const auto& [label, words] : estimate_rows(outcome)) text += row(label, words);
+    return code_block(text);
+  }
   return code_block(
       row("element", wrong->name + (wrong->index.empty() ? "" : list_text(wrong->index))) +
       row("actual", wrong->actual) + row("expected", wrong->exact) +
@@ -68,8 +73,8 @@ std::string result(const Outcome& outcome) {
 std::string reasoning(const Finding& finding, bool is_specified) {
   const Outcome& outcome = finding.outcome;
   if (outcome.verdict == Verdict::Divergent) {
-    return "It may not be. Rounding alone could explain both answers, so this shows where the "
-           "program is sensitive, and proves nothing about either compiler.\n\n";
+    return "This is no proof. The error is far beyond an estimate of what rounding does to this "
+           "program, but the worst case that the contract permits is wider still.\n\n";
   }
   const Graph& graph = finding.reduced.graph;
   std::string text = fmt::format("The graph is legal{}{}.", has_onnx_form(graph) ? " ONNX" : "",

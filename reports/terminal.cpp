@@ -10,6 +10,7 @@
 
 #include "ir/case/forms.h"
 #include "ir/graph/printer.h"
+#include "reports/estimate_text.h"
 
 namespace tgauge {
 namespace {
@@ -36,23 +37,27 @@ std::string percent(double share) {
   return fmt::format("{:.1f}%", 100 * share);
 }
 
-std::string scope_text(const Windows& windows) {
+std::string windows_text(const Outcome& outcome) {
   constexpr size_t kMostSkippedShown = 20;
-  std::string text =
-      row("scope",
-          windows.failed != nullptr
-              ? fmt::format("a window of {}, from node {} of {}, on the reference's values",
-                            counted(std::ssize(windows.failed->graph.nodes()), "node"),
-                            windows.failed_from, windows.nodes)
-              : fmt::format("no failure in {} over {} of {}, which doesn't vouch for the whole",
-                            counted(windows.count, "window"), windows.covered_nodes,
-                            counted(windows.nodes, "node")));
+  const Windows& windows = *outcome.windows;
+  std::string text;
+  if (!outcome.part) {
+    text = row("scope", fmt::format("no failure in {} over {} of {}{}", counted(windows.count, "window"),
+                                    windows.covered_nodes, counted(windows.nodes, "node"),
+                                    outcome.verdict == Verdict::Pass ? "" : ", which doesn't vouch for the whole"));
+  }
   const size_t shown = std::min(windows.skipped.size(), kMostSkippedShown);
   if (shown == 0) return text;
   std::string skipped = join(std::span(windows.skipped).first(shown));
   if (shown < windows.skipped.size())
     skipped += fmt::format(", and {} more that --json lists", windows.skipped.size() - shown);
   return text + row("skipped", skipped);
+}
+
+std::string scope_text(const Outcome& outcome) {
+  std::string text;
+  for (const auto& [label, words] : estimate_rows(outcome)) text += row(label, words);
+  return outcome.windows ? text + windows_text(outcome) : text;
 }
 
 /// The steps that were applied, or those that were refused.
@@ -93,8 +98,7 @@ std::string parts_text(const Tally& tally) {
 
 std::string failure_text(const CheckReport& report) {
   const Outcome& outcome = report.outcome;
-  const bool in_window = outcome.windows && outcome.windows->failed != nullptr;
-  const Graph* graph = in_window ? &outcome.windows->failed->graph : report.graph;
+  const Graph* graph = outcome.part ? &outcome.part->test_case->graph : report.graph;
   std::string text = graph == nullptr ? "" : graph_text(*graph);
   if (const auto& wrong = outcome.wrong) {
     text += row("element", fmt::format("{}{} ({} of {} wrong)", wrong->name,
@@ -105,9 +109,8 @@ std::string failure_text(const CheckReport& report) {
   } else {
     text += indented(outcome.message, "  ");
   }
-  if (outcome.windows) text += scope_text(*outcome.windows);
+  text += scope_text(outcome);
   text += steps_text(outcome.decisions, true) + stages_text(outcome.stages);
-  if (!outcome.amplifier.empty()) text += row("amplifier", outcome.amplifier);
   if (!report.culprit.empty()) text += row("blame", report.culprit);
   if (report.flaky) text += row("note", "flaky: the failure doesn't show in every run");
   if (outcome.special_values)
@@ -261,11 +264,12 @@ std::string check_text(const CheckReport& report, const Style& style) {
       (outcome.verdict == Verdict::Undecided && outcome.elements > 0)) {
     text += fmt::format(", {} of {} decided", percent(outcome.decided()),
                         counted(outcome.elements, "element"));
+    if (outcome.evidence() == "estimate") text += ", by estimate";
   }
   text += "\n";
   if (is_finding(outcome.verdict)) return text + failure_text(report);
   text += indented(outcome.message, "  ");
-  if (outcome.windows) text += scope_text(*outcome.windows);
+  text += scope_text(outcome);
   text += steps_text(outcome.decisions, false) + stages_text(outcome.stages);
   if (!outcome.baseline_failure.empty())
     text += row("baseline", "gave no answer, so nothing was compared; " + outcome.baseline_failure);
@@ -325,11 +329,11 @@ void StatusLine::show(const std::string& text) {
   }
 }
 
-std::function<void(double)> window_progress(StatusLine& status) {
-  return [&status](double share_done) {
+std::function<void(std::string_view, double)> progress_bar(StatusLine& status) {
+  return [&status](std::string_view work, double share_done) {
     constexpr size_t kWidth = 30;
     const std::string filled(static_cast<size_t>(share_done * kWidth), '#');
-    status.show(fmt::format("windows [{:<{}}] {:.0f}%", filled, kWidth, 100 * share_done));
+    status.show(fmt::format("{} [{:<{}}] {:.0f}%", work, filled, kWidth, 100 * share_done));
   };
 }
 

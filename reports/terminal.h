@@ -83,7 +83,7 @@ class StatusLine {
   std::chrono::steady_clock::time_point last_printed_ = std::chrono::steady_clock::now();
 };
 
-/// Shows how far the windows of a model have got, as a bar.
-std::function<void(double share_done)> window_progress(StatusLine& status);
+/// Shows how far some work has got, as a bar.
+std::function<void(std::string_view work, double share_done)> progress_bar(StatusLine& status);
 
 }  // namespace tgauge

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "check/comparison.h"
+#include "check/enclosing.h"
 #include "corpus/store/finding_folder.h"
 #include "ir/output/test_folders.h"
 #include "reference/undefined.h"
@@ -60,20 +61,23 @@ std::optional<ElementMap> map_elements(const Finding& finding, Compiler& compile
   if (answer == nullptr || wrong_types(reduced.graph, *answer)) return std::nullopt;
   const size_t output = finding.outcome.wrong->output;
   ElementMap map =
-      map_of(expectations_for(reduced.graph, *reduced.contract)[output], (*answer)[output]);
+      map_of(useful_expectations(reduced.graph, *reduced.contract)[output], (*answer)[output]);
   return map.values.empty() ? std::nullopt : std::optional(std::move(map));
 }
 
 std::vector<Tensor> legal_answer(const Graph& graph, const Contract& contract) {
   std::vector<Tensor> answer;
   try {
-    for (const Expectation& values : expectations_for(graph, contract))
-      answer.push_back(values.rounded());
+    if (!is_costly(graph)) {
+      for (const Expectation& values : expectations_for(graph, contract))
+        answer.push_back(values.rounded());
+      return answer;
+    }
   } catch (const Undefined&) {
-    // In a deep graph, the enclosures may just have grown too wide.
-    const std::vector<Tensor> values = values_node_by_node(graph, contract);
-    for (const ValueId id : graph.outputs()) answer.push_back(values[index_of(id)]);
+    answer.clear();  // In a deep graph, the enclosures may just have grown too wide.
   }
+  const std::vector<Tensor> values = values_node_by_node(graph, contract);
+  for (const ValueId id : graph.outputs()) answer.push_back(values[index_of(id)]);
   return answer;
 }
 

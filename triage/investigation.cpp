@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "check/comparison.h"
+#include "check/enclosing.h"
 #include "ir/graph/rewriter.h"
 #include "reduce/reducer.h"
 #include "reference/undefined.h"
@@ -12,9 +12,10 @@ namespace {
 
 /// Enclosures are only needed to see a wrong value, so a large graph gets none for other failures.
 Expectations enclosures(const Case& test_case, const Outcome& sought) {
-  if (!sought.wrong && is_costly(test_case.graph)) return unknown_outputs(test_case.graph);
+  const bool is_about_values = sought.wrong || sought.verdict == Verdict::Divergent;
+  if (!is_about_values && is_costly(test_case.graph)) return unknown_outputs(test_case.graph);
   try {
-    return expectations_for(test_case.graph, *test_case.contract);
+    return useful_expectations(test_case.graph, *test_case.contract);
   } catch (const Undefined&) {
     return unknown_outputs(test_case.graph);
   }
@@ -26,7 +27,9 @@ Swaps swaps_for(const Failure& failure) {
 }
 
 std::optional<size_t> wrong_output(const Outcome& outcome) {
-  return outcome.wrong ? std::optional(outcome.wrong->output) : std::nullopt;
+  if (outcome.wrong) return outcome.wrong->output;
+  if (outcome.verdict != Verdict::Divergent || !outcome.estimate) return std::nullopt;
+  return outcome.estimate->outputs.front().output;
 }
 
 }  // namespace

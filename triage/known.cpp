@@ -28,7 +28,8 @@ bool is_own(const Finding& stored, const std::string& target,
 }  // namespace
 
 bool can_be_retested(const Finding& stored, const TargetSetup& setup) {
-  return !stored.flaky && (stored.cause.verdict != Verdict::Divergent || !setup.baseline.empty());
+  const bool needs_baseline = stored.cause.verdict == Verdict::Divergent && !stored.setup.baseline.empty();
+  return !stored.flaky && (!needs_baseline || !setup.baseline.empty());
 }
 
 ReplayResult retest(Checker& checker, const Finding& stored) {

@@ -1,16 +1,17 @@
 #include "triage/replay.h"
 
-#include "check/model.h"
+#include "triage/proof.h"
 
 namespace tgauge {
 namespace {
 
 Outcome run_once(Checker& checker, const Case& test_case, const ReplayRequest& request) {
-  if (request.effort == Effort::WithWindows)
-    return check_model(checker, test_case, {.on_progress = request.on_progress});
+  if (request.effort == Effort::WholeModel)
+    return check_and_prove(checker, test_case, {.on_progress = request.on_progress});
   CheckRequest check{.expected = request.expected,
                      .confirm = request.effort == Effort::Confirmed,
                      .only = request.only};
+  if (request.verdict == Verdict::Divergent) check.estimate = Estimating::WhereOpen;
   if (request.effort == Effort::Quick) {
     check.ask_baseline = request.verdict == Verdict::Divergent;
     check.time_limit =

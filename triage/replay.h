@@ -15,8 +15,8 @@ enum class Effort : uint8_t {
   Full,
   /// The same, and a mismatch is confirmed in arbitrary precision. A finding needs this.
   Confirmed,
-  /// The same, and a deep case is searched in windows as well, as `tgauge check` does it.
-  WithWindows,
+  /// All that `tgauge check` does, which may find the failure in a part of a deep case.
+  WholeModel,
 };
 
 struct ReplayRequest {
@@ -26,12 +26,12 @@ struct ReplayRequest {
   Flakiness flakiness = Flakiness::Steady;
   /// Decides whether an outcome is the failure, where the verdict alone doesn't.
   std::function<bool(const Outcome&)> is_the_failure;
-  /// The case's enclosures, if the caller has them. `Effort::WithWindows` makes its own.
+  /// The case's enclosures, if the caller has them. `Effort::WholeModel` makes its own.
   const Expectations* expected = nullptr;
-  /// Runs with just these of the compiler's optional parts. Not for `Effort::WithWindows`.
+  /// Runs with just these of the compiler's optional parts. Not for `Effort::WholeModel`.
   const Parts* only = nullptr;
-  /// Is called after each window.
-  std::function<void(double share_done)> on_progress;
+  /// For `Effort::WholeModel`.
+  ShowProgress on_progress;
 };
 
 struct ReplayResult {
@@ -42,10 +42,5 @@ struct ReplayResult {
 
 /// Runs the case as often as the rule for flakiness allows, until the failure shows.
 ReplayResult replay(Checker& checker, const Case& test_case, const ReplayRequest& request);
-
-/// The window in which `outcome` found its failure, or null if the whole case failed.
-inline const Case* failed_window(const Outcome& outcome) {
-  return outcome.windows ? outcome.windows->failed.get() : nullptr;
-}
 
 }  // namespace tgauge

@@ -2,11 +2,11 @@
 
 #include <unistd.h>
 
-#include "check/model.h"
 #include "check/stages.h"
 #include "ir/base/error.h"
 #include "targets/run_error.h"
 #include "targets/table.h"
+#include "triage/proof.h"
 
 namespace tgauge::cli {
 namespace {
@@ -25,6 +25,14 @@ void add_missing(std::vector<Item>& items, const std::vector<Item>& more) {
 void add_run(Outcome& total, const Outcome& run) {
   total.elements += run.elements;
   total.decided_elements += run.decided_elements;
+  if (run.estimate) {
+    const int64_t decided = run.estimate->decided_elements + (total.estimate ? total.estimate->decided_elements : 0);
+    if (!total.estimate || run.estimate->excess() > total.estimate->excess()) {
+      total.estimate = run.estimate;
+      total.amplifier = run.amplifier;
+    }
+    total.estimate->decided_elements = decided;
+  }
   if (!total.needed_terms || !run.needed_terms) return;
   add_missing(*total.needed_terms, *run.needed_terms);
   add_missing(total.needed_forms, run.needed_forms);
@@ -68,8 +76,8 @@ Outcome CaseChecker::check_run(const std::string& path, const RunFiles& run,
   const PassTerms terms{checks_.min_decided, loaded.has_generated_inputs};
   Outcome outcome = held_to(checks_.min_decided, at_place(printable(path), [&] {
                               if (checks_.stages) return check_stages(checker_, *test_case, terms);
-                              return check_model(checker_, *test_case,
-                                                 {checks_.explain, window_progress(status), terms,
+                              return check_and_prove(checker_, *test_case,
+                                                 {checks_.explain, progress_bar(status), terms,
                                                   loaded.trusted_outputs});
                             }));
   const bool stopped =

@@ -156,7 +156,7 @@ struct Run {
       Replay replay{corpus.name_of(path), checker.check(path)};
       replay.seconds =
           std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-      replay.expected = corpus.expected.find(replay.name, setup);
+      replay.expected = corpus.expected.find(replay.name, setup, replay.report.outcome);
       print(checks.json ? replay_line(replay) : replay_text(replay, style));
       junit.add(replay);
       ++standings[replay.standing()];
@@ -223,8 +223,8 @@ struct Minimise {
     const Outcome& outcome = report.outcome;
     candidate.features.merge(features_of(outcome));
     if (!is_finding(outcome.verdict) || !checker.latest()) return;
-    const Case* window = failed_window(outcome);
-    Case failing = window != nullptr ? *window : *checker.latest();
+    const bool is_in_part = outcome.part && outcome.verdict != Verdict::Divergent;
+    Case failing = is_in_part ? *outcome.part->test_case : *checker.latest();
     failing.contract = checker.checker().contract_for(failing);
     const Cause cause = cause_of_failure(checker.checker(), std::move(failing), outcome);
     candidate.features.insert("cause " + cause.text());

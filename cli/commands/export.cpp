@@ -2,7 +2,6 @@
 #include <nlohmann/json.hpp>
 
 #include "check/comparison.h"
-#include "check/model.h"
 #include "cli/commands/commands.h"
 #include "cli/destinations.h"
 #include "ir/output/test_folders.h"
@@ -12,6 +11,7 @@
 #include "targets/mlir/target.h"
 #include "targets/run_error.h"
 #include "triage/evidence.h"
+#include "triage/proof.h"
 #include "triage/replay.h"
 
 namespace tgauge::cli {
@@ -92,7 +92,7 @@ struct Export {
     const Observer observe = observer_on(checker.compiler());
     Case test_case = reading.load(path, observe);
     test_case.contract = checker.contract_for(test_case);
-    const Outcome outcome = check_model(checker, test_case);
+    const Outcome outcome = check_and_prove(checker, test_case);
     require(is_finding(outcome.verdict), "{} doesn't fail on {}; its verdict is {}",
             printable(path), printable(target.target), to_string(outcome.verdict));
     const auto still_fails = [&](const Case& candidate) {
@@ -100,7 +100,7 @@ struct Export {
         return other.symptom() == outcome.symptom();
       };
       return replay(checker, candidate,
-                    {.effort = Effort::WithWindows, .is_the_failure = is_the_failure})
+                    {.effort = Effort::WholeModel, .is_the_failure = is_the_failure})
           .still_fails;
     };
     const std::optional<Anonymous> anonymous =

@@ -3,14 +3,18 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "check/depth.h"
+#include "check/model.h"
 #include "cli/commands/commands.h"
 #include "cli/destinations.h"
 #include "cli/test_script.h"
 #include "corpus/store/finding_folder.h"
 #include "corpus/store/store.h"
 #include "reduce/reducer.h"
+#include "reference/dense/threads.h"
 #include "reports/json_lines.h"
 #include "reports/markdown.h"
+#include "reports/model/page.h"
 #include "targets/run_error.h"
 #include "triage/evidence.h"
 #include "triage/investigation.h"
@@ -40,7 +44,7 @@ struct Reduce {
                script);
     parser.add({"--report", "DIR", "Also write a bug report and a standalone reproducer here"},
                report_folder);
-    parser.add({"--jobs", "N", "Candidates to try at once (default: 1)"}, jobs, 1, 1024);
+    parser.add({"--jobs", "N", "Candidates to try at once, and threads for the reference (default: 1)"}, jobs, 1, 1024);
     reading.define(parser);
     limits.define(parser);
     define_json(parser, json);
@@ -119,16 +123,33 @@ struct Reduce {
       whole = load(run, observer_on(checker.compiler()));
       whole.contract = checker.contract_for(whole);
       outcome = replay(checker, whole,
-                       {.effort = Effort::WithWindows,
+                       {.effort = Effort::WholeModel,
                         .flakiness = Flakiness::Unknown,
-                        .on_progress = window_progress(status)})
+                        .on_progress = progress_bar(status)})
                     .outcome;
       if (is_finding(outcome.verdict)) break;
     }
     return {std::move(whole), std::move(outcome)};
   }
 
+  /// The part in which the failure was found, if that is a finding on its own. An error that is
+  /// beyond the estimate in the whole may be within a small part's enclosures.
+  static std::pair<Case, Outcome> starting_point(Checker& checker, const Case& whole, Outcome outcome) {
+    const std::optional<FailedPart> part = std::exchange(outcome.part, {});
+    outcome.windows.reset();
+    if (!part) return {whole, std::move(outcome)};
+    if (outcome.verdict != Verdict::Divergent) {
+      outcome.estimate.reset();
+      outcome.amplifier.clear();
+      return {*part->test_case, std::move(outcome)};
+    }
+    Outcome own = check_model(checker, *part->test_case);
+    if (own.verdict == Verdict::Divergent) return {*part->test_case, std::move(own)};
+    return {whole, std::move(outcome)};
+  }
+
   void reduce_on_target() const {
+    const reference::ThreadScope threads(static_cast<int>(jobs.value_or(1)));
     std::vector<Checker> checkers;
     while (checkers.size() < jobs.value_or(1)) checkers.emplace_back(target.options());
     Checker& checker = checkers.front();
@@ -138,17 +159,17 @@ struct Reduce {
             "{} doesn't fail on {}, so there is nothing to reduce; its verdict is {}{}",
             printable(path), printable(target.target), to_string(outcome.verdict),
             outcome.message.empty() ? "" : ": " + outcome.message);
-    const bool in_window = failed_window(outcome) != nullptr;
+    const auto [start, failure] = starting_point(checker, whole, outcome);
     // A case file holds the graph and not the model's own bytes.
-    const Case failing = in_window ? *failed_window(outcome) : whole.with_graph(whole.graph);
-    outcome.windows.reset();
+    const Case failing = start.with_graph(start.graph);
 
-    Investigation investigation(checkers, failing, std::move(outcome));
+    Investigation investigation(checkers, failing, failure);
     require(
-        in_window || whole.onnx_source == nullptr || investigation.can_be_repeated(),
+        start.onnx_source == nullptr || investigation.can_be_repeated(),
         "{} fails as it is, but not once its dims are fixed and its shape arithmetic is folded, "
-        "so no smaller case can show this; report the model itself:\n{}",
-        printable(path), printable(investigation.failure().outcome.message));
+        "so no smaller case can show this; report the model itself{}:\n{}",
+        printable(path), outcome.part ? ", or the part of it that `check --report DIR` writes" : "",
+        printable(investigation.failure().outcome.message));
     // Only now can the target name its reproducers.
     if (!report_folder.empty() && fs::exists(report_folder))
       check_report_folder(
@@ -160,8 +181,14 @@ struct Reduce {
     save(finding.reduced);
     if (!report_folder.empty()) {
       finding.elements = map_elements(finding, checker.compiler());
-      write_finding_folder(report_folder, finding, whole,
-                           gather_evidence(finding, checker.compiler(), markdown_report));
+      FindingFiles evidence = gather_evidence(finding, checker.compiler(), markdown_report);
+      if (outcome.estimate) {
+        evidence.texts["depth.html"] =
+            model_page({path, target.setup(), whole.contract->name, outcome},
+                       error_by_depth(checker, whole, outcome, progress_bar(status)));
+        status.clear();
+      }
+      write_finding_folder(report_folder, finding, whole, evidence);
     }
 
     finding.path = output;

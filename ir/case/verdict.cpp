@@ -66,6 +66,12 @@ std::string Outcome::symptom() const {
   return verdict == Verdict::Crash || verdict == Verdict::CompileError ? text + " " + gist() : text;
 }
 
+std::string_view Outcome::evidence() const {
+  if (verdict == Verdict::Pass) return estimate && estimate->decided_elements > 0 ? "estimate" : "proof";
+  if (verdict == Verdict::Divergent) return "estimate";
+  return verdict == Verdict::Mismatch ? "proof" : "";
+}
+
 double Outcome::decided() const {
   if (elements == 0) return verdict == Verdict::Pass ? 1 : 0;
   return static_cast<double>(decided_elements) / static_cast<double>(elements);

@@ -62,10 +62,68 @@ struct Windows {
   int64_t opaque_nodes = 0;
   /// The other nodes, such as "node 7 (TopK)".
   std::vector<std::string> skipped;
-  /// The window that failed, as a program of its own, and the position of its first node.
-  std::shared_ptr<const Case> failed;
-  int64_t failed_from = 0;
 };
+
+/// A part of a model that fails as a program of its own.
+struct FailedPart {
+  std::shared_ptr<const Case> test_case;
+  /// The position of its first node in the model, and how many nodes that has.
+  int64_t first_position = 0;
+  int64_t whole_nodes = 0;
+  /// It was found among the model's windows, and not by following an error of the whole.
+  bool is_window = false;
+  /// Its inputs, weights or sizes were changed to make the fault plain.
+  bool has_other_values = false;
+  /// The node of the model at which the error leaves the estimated spread. Empty for a window.
+  std::string onset;
+  int64_t onset_position = 0;
+};
+
+/// How one output of an answer compares with the estimated spread of legal answers.
+struct OutputEstimate {
+  size_t output = 0;
+  std::string name;
+  /// The error over the spread, where that is worst. Up to about 1 is rounding.
+  double excess = 0;
+  /// Root mean squares, as shares of the output's own.
+  double error = 0;
+  double spread = 0;
+  /// A test with these tolerances passes the legal answers.
+  double rtol = 0;
+  double atol = 0;
+  int64_t decided_elements = 0;
+  /// A legal rounding can tip a step or a comparison on the way, which makes the spread wide.
+  bool has_jumps = false;
+};
+
+struct LayerShare {
+  std::string layer;
+  double share = 0;
+};
+
+/// What the rounding estimate says of an answer.
+struct Estimate {
+  /// The outputs that it was asked about, the largest excess first.
+  std::vector<OutputEstimate> outputs;
+  /// Those with noise.
+  int runs = 0;
+  /// Beyond those that enclosures decide.
+  int64_t decided_elements = 0;
+  /// Where it was asked for: the layers' shares of the widest output's variance, largest first.
+  std::vector<LayerShare> sources;
+
+  double excess() const { return outputs.front().excess; }
+};
+
+/// The estimated spread at one value inside a program, and a compiler's error there.
+struct DepthPoint {
+  size_t position = 0;
+  std::string node;
+  double spread = 0;
+  std::optional<double> error;
+  double excess = 0;
+};
+using DepthProfile = std::vector<DepthPoint>;
 
 /// The parts of a compiler that a failure needs.
 struct Blame {
@@ -85,7 +143,7 @@ struct StageVerdict {
 struct Outcome {
   Verdict verdict = Verdict::Pass;
   std::string message;
-  /// The output elements, and those whose enclosure was narrow enough to judge.
+  /// The output elements, and those whose enclosure or estimated spread was narrow enough to judge.
   int64_t elements = 0;
   int64_t decided_elements = 0;
   std::optional<WrongElement> wrong;
@@ -97,7 +155,10 @@ struct Outcome {
   std::vector<Form> needed_forms;
 
   std::optional<Windows> windows;
-  /// For a divergence: the node at which the legal results spread the most.
+  /// Where the failure was found in a part of the program. `wrong` then speaks of that part.
+  std::optional<FailedPart> part;
+  std::optional<Estimate> estimate;
+  /// With an estimate: the node at which the spread of legal results grows the most.
   std::string amplifier;
   /// Why a baseline that was asked gave no answer.
   std::string baseline_failure;
@@ -109,6 +170,8 @@ struct Outcome {
 
   /// The share of the program's own output elements. Windows add nothing to it.
   double decided() const;
+  /// "proof" or "estimate", for whichever settled the verdict on an answer. Else it is empty.
+  std::string_view evidence() const;
   /// The message's first line and any error that a dying program printed, without numbers, names
   /// and whatever else changes as a case shrinks.
   std::string gist() const;

@@ -22,6 +22,12 @@ std::string describe_node(size_t position, std::string_view op, std::string_view
                      name.empty() ? "" : " " + in_quotes(name));
 }
 
+std::string describe_node(const Graph& graph, size_t position) {
+  const Node& node = graph.nodes()[position];
+  return describe_node(position, op_name(node),
+                       node.name.empty() ? graph.value(node.results.front()).name : node.name);
+}
+
 std::string to_string(const Graph& graph) {
   const std::vector<std::string> names = value_names(graph);
   const auto name = [&](ValueId id) {

@@ -14,5 +14,7 @@ std::string preview(const Tensor& tensor);
 
 /// "node 3 (Div)", with the node's own name if it has one.
 std::string describe_node(size_t position, std::string_view op, std::string_view name);
+/// The same for a node of a graph. One without a name goes by that of its result.
+std::string describe_node(const Graph& graph, size_t position);
 
 }  // namespace tgauge

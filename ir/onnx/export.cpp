@@ -194,10 +194,16 @@ std::string tensor_bytes(const Tensor& tensor, std::string_view name) {
 }
 
 void add_test_folder(Output& output, const Case& test_case,
-                     const std::vector<Tensor>& expected_outputs, const fs::path& folder) {
+                     const std::vector<Tensor>& expected_outputs, const fs::path& folder,
+                     TestModel which) {
   invariant(expected_outputs.size() <= test_case.graph.outputs().size(),
             "a test folder was given more outputs than its graph has");
-  const onnx::ModelProto model = model_of(test_case);
+  onnx::ModelProto model;
+  if (which == TestModel::AsCompiled && test_case.onnx_source != nullptr) {
+    proto::parse(*test_case.onnx_source, model);
+  } else {
+    model = model_of(test_case);
+  }
   replace_test_model(output, folder, proto::serialised(model));
   add_tensor_files(output, folder, "input", test_case.graph.input_data(), model.graph().input());
   add_tensor_files(output, folder, "output", expected_outputs, model.graph().output());

@@ -42,7 +42,8 @@ namespace tgauge {
   X(QuantizeLinear) X(DequantizeLinear) X(MatMulInteger) X(ConvInteger) X(QLinearMatMul) \
   X(QLinearConv) \
   \
-  X(Opaque) X(Loops) X(Gradient) X(Unspecified) X(TotalShift) X(FirstConvTranspose)
+  X(Opaque) X(Loops) X(Gradient) X(Unspecified) X(TotalShift) X(FirstConvTranspose) \
+  X(DynamicQuantizeLinear)
 // clang-format on
 
 /// Names an op in code. The numbers change as ops are added, so nothing stores them.

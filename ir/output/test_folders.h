@@ -19,8 +19,12 @@ void check_test_folder(const Output& output, const fs::path& folder);
 /// sets need another model.
 void replace_test_model(Output& output, const fs::path& folder, std::string model);
 
+/// A compiler gets a case's own ONNX model while it has one, and else an export of its graph.
+enum class TestModel : uint8_t { Exported, AsCompiled };
+
 /// Adds `model.onnx` and its tensors, in place of an earlier export's.
 void add_test_folder(Output& output, const Case& test_case,
-                     const std::vector<Tensor>& expected_outputs, const fs::path& folder);
+                     const std::vector<Tensor>& expected_outputs, const fs::path& folder,
+                     TestModel which = TestModel::Exported);
 
 }  // namespace tgauge

@@ -25,6 +25,7 @@ CPU_SETTINGS = {"INFERENCE_NUM_THREADS": 1, "NUM_STREAMS": 1, "ENABLE_CPU_PINNIN
 # OpenVINO takes these dtypes, but by design computes in f32 or i32 instead.
 STOOD_IN_FOR = {"f64", "i64", "u64", "u32"}
 INDEXING_OPS = ("Gather", "Scatter")
+MOVING_OPS = {"Broadcast", "Gather", "Reshape", "Slice", "Squeeze", "Transpose", "Unsqueeze"}
 NO_REASON = re.compile("Exception from|Summary:|-- Conversion is failed")
 
 device = "CPU"
@@ -35,11 +36,21 @@ def configure(options: str) -> None:
     device = chosen(options, CORE.available_devices)
 
 
-def is_index(value: Any) -> bool:
-    return all(
-        use.get_node().get_type_name().startswith(INDEXING_OPS) and use.get_index() == 1
-        for use in value.get_target_inputs()
-    )
+def is_never_computed_on(value: Any) -> bool:
+    """Whether it only serves as an index or is converted, as tokens and their masks are."""
+
+    def is_harmless(use: Any) -> bool:
+        op = use.get_node()
+        kind, is_data = op.get_type_name(), use.get_index() == 0
+        if kind == "ShapeOf" or (kind.startswith(INDEXING_OPS) and use.get_index() == 1):
+            return True
+        if value.get_element_type() != ov.Type.i64 or not is_data:
+            return False
+        if kind == "Convert" and op.get_element_type().to_string() not in STOOD_IN_FOR:
+            return True
+        return (kind in MOVING_OPS or kind == "Convert") and is_never_computed_on(op.output(0))
+
+    return all(map(is_harmless, value.get_target_inputs()))
 
 
 def refuse_narrowed_data(graph: Any) -> None:
@@ -58,7 +69,7 @@ def refuse_narrowed_data(graph: Any) -> None:
         data.add(op.get_name())
         for value in op.outputs():
             dtype = value.get_element_type().to_string()
-            if dtype in STOOD_IN_FOR and not is_index(value):
+            if dtype in STOOD_IN_FOR and not is_never_computed_on(value):
                 raise NotImplementedError(f"OpenVINO computes {dtype} in a narrower dtype")
 
 
@@ -114,6 +125,9 @@ def compile(model: bytes) -> Run:
         )
 
     def run(inputs: Inputs) -> list[np.ndarray]:
+        for array in inputs.values():
+            if array.dtype == np.int64 and (array != array.astype(np.int32)).any():
+                raise NotImplementedError("OpenVINO computes i64 in a narrower dtype")
         request = compiled.create_infer_request()
         for port, array in zip(
             compiled.inputs, in_port_order(compiled.inputs, inputs), strict=True

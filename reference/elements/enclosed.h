@@ -4,19 +4,34 @@
 #include <vector>
 
 #include "ir/base/tensor.h"
+#include "reference/dense/memory.h"
+#include "reference/dense/threads.h"
 #include "reference/elements/float.h"
 #include "reference/elements/integer.h"
 #include "reference/elements/region.h"
 
 namespace tgauge::reference {
 
-/// Makes an empty list hold `make(i)` at each position below `size`.
+/// Gives an empty list `size` elements.
+template <class Element>
+void make_room(std::vector<Element>& elements, int64_t size) {
+  elements.reserve(size);
+  prefer_huge_pages(elements.data(), size * sizeof(Element));
+  elements.resize(size);
+}
+
+/// Makes an empty list hold `make(i)` at each position below `size`. For a long list of doubles'
+/// elements, several threads call `make`.
 template <class Element, class Make>
 void fill_with(std::vector<Element>& elements, int64_t size, const Make& make) {
   if constexpr (std::is_trivially_copyable_v<Element>) {
     // `push_back` would take each element's address, and so keep it out of registers.
-    elements.resize(size);
-    for (int64_t i = 0; i < size; ++i) elements[i] = make(i);
+    make_room(elements, size);
+    const auto fill = [&](int64_t begin, int64_t end) {
+      for (int64_t i = begin; i < end; ++i) elements[i] = make(i);
+    };
+    // Integers may be undefined, and the first that is should be the one that is named.
+    size <= kElementsInTask || std::is_same_v<Element, Int> ? fill(0, size) : in_ranges(size, 1, fill);
   } else {
     elements.reserve(size);
     for (int64_t i = 0; i < size; ++i) elements.push_back(make(i));

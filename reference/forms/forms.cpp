@@ -27,6 +27,15 @@ std::vector<Formula> other_forms(const Graph& graph, const Node& node, const Con
   return found;
 }
 
+Graph graph_of(const Formula& formula, const Graph& graph, const Shape& shape) {
+  Builder builder;
+  Wires operands;
+  for (const ValueId id : formula.operands)
+    operands.emplace_back(builder, builder.parameter(graph.type(id)));
+  const ValueId result = formula.build(operands).expand(shape).id();
+  return std::move(builder).finish({result});
+}
+
 Contract contract_within(const Formula& formula, const Contract& contract) {
   const std::optional<Term> term = def_of(formula.form).term;
   return term ? contract.without(*term) : contract;

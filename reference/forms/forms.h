@@ -18,6 +18,9 @@ struct Formula {
 
 std::vector<Formula> other_forms(const Graph& graph, const Node& node, const Contract& contract);
 
+/// A formula as a graph of its own, with an input for each operand and a result of `shape`.
+Graph graph_of(const Formula& formula, const Graph& graph, const Shape& shape);
+
 /// The contract under which a formula's own nodes run. Forms of one term don't nest.
 Contract contract_within(const Formula& formula, const Contract& contract);
 

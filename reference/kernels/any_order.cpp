@@ -1,74 +1,55 @@
 #include <algorithm>
-#include <optional>
 
-#include "reference/kernels/folds.h"
+#include "reference/kernels/totals.h"
 
 namespace tgauge::reference {
 namespace {
 
 /// An element as the inner loops want it, in one cache line.
 template <class Real>
-struct Factor {
+struct Multiplicand {
   Real exact;
   Part<Real> part;
-};
-
-/// The running sum or product of one group.
-template <class Real>
-struct Total {
-  explicit Total(Fold kind)
-      : exact(kind == Fold::Sum ? 0 : 1),
-        part(Part<Real>::leaf(Interval<Real>::point(exact))),
-        unrounded(Float<Real>::of(kind == Fold::Sum ? 0 : 1)) {
-    if (kind == Fold::Sum) part.reach = 0;
-  }
-
-  Real exact;
-  /// In a sum, the core's ends are rounded to nearest, which `finished_part` makes up for.
-  Part<Real> part;
-  /// Only kept up where the operands may be NaN or infinite.
-  Float<Real> unrounded;
-  Specials brought;
-  double terms = 0;
 };
 
 template <class Real>
 class AnyOrderFold {
  public:
   AnyOrderFold(Fold kind, const Enclosed<Real>& left, const Enclosed<Real>* right,
-               const TensorType& result, const Setting& setting)
+               const Setting& setting)
       : kind_(kind),
         left_(left),
         right_(right),
         setting_(setting),
-        widened_(setting.contract.accumulator(result.dtype) != result.dtype),
         has_specials_(left.has_specials() || (right != nullptr && right->has_specials())),
-        term_counts_(right != nullptr ? counts_of(left) * counts_of(*right) : counts_of(left)),
+        term_counts_(right != nullptr ? term_counts(left, setting) * term_counts(*right, setting)
+                                      : term_counts(left, setting)),
         left_factors_(factors_of(left)),
-        right_factors_(right != nullptr ? factors_of(*right) : std::vector<Factor<Real>>()),
-        result_{result, std::vector<Float<Real>>(result.size())} {
-    if (setting.reassociates()) result_.region.parts.resize(result.size());
-  }
+        right_factors_(right != nullptr ? factors_of(*right) : std::vector<Multiplicand<Real>>()) {}
 
-  Enclosed<Real> run(const Grouping& groups) && {
+  Enclosed<Real> run(const Grouping& groups, const TensorType& type) const {
+    Enclosed<Real> result = room_for_totals<Real>(type, setting_);
+    TotalSettler<Real> settler(kind_, term_counts_, setting_, result);
     Total<Real> total(kind_);
+    double most_terms = 0;
     groups([&](const Group& group) {
       if (!group.continues) total = Total<Real>(kind_);
       accumulate(group, total);
       if (has_specials_) accumulate_specials(group, total);
-      store(group, total);
+      const bool is_alone = total.terms == 1 && group.left.size() == 1 && right_ == nullptr;
+      settler.store(group.output, total, is_alone ? &left_.floats[group.left.front()] : nullptr);
+      most_terms = std::max(most_terms, total.terms);
     });
-    return std::move(result_);
+    if (!result.region.parts.empty()) result.region.counts = settler.region_counts(most_terms);
+    return result;
   }
 
  private:
-  // A wider accumulator starts a new region: the operands' roundings are in another unit.
-  Counts counts_of(const Enclosed<Real>& x) const { return widened_ ? Counts() : x.region.counts; }
-
-  std::vector<Factor<Real>> factors_of(const Enclosed<Real>& x) const {
-    std::vector<Factor<Real>> factors;
-    fill_with(factors, x.size(), [&](int64_t i) -> Factor<Real> {
-      return {x.floats[i].exact, widened_ ? Part<Real>::leaf(x.floats[i].finite) : x.part(i)};
+  std::vector<Multiplicand<Real>> factors_of(const Enclosed<Real>& x) const {
+    const bool widened = widens(setting_, x.type.dtype);
+    std::vector<Multiplicand<Real>> factors;
+    fill_with(factors, x.size(), [&](int64_t i) -> Multiplicand<Real> {
+      return {x.floats[i].exact, widened ? Part<Real>::leaf(x.floats[i].finite) : x.part(i)};
     });
     return factors;
   }
@@ -122,71 +103,14 @@ class AnyOrderFold {
     }
   }
 
-  Part<Real> finished_part(const Total<Real>& total) const {
-    Part<Real> part = total.part;
-    // The sum of no terms is a zero, which as a factor hides no overflow of the others.
-    part.reach = std::max(part.reach, 1.0);
-    if (!(part.mass <= DBL_MAX / 2)) return Part<Real>::unbounded();
-    const bool was_rounded = !part.fits(DBL_MANT_DIG) || part.grain < DBL_MIN_EXP - DBL_MANT_DIG;
-    if (kind_ == Fold::Sum && was_rounded) {
-      part.core = part.core.widened((total.terms + 2) *
-                                    ((roundoff(total.exact) * part.mass) + DBL_TRUE_MIN));
-    }
-    return part;
-  }
-
-  /// The specials of a total, in any order.
-  Specials specials_of(const Total<Real>& total, const Counts& counts) const {
-    if (!has_specials_) return {};
-    return reordered(total.unrounded.specials, total.brought, counts, kind_ == Fold::Product);
-  }
-
-  void store(const Group& group, const Total<Real>& total) {
-    const DType dtype = result_.type.dtype;
-    const double terms = std::max(total.terms, 1.0);
-    const Counts counts =
-        kind_ == Fold::Sum ? term_counts_.sum_of(terms) : term_counts_.product_of(terms);
-    if (!settle_ || terms != settled_terms_) {
-      // The order of a product decides whether it overflows, with or without reassociation.
-      settle_.emplace(Rounding(setting_.contract, setting_.contract.accumulator(dtype)), counts,
-                      setting_.guards_range() || kind_ == Fold::Product, terms);
-      settled_terms_ = terms;
-    }
-
-    Part<Real> part = finished_part(total);
-    Float<Real>& element = result_.floats[group.output];
-    if (total.terms == 1 && group.left.size() == 1 && right_ == nullptr) {
-      element = left_.floats[group.left.front()];
-    } else if (total.unrounded.finite.empty()) {
-      element = settle_->not_finite(part, total.exact, specials_of(total, counts));
-    } else {
-      element = (*settle_)(part, total.exact, specials_of(total, counts));
-    }
-    if (widened_) element = Rounding(setting_.contract, dtype)(element);
-    if (!setting_.reassociates()) return;
-
-    if (widened_) {
-      const Part<Real> rounded = Part<Real>::leaf(element.finite);
-      part = {rounded.core, std::max(part.mass, rounded.mass), std::max(part.reach, rounded.reach),
-              std::min(part.grain, rounded.grain)};
-    }
-    result_.region.parts[group.output] = std::move(part);
-    result_.region.counts =
-        result_.region.counts.or_else(widened_ ? Counts{1, 1, counts.degree} : counts);
-  }
-
   Fold kind_;
   const Enclosed<Real>& left_;
   const Enclosed<Real>* right_;
   const Setting& setting_;
-  bool widened_;
   bool has_specials_;
   Counts term_counts_;
-  std::vector<Factor<Real>> left_factors_;
-  std::vector<Factor<Real>> right_factors_;
-  Enclosed<Real> result_;
-  std::optional<Settler> settle_;
-  double settled_terms_ = 0;
+  std::vector<Multiplicand<Real>> left_factors_;
+  std::vector<Multiplicand<Real>> right_factors_;
 };
 
 }  // namespace
@@ -195,7 +119,7 @@ template <class Real>
 Enclosed<Real> fold_in_any_order(Fold kind, const Enclosed<Real>& left, const Enclosed<Real>* right,
                                  const Grouping& groups, const TensorType& result,
                                  const Setting& setting) {
-  return AnyOrderFold<Real>(kind, left, right, result, setting).run(groups);
+  return AnyOrderFold<Real>(kind, left, right, setting).run(groups, result);
 }
 
 template Enclosed<double> fold_in_any_order(Fold, const Enclosed<double>&, const Enclosed<double>*,

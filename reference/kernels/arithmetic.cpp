@@ -43,15 +43,19 @@ Enclosed<Real> extend_region(const Enclosed<Real>& a, const Enclosed<Real>& b,
   };
   Region<Real> region{
       {}, kIsProduct ? a.region.counts * b.region.counts : a.region.counts + b.region.counts};
-  region.parts.resize(element_count(broadcast(a.type.shape, b.type.shape)));
-  auto next_part = region.parts.begin();
+  const TensorType type{a.type.dtype, broadcast(a.type.shape, b.type.shape)};
+  make_room(region.parts, type.size());
   Settler settle(Rounding(setting.contract, a.type.dtype), region.counts, setting.guards_range(),
                  1);
   if (!kIsProduct && std::min(a.region.counts.degree, b.region.counts.degree) == 1 &&
       !setting.contract.allows(Form::UnboundedMasks))
     settle.expect_no_new_product();
 
-  Enclosed<Real> result = paired(a.type.dtype, a, b, [&](int64_t i, int64_t j) {
+  const Broadcast left(a.type.shape, type.shape);
+  const Broadcast right(b.type.shape, type.shape);
+  Enclosed<Real> result = generated<Real>(type, [&](int64_t position) {
+    const int64_t i = left[position];
+    const int64_t j = right[position];
     const Float<Real>& x = a.floats[i];
     const Float<Real>& y = b.floats[j];
     Part<Real> part = combined(a.part(i), b.part(j));
@@ -65,7 +69,7 @@ Enclosed<Real> extend_region(const Enclosed<Real>& a, const Enclosed<Real>& b,
     Real exact = combined(x.exact, y.exact);
     Float<Real> element = is_finite ? settle(part, std::move(exact), specials)
                                     : settle.not_finite(part, std::move(exact), specials);
-    *next_part++ = std::move(part);
+    region.parts[position] = std::move(part);
     return element;
   });
   result.region = std::move(region);
@@ -93,7 +97,7 @@ bool makes_mask(const Enclosed<Real>& bits, const Enclosed<Real>& factor) {
 template <class Real>
 Enclosed<Real> reciprocals(const Enclosed<Real>& x, const Rounding& round) {
   Region<Real> region{{}, {.within_term = 1, .degree = 2}};
-  region.parts.resize(x.size());
+  make_room(region.parts, x.size());
   Enclosed<Real> result = generated<Real>(x.type, [&](int64_t i) {
     const Float<Real> inverse = reciprocal(x.floats[i]);
     region.parts[i] = Part<Real>::leaf(inverse.finite);

@@ -23,6 +23,14 @@ Enclosed<Real> fold_in_any_order(Fold kind, const Enclosed<Real>& left, const En
                                  const Grouping& groups, const TensorType& result,
                                  const Setting& setting);
 
+/// What a tensor core may make of an operand. The unrounded value stays inside.
+template <class Real>
+Enclosed<Real> with_fewer_bits(const Enclosed<Real>& x, const Contract& contract);
+
+/// A convolution's sums, with a number added to each channel.
+template <class Real>
+Enclosed<Real> with_bias(const Enclosed<Real>& sums, Enclosed<Real> bias, const Setting& setting);
+
 /// The position within each group of its largest or smallest term.
 template <class Real>
 Enclosed<Real> position_of_extreme(Fold kind, bool prefers_last, const Enclosed<Real>& x,

@@ -74,6 +74,14 @@ void visit_windows(const Window& window, WindowKind kind, const GroupVisitor& vi
   }
 }
 
+/// Where a coordinate outside [0, length) takes its value from.
+int64_t folded_back(int64_t coordinate, int64_t length, std::string_view mode) {
+  if (mode == "edge" || length == 1) return std::clamp<int64_t>(coordinate, 0, length - 1);
+  const int64_t period = mode == "wrap" ? length : 2 * (length - 1);
+  const int64_t phase = ((coordinate % period) + period) % period;
+  return phase < length ? phase : period - phase;
+}
+
 }  // namespace
 
 Ints strides_of(const Shape& shape) {
@@ -111,6 +119,67 @@ Ints broadcast_positions(const Shape& from, const Shape& to) {
     offsets.push_back(progression(0, moves ? strides[axis - added] : 0, to[axis]));
   }
   return combinations(offsets);
+}
+
+Ints slice_positions(const Call& call) {
+  const Ints strides = strides_of(call.shape());
+  std::vector<Ints> offsets;
+  for (const auto& [start, step, count] : slice_axes(call)) {
+    const int64_t stride = strides[offsets.size()];
+    offsets.push_back(progression(start * stride, step * stride, count));
+  }
+  return combinations(offsets);
+}
+
+Ints pad_positions(const Call& call) {
+  const int64_t fill = call.type().size();
+  const Ints strides = strides_of(call.shape());
+  const std::string& mode = call.op.choice("mode");
+  std::vector<Ints> offsets;
+  for (const auto& [before, after] : pad_axes(call)) {
+    const int64_t stride = strides[offsets.size()];
+    const int64_t cropped = std::max<int64_t>(-before, 0);
+    const int64_t length = call.shape()[offsets.size()] - cropped + std::min<int64_t>(after, 0);
+    Ints& line = offsets.emplace_back();
+    for (int64_t i = -std::max<int64_t>(before, 0); i < length + std::max<int64_t>(after, 0); ++i) {
+      const bool filled = mode == "constant" && (i < 0 || i >= length);
+      line.push_back(filled ? fill : (cropped + folded_back(i, length, mode)) * stride);
+    }
+  }
+  Ints positions = combinations(offsets);
+  for (int64_t& position : positions) position = std::min(position, fill);
+  return positions;
+}
+
+Ints index_bases(const Call& call) {
+  Ints strides = strides_of(call.shape());
+  strides[call.axis()] = 0;
+  std::vector<Ints> offsets;
+  for (const int64_t dim : call.shape(1))
+    offsets.push_back(progression(0, strides[offsets.size()], dim));
+  return combinations(offsets);
+}
+
+Ints tap_offsets(const Window& window, bool transposed) {
+  constexpr int64_t kOutside = -(int64_t{1} << 40);
+  const Shape kernel = window.each(&WindowAxis::kernel);
+  const Ints strides = strides_of(window.each(&WindowAxis::input));
+  Ints all;
+  for (int64_t tap = 0; tap < element_count(kernel); ++tap) {
+    std::vector<Ints> offsets;
+    for (const int64_t coordinate : coordinates_of(tap, kernel)) {
+      const WindowAxis& axis = window.axes[offsets.size()];
+      const int64_t stride = strides[offsets.size()];
+      Ints& line = offsets.emplace_back(axis.output);
+      for (int64_t place = 0; place < axis.output; ++place) {
+        const int64_t input = tapped(axis, place, coordinate, transposed);
+        line[place] = input < 0 ? kOutside : input * stride;
+      }
+    }
+    const Ints own = combinations(offsets);
+    all.insert(all.end(), own.begin(), own.end());
+  }
+  return all;
 }
 
 Grouping reduction_groups(const Shape& shape, const Ints& axes) {

@@ -36,6 +36,15 @@ class Broadcast {
   Ints positions_;
 };
 
+Ints slice_positions(const Call& call);
+/// The padding value counts as the element after the operand's last.
+Ints pad_positions(const Call& call);
+/// For each index of a GatherElements or a ScatterElements, where an index of 0 would point.
+Ints index_bases(const Call& call);
+/// For each tap of a window, and then for each place of the result: the position in one plane of
+/// the input that it reads. That is negative if the tap falls outside.
+Ints tap_offsets(const Window& window, bool transposed);
+
 /// The terms of one element of a result, in program order.
 struct Group {
   int64_t output = 0;

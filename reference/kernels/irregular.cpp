@@ -24,12 +24,7 @@ class Addresses {
                                   integer_text(index.lo < -length_ ? index.lo : index.hi), length_),
                       index.lo >= length_ || index.hi < -length_);
     }
-    Ints strides = strides_of(call.shape());
-    strides[call.axis()] = 0;
-    std::vector<Ints> offsets;
-    for (const int64_t dim : call.shape(1))
-      offsets.push_back(progression(0, strides[offsets.size()], dim));
-    bases_ = combinations(offsets);
+    bases_ = index_bases(call);
   }
 
   /// For each index, where its exact value points.

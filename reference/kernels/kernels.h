@@ -18,6 +18,9 @@ struct Setting {
   const Contract& contract;
   /// Inside a composite whose integer overflow is undefined.
   bool traps_overflow = false;
+  /// Above this many multiply-adds a product goes through the BLAS. An input or a constant with a
+  /// 64th as many elements stays in its own dtype until arithmetic needs it.
+  double large_work = 0x1p20;
 
   bool reassociates() const { return contract.allows(Term::Reassociation); }
   bool guards_range() const { return reassociates() && contract.allows(Term::RangeGuard); }

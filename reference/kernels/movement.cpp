@@ -14,16 +14,6 @@ Ints transpose_positions(const Call& call) {
   return combinations(offsets);
 }
 
-Ints slice_positions(const Call& call) {
-  const Ints strides = strides_of(call.shape());
-  std::vector<Ints> offsets;
-  for (const auto& [start, step, count] : slice_axes(call)) {
-    const int64_t stride = strides[offsets.size()];
-    offsets.push_back(progression(start * stride, step * stride, count));
-  }
-  return combinations(offsets);
-}
-
 /// Positions in the operands laid one after the other.
 Ints concat_positions(const Call& call) {
   const int64_t rows = element_count(call.shape(), 0, call.axis());
@@ -36,35 +26,6 @@ Ints concat_positions(const Call& call) {
       start += rows * length;
     }
   }
-  return positions;
-}
-
-/// Where a coordinate outside [0, length) takes its value from.
-int64_t folded_back(int64_t coordinate, int64_t length, std::string_view mode) {
-  if (mode == "edge" || length == 1) return std::clamp<int64_t>(coordinate, 0, length - 1);
-  const int64_t period = mode == "wrap" ? length : 2 * (length - 1);
-  const int64_t phase = ((coordinate % period) + period) % period;
-  return phase < length ? phase : period - phase;
-}
-
-/// The padding value counts as the element after the operand's last.
-Ints pad_positions(const Call& call) {
-  const int64_t fill = call.type().size();
-  const Ints strides = strides_of(call.shape());
-  const std::string& mode = call.op.choice("mode");
-  std::vector<Ints> offsets;
-  for (const auto& [before, after] : pad_axes(call)) {
-    const int64_t stride = strides[offsets.size()];
-    const int64_t cropped = std::max<int64_t>(-before, 0);
-    const int64_t length = call.shape()[offsets.size()] - cropped + std::min<int64_t>(after, 0);
-    Ints& line = offsets.emplace_back();
-    for (int64_t i = -std::max<int64_t>(before, 0); i < length + std::max<int64_t>(after, 0); ++i) {
-      const bool filled = mode == "constant" && (i < 0 || i >= length);
-      line.push_back(filled ? fill : (cropped + folded_back(i, length, mode)) * stride);
-    }
-  }
-  Ints positions = combinations(offsets);
-  for (int64_t& position : positions) position = std::min(position, fill);
   return positions;
 }
 

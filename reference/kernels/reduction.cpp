@@ -6,25 +6,6 @@
 namespace tgauge::reference {
 namespace {
 
-/// What a tensor core may make of an operand. The unrounded value stays inside.
-template <class Real>
-Enclosed<Real> with_fewer_bits(const Enclosed<Real>& x, const Contract& contract) {
-  Contract outward = contract;
-  outward.set(Term::ExcessPrecision, true);
-  outward.flush_subnormals = contract.may_flush();
-  const Rounding round(
-      outward, contract.multiply_format == MultiplyFormat::TF32 ? kTF32Format : kBF16Format);
-  Enclosed<Real> result = x;
-  result.include(generated<Real>(x.type, [&](int64_t i) {
-    Float<Real> rounded = round(x.floats[i]);
-    // A factor may be folded in, or a sum taken apart, first. Other numbers are rounded then.
-    if (contract.allows(Term::Reassociation) && !rounded.finite.empty())
-      rounded.finite = rounded.finite.widened(round.format().unit_roundoff * x.part(i).mass);
-    return rounded;
-  }));
-  return result;
-}
-
 template <class Real>
 Enclosed<Real> products(const Task<Real>& task, const Grouping& groups) {
   if (task.result.dtype != DType::F32 || !task.contract().allows(Term::ReducedMultiply)) {
@@ -73,9 +54,7 @@ Enclosed<Real> convolution(const Task<Real>& task) {
   Enclosed<Real> result = products(task, groups);
   allow_zero_times_infinity(task[1], window, transposed, result);
   if (!task.call.has(2)) return result;
-  Enclosed<Real> bias = task[2];
-  bias.type.shape.resize(task.result.rank() - 1, 1);
-  result = arithmetic(Op::Add, result, bias, task.setting);
+  result = with_bias(result, task[2], task.setting);
   // Reassociation has that form already.
   if (result.holds_floats() && task.contract().allows(Term::ReductionOrder) &&
       !task.setting.reassociates())
@@ -112,6 +91,30 @@ Enclosed<Real> matmul(const Task<Real>& task) {
 }  // namespace
 
 template <class Real>
+Enclosed<Real> with_fewer_bits(const Enclosed<Real>& x, const Contract& contract) {
+  Contract outward = contract;
+  outward.set(Term::ExcessPrecision, true);
+  outward.flush_subnormals = contract.may_flush();
+  const Rounding round(
+      outward, contract.multiply_format == MultiplyFormat::TF32 ? kTF32Format : kBF16Format);
+  Enclosed<Real> result = x;
+  result.include(generated<Real>(x.type, [&](int64_t i) {
+    Float<Real> rounded = round(x.floats[i]);
+    // A factor may be folded in, or a sum taken apart, first. Other numbers are rounded then.
+    if (contract.allows(Term::Reassociation) && !rounded.finite.empty())
+      rounded.finite = rounded.finite.widened(round.format().unit_roundoff * x.part(i).mass);
+    return rounded;
+  }));
+  return result;
+}
+
+template <class Real>
+Enclosed<Real> with_bias(const Enclosed<Real>& sums, Enclosed<Real> bias, const Setting& setting) {
+  bias.type.shape.resize(sums.type.rank() - 1, 1);
+  return arithmetic(Op::Add, sums, bias, setting);
+}
+
+template <class Real>
 Kernels<Real>::Part reduction_kernels() {
   return {"reference/kernels/reduction.cpp",
           {{{Op::ReduceSum}, folded<Real, Fold::Sum, over_axes>},
@@ -127,6 +130,8 @@ Kernels<Real>::Part reduction_kernels() {
            {{Op::MaxPool}, folded<Real, Fold::Max, in_windows>}}};
 }
 
+template Enclosed<double> with_fewer_bits(const Enclosed<double>&, const Contract&);
+template Enclosed<double> with_bias(const Enclosed<double>&, Enclosed<double>, const Setting&);
 template Kernels<double>::Part reduction_kernels<double>();
 template Kernels<Precise>::Part reduction_kernels<Precise>();
 

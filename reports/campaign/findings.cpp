@@ -99,7 +99,7 @@ std::string notes_on(const Finding& finding) {
   if (finding.flaky) notes.emplace_back("It doesn't show in every run.");
   if (finding.outcome.special_values) notes.emplace_back("It involves a NaN or an infinity.");
   if (finding.outcome.verdict == Verdict::Divergent)
-    notes.emplace_back("Rounding could explain both answers, so it proves nothing.");
+    notes.emplace_back("The error is beyond the rounding estimate, but that is no proof.");
   for (const UnclearPoint& point : unclear_points(finding.reduced, finding.outcome))
     notes.push_back(point.sentence());
   return join(notes, " ");

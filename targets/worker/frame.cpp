@@ -30,14 +30,14 @@ std::optional<std::string_view> take_sized(std::string_view& rest) {
 
 }  // namespace
 
-std::string encode_frame(const Frame& frame) {
+std::string encode_frame(const Frame& frame, size_t more) {
   size_t length = 0;
   for (const std::string& field : frame) length += kLengthBytes + field.size();
   std::string bytes(kMagic);
   bytes.reserve(kMagic.size() + kLengthBytes + length);
-  append_length(bytes, length);
+  append_length(bytes, length + more);
   for (const std::string& field : frame) {
-    append_length(bytes, field.size());
+    append_length(bytes, field.size() + (&field == &frame.back() ? more : 0));
     bytes += field;
   }
   return bytes;

@@ -20,7 +20,8 @@ struct ProtocolError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-std::string encode_frame(const Frame& frame);
+/// The last field goes on for `more` bytes, which the caller sends after these.
+std::string encode_frame(const Frame& frame, size_t more = 0);
 
 /// Takes the first frame off `received`, once all of it is there.
 std::optional<Frame> take_frame(std::string& received);

@@ -44,8 +44,14 @@ Message Message::from_bytes(std::string bytes) {
 }
 
 Message& Message::add(std::string_view key, std::string_view value) {
+  invariant(tail_ == nullptr, "a message has a field after its last");
   frame_.emplace_back(key);
   frame_.emplace_back(value);
+  return *this;
+}
+
+Message& Message::end_with(std::string_view key, std::shared_ptr<const std::string> value) {
+  add(key).tail_ = std::move(value);
   return *this;
 }
 

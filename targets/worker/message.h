@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -19,12 +20,17 @@ class Message {
   static Message from_frame(Frame frame);
   /// Reads a message that is a field of another.
   static Message from_bytes(std::string bytes);
-  std::string bytes() const { return encode_frame(frame_); }
+  std::string bytes() const { return head() + std::string(tail()); }
+  /// The same in two pieces, of which the second is what `end_with` was given.
+  std::string head() const { return encode_frame(frame_, tail().size()); }
+  std::string_view tail() const { return tail_ != nullptr ? *tail_ : std::string_view(); }
 
   const std::string& kind() const { return frame_.front(); }
 
   Message& add(std::string_view key, std::string_view value = "");
   Message& add_each(std::string_view key, const std::vector<std::string>& values);
+  /// Adds the last field, whose value is only for sending. A model may be too large to copy.
+  Message& end_with(std::string_view key, std::shared_ptr<const std::string> value);
   /// Adds the key, without a value, if `is_set`.
   Message& add_flag(std::string_view key, bool is_set) { return is_set ? add(key) : *this; }
 
@@ -45,6 +51,7 @@ class Message {
   const std::string* find(std::string_view key) const;
 
   Frame frame_;
+  std::shared_ptr<const std::string> tail_;
 };
 
 // The kinds of greeting and of reply. A failure's kind is the name of its verdict.

@@ -20,15 +20,17 @@ void add_whole_case(Message& request, const Case& test_case, const Contract& con
                   .origin = test_case.origin,
                   .metadata = test_case.metadata};
   request.add("case", case_text(sent, Reader::Program));
-  if (test_case.onnx_source) request.add("model", *test_case.onnx_source);
+  if (test_case.onnx_source) request.end_with("model", test_case.onnx_source);
 }
 
 void add_model(Message& request, ProgramFormat format, const Case& test_case) {
   const Graph& graph = test_case.graph;
-  request.add("model", model_in(format, test_case));
   const std::vector<std::string> names = value_names(graph);
   for (const ValueId id : graph.inputs()) request.add("input", names[index_of(id)]);
   request.add_tensors(graph.input_data());
+  const bool is_own = format == ProgramFormat::Onnx && test_case.onnx_source != nullptr;
+  request.end_with("model", is_own ? test_case.onnx_source
+                                   : std::make_shared<const std::string>(model_in(format, test_case)));
 }
 
 }  // namespace
@@ -41,12 +43,12 @@ std::string model_in(ProgramFormat format, const Case& test_case) {
 Message request_for(std::string_view verb, ProgramFormat format, const Case& test_case,
                     const CompileOptions& options) {
   Message request(verb);
+  if (options.only != nullptr) request.add("only").add_each("part", *options.only);
   switch (format) {
     case ProgramFormat::Graph: add_graph(request, test_case, options.contract); break;
     case ProgramFormat::WholeCase: add_whole_case(request, test_case, options.contract); break;
     default: add_model(request, format, test_case);
   }
-  if (options.only != nullptr) request.add("only").add_each("part", *options.only);
   return request;
 }
 

@@ -55,8 +55,8 @@ void receive_some(Process& process, std::string& received) {
   if (count > 0) received.append(chunk.data(), count);
 }
 
-/// Sends `unsent`, and waits for one frame. Throws `RunError` or `ProtocolError` if none comes.
-Frame exchange(Process& process, std::string_view unsent, milliseconds timeout) {
+/// Sends `unsent` and then `rest`, and waits for one frame. Throws `RunError` or `ProtocolError` if none comes.
+Frame exchange(Process& process, std::string_view unsent, std::string_view rest, milliseconds timeout) {
   const Clock::time_point start = Clock::now();
   const bool is_request = !unsent.empty();
   std::string received;
@@ -77,6 +77,7 @@ Frame exchange(Process& process, std::string_view unsent, milliseconds timeout) 
       report_death(process);
     } else if (events != 0) {
       send_some(process, unsent);
+      if (unsent.empty()) std::swap(unsent, rest);
     }
     // Starting, which sends nothing, is no case's doing.
     if (const auto excess = is_request ? process.excess() : std::nullopt)
@@ -97,7 +98,7 @@ Message Worker::ask(const Message& request, milliseconds timeout) {
   process_->take_output();
   process_->start_counting();
   try {
-    Message reply = Message::from_frame(exchange(*process_, request.bytes(), timeout));
+    Message reply = Message::from_frame(exchange(*process_, request.head(), request.tail(), timeout));
     if (reply.has(kLastReply)) stop();
     if (reply.kind() != kDied) return reply;
     return reply_with(
@@ -123,7 +124,7 @@ Message Worker::start() {
   Message greeting(kCannotStart);
   try {
     process_.emplace(command_);
-    greeting = Message::from_frame(exchange(*process_, {}, std::max(timeout_, kLeastTimeToStart)));
+    greeting = Message::from_frame(exchange(*process_, {}, {}, std::max(timeout_, kLeastTimeToStart)));
   } catch (const std::runtime_error& error) {
     reject("can't start {}; check the program and the memory limit: {}",
            in_quotes(join(command_.words, " ")), give_up(error.what()));

@@ -86,7 +86,7 @@ TEST_CASE("only a quick replay and the retest of a hang shorten the time limit")
   });
   const Case chain = generated_chain({"Neg"});
   const Effort effort =
-      GENERATE(Effort::Quick, Effort::Full, Effort::Confirmed, Effort::WithWindows);
+      GENERATE(Effort::Quick, Effort::Full, Effort::Confirmed, Effort::WholeModel);
   replay(checker, chain, {.effort = effort});
   CHECK(is_shortened == (effort == Effort::Quick));
   retest(checker, {.cause = {Verdict::Timeout}, .reduced = chain});
@@ -98,8 +98,10 @@ TEST_CASE("only a quick replay and the retest of a hang shorten the time limit")
 TEST_CASE("no run can show that a flaky finding is fixed, or a divergence without its baseline") {
   CHECK(can_be_retested({.cause = {Verdict::Crash}}, {"cpu"}));
   CHECK_FALSE(can_be_retested({.cause = {Verdict::Crash}, .flaky = true}, {"cpu"}));
-  CHECK_FALSE(can_be_retested({.cause = {Verdict::Divergent}}, {"cpu"}));
-  CHECK(can_be_retested({.cause = {Verdict::Divergent}}, {.target = "cpu", .baseline = "loops"}));
+  const TargetSetup compared{.target = "cpu", .baseline = "loops"};
+  CHECK_FALSE(can_be_retested({.cause = {Verdict::Divergent}, .setup = compared}, {"cpu"}));
+  CHECK(can_be_retested({.cause = {Verdict::Divergent}, .setup = compared}, compared));
+  CHECK(can_be_retested({.cause = {Verdict::Divergent}, .setup = {"cpu"}}, {"cpu"}));
 }
 
 bool fails_like(Checker& checker, const Case& candidate, const Outcome& original) {

@@ -177,7 +177,7 @@ const Spellings& spellings() {
                                  {{Op::Opaque}, as_imported},
                                  {{Op::Loops, Op::Gradient}, not_in_onnx},
                                  {{Op::Unspecified}, one_legal_choice},
-                                 {{Op::TotalShift}, plain},
+                                 {{Op::TotalShift, Op::DynamicQuantizeLinear}, plain},
                                  {{Op::FirstConvTranspose}, first_conv_transpose}}}};
   return table;
 }

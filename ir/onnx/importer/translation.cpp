@@ -79,7 +79,8 @@ void refuse_extra_results(const ModelNode& node) {
 
 bool can_translate(std::string_view op) {
   const OpDef* def = find_op(op);
-  return (def != nullptr && def->is_listed()) || find_fold(op) != nullptr || has_respelling(op);
+  const bool has_row = def != nullptr && (def->is_listed() || def->id == Op::DynamicQuantizeLinear);
+  return has_row || find_fold(op) != nullptr || has_respelling(op);
 }
 
 ValueIds translate(ModelNode node, Draft& draft) {

@@ -98,6 +98,18 @@ Wires expand_dequantize(const Expansion& in) {
   return {(steps * spread(in, 1).cast(DType::F32)).cast(in.result().dtype)};
 }
 
+/// ONNX gives no scale for a tensor of zeros, and runtimes differ. Any scale gives the same steps.
+Wires expand_dynamic_quantize(const Expansion& in) {
+  const Wire x = in[0];
+  const auto end = [&](Op op) { return x.reduce(op, count_up(0, in.rank())).reshape({}); };
+  const Wire least = at_most(end(Op::ReduceMin), 0);
+  const Wire step = (at_least(end(Op::ReduceMax), 0) - least) / 255;
+  const Wire scale = where(step.then(Op::Equal, {x.scalar(0)}), x.scalar(1), step);
+  const Wire zero_point = quantise(-least / scale, {}, DType::U8);
+  return {quantise(x / scale, zero_point, DType::U8),
+          scale.then(Op::Unspecified, {step, scale}, {{"of", "Range"}}), zero_point};
+}
+
 // Products of quantised operands
 
 enum class Per : uint8_t { Row, Column };
@@ -240,6 +252,13 @@ Rows quantised() {
              return call.dtype(1) == DType::F32 ? granularity_opset(call) : 19;
            },
        .auxiliary_operands = {1, 2}},
+      {.id = Op::DynamicQuantizeLinear,
+       .dtypes = {{11, {DType::F32}}},
+       .infer = [](const Call& call) -> Types {
+         return {{DType::U8, call.shape()}, {DType::F32, {}}, {DType::U8, {}}};
+       },
+       .expand = expand_dynamic_quantize,
+       .origin = OpOrigin::Import},
       {.id = Op::MatMulInteger,
        .operands = {2, 4},
        .dtypes = bytes,

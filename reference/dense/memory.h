@@ -1,0 +1,15 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+
+namespace tgauge::reference {
+
+/// Call this before large memory is first touched, which huge pages make several times cheaper.
+void prefer_huge_pages(void* memory, size_t bytes);
+
+/// The elements aren't initialised.
+std::shared_ptr<double> room_for_doubles(int64_t count);
+
+}  // namespace tgauge::reference
