@@ -39,6 +39,9 @@ void throughput(const Options& options);
 void gpu_schedules(const Options& options);
 void gpu_kernels(const Options& options);
 
+void large_enclosures(const Options& options);
+void estimate(const Options& options);
+
 void faults(const Options& options);
 void shrinking(const Options& options);
 void functions(const Options& options);

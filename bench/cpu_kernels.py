@@ -1,4 +1,4 @@
-"""Times four tuned kernels beside ONNX Runtime, on one thread: kernels.py FOLDER [NAME...]."""
+"""Times four tuned kernels beside ONNX Runtime, on one thread: cpu_kernels.py FOLDER [NAME...]."""
 
 import sys
 import time

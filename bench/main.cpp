@@ -19,7 +19,7 @@ struct Benchmark {
   void (*run)(const Options&);
 };
 
-constexpr std::array<Benchmark, 13> kBenchmarks = {{
+constexpr auto kBenchmarks = std::to_array<Benchmark>({
     {"oracle", "false-alarms", false_alarms},
     {"oracle", "detection", detection},
     {"oracle", "decided", decided},
@@ -33,7 +33,9 @@ constexpr std::array<Benchmark, 13> kBenchmarks = {{
     {"reduce", "shrinking", shrinking},
     {"functions", "functions", functions},
     {"forms", "forms", forms},
-}};
+    {"enclosures", "enclosures", large_enclosures},
+    {"estimate", "estimate", estimate},
+});
 
 void run(const std::vector<std::string>& arguments) {
   Options options;

@@ -207,11 +207,10 @@ def index_in_fourteen_bits(model: Model) -> None:
 
 
 @planted_in("minilm")
-def probabilities_in_halves(model: Model) -> None:
+def probabilities_in_fixed_point(model: Model) -> None:
     for softmax, _ in model.chains("Softmax", "MatMul"):
-        narrow = model.append(softmax, "Cast", to=onnx.TensorProto.FLOAT16)
-        model.append(model.append(narrow, "Neg"), "Cast", to=onnx.TensorProto.FLOAT)
-        model.append(model.nodes[model.nodes.index(narrow) + 2], "Neg")
+        steps = model.append(model.append(softmax, "Mul", model.constant(2**15)), "Round")
+        model.append(steps, "Mul", model.constant(2**-15))
 
 
 @planted_in("resnet50")

@@ -17,7 +17,7 @@ from typing import Any
 import miscompiling
 import numpy as np
 import onnx
-from polygraphy.comparator import CompareFunc, IterationResult
+from polygraphy.comparator import IterationResult, SimpleCompareFunc
 from polygraphy.logger import G_LOGGER
 from published import NETWORKS, input_file, model_file, session_of
 from running import Run, tgauge
@@ -111,19 +111,19 @@ class Bench:
             if line["verdict"] == "mismatch":
                 proofs.append(run.cpu_seconds)
             text = f"  {name:<32}{line['verdict']:<11}{run.cpu_seconds:4.0f} s"
-            print(text, self.reduced(self.folder / name) if "part" in line else "", flush=True)
+            print(text, self.reduced(flags, self.folder / name) if "part" in line else "", flush=True)
         print(
             f"  {len(proofs)} of {len(self.options.rewrites)} proved, "
             f"in a median of {statistics.median(proofs or [0]):.0f} CPU-seconds"
         )
 
-    def reduced(self, report: Path) -> str:
-        """`reduce` starts from the part that `check` finds, so this spares finding it again."""
-        small, flags = report / "small.json", ("--target", WRONG_COMPILER, *CONTRACT)
+    def reduced(self, flags: list[object], report: Path) -> str:
+        small = report / "small.json"
         try:
-            nodes = self.run("reduce", report / "part", *flags, "-o", small).last_line["nodes_after"]
+            nodes = self.run("reduce", *flags, *CONTRACT, "-o", small).last_line["nodes_after"]
         except SystemExit:
-            small, nodes = report / "part", "its ONNX part"
+            # A case file has no symbolic dims.
+            small, nodes = report / "part", "the ONNX part"
         clean = self.run("check", small, "--target", "onnxruntime").last_line["verdict"]
         return f"  {nodes}  {clean}"
 
@@ -148,7 +148,7 @@ class Bench:
 def polygraphy_accepts(answer: list[np.ndarray], other: list[np.ndarray]) -> bool:
     results = (IterationResult({str(i): x for i, x in enumerate(one)}) for one in (answer, other))
     with G_LOGGER.verbosity(G_LOGGER.CRITICAL):
-        return all(CompareFunc.simple()(*results).values())
+        return all(SimpleCompareFunc()(*results).values())
 
 
 def load_and_run(path: Path, inputs: Any) -> float:

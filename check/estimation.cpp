@@ -120,7 +120,6 @@ class Inquiry {
     }
     summary.output = question.output;
     summary.name = element_name(graph_, question.output, {});
-    summary.has_jumps = spread.has_jumped();
     return deviation;
   }
 

@@ -52,9 +52,11 @@ Outcome check_whole(Checker& checker, const Case& test_case, const ModelRequest&
   const bool is_defined = std::ranges::all_of(expected, &Expectation::count_decided);
   for (const size_t output : request.trusted_outputs) expected[output].allow_anything();
   const bool rests_on_trust = has_opaque_nodes(graph) || !request.trusted_outputs.empty();
+  // A generated case sits on the contract's edges on purpose, and keeps its campaign's verdict.
+  const Estimating scope = test_case.origin ? Estimating::Never : Estimating::WhereOpen;
   Outcome outcome = checker.check(test_case, {.expected = &expected,
                                               .explain = request.explain,
-                                              .estimate = Estimating::WhereOpen,
+                                              .estimate = scope,
                                               .trusted_outputs = request.trusted_outputs,
                                               .on_progress = request.on_progress});
   // An undefined program may crash, and this throws for one.

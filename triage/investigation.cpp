@@ -1,11 +1,13 @@
 #include "triage/investigation.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "check/enclosing.h"
 #include "ir/graph/rewriter.h"
 #include "reduce/reducer.h"
 #include "reference/undefined.h"
+#include "triage/proof.h"
 
 namespace tgauge {
 namespace {
@@ -30,6 +32,22 @@ std::optional<size_t> wrong_output(const Outcome& outcome) {
   if (outcome.wrong) return outcome.wrong->output;
   if (outcome.verdict != Verdict::Divergent || !outcome.estimate) return std::nullopt;
   return outcome.estimate->outputs.front().output;
+}
+
+/// The part in which a failure was found, if that is a finding on its own. An error that is beyond
+/// the estimate in the whole may be within a small part's enclosures.
+std::pair<Case, Outcome> starting_point(Checker& checker, const Case& whole, Outcome outcome) {
+  const std::optional<FailedPart> part = std::exchange(outcome.part, {});
+  outcome.windows.reset();
+  if (!part) return {whole, std::move(outcome)};
+  if (outcome.verdict != Verdict::Divergent) {
+    outcome.estimate.reset();
+    outcome.amplifier.clear();
+    return {*part->test_case, std::move(outcome)};
+  }
+  Outcome own = check_model(checker, *part->test_case);
+  if (own.verdict == Verdict::Divergent) return {*part->test_case, std::move(own)};
+  return {whole, std::move(outcome)};
 }
 
 }  // namespace
@@ -159,6 +177,19 @@ Finding Investigation::finding(const TargetSetup& setup) const {
                   .nodes = std::ssize(case_.graph.nodes())};
   finding.id = id_of(finding);
   return finding;
+}
+
+std::optional<Investigation> investigation_of(std::span<Checker> checkers, const Case& whole,
+                                              const Outcome& outcome, const ShowProgress& on_progress) {
+  const auto [start, failure] = starting_point(checkers.front(), whole, outcome);
+  Investigation investigation(checkers, start.with_graph(start.graph), failure);
+  if (start.onnx_source == nullptr || investigation.can_be_repeated()) return investigation;
+  if (!outcome.part) return std::nullopt;
+  // The cuts may have relied on how the model is spelled, where the failure itself doesn't.
+  const Case exported = whole.with_graph(whole.graph);
+  const Outcome again = check_and_prove(checkers.front(), exported, {.on_progress = on_progress});
+  if (!is_finding(again.verdict)) return std::nullopt;
+  return investigation_of(checkers, exported, again, on_progress);
 }
 
 Cause cause_of_failure(Checker& checker, Case failing, Outcome outcome) {

@@ -10,7 +10,9 @@
 #include "ir/graph/naming.h"
 #include "ir/graph/printer.h"
 #include "ir/graph/rewriter.h"
+#include "ir/onnx/part.h"
 #include "reduce/reducer.h"
+#include "reference/estimate/spread.h"
 
 namespace tgauge {
 namespace {
@@ -98,6 +100,24 @@ class ProofSearch {
         .best;
   }
 
+  /// The first of a part's values that is beyond the estimate. As outputs, the inner ones may switch
+  /// off the fusion that is at fault. Then it is the part's own output.
+  ValueId onset_in(const Case& part) {
+    ValueIds results;
+    for (const Node& node : part.graph.nodes()) results.push_back(node.results.front());
+    for (const ValueIds& shown : {results, part.graph.outputs()}) {
+      const Case probed = cut_from(part, cone_of(part.graph, shown, UnusedInputs::Keep));
+      const Outcome outcome = check(probed, unknown_outputs(probed.graph), Estimating::Everywhere);
+      if (outcome.verdict != Verdict::Divergent) continue;
+      size_t first = shown.size();
+      for (const OutputEstimate& own : outcome.estimate->outputs) {
+        if (own.excess > reference::kMostExcess) first = std::min(first, own.output);
+      }
+      return shown[first];
+    }
+    return part.graph.outputs().front();
+  }
+
   /// A case that is made from the part, and its mismatch.
   std::optional<std::pair<Case, Outcome>> prove(const Case& part) {
     if (try_own_values(part)) return proof_;
@@ -182,7 +202,7 @@ class ProofSearch {
 };
 
 /// Where a part lies in the whole, which has the same names for its values.
-FailedPart placed(const Case& part, const Graph& whole) {
+FailedPart placed(const Case& part, ValueId onset, const Graph& whole) {
   const std::vector<std::string> names = value_names(whole);
   const auto position_of = [&](ValueId id) {
     const auto found = std::ranges::find(names, part.graph.value(id).name);
@@ -190,14 +210,12 @@ FailedPart placed(const Case& part, const Graph& whole) {
                                 : index_of(whole.values()[found - names.begin()].producer);
   };
   size_t first = whole.nodes().size() - 1;
-  size_t last = 0;
   for (const Node& node : part.graph.nodes()) first = std::min(first, position_of(node.results.front()));
-  for (const ValueId id : part.graph.outputs()) last = std::max(last, position_of(id));
   return {.test_case = std::make_shared<const Case>(part),
           .first_position = static_cast<int64_t>(first),
           .whole_nodes = std::ssize(whole.nodes()),
-          .onset = describe_node(whole, last),
-          .onset_position = static_cast<int64_t>(last)};
+          .onset = describe_node(whole, position_of(onset)),
+          .onset_position = static_cast<int64_t>(position_of(onset))};
 }
 
 }  // namespace
@@ -209,7 +227,7 @@ Outcome check_and_prove(Checker& checker, const Case& test_case, const ModelRequ
     return whole;
   ProofSearch search(checker, test_case, request.on_progress);
   const Case part = search.smallest_part(test_case, whole.estimate->outputs.front().output);
-  whole.part = placed(part, test_case.graph);
+  whole.part = placed(part, search.onset_in(part), test_case.graph);
   std::optional<std::pair<Case, Outcome>> proof = search.prove(part);
   if (!proof) return whole;
 

@@ -4,7 +4,6 @@
 #include <nlohmann/json.hpp>
 
 #include "check/depth.h"
-#include "check/model.h"
 #include "cli/commands/commands.h"
 #include "cli/destinations.h"
 #include "cli/test_script.h"
@@ -132,22 +131,6 @@ struct Reduce {
     return {std::move(whole), std::move(outcome)};
   }
 
-  /// The part in which the failure was found, if that is a finding on its own. An error that is
-  /// beyond the estimate in the whole may be within a small part's enclosures.
-  static std::pair<Case, Outcome> starting_point(Checker& checker, const Case& whole, Outcome outcome) {
-    const std::optional<FailedPart> part = std::exchange(outcome.part, {});
-    outcome.windows.reset();
-    if (!part) return {whole, std::move(outcome)};
-    if (outcome.verdict != Verdict::Divergent) {
-      outcome.estimate.reset();
-      outcome.amplifier.clear();
-      return {*part->test_case, std::move(outcome)};
-    }
-    Outcome own = check_model(checker, *part->test_case);
-    if (own.verdict == Verdict::Divergent) return {*part->test_case, std::move(own)};
-    return {whole, std::move(outcome)};
-  }
-
   void reduce_on_target() const {
     const reference::ThreadScope threads(static_cast<int>(jobs.value_or(1)));
     std::vector<Checker> checkers;
@@ -159,22 +142,18 @@ struct Reduce {
             "{} doesn't fail on {}, so there is nothing to reduce; its verdict is {}{}",
             printable(path), printable(target.target), to_string(outcome.verdict),
             outcome.message.empty() ? "" : ": " + outcome.message);
-    const auto [start, failure] = starting_point(checker, whole, outcome);
-    // A case file holds the graph and not the model's own bytes.
-    const Case failing = start.with_graph(start.graph);
-
-    Investigation investigation(checkers, failing, failure);
-    require(
-        start.onnx_source == nullptr || investigation.can_be_repeated(),
-        "{} fails as it is, but not once its dims are fixed and its shape arithmetic is folded, "
-        "so no smaller case can show this; report the model itself{}:\n{}",
-        printable(path), outcome.part ? ", or the part of it that `check --report DIR` writes" : "",
-        printable(investigation.failure().outcome.message));
+    std::optional<Investigation> found = investigation_of(checkers, whole, outcome, progress_bar(status));
+    require(found.has_value(),
+            "{} fails as it is, but not once its dims are fixed and its shape arithmetic is folded, "
+            "so no smaller case can show this; report the model itself{}:\n{}",
+            printable(path), outcome.part ? ", or the part of it that `check --report DIR` writes" : "",
+            printable(outcome.message));
+    Investigation& investigation = *found;
     // Only now can the target name its reproducers.
     if (!report_folder.empty() && fs::exists(report_folder))
       check_report_folder(
           reproducers_for(investigation.finding(target.setup()), checker.compiler()));
-    const InvestigationOptions options = start_from(failing, status);
+    const InvestigationOptions options = start_from(investigation.test_case(), status);
     investigation.shrink(options);
     status.clear();
     Finding finding = investigation.finding(target.setup());

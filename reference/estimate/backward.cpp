@@ -67,6 +67,13 @@ Wire reduced_extreme(const Back& in) {
          share_of(is_extreme, is_extreme.reduce(Op::ReduceSum, reduced_axes(in.call)));
 }
 
+/// A softmax doesn't depend on its shift, so the maximum's share is zero but for rounding. That goes
+/// to the largest elements, which are found without a comparison that could jump.
+Wire below_maximum(const Back& in) {
+  const Wire is_largest = (at_least(in.y, -1) * 1024).then(Op::Exp);
+  return in.dy - (is_largest * in.dy.reduce(Op::ReduceSum, {in.call.axis()}));
+}
+
 Wire magnitude(const Back& in) {
   const Wire sign = in.x[0].then(Op::Sign);
   const Wire at_zero = is_equal(sign, sign.scalar(0));
@@ -80,6 +87,11 @@ Wire raised(const Back& in) {
 }
 
 Wire one_less(const Wire& x) { return x.scalar(1) - x; }
+
+/// A compiler may also go through the exponential, which gives NaN where that overflows.
+Wire sigmoid(const Back& in) {
+  return (in.dy * in.y * one_less(in.y)) + ((-in.x[0]).then(Op::Exp) * 0);
+}
 
 Wire arcsine(const Back& in) { return in.dy / one_less(in.x[0] * in.x[0]).then(Op::Sqrt); }
 
@@ -141,8 +153,8 @@ const OpTable<Rule>& rules() {
   using In = const Back&;
   static const OpTable<Rule> table{
       {"reference/estimate/backward.cpp",
-       // A softmax doesn't depend on its shift, so BelowMax passes the gradient on.
-       {{{Op::Add, Op::Expand, Op::BelowMax}, [](In in) { return in.dy; }},
+       {{{Op::Add, Op::Expand}, [](In in) { return in.dy; }},
+        {{Op::BelowMax}, below_maximum},
         {{Op::Sub}, [](In in) { return in.i == 0 ? in.dy : -in.dy; }},
         {{Op::Neg}, [](In in) { return -in.dy; }},
         {{Op::Mul}, [](In in) { return in.dy * in.x[1 - in.i]; }},
@@ -162,7 +174,7 @@ const OpTable<Rule>& rules() {
         {{Op::Asin}, arcsine},
         {{Op::Acos}, [](In in) { return -arcsine(in); }},
         {{Op::Tanh}, [](In in) { return in.dy * one_less(in.y * in.y); }},
-        {{Op::Sigmoid}, [](In in) { return in.dy * in.y * one_less(in.y); }},
+        {{Op::Sigmoid}, sigmoid},
         {{Op::Erf},
          [](In in) {
            return in.dy * (-(in.x[0] * in.x[0])).then(Op::Exp) * (2 * std::numbers::inv_sqrtpi);

@@ -152,16 +152,17 @@ std::optional<Array> negation(NoisyTask& task) {
   return task.unless_overflowed(mapped(task.result.shape, {task[0]}, [](double x) { return -x; }));
 }
 
-bool has_nan(const Array& array) {
-  return !every(array, [](double x) { return !std::isnan(x); });
+Array on_floats(NoisyTask& task, const Array& decisions) {
+  return is_float(task.call.dtype()) ? task.decided(decisions) : decisions;
 }
 
-/// What follows from a NaN here may differ from one legal run to the next, and no NaN shows it.
-Array on_floats(NoisyTask& task, const Array& decisions) {
-  if (!is_float(task.call.dtype())) return decisions;
-  Array packed = task.decided(decisions);
-  task.has_jumped = task.has_jumped || (task.noise && std::ranges::any_of(task.operands, has_nan));
-  return packed;
+/// Rounding makes values equal that noise never would. A lifelike run does that half of the time.
+std::optional<Array> equality(NoisyTask& task) {
+  const bool is_rounded = is_float(task.call.dtype()) && task.noise.is_lifelike() && task.noise.turn() % 2 == 1;
+  const double slack = is_rounded ? 2 * float_format(task.call.dtype()).unit_roundoff : 0;
+  return on_floats(task, mapped(task.result.shape, {task[0], task[1]}, [=](double a, double b) {
+                     return a == b || std::abs(a - b) < slack * std::min(std::abs(a), std::abs(b)) ? 1.0 : 0.0;
+                   }));
 }
 
 template <class Compare>
@@ -193,10 +194,12 @@ std::optional<Array> selection(NoisyTask& task) {
                 [](double condition, double yes, double no) { return condition != 0 ? yes : no; });
 }
 
-/// Any value between the bounds is legal, however loud the run.
+/// Any value between the bounds is legal. The lifelike runs take one bound, the other, and a mix.
 std::optional<Array> unspecified(NoisyTask& task) {
   if (task.operands.size() == 1 || !is_float(task.result.dtype)) return std::nullopt;
-  if (!task.noise) return task[0];
+  task.history.may_jump = true;
+  if (!task.noise.is_lifelike()) return task[0];
+  if (const uint64_t turn = task.noise.turn() % 3; turn < 2) return task[1 + turn];
   return in_blocks(task.result.shape, {task[1], task[2]}, [&](const Block& block) {
     for (int64_t i = 0; i < block.count; ++i)
       block.values[i] = block.operands[task.noise.draw(block.begin + i) < 0 ? 0 : 1][i];
@@ -222,7 +225,7 @@ NoisyKernels::Part noisy_elementwise() {
              Op::Erf},
             function},
            {{Op::Sigmoid}, sigmoid},
-           {{Op::Equal}, comparison<std::equal_to<>>},
+           {{Op::Equal}, equality},
            {{Op::Less}, comparison<std::less<>>},
            {{Op::LessOrEqual}, comparison<std::less_equal<>>},
            {{Op::Cast}, conversion},

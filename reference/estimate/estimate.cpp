@@ -27,7 +27,7 @@ double loudness_for(const Graph& graph, const Contract& contract) {
 
 /// Lifelike and loud runs take turns, and the loud ones come in opposite pairs.
 Variation variation_for(int run, double loudness) {
-  if (run % 2 == 0) return {reference::mixed(0, run), 1};
+  if (run % 2 == 0) return {reference::mixed(0, run), 1, static_cast<uint64_t>(run / 2)};
   return {reference::mixed(1, run / 4), run % 4 == 1 ? loudness : -loudness};
 }
 
@@ -84,7 +84,7 @@ void RoundingEstimate::follow(size_t position, std::span<Sample> results,
     for (const ValueId id : node.operands) {
       if (id == kOmitted || graph_.producer(id) == nullptr) continue;
       const double brought = probes_[index_of(graph_.value(id).producer)].drift;
-      drift = std::max(drift, brought / (results[i].has_jumped ? 1 : std::abs(variation.loudness)));
+      drift = std::max(drift, brought / (results[i].history.has_jumped ? 1 : std::abs(variation.loudness)));
     }
     const reference::Noise noise = reference::Noise(variation, contract_).branch(position).branch(i);
     const reference::Amount amount{.relative = 4 * drift,

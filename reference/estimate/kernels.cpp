@@ -34,8 +34,7 @@ Array drawn_integers(const Enclosed<double>& enclosed, NoisyTask& task) {
   for (const Int& x : enclosed.ints) {
     const Wide end = task.noise.draw(values.size()) < 0 ? x.lo : x.hi;
     values.push_back(task.noise ? end : x.exact);
-    task.may_jump = task.may_jump || !x.is_single();
-    task.has_jumped = task.has_jumped || values.back() != x.exact;
+    task.history |= {.has_jumped = values.back() != x.exact, .may_jump = !x.is_single()};
   }
   return Array(Tensor::from_integers(enclosed.type, values));
 }
@@ -76,8 +75,7 @@ Array NoisyTask::decided(const Array& decisions) {
   Array packed = decisions.packed();
   const double own = fingerprint(packed);
   if (!note) note = own;
-  may_jump = true;
-  has_jumped = own != *note;
+  history |= {.has_jumped = own != *note, .may_jump = true};
   return packed;
 }
 

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "ir/ops/op_table.h"
+#include "reference/estimate/history.h"
 #include "reference/estimate/noise.h"
 
 /// Ops on plain doubles, each with noise of the size that its legal rounding has.
@@ -18,9 +19,8 @@ struct NoisyTask {
   Noise noise;
   /// What the exact run noted about this node for later runs. It is empty in the exact run itself.
   std::optional<double>& note;
-  /// A decision, such as a comparison, came out otherwise than in the exact run.
-  bool has_jumped = false;
-  bool may_jump = false;
+  /// What happens in this node.
+  History history;
 
   const Array& operator[](size_t operand) const { return operands[operand]; }
   Op primitive() const { return *call.op.def().primitive; }

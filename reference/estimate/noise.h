@@ -11,6 +11,8 @@ struct Variation {
   /// Multiplies all noise. It is 0 in the exact run. Runs with one seed and opposite signs err in
   /// opposite directions, so one of the two crosses any threshold that is near.
   double loudness = 0;
+  /// Counts the lifelike runs, which go through a compiler's choices in turn.
+  uint64_t turn = 0;
 
   /// Such a run behaves as hardware does: results overflow and underflow, and equal values err
   /// alike. A louder run keeps them wide, and gives each element an error of its own.
@@ -39,6 +41,7 @@ class Noise {
   /// False in the exact run.
   explicit operator bool() const { return variation_.loudness != 0; }
   bool is_lifelike() const { return variation_.is_lifelike(); }
+  uint64_t turn() const { return variation_.turn; }
   /// Noise that is independent of this one, and of that for any other `number`.
   Noise branch(uint64_t number) const;
   Noise silenced() const;

@@ -1,6 +1,7 @@
 #include "reference/estimate/sampler.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "reference/dense/views.h"
 #include "reference/estimate/backward.h"
@@ -18,6 +19,15 @@ const NoisyKernels& noisy_kernels() {
 }
 
 using Samples = std::vector<Sample>;
+
+/// Whether no element is NaN, or so large that a product of two overflows. A half has too little
+/// room for that, and models mask with the lowest float.
+bool is_tame(const Array& values, DType dtype) {
+  if (!is_float(dtype)) return true;
+  const double most = float_format(dtype).max_finite;
+  const double large = dtype == DType::F16 ? most / 4 : std::sqrt(most);
+  return every(values, [=](double x) { return std::min(std::abs(x) - large, x + (0.99 * most)) < 0; });
+}
 
 }  // namespace
 
@@ -44,7 +54,7 @@ class Sampler::Evaluation {
       try {
         results = evaluate(node, own, place);
         values_[index_of(node.results.front())] = results.front();
-        if (own.is_lifelike()) take_any_form(lifetimes.forms[position], own, place, results.front());
+        take_any_form(lifetimes.forms[position], own, place, results.front());
       } catch (const Undefined& cause) {
         if (request == nullptr) throw;
         throw located(cause, graph_, position);
@@ -77,28 +87,33 @@ class Sampler::Evaluation {
   }
 
   Samples evaluate(const Node& node, const Noise& noise, uint64_t place) {
-    if (node.op.is(Op::Gradient))
-      return run_part(backward_graph(graph_, node), {}, contract_, noise, place);
+    if (node.op.is(Op::Gradient)) {
+      // No contract says where the sums of a backward pass are kept.
+      Contract backward = contract_;
+      backward.halves_accumulate_in_f32 = false;
+      return run_part(backward_graph(graph_, node), {}, backward, noise, place);
+    }
 
     const Call call = graph_.call(node);
     std::optional<double>& note = sampler_.notes_[place];
     NoisyTask task{call, {}, graph_.type(node.results.front()), contract_, noise, note};
-    Sample brought;
+    History brought;
     bool fits = true;
     for (const ValueId id : node.operands) {
       const Sample operand = id == kOmitted ? Sample() : value(id);
       fits = fits && (id == kOmitted || fits_doubles(operand.values, graph_.type(id).dtype));
-      brought = {{}, brought.has_jumped || operand.has_jumped, brought.may_jump || operand.may_jump};
+      brought |= operand.history;
       task.operands.push_back(operand.values);
     }
 
+    std::vector<Array> arrays = arrays_for(node, task, fits, place);
+    // The decisions inside an activation, such as where LeakyRelu bends, make no jump.
+    if (node.op.def().family == Family::Activation) task.history = {.is_wild = task.history.is_wild};
+    brought |= task.history;
+    const bool computes = !only_moves(call) && !node.op.def().is_composite();
+    if (!noise && computes && !brought.is_wild) brought.is_wild = !is_tame(arrays.front(), task.result.dtype);
     Samples results;
-    for (Array& values : arrays_for(node, task, fits, place)) {
-      // The decisions inside an activation, such as where LeakyRelu bends, make no jump.
-      const bool counts = node.op.def().family != Family::Activation;
-      results.push_back({std::move(values), brought.has_jumped || (counts && task.has_jumped),
-                         brought.may_jump || (counts && task.may_jump)});
-    }
+    for (Array& values : arrays) results.push_back({std::move(values), brought});
     return results;
   }
 
@@ -121,20 +136,19 @@ class Sampler::Evaluation {
     parts.resize(node.results.size());
     std::vector<Array> results;
     for (Sample& part : parts) {
-      task.has_jumped = task.has_jumped || part.has_jumped;
-      task.may_jump = task.may_jump || part.may_jump;
+      task.history |= part.history;
       results.push_back(std::move(part.values));
     }
     results.front() = with_composite_noise(task, std::move(results.front()));
     return results;
   }
 
-  /// Half of the time, one of the other forms takes the place of the node's own result.
+  /// The node's own result and its other forms take turns.
   void take_any_form(const std::vector<Formula>& forms, const Noise& noise, uint64_t place,
                      Sample& result) {
-    const double draw = noise.draw(1);
-    if (forms.empty() || draw < 0) return;
-    const auto number = static_cast<size_t>(draw * static_cast<double>(forms.size()));
+    result.history |= {.may_jump = !forms.empty()};
+    const size_t number = (noise.turn() + (place >> 32U)) % (forms.size() + 1);
+    if (!noise.is_lifelike() || number == forms.size()) return;
     const Formula& form = forms[number];
     result = run_part(graph_of(form, graph_, result.values.shape()), form.operands,
                       contract_within(form, contract_), noise.branch(~number), mixed(place, ~number))

@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "ir/graph/graph.h"
+#include "reference/estimate/history.h"
 #include "reference/estimate/noise.h"
 
 namespace tgauge::reference {
@@ -12,11 +13,7 @@ namespace tgauge::reference {
 /// One value of a program, in one run.
 struct Sample {
   Array values;
-  /// It depends on a decision, such as a comparison or a quantisation step, that came out otherwise
-  /// than in the exact run. Its error is then no multiple of the noise.
-  bool has_jumped = false;
-  /// It depends on some decision on floats.
-  bool may_jump = false;
+  History history;
 };
 
 struct SampleRequest {

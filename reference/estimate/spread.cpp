@@ -104,7 +104,7 @@ double squared_error(double answer, double from, DType dtype) {
 Spread::Spread(const Sample& exact, DType dtype)
     : exact_(exact.values.packed()),
       dtype_(dtype),
-      may_jump_(exact.may_jump),
+      history_(exact.history),
       squares_(exact_.size()),
       peaks_(exact_.size()) {}
 
@@ -112,15 +112,14 @@ void Spread::add(const Sample& run, double loudness) {
   const Array packed = run.values.packed();
   const double* values = packed.data();
   const double* exact = exact_.data();
-  const double scale = run.has_jumped ? 1 : 1 / (loudness * loudness);
+  const double scale = run.history.has_jumped ? 1 : 1 / (loudness * loudness);
   for (size_t i = 0; i < squares_.size(); ++i) {
     const double square = scale * squared_error(values[i], exact[i], dtype_);
     squares_[i] += square;
     peaks_[i] = std::max(peaks_[i], square);
   }
   ++runs_;
-  may_jump_ = may_jump_ || run.may_jump;
-  has_jumped_ = has_jumped_ || run.has_jumped;
+  history_ |= run.history;
 }
 
 std::vector<double> Spread::variances() const {
@@ -135,7 +134,7 @@ std::vector<double> Spread::variances() const {
     double& own = variances[i];
     if (own == 0) own = is_float(dtype_) ? usual : 1e-4;
     if (is_float(dtype_) && !is_endless(exact[i], dtype_)) {
-      const double rounding = (format.unit_roundoff * std::abs(exact[i])) + format.min_subnormal;
+      const double rounding = (format.unit_roundoff * std::abs(exact[i])) + format.min_normal;
       own = std::max(own, rounding * rounding / 3);
     }
     if (!std::isfinite(own)) own = NAN;
@@ -158,12 +157,14 @@ Deviation Spread::measure(const Array& answer, const Array& other) const {
   for (int64_t i = 0; i < size; ++i) {
     // Two answers differ by the errors of both.
     if (other) variances[i] *= 2;
+    if (history_.is_wild && given[i] != wanted[i] && !std::isfinite(given[i] - wanted[i])) variances[i] = NAN;
     const bool is_open = std::isnan(variances[i]);
     squares[i] = is_open ? NAN : squared_error(given[i], wanted[i], dtype_);
     sizes[i] = is_open || is_endless(exact[i], dtype_) ? NAN : exact[i] * exact[i];
   }
 
   OutputEstimate& summary = deviation.summary;
+  summary.has_jumps = history_.has_jumped;
   const Partition whole = by_coordinate(1, 1);
   const double mean_size = means(sizes, whole).front();
   const double mean_variance = means(variances, whole).front();

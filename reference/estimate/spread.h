@@ -24,8 +24,7 @@ class Spread {
   void add(const Sample& run, double loudness);
 
   const Array& exact() const { return exact_; }
-  bool may_jump() const { return may_jump_; }
-  bool has_jumped() const { return has_jumped_; }
+  bool may_jump() const { return history_.may_jump; }
 
   /// Measures the answer from the exact values, or from `other` if that is given.
   Deviation measure(const Array& answer, const Array& other = {}) const;
@@ -36,8 +35,8 @@ class Spread {
 
   Array exact_;
   DType dtype_;
-  bool may_jump_;
-  bool has_jumped_ = false;
+  /// Of all runs together.
+  History history_;
   double runs_ = 0;
   /// Of each element's errors at a loudness of 1: the sum of their squares, and the largest square.
   std::vector<double> squares_;
