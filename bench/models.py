@@ -72,19 +72,26 @@ class Bench:
         os.environ["TGAUGE_REWRITE"] = f"scaled:{1 + error}:{layer}"
         path = model_file(self.folder, network)
         inputs = dict(np.load(input_file(self.folder, network, number)))
-        right, wrong = session_of(path).run(None, inputs), miscompiling.run(path.read_bytes(), inputs)
+        right, wrong = (
+            session_of(path).run(None, inputs),
+            miscompiling.run(path.read_bytes(), inputs),
+        )
         if NETWORKS[network].is_f32:
             # The answer alone, as from a device, which leaves the estimate without any help.
             np.savez(outputs := self.folder / f"outputs-{os.getpid()}.npz", *wrong)
             target: list[object] = ["recorded", "--outputs", outputs]
         else:
             target = [WRONG_COMPILER]
-        line = self.run("check", *self.case(network, number), *CONTRACT, "--target", *target).last_line
+        line = self.run(
+            "check", *self.case(network, number), *CONTRACT, "--target", *target
+        ).last_line
         if self.options.verbose:
             print(f"    {layer} {error:g}: {line['verdict']}, excess {line.get('excess', 0):.2g}")
         return [
             line["verdict"] in ("mismatch", "divergent"),
-            not all(np.allclose(a, b, rtol=1e-3, atol=1e-4) for a, b in zip(wrong, right, strict=True)),
+            not all(
+                np.allclose(a, b, rtol=1e-3, atol=1e-4) for a, b in zip(wrong, right, strict=True)
+            ),
             not polygraphy_accepts(wrong, right),
         ]
 
@@ -111,7 +118,9 @@ class Bench:
             if line["verdict"] == "mismatch":
                 proofs.append(run.cpu_seconds)
             text = f"  {name:<32}{line['verdict']:<11}{run.cpu_seconds:4.0f} s"
-            print(text, self.reduced(flags, self.folder / name) if "part" in line else "", flush=True)
+            print(
+                text, self.reduced(flags, self.folder / name) if "part" in line else "", flush=True
+            )
         print(
             f"  {len(proofs)} of {len(self.options.rewrites)} proved, "
             f"in a median of {statistics.median(proofs or [0]):.0f} CPU-seconds"
@@ -128,7 +137,9 @@ class Bench:
         return f"  {nodes}  {clean}"
 
     def cost(self) -> None:
-        print("cost of a check: times ONNX Runtime's load and run, and peak memory of all processes")
+        print(
+            "cost of a check: times ONNX Runtime's load and run, and peak memory of all processes"
+        )
         for network in self.options.networks:
             path = model_file(self.folder, network)
             allowed = 4 * path.stat().st_size / 2**20 + 300

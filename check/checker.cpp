@@ -82,11 +82,13 @@ Outcome Checker::judge(const Case& test_case, const Expectations& expected,
     outcome = confirm(graph, contract, std::get<Answer>(result), std::move(outcome));
   outcome.decisions = std::move(decisions);
   if (outcome.verdict != Verdict::Pass && outcome.verdict != Verdict::Undecided) return outcome;
-  return judge_open_elements(test_case, expected, std::get<Answer>(result), request, std::move(outcome));
+  return judge_open_elements(test_case, expected, std::get<Answer>(result), request,
+                             std::move(outcome));
 }
 
 Outcome Checker::judge_open_elements(const Case& test_case, const Expectations& expected,
-                                     const Answer& answer, const CheckRequest& request, Outcome outcome) {
+                                     const Answer& answer, const CheckRequest& request,
+                                     Outcome outcome) {
   const Graph& graph = test_case.graph;
   const Contract& contract = contract_for(test_case);
   EstimateRequest estimate{.scope = request.estimate,
@@ -98,7 +100,8 @@ Outcome Checker::judge_open_elements(const Case& test_case, const Expectations& 
   if (baseline_ != nullptr && request.ask_baseline && outcome.decided_elements < outcome.elements) {
     other = baseline_->run_once(test_case, {contract}).result;
     if (const auto* stopped = std::get_if<RunFailure>(&other)) {
-      outcome.baseline_failure = fmt::format("{}: {}", to_string(stopped->verdict), stopped->message);
+      outcome.baseline_failure =
+          fmt::format("{}: {}", to_string(stopped->verdict), stopped->message);
     } else if (auto problem = wrong_types(graph, std::get<Answer>(other))) {
       outcome.baseline_failure = "mismatch: " + *problem;
     } else {

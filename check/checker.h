@@ -69,8 +69,8 @@ class Checker {
  private:
   Outcome judge(const Case& test_case, const Expectations& expected, const CheckRequest& request);
   /// Goes on with an answer that lies inside its enclosures.
-  Outcome judge_open_elements(const Case& test_case, const Expectations& expected, const Answer& answer,
-                              const CheckRequest& request, Outcome outcome);
+  Outcome judge_open_elements(const Case& test_case, const Expectations& expected,
+                              const Answer& answer, const CheckRequest& request, Outcome outcome);
   /// `failure`, unless the target's control run fails as well.
   Outcome controlled(const Case& test_case, const Expectations& expected,
                      const CompileOptions& options, Outcome failure);

@@ -23,14 +23,17 @@ ValueIds values_to_show(const Graph& graph, const Outcome& outcome) {
   std::set<std::string> ends;
   if (outcome.part) {
     const Graph& part = outcome.part->test_case->graph;
-    for (const Value& value : part.values()) (value.role == Role::Result ? inside : ends).insert(value.name);
+    for (const Value& value : part.values())
+      (value.role == Role::Result ? inside : ends).insert(value.name);
     for (const ValueId id : part.outputs()) ends.insert(part.value(id).name);
   }
   const std::vector<std::string> names = value_names(graph);
   const std::vector<bool> is_weight = foldable_values(graph);
   const std::vector<bool> is_trusted = after_opaque(graph);
   const std::vector<int> uses = use_counts(graph);
-  const auto merit = [&](ValueId id) { return std::pair(uses[index_of(id)], -graph.type(id).size()); };
+  const auto merit = [&](ValueId id) {
+    return std::pair(uses[index_of(id)], -graph.type(id).size());
+  };
 
   ValueIds shown = graph.outputs();
   ValueIds best(kMostProbes, kOmitted);

@@ -23,12 +23,14 @@ std::vector<int> sums_in_a_row(const Graph& graph) {
     const OpDef& op = node.op.def();
     const TensorType& type = graph.type(node.results.front());
     int depth = 0;
-    for (const ValueId id : node.operands) depth = std::max(depth, id == kOmitted ? 0 : depths[index_of(id)]);
+    for (const ValueId id : node.operands)
+      depth = std::max(depth, id == kOmitted ? 0 : depths[index_of(id)]);
     const bool rounds = is_float(type.dtype) || op.family == Family::Quantised;
     if (rounds && op.work != nullptr && op.origin != OpOrigin::Own &&
         op.work(graph.call(node), {type}) >= kLongSum * static_cast<double>(type.size()))
       ++depth;
-    for (const ValueId id : node.results) depths[index_of(id)] = op.reads_whole_graph ? 2 * depth : depth;
+    for (const ValueId id : node.results)
+      depths[index_of(id)] = op.reads_whole_graph ? 2 * depth : depth;
   }
   return depths;
 }
@@ -45,8 +47,8 @@ double most_live_elements(const Graph& graph) {
   const std::vector<bool> is_weight = foldable_values(graph);
   const auto size_of = [&](ValueId id) {
     const Node* maker = graph.producer(id);
-    const bool is_view = is_weight[index_of(id)] &&
-                         (maker == nullptr || maker->op.def().family == Family::Movement);
+    const bool is_view =
+        is_weight[index_of(id)] && (maker == nullptr || maker->op.def().family == Family::Movement);
     return is_view ? 0 : static_cast<double>(graph.type(id).size());
   };
   const bool keeps_all = gradient_node(graph) != nullptr;

@@ -22,11 +22,8 @@ struct Stage {
   double accuses;
 };
 
-constexpr auto kStages = std::to_array<Stage>({{2, 1.5, INFINITY},
-                                               {4, 1.5, 100},
-                                               {8, 2, 15},
-                                               {16, 2, 6},
-                                               {48, kMostExcess, kMostExcess}});
+constexpr auto kStages = std::to_array<Stage>(
+    {{2, 1.5, INFINITY}, {4, 1.5, 100}, {8, 2, 15}, {16, 2, 6}, {48, kMostExcess, kMostExcess}});
 /// A costly program gets no more than this.
 constexpr int kMostCostlyRuns = 16;
 
@@ -80,7 +77,7 @@ class Inquiry {
       deviations.clear();
       for (const Question& question : questions) deviations.push_back(measure(question));
       std::ranges::sort(deviations, std::greater(),
-                               [](const Deviation& one) { return one.summary.excess; });
+                        [](const Deviation& one) { return one.summary.excess; });
       const double excess = deviations.front().summary.excess;
       // A jump that no run has seen yet could explain any excess.
       const bool is_clear = excess > stage.accuses && (!may_jump || stage.runs >= kMostCostlyRuns);
@@ -96,10 +93,10 @@ class Inquiry {
     const size_t output = question.output;
     const Tensor& given = answer_[output];
     const std::string other =
-        question.from_baseline
-            ? fmt::format("and {} on the baseline", (*request_.baseline)[output].text(deviation.worst))
-            : fmt::format("but its exact value is {:.9g}",
-                          estimate_.spread(output).exact().at(deviation.worst));
+        question.from_baseline ? fmt::format("and {} on the baseline",
+                                             (*request_.baseline)[output].text(deviation.worst))
+                               : fmt::format("but its exact value is {:.9g}",
+                                             estimate_.spread(output).exact().at(deviation.worst));
     return fmt::format("{} is {}, {}, and legal answers spread by about {:.1g}",
                        element_name(graph_, output, coordinates_of(deviation.worst, given.shape())),
                        given.text(deviation.worst), other, deviation.worst_spread);
@@ -167,10 +164,27 @@ bool is_long(const Graph& graph) {
   return graph.nodes().size() > kMostShortNodes || estimated_work(graph) > kMostShortWork;
 }
 
-bool is_settled(const Expectation& output) { return 10 * output.count_decided() >= 9 * output.size(); }
+bool is_settled(const Expectation& output) {
+  const int64_t decided = output.count_decided();
+  if (decided == output.size()) return true;
+  if (10 * decided < 9 * output.size() || output.floats.empty()) return false;
+  // The rest may only be open because they are near zero. Else they may be all that was computed,
+  // as beside a cache or padding.
+  std::vector<double> exact(output.floats.size());
+  std::ranges::transform(output.floats, exact.begin(), &reference::Float<double>::exact);
+  const double usual = reference::median_size(exact);
+  for (int64_t i = 0; i < output.size(); ++i) {
+    const reference::Float<double>& x = output.floats[i];
+    const bool is_narrow =
+        !x.specials.any() && is_close(usual, (x.finite.hi - x.finite.lo) / 2, output.type.dtype);
+    if (!is_narrow && !output.is_decided(i)) return false;
+  }
+  return true;
+}
 
 Outcome estimated(Outcome outcome, const Graph& graph, const Contract& contract,
-                  const Expectations& expected, const Answer& answer, const EstimateRequest& request) {
+                  const Expectations& expected, const Answer& answer,
+                  const EstimateRequest& request) {
   if (request.scope == Estimating::Never && request.baseline == nullptr) return outcome;
   const std::vector<Question> questions = questions_for(graph, expected, answer, request);
   if (questions.empty()) return outcome;

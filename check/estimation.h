@@ -34,12 +34,13 @@ struct EstimateRequest {
 /// shorter one hinges on a freedom of the contract.
 bool is_long(const Graph& graph);
 
-/// Whether enclosures decide so much of an output that the verdict on it is theirs.
+/// Whether enclosures are so narrow for all of an output that the verdict on it is theirs.
 bool is_settled(const Expectation& output);
 
 /// Takes the outcome of an answer that lies inside its enclosures, and makes it `divergent` if the
 /// answer is beyond the estimate. Else it adds what the estimate decides. Throws `Undefined`.
 Outcome estimated(Outcome outcome, const Graph& graph, const Contract& contract,
-                  const Expectations& expected, const Answer& answer, const EstimateRequest& request);
+                  const Expectations& expected, const Answer& answer,
+                  const EstimateRequest& request);
 
 }  // namespace tgauge

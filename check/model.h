@@ -15,9 +15,9 @@ struct ModelRequest {
   std::vector<size_t> trusted_outputs;
 };
 
-/// Runs the case whole, and only that can make it pass. The rounding estimate judges what enclosures
-/// leave open. Where that is blunt too, the case's windows are searched for a failure as well.
-/// Rejects a case that needs more memory than the checker may use.
+/// Runs the case whole, and only that can make it pass. The rounding estimate judges what
+/// enclosures leave open. Where that is blunt too, the case's windows are searched for a failure as
+/// well. Rejects a case that needs more memory than the checker may use.
 Outcome check_model(Checker& checker, const Case& test_case, const ModelRequest& request = {});
 
 }  // namespace tgauge

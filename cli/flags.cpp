@@ -53,7 +53,9 @@ void TargetFlags::define_all_but_target(Parser& parser) {
       {"--fault", "NAME", "Plant a fault in the built-in pipeline; see `tgauge list faults`"},
       fault);
   parser.add({"--timeout", "TIME", "For the target, on one case (default: 60s)"}, timeout);
-  parser.add({"--memory", "SIZE", "For the target's process, and for checking a model (default: 8G)"}, memory);
+  parser.add(
+      {"--memory", "SIZE", "For the target's process, and for checking a model (default: 8G)"},
+      memory);
 }
 
 CheckerOptions TargetFlags::options() const {

@@ -1,5 +1,7 @@
 #include "cli/loading.h"
 
+#include <malloc.h>
+
 #include <charconv>
 #include <numeric>
 #include <sstream>
@@ -96,6 +98,8 @@ LoadedRun load_onnx(const RunFiles& run, const CaseFlags& flags, const Observer&
   bool filled = false;
   auto [test_case, unbound, flaw, trusted] =
       import_with_defined_inputs(run.program, std::move(options), observe, filled);
+  // The parsed model is gone by now, but lies between tensors that stay.
+  if (is_large(test_case.graph)) malloc_trim(0);
   require(unbound.empty() || (!test_case.recorded && run.outputs.empty()),
           "outputs are given, but not all inputs; add --inputs FILE.npz");
   test_case.graph = with_legal_inputs(test_case.graph, unbound, contract_named("portable"));

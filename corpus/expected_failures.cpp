@@ -86,8 +86,8 @@ void ExpectedFailures::write(const fs::path& path) const {
                                join(lines, ",")));
 }
 
-const ExpectedFailure* ExpectedFailures::find(std::string_view name,
-                                              const TargetSetup& setup, const Outcome& outcome) const {
+const ExpectedFailure* ExpectedFailures::find(std::string_view name, const TargetSetup& setup,
+                                              const Outcome& outcome) const {
   const bool may_need_baseline =
       setup.baseline.empty() && !is_finding(outcome.verdict) && outcome.decided() < 1;
   const auto found = std::ranges::find_if(entries_, [&](const ExpectedFailure& entry) {

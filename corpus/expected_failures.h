@@ -18,7 +18,9 @@ struct ExpectedFailure {
   bool flaky = false;
   std::string reason;
 
-  bool applies_to(const TargetSetup& setup) const { return target == setup.target && fault == setup.fault; }
+  bool applies_to(const TargetSetup& setup) const {
+    return target == setup.target && fault == setup.fault;
+  }
   bool operator==(const ExpectedFailure&) const = default;
 };
 
@@ -45,8 +47,10 @@ class ExpectedFailures {
   void write(const fs::path& path) const;
 
   const std::vector<ExpectedFailure>& entries() const { return entries_; }
-  /// Null also for a divergence that may need a baseline, if the run had none and left elements open.
-  const ExpectedFailure* find(std::string_view name, const TargetSetup& setup, const Outcome& outcome) const;
+  /// Null also for a divergence that may need a baseline, if the run had none and left elements
+  /// open.
+  const ExpectedFailure* find(std::string_view name, const TargetSetup& setup,
+                              const Outcome& outcome) const;
 
   /// From now on, expects this finding, or else none. An entry keeps the reason that it has.
   void expect(const std::string& name, const TargetSetup& setup, Verdict verdict,

@@ -182,6 +182,7 @@ def serve(
     while request := read_frame(requests):
         is_busy[0] = True
         reply = host.reply_to(request)
+        del request  # It may hold a large model.
         if stamp:
             stamp.after_request()
         is_busy[0] = False

@@ -100,8 +100,7 @@ void Interpreter<Real>::run_kernel(const Node& node) {
   }
   const SharedResults<Real> results =
       kernel != nullptr ? std::get<NodeKernel<Real>>(*kernel)(*this, node) : run_composite(node);
-  for (size_t i = 0; i < results.size(); ++i)
-    bind(node.results[i], results[i]);
+  for (size_t i = 0; i < results.size(); ++i) bind(node.results[i], results[i]);
 }
 
 template <class Real>
@@ -110,9 +109,9 @@ auto Interpreter<Real>::run_composite(const Node& node) -> std::vector<Shared> {
   const bool traps = setting_.traps_overflow || def.overflow == Overflow::Undefined;
   const Graph expansion = expansion_of(graph_, node);
   std::vector<Shared> results =
-      has_fixed_form(def)
-          ? run_part(expansion, node.operands, setting_.contract.without(Term::Reassociation), traps)
-          : run_part(expansion, node.operands, setting_.contract, traps);
+      has_fixed_form(def) ? run_part(expansion, node.operands,
+                                     setting_.contract.without(Term::Reassociation), traps)
+                          : run_part(expansion, node.operands, setting_.contract, traps);
   if (const CompositeRule<Real> rule = composite_rule<Real>(node.op, setting_.contract)) {
     const Call call = graph_.call(node);
     Enclosed<Real> widened = *results[0];

@@ -53,8 +53,8 @@ class Interpreter {
   void run_kernel(const Node& node);
   void run(const Node& node, const std::vector<Formula>& forms);
   std::vector<Shared> run_composite(const Node& node);
-  std::vector<Shared> run_part(const Graph& part, const ValueIds& operands, const Contract& contract,
-                               bool traps_overflow);
+  std::vector<Shared> run_part(const Graph& part, const ValueIds& operands,
+                               const Contract& contract, bool traps_overflow);
 
   const Graph& graph_;
   Setting setting_;

@@ -111,7 +111,8 @@ std::vector<Tensor> large_values_node_by_node(const Graph& graph, const Contract
   std::vector<std::optional<Tensor>> results(graph.values().size());
   const auto round = [&](size_t position, std::span<reference::Sample> samples) {
     for (size_t i = 0; const ValueId id : graph.nodes()[position].results) {
-      const Tensor& rounded = results[index_of(id)].emplace(samples[i].values.rounded(graph.type(id).dtype));
+      const Tensor& rounded =
+          results[index_of(id)].emplace(samples[i].values.rounded(graph.type(id).dtype));
       samples[i++].values = reference::Array(rounded);
     }
   };

@@ -21,8 +21,8 @@ inline constexpr int kMostPrecision = 65'536;
 /// For each output, in outward-rounded doubles. These contain the precise enclosures.
 Expectations fast_expectations(const Graph& graph, const Contract& contract);
 
-/// The same, but it gives up on a node whose enclosures have become too wide to be of use. An output
-/// that depends on such a node may be anything.
+/// The same, but it gives up on a node whose enclosures have become too wide to be of use. An
+/// output that depends on such a node may be anything.
 Expectations narrow_expectations(const Graph& graph, const Contract& contract);
 
 /// Whether enclosing a graph takes far longer than a compiler does to run it.

@@ -18,8 +18,12 @@ Json part_json(const FailedPart& part) {
 Json estimate_json(const Estimate& estimate) {
   Json json = {{"runs", estimate.runs}};
   for (const OutputEstimate& own : estimate.outputs) {
-    json["outputs"].push_back({{"output", own.name}, {"excess", own.excess}, {"error", own.error},
-                               {"spread", own.spread}, {"rtol", own.rtol}, {"atol", own.atol},
+    json["outputs"].push_back({{"output", own.name},
+                               {"excess", own.excess},
+                               {"error", own.error},
+                               {"spread", own.spread},
+                               {"rtol", own.rtol},
+                               {"atol", own.atol},
                                {"jumps", own.has_jumps}});
   }
   for (const auto& [layer, share] : estimate.sources)

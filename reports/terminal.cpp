@@ -42,9 +42,11 @@ std::string windows_text(const Outcome& outcome) {
   const Windows& windows = *outcome.windows;
   std::string text;
   if (!outcome.part) {
-    text = row("scope", fmt::format("no failure in {} over {} of {}{}", counted(windows.count, "window"),
-                                    windows.covered_nodes, counted(windows.nodes, "node"),
-                                    outcome.verdict == Verdict::Pass ? "" : ", which doesn't vouch for the whole"));
+    text = row(
+        "scope",
+        fmt::format("no failure in {} over {} of {}{}", counted(windows.count, "window"),
+                    windows.covered_nodes, counted(windows.nodes, "node"),
+                    outcome.verdict == Verdict::Pass ? "" : ", which doesn't vouch for the whole"));
   }
   const size_t shown = std::min(windows.skipped.size(), kMostSkippedShown);
   if (shown == 0) return text;

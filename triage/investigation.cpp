@@ -180,7 +180,8 @@ Finding Investigation::finding(const TargetSetup& setup) const {
 }
 
 std::optional<Investigation> investigation_of(std::span<Checker> checkers, const Case& whole,
-                                              const Outcome& outcome, const ShowProgress& on_progress) {
+                                              const Outcome& outcome,
+                                              const ShowProgress& on_progress) {
   const auto [start, failure] = starting_point(checkers.front(), whole, outcome);
   Investigation investigation(checkers, start.with_graph(start.graph), failure);
   if (start.onnx_source == nullptr || investigation.can_be_repeated()) return investigation;

@@ -69,7 +69,8 @@ class Investigation {
 /// smallest part which shows it. A case file holds a graph and not a model's own bytes, so this
 /// returns `nullopt` if only those fail.
 std::optional<Investigation> investigation_of(std::span<Checker> checkers, const Case& whole,
-                                              const Outcome& outcome, const ShowProgress& on_progress);
+                                              const Outcome& outcome,
+                                              const ShowProgress& on_progress);
 
 /// The cause that a finding of this case would have if it weren't reduced any further.
 Cause cause_of_failure(Checker& checker, Case failing, Outcome outcome);

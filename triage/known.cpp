@@ -28,7 +28,8 @@ bool is_own(const Finding& stored, const std::string& target,
 }  // namespace
 
 bool can_be_retested(const Finding& stored, const TargetSetup& setup) {
-  const bool needs_baseline = stored.cause.verdict == Verdict::Divergent && !stored.setup.baseline.empty();
+  const bool needs_baseline =
+      stored.cause.verdict == Verdict::Divergent && !stored.setup.baseline.empty();
   return !stored.flaky && (!needs_baseline || !setup.baseline.empty());
 }
 

@@ -44,8 +44,8 @@ Case with_changed_inputs(const Case& test_case, InputChange change) {
   return test_case.with_run(run);
 }
 
-/// All the nodes stay, but those that `starts_afresh` get the reference's values as new inputs. So a
-/// fault that needs a large program still shows, and every output is shallow.
+/// All the nodes stay, but those that `starts_afresh` get the reference's values as new inputs. So
+/// a fault that needs a large program still shows, and every output is shallow.
 Graph severed(const Graph& graph, const Contract& contract, bool (*starts_afresh)(const Node&)) {
   const std::vector<Tensor> values = values_node_by_node(graph, contract);
   const std::vector<bool> is_weight = foldable_values(graph);
@@ -55,7 +55,8 @@ Graph severed(const Graph& graph, const Contract& contract, bool (*starts_afresh
   for (const Node& node : graph.nodes()) {
     std::vector<std::pair<ValueId, ValueId>> joined;
     for (const ValueId id : node.operands) {
-      if (!starts_afresh(node) || id == kOmitted || graph.producer(id) == nullptr || is_weight[index_of(id)])
+      if (!starts_afresh(node) || id == kOmitted || graph.producer(id) == nullptr ||
+          is_weight[index_of(id)])
         continue;
       if (std::ranges::count(outputs, id) == 0) outputs.push_back(id);
       joined.emplace_back(id, rewriter[id]);
@@ -87,21 +88,23 @@ class ProofSearch {
     whole.contract = contract_;
     const double nodes = std::log1p(whole.graph.nodes().size());
     const auto show = [&](const Case& smaller) {
-      if (on_progress_) on_progress_("cutting", 1 - (std::log1p(smaller.graph.nodes().size()) / nodes));
+      if (on_progress_)
+        on_progress_("cutting", 1 - (std::log1p(smaller.graph.nodes().size()) / nodes));
     };
     checks_ = 0;
-    return reduce(std::move(whole), {.test = [&](const Case& part, auto*, int) { return try_part(part); },
-                                     .contract = contract_,
-                                     .wrong_output = output,
-                                     .nodes_only = true,
-                                     .cuts_model = true,
-                                     .cancelled = [&] { return checks_ >= kMostChecks; },
-                                     .on_progress = show})
+    return reduce(std::move(whole),
+                  {.test = [&](const Case& part, auto*, int) { return try_part(part); },
+                   .contract = contract_,
+                   .wrong_output = output,
+                   .nodes_only = true,
+                   .cuts_model = true,
+                   .cancelled = [&] { return checks_ >= kMostChecks; },
+                   .on_progress = show})
         .best;
   }
 
-  /// The first of a part's values that is beyond the estimate. As outputs, the inner ones may switch
-  /// off the fusion that is at fault. Then it is the part's own output.
+  /// The first of a part's values that is beyond the estimate. As outputs, the inner ones may
+  /// switch off the fusion that is at fault. Then it is the part's own output.
   ValueId onset_in(const Case& part) {
     ValueIds results;
     for (const Node& node : part.graph.nodes()) results.push_back(node.results.front());
@@ -128,11 +131,12 @@ class ProofSearch {
       if (on_progress_) on_progress_("proving", static_cast<double>(checks_) / kMostChecks);
       return try_part(smaller, expected);
     };
-    const Case smallest = reduce(part, {.test = test,
-                                        .contract = contract_,
-                                        .is_too_wide = true,
-                                        .cancelled = [&] { return proof_ || checks_ >= kMostChecks; }})
-                              .best;
+    const Case smallest =
+        reduce(part, {.test = test,
+                      .contract = contract_,
+                      .is_too_wide = true,
+                      .cancelled = [&] { return proof_ || checks_ >= kMostChecks; }})
+            .best;
     if (!proof_) try_other_inputs(smallest);
     return proof_;
   }
@@ -149,7 +153,8 @@ class ProofSearch {
                                                  .time_limit = checker_.utmost_patience()});
     if (!outcome.wrong) return outcome;
     // A NaN or an infinity that our own values bring in would show another bug.
-    if (has_other_values_ && (outcome.wrong->exact == "nan" || outcome.wrong->exact.ends_with("inf")))
+    if (has_other_values_ &&
+        (outcome.wrong->exact == "nan" || outcome.wrong->exact.ends_with("inf")))
       return {};
     outcome = checker_.check(test_case, {.expected = &expected, .ask_baseline = false});
     if (outcome.wrong) proof_.emplace(test_case, outcome);
@@ -158,7 +163,8 @@ class ProofSearch {
 
   Trial try_part(const Case& part, const Expectations* expected = nullptr) {
     const Expectations unknown = expected != nullptr ? Expectations() : unknown_outputs(part.graph);
-    const Outcome outcome = check(part, expected != nullptr ? *expected : unknown, Estimating::Everywhere);
+    const Outcome outcome =
+        check(part, expected != nullptr ? *expected : unknown, Estimating::Everywhere);
     if (outcome.verdict != Verdict::Divergent) return {outcome.wrong.has_value()};
     return {true, outcome.estimate->outputs.front().output};
   }
@@ -182,15 +188,21 @@ class ProofSearch {
   }
 
   bool try_severed(const Case& part) {
-    if (part.graph.nodes().size() == 1 || gradient_node(part.graph) != nullptr || has_opaque_nodes(part.graph))
+    if (part.graph.nodes().size() == 1 || gradient_node(part.graph) != nullptr ||
+        has_opaque_nodes(part.graph))
       return false;
     using Place = bool (*)(const Node&);
-    const std::array<Place, 2> places = {[](const Node& node) { return node.op.def().work != nullptr; },
-                                         [](const Node&) { return true; }};
-    return std::ranges::any_of(places, [&](Place place) {
-      const Case apart = part.with_graph(severed(part.graph, contract_, place));
-      return try_own_values(apart) || try_other_inputs(apart);
-    });
+    const std::array<Place, 2> places = {
+        [](const Node& node) { return node.op.def().work != nullptr; },
+        [](const Node&) { return true; }};
+    try {
+      return std::ranges::any_of(places, [&](Place place) {
+        const Case apart = part.with_graph(severed(part.graph, contract_, place));
+        return try_own_values(apart) || try_other_inputs(apart);
+      });
+    } catch (const Undefined&) {
+      return false;
+    }
   }
 
   Checker& checker_;
@@ -210,7 +222,8 @@ FailedPart placed(const Case& part, ValueId onset, const Graph& whole) {
                                 : index_of(whole.values()[found - names.begin()].producer);
   };
   size_t first = whole.nodes().size() - 1;
-  for (const Node& node : part.graph.nodes()) first = std::min(first, position_of(node.results.front()));
+  for (const Node& node : part.graph.nodes())
+    first = std::min(first, position_of(node.results.front()));
   return {.test_case = std::make_shared<const Case>(part),
           .first_position = static_cast<int64_t>(first),
           .whole_nodes = std::ssize(whole.nodes()),

@@ -22,9 +22,10 @@ struct Check {
     parser.add({"CASE", "", kCaseHelp, true}, paths);
     checks.target.define(parser);
     checks.reading.define(parser);
-    parser.add_switch("--explain",
-                      "Name the terms and forms that a pass needs, or the layers that cause its spread",
-                      checks.explain);
+    parser.add_switch(
+        "--explain",
+        "Name the terms and forms that a pass needs, or the layers that cause its spread",
+        checks.explain);
     parser.add_switch("--stages",
                       "Run each stage of the built-in pipeline, and name the first that is wrong",
                       checks.stages);
@@ -55,9 +56,9 @@ struct Check {
     Output output = output_sparing(report.path);
     StatusLine status;
     const bool is_answered = outcome.estimate || outcome.wrong || outcome.verdict == Verdict::Pass;
-    const DepthProfile profile =
-        is_answered ? error_by_depth(checker.checker(), *checker.latest(), outcome, progress_bar(status))
-                    : DepthProfile();
+    const DepthProfile profile = is_answered ? error_by_depth(checker.checker(), *checker.latest(),
+                                                              outcome, progress_bar(status))
+                                             : DepthProfile();
     output.write(page(), FileKind::Page, model_page(report, profile));
     output.clear_away(part_file(), FileKind::Case);
     for (const auto& [path, kind] : test_folder_files(part_folder())) output.clear_away(path, kind);
@@ -66,7 +67,8 @@ struct Check {
       part.contract = checker.checker().contract_for(*checker.latest());
       add_case_file(output, part, part_file());
       if (has_onnx_form(part.graph))
-        add_test_folder(output, part, legal_answer(part.graph, *part.contract), part_folder(), TestModel::AsCompiled);
+        add_test_folder(output, part, legal_answer(part.graph, *part.contract), part_folder(),
+                        TestModel::AsCompiled);
     }
     output.commit();
   }

@@ -26,7 +26,8 @@ void add_run(Outcome& total, const Outcome& run) {
   total.elements += run.elements;
   total.decided_elements += run.decided_elements;
   if (run.estimate) {
-    const int64_t decided = run.estimate->decided_elements + (total.estimate ? total.estimate->decided_elements : 0);
+    const int64_t decided =
+        run.estimate->decided_elements + (total.estimate ? total.estimate->decided_elements : 0);
     if (!total.estimate || run.estimate->excess() > total.estimate->excess()) {
       total.estimate = run.estimate;
       total.amplifier = run.amplifier;
@@ -77,8 +78,8 @@ Outcome CaseChecker::check_run(const std::string& path, const RunFiles& run,
   Outcome outcome = held_to(checks_.min_decided, at_place(printable(path), [&] {
                               if (checks_.stages) return check_stages(checker_, *test_case, terms);
                               return check_and_prove(checker_, *test_case,
-                                                 {checks_.explain, progress_bar(status), terms,
-                                                  loaded.trusted_outputs});
+                                                     {checks_.explain, progress_bar(status), terms,
+                                                      loaded.trusted_outputs});
                             }));
   const bool stopped =
       outcome.verdict == Verdict::CompileError || outcome.verdict == Verdict::Crash;

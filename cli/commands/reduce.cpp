@@ -43,7 +43,9 @@ struct Reduce {
                script);
     parser.add({"--report", "DIR", "Also write a bug report and a standalone reproducer here"},
                report_folder);
-    parser.add({"--jobs", "N", "Candidates to try at once, and threads for the reference (default: 1)"}, jobs, 1, 1024);
+    parser.add(
+        {"--jobs", "N", "Candidates to try at once, and threads for the reference (default: 1)"},
+        jobs, 1, 1024);
     reading.define(parser);
     limits.define(parser);
     define_json(parser, json);
@@ -142,12 +144,14 @@ struct Reduce {
             "{} doesn't fail on {}, so there is nothing to reduce; its verdict is {}{}",
             printable(path), printable(target.target), to_string(outcome.verdict),
             outcome.message.empty() ? "" : ": " + outcome.message);
-    std::optional<Investigation> found = investigation_of(checkers, whole, outcome, progress_bar(status));
-    require(found.has_value(),
-            "{} fails as it is, but not once its dims are fixed and its shape arithmetic is folded, "
-            "so no smaller case can show this; report the model itself{}:\n{}",
-            printable(path), outcome.part ? ", or the part of it that `check --report DIR` writes" : "",
-            printable(outcome.message));
+    std::optional<Investigation> found =
+        investigation_of(checkers, whole, outcome, progress_bar(status));
+    require(
+        found.has_value(),
+        "{} fails as it is, but not once its dims are fixed and its shape arithmetic is folded, "
+        "so no smaller case can show this; report the model itself{}:\n{}",
+        printable(path), outcome.part ? ", or the part of it that `check --report DIR` writes" : "",
+        printable(outcome.message));
     Investigation& investigation = *found;
     // Only now can the target name its reproducers.
     if (!report_folder.empty() && fs::exists(report_folder))

@@ -67,7 +67,8 @@ std::string Outcome::symptom() const {
 }
 
 std::string_view Outcome::evidence() const {
-  if (verdict == Verdict::Pass) return estimate && estimate->decided_elements > 0 ? "estimate" : "proof";
+  if (verdict == Verdict::Pass)
+    return estimate && estimate->decided_elements > 0 ? "estimate" : "proof";
   if (verdict == Verdict::Divergent) return "estimate";
   return verdict == Verdict::Mismatch ? "proof" : "";
 }

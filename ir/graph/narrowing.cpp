@@ -85,7 +85,8 @@ void through_convolution(Demand& demand) {
   for (size_t i = 0; i < axes; ++i) {
     const WindowAxis& axis = window.axes[i];
     const int64_t begin = (demand.wanted[i + 2].begin * axis.stride) - axis.pad_before;
-    const int64_t end = ((demand.wanted[i + 2].end - 1) * axis.stride) - axis.pad_before + axis.span();
+    const int64_t end =
+        ((demand.wanted[i + 2].end - 1) * axis.stride) - axis.pad_before + axis.span();
     if (begin >= axis.input || end <= 0) return;
     inputs[i + 2] = {std::max<int64_t>(begin, 0), std::min(end, axis.input)};
     pads[i] = inputs[i + 2].begin - begin;
@@ -144,13 +145,16 @@ void narrow(Demand& demand) {
   const Family family = op.def().family;
 
   if (op.is(Op::Clip)) return each_axis(rank, tie_first);
-  if (family == Family::Elementwise || family == Family::Activation) return each_axis(rank, tie_all);
-  if (op.is_any({Op::LayerNormalization, Op::RMSNormalization})) return each_axis(call.axis(), tie_all);
+  if (family == Family::Elementwise || family == Family::Activation)
+    return each_axis(rank, tie_all);
+  if (op.is_any({Op::LayerNormalization, Op::RMSNormalization}))
+    return each_axis(call.axis(), tie_all);
   if (op.is_any({Op::MaxPool, Op::AveragePool, Op::GlobalMaxPool, Op::GlobalAveragePool}))
     return each_axis(2, tie_first);
   if (op.is_any({Op::MatMul, Op::Gemm})) return through_matrices(demand);
   if (op.is(Op::Conv)) return through_convolution(demand);
-  if (op.is_any({Op::Reshape, Op::Squeeze, Op::Unsqueeze, Op::Flatten})) return through_reshape(demand);
+  if (op.is_any({Op::Reshape, Op::Squeeze, Op::Unsqueeze, Op::Flatten}))
+    return through_reshape(demand);
   if (is_reduction(op.def())) return through_reduction(demand);
   if (op.is(Op::Transpose))
     each_axis(rank, [&](int64_t axis) { demand.tie(axis, 0, permutation(call)[axis]); });
@@ -170,7 +174,8 @@ Demand demand_of(const Graph& graph, const Node& node, const Call& call, const B
   Demand demand{call, shape, wanted, whole(shape), {}, node.op};
   for (int64_t i = 0; i < call.count(); ++i)
     demand.operands.push_back(call.has(i) ? whole(call.shape(i)) : Box());
-  if (node.results.size() == 1 && wanted != demand.result) narrow(demand);
+  if (node.results.size() == 1 && wanted != demand.result && element_count(shape) > 0)
+    narrow(demand);
   return demand;
 }
 

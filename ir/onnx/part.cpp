@@ -50,7 +50,8 @@ class ModelCutter {
     for (int position = 0; position < old_.node_size(); ++position) {
       for (const std::string& name : old_.node(position).output()) producers_[name] = position;
     }
-    for (onnx::TensorProto& weights : *old_.mutable_initializer()) weights_[weights.name()] = &weights;
+    for (onnx::TensorProto& weights : *old_.mutable_initializer())
+      weights_[weights.name()] = &weights;
     for (const onnx::ValueInfoProto& input : old_.input()) note_labels(input);
   }
 

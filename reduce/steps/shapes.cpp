@@ -64,7 +64,8 @@ bool try_crops(Search& search, int64_t length, const AxisFilter& applies) {
   std::vector<Crop> crops = {{length, 0, 1}, {length, 0, half}, {length, half, length - half}};
   // A long axis that can't be halved would otherwise shrink by one element a check.
   for (int64_t less = length / 8; less > 2; less /= 4) crops.push_back({length, 0, length - less});
-  crops.insert(crops.end(), {{length, 0, length - 1}, {length, 1, length - 1}, {length, 0, length - 2}});
+  crops.insert(crops.end(),
+               {{length, 0, length - 1}, {length, 1, length - 1}, {length, 0, length - 2}});
   return std::ranges::any_of(crops, [&](const Crop& crop) {
     const auto crop_leaf = [&](ValueId id, Tensor data) {
       const int64_t rank = data.type().rank();

@@ -44,9 +44,9 @@ void convert(const char* from, int64_t stride, int64_t count, double* to) {
 
 /// A row for each dtype, in the order of the enum.
 constexpr std::array kConverters = {
-    convert<uint8_t>, convert<int8_t>,   convert<int16_t>,  convert<int32_t>,  convert<int64_t>,
-    convert<uint8_t>, convert<uint16_t>, convert<uint32_t>, convert<uint64_t>, convert<Float16>,
-    convert<BFloat16>, convert<float>,   convert<double>};
+    convert<uint8_t>,  convert<int8_t>,   convert<int16_t>,  convert<int32_t>,  convert<int64_t>,
+    convert<uint8_t>,  convert<uint16_t>, convert<uint32_t>, convert<uint64_t>, convert<Float16>,
+    convert<BFloat16>, convert<float>,    convert<double>};
 static_assert(kConverters.size() == kAllDTypes.size());
 
 /// The axes of a view, innermost first. Those that continue each other in memory are merged.
@@ -168,7 +168,8 @@ const double* Array::data() const {
 }
 
 const double* Array::read(int64_t begin, int64_t count, double* scratch) const {
-  if (stored_ == DType::F64 && is_in_order()) return reinterpret_cast<const double*>(first_) + begin;
+  if (stored_ == DType::F64 && is_in_order())
+    return reinterpret_cast<const double*>(first_) + begin;
   copy(begin, count, scratch);
   return scratch;
 }

@@ -29,8 +29,8 @@ bool agrees_with_plain_loop(const ProductSize& size, bool is_transposed) {
   const std::vector<double> left = numbers(rows * depth);
   const std::vector<double> right = numbers(depth * columns);
   std::vector<double> result(rows * columns);
-  call_blas(size, {left.data(), depth}, {right.data(), is_transposed ? depth : columns, is_transposed},
-            result.data(), columns);
+  call_blas(size, {left.data(), depth},
+            {right.data(), is_transposed ? depth : columns, is_transposed}, result.data(), columns);
   // Every row and every column is met, at a fraction of the cost of all elements.
   for (int64_t i = 0; i < rows * columns; i += columns > 64 ? 37 : 1) {
     const auto [row, column] = std::pair(i / columns, i % columns);
@@ -58,7 +58,8 @@ bool is_blas_right() {
 void multiply(const ProductSize& size, const MatrixView& left, const MatrixView& right,
               double* result, int64_t pitch) {
   static const bool is_right = is_blas_right();
-  invariant(is_right, "the BLAS library gives wrong products on this processor; install a newer one");
+  invariant(is_right,
+            "the BLAS library gives wrong products on this processor; install a newer one");
   call_blas(size, left, right, result, pitch);
 }
 

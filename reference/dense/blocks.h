@@ -81,9 +81,8 @@ bool every(const Array& array, Predicate holds) {
     const int64_t count = std::min(kBlockSize, size - begin);
     const double* values = array.read(begin, count, scratch.data());
     int64_t exceptions = 0;
-    vector_loop(count, [&exceptions, values, holds](int64_t i) {
-      exceptions += holds(values[i]) ? 0 : 1;
-    });
+    vector_loop(
+        count, [&exceptions, values, holds](int64_t i) { exceptions += holds(values[i]) ? 0 : 1; });
     if (exceptions > 0) return false;
   }
   return true;

@@ -41,7 +41,8 @@ Array panel_of(const Array& part, const BlockWork& change, int64_t first) {
 Product::Product(const Call& call) {
   const Op op = *call.op.def().primitive;
   if (op == Op::MatMul) {
-    const MatMulDims& dims = geometry_.emplace<MatMulDims>(matmul_dims(call.shape(0), call.shape(1)));
+    const MatMulDims& dims =
+        geometry_.emplace<MatMulDims>(matmul_dims(call.shape(0), call.shape(1)));
     shape_ = dims.result;
     depth_ = dims.depth;
     return;
@@ -173,8 +174,8 @@ std::vector<double> Product::terms(const Array& left, const Array& right, int64_
       if (offset >= 0)
         products[term] = left.at((((group * depth_) + term) / taps * plane_size) + offset);
     }
-    filters_of(own, right).copy(position / places % window.out_channels * depth_, depth_,
-                                others.data());
+    filters_of(own, right)
+        .copy(position / places % window.out_channels * depth_, depth_, others.data());
   }
   for (int64_t term = 0; term < depth_; ++term) products[term] *= others[term];
   return products;

@@ -65,7 +65,8 @@ bool fits_doubles(const Array& array, DType dtype) {
 int64_t resolve_index(double index, int64_t length) {
   const auto whole = static_cast<int64_t>(index);
   if (whole < -length || whole >= length)
-    throw Undefined(fmt::format("the index {} is out of range for an axis of {}", whole, length), true);
+    throw Undefined(fmt::format("the index {} is out of range for an axis of {}", whole, length),
+                    true);
   return whole < 0 ? whole + length : whole;
 }
 

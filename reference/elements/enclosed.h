@@ -31,7 +31,8 @@ void fill_with(std::vector<Element>& elements, int64_t size, const Make& make) {
       for (int64_t i = begin; i < end; ++i) elements[i] = make(i);
     };
     // Integers may be undefined, and the first that is should be the one that is named.
-    size <= kElementsInTask || std::is_same_v<Element, Int> ? fill(0, size) : in_ranges(size, 1, fill);
+    size <= kElementsInTask || std::is_same_v<Element, Int> ? fill(0, size)
+                                                            : in_ranges(size, 1, fill);
   } else {
     elements.reserve(size);
     for (int64_t i = 0; i < size; ++i) elements.push_back(make(i));

@@ -67,8 +67,8 @@ Wire reduced_extreme(const Back& in) {
          share_of(is_extreme, is_extreme.reduce(Op::ReduceSum, reduced_axes(in.call)));
 }
 
-/// A softmax doesn't depend on its shift, so the maximum's share is zero but for rounding. That goes
-/// to the largest elements, which are found without a comparison that could jump.
+/// A softmax doesn't depend on its shift, so the maximum's share is zero but for rounding. That
+/// goes to the largest elements, which are found without a comparison that could jump.
 Wire below_maximum(const Back& in) {
   const Wire is_largest = (at_least(in.y, -1) * 1024).then(Op::Exp);
   return in.dy - (is_largest * in.dy.reduce(Op::ReduceSum, {in.call.axis()}));
@@ -111,7 +111,8 @@ Wire concatenation(const Back& in) {
 
 Wire gathering(const Back& in) {
   return in.zeros(in.call.shape())
-      .then(Op::ScatterElements, {in.x[1], in.dy}, {{"axis", in.call.axis()}, {"reduction", "add"}});
+      .then(Op::ScatterElements, {in.x[1], in.dy},
+            {{"axis", in.call.axis()}, {"reduction", "add"}});
 }
 
 Wire scattering(const Back& in) {
@@ -159,8 +160,7 @@ const OpTable<Rule>& rules() {
         {{Op::Neg}, [](In in) { return -in.dy; }},
         {{Op::Mul}, [](In in) { return in.dy * in.x[1 - in.i]; }},
         {{Op::Div}, [](In in) { return (in.i == 0 ? in.dy : -in.dy * in.y) / in.x[1]; }},
-        {{Op::Mod},
-         [](In in) { return in.i == 0 ? in.dy : in.dy * ((in.y - in.x[0]) / in.x[1]); }},
+        {{Op::Mod}, [](In in) { return in.i == 0 ? in.dy : in.dy * ((in.y - in.x[0]) / in.x[1]); }},
         {{Op::Pow}, raised},
         {{Op::Min, Op::Max}, extreme},
         {{Op::Abs}, magnitude},
@@ -265,7 +265,8 @@ Graph with_varying_nodes(const Graph& graph, const Respelling& change) {
   const std::vector<bool> varies = varying_values(graph, GradientOperands(graph.nodes().back()));
   Rewriter rewriter(graph);
   for (const Node& node : graph.nodes()) {
-    if (std::ranges::any_of(node.results, [&](ValueId id) -> bool { return varies[index_of(id)]; })) {
+    if (std::ranges::any_of(node.results,
+                            [&](ValueId id) -> bool { return varies[index_of(id)]; })) {
       change(rewriter, node);
     } else {
       rewriter.copy(node);
@@ -280,8 +281,9 @@ Graph in_ops_with_rules(const Graph& graph) {
     lacks_rule(node.op.def()) ? rewriter.expand(node, lacks_rule) : rewriter.copy(node);
   });
   return with_varying_nodes(expanded, [&](Rewriter& rewriter, const Node& node) {
-    const Wire result = respelled(expanded.call(node), wires_of(rewriter.builder(), rewriter[node.operands]),
-                                  expanded.type(node.results.front()).shape);
+    const Wire result =
+        respelled(expanded.call(node), wires_of(rewriter.builder(), rewriter[node.operands]),
+                  expanded.type(node.results.front()).shape);
     result ? rewriter.replace(node.results.front(), result.id()) : rewriter.copy(node);
   });
 }
@@ -306,13 +308,17 @@ Graph backward_graph(const Graph& graph, const Node& gradient) {
     add(ends.values[i], {builder, rewriter[ends.seeds[i]]});
   for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
     const ValueId result = node->results.front();
-    if (std::ranges::none_of(node->results, [&](ValueId id) { return varies[index_of(id)] && sums[index_of(id)]; }))
+    if (std::ranges::none_of(
+            node->results, [&](ValueId id) { return varies[index_of(id)] && sums[index_of(id)]; }))
       continue;
     const Rule* rule = rules().find(node->op.def());
     if (rule == nullptr) unsupported("the gradient of {} can't be estimated", node->op.name());
     const Call call = forward.call(*node);
-    Back back{call, wires_of(builder, rewriter[node->operands]), {builder, rewriter[result]},
-              sums[index_of(result)], 0};
+    Back back{call,
+              wires_of(builder, rewriter[node->operands]),
+              {builder, rewriter[result]},
+              sums[index_of(result)],
+              0};
     for (const ValueId id : node->operands) {
       if (id != kOmitted && varies[index_of(id)])
         add(id, summed_to((*rule)(back), forward.type(id).shape));

@@ -11,8 +11,8 @@ namespace {
 
 /// A constant factor or a reciprocal may be rounded once for all elements.
 constexpr double kSharedInProducts = 0.3;
-/// An approximation is off in one direction over whole ranges of its argument.
-constexpr double kSharedInFunctions = 0.5;
+/// An approximation's error changes sign a few times over its range, so a part doesn't cancel.
+constexpr double kSharedInFunctions = 0.2;
 
 /// `function` of the operands, rounded `roundings` times.
 template <class Function>
@@ -46,8 +46,9 @@ std::optional<Array> sum(NoisyTask& task) {
         fill_block(block, [](double a, double b) { return a + (kSign * b); });
         if (!is_noisy) return;
         Scratch amounts;
-        fill_block({amounts.data(), 0, block.count, {block.operands[0], block.operands[1], block.values}},
-                   [=](double a, double b, double y) { return early * cancelled(a, b, y); });
+        fill_block(
+            {amounts.data(), 0, block.count, {block.operands[0], block.operands[1], block.values}},
+            [=](double a, double b, double y) { return early * cancelled(a, b, y); });
         task.noise.add(block, {.relative = u, .each = amounts.data(), .spares_exact = true},
                        task.format());
       }));
@@ -76,21 +77,28 @@ double log_size(double y) {
   return std::abs(exponent * std::numbers::ln2);
 }
 
-/// A contract states a function's worst error with a margin. The noise reaches about two thirds of
-/// that, and at least one rounding.
+/// A contract states a function's worst error with a margin, so the noise reaches only a share of
+/// it.
 void add_function_error(const NoisyTask& task, const FunctionError& error, const Block& block) {
   if (!task.noise) return;
-  constexpr double kShare = 0.6;
+  constexpr double kShare = 0.5;
+  constexpr uint64_t kExponentBits = uint64_t{0x7ff} << 52U;
   const double u = task.format().unit_roundoff;
+  // Where these two have levelled off, approximations give 1 or its neighbour.
+  const double level = task.call.op.is_any({Op::Erf, Op::Tanh}) ? 1 - u : INFINITY;
   Scratch amounts;
   fill_block({amounts.data(), 0, block.count, {block.operands[0], block.values}},
-             [=](double x, double y) {
-               const double by_argument = error.per_argument > 0 ? error.per_argument * std::abs(x) : 0;
-               return (u * error.ulps_per_log * log_size(y) * std::abs(y)) +
-                      (x == 0 ? 0 : kShare * (error.absolute + by_argument));
+             [=, beyond_rounding = std::max(error.ulps - 1, 0.0)](double x, double y) {
+               const double ulp =
+                   2 * u * std::bit_cast<double>(std::bit_cast<uint64_t>(y) & kExponentBits);
+               const double ulps = beyond_rounding + (error.ulps_per_log * log_size(y));
+               const double by_argument =
+                   error.per_argument > 0 ? error.per_argument * std::abs(x) : 0;
+               const double amount = (ulps * ulp) + (x == 0 ? 0 : error.absolute + by_argument);
+               return std::abs(y) > level ? 0 : kShare * amount;
              });
   task.noise.add(block,
-                 {.relative = u * std::max(error.ulps, 1.0),
+                 {.relative = u,
                   .each = amounts.data(),
                   .shared = kSharedInFunctions,
                   .spares_exact = error.ulps == 0},
@@ -99,7 +107,8 @@ void add_function_error(const NoisyTask& task, const FunctionError& error, const
 
 Array approximated(const NoisyTask& task, Function function, const FunctionError& error) {
   return in_blocks(task.result.shape, {task[0]}, [&](const Block& block) {
-    for (int64_t i = 0; i < block.count; ++i) block.values[i] = apply(function, block.operands[0][i]);
+    for (int64_t i = 0; i < block.count; ++i)
+      block.values[i] = apply(function, block.operands[0][i]);
     add_function_error(task, error, block);
   });
 }
@@ -158,11 +167,13 @@ Array on_floats(NoisyTask& task, const Array& decisions) {
 
 /// Rounding makes values equal that noise never would. A lifelike run does that half of the time.
 std::optional<Array> equality(NoisyTask& task) {
-  const bool is_rounded = is_float(task.call.dtype()) && task.noise.is_lifelike() && task.noise.turn() % 2 == 1;
+  const bool is_rounded =
+      is_float(task.call.dtype()) && task.noise.is_lifelike() && task.noise.turn() % 2 == 1;
   const double slack = is_rounded ? 2 * float_format(task.call.dtype()).unit_roundoff : 0;
-  return on_floats(task, mapped(task.result.shape, {task[0], task[1]}, [=](double a, double b) {
-                     return a == b || std::abs(a - b) < slack * std::min(std::abs(a), std::abs(b)) ? 1.0 : 0.0;
-                   }));
+  return on_floats(
+      task, mapped(task.result.shape, {task[0], task[1]}, [=](double a, double b) {
+        return a == b || std::abs(a - b) < slack * std::min(std::abs(a), std::abs(b)) ? 1.0 : 0.0;
+      }));
 }
 
 template <class Compare>

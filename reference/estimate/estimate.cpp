@@ -17,11 +17,10 @@ using reference::Variation;
 /// Loud runs find the thresholds that are near. Coarse formats leave less room before the errors
 /// stop growing in proportion.
 double loudness_for(const Graph& graph, const Contract& contract) {
-  const bool is_coarse =
-      contract.allows(Term::ReducedMultiply) ||
-      std::ranges::any_of(graph.nodes(), [&](const Node& node) {
-        return kHalves.contains(graph.type(node.results.front()).dtype);
-      });
+  const bool is_coarse = contract.allows(Term::ReducedMultiply) ||
+                         std::ranges::any_of(graph.nodes(), [&](const Node& node) {
+                           return kHalves.contains(graph.type(node.results.front()).dtype);
+                         });
   return is_coarse ? 4 : 16;
 }
 
@@ -36,7 +35,8 @@ std::vector<double> probed(const Array& array) {
   const int64_t size = array.size();
   std::vector<double> values(std::min(size, kMostElements));
   for (int64_t i = 0; i < std::ssize(values); ++i)
-    values[i] = array.at(size <= kMostElements ? i : static_cast<int64_t>(reference::mixed(0, i) % size));
+    values[i] =
+        array.at(size <= kMostElements ? i : static_cast<int64_t>(reference::mixed(0, i) % size));
   return values;
 }
 
@@ -84,9 +84,11 @@ void RoundingEstimate::follow(size_t position, std::span<Sample> results,
     for (const ValueId id : node.operands) {
       if (id == kOmitted || graph_.producer(id) == nullptr) continue;
       const double brought = probes_[index_of(graph_.value(id).producer)].drift;
-      drift = std::max(drift, brought / (results[i].history.has_jumped ? 1 : std::abs(variation.loudness)));
+      drift = std::max(
+          drift, brought / (results[i].history.has_jumped ? 1 : std::abs(variation.loudness)));
     }
-    const reference::Noise noise = reference::Noise(variation, contract_).branch(position).branch(i);
+    const reference::Noise noise =
+        reference::Noise(variation, contract_).branch(position).branch(i);
     const reference::Amount amount{.relative = 4 * drift,
                                    .absolute = 4 * drift * typical_size(results[i].values)};
     results[i].values = changed(results[i].values, [&](const reference::Block& block) {
@@ -107,9 +109,11 @@ std::string RoundingEstimate::amplifier() const {
   for (size_t position = nodes.size(); position-- > 0;) {
     double later = 0;
     for (const ValueId id : nodes[position].results) later = std::max(later, lasting[index_of(id)]);
-    spreads[position] = std::min(later, std::sqrt(probes_[position].squares / std::ceil(runs_ / 2.0)));
+    spreads[position] =
+        std::min(later, std::sqrt(probes_[position].squares / std::ceil(runs_ / 2.0)));
     for (const ValueId id : nodes[position].operands) {
-      if (id != kOmitted) lasting[index_of(id)] = std::max(lasting[index_of(id)], spreads[position]);
+      if (id != kOmitted)
+        lasting[index_of(id)] = std::max(lasting[index_of(id)], spreads[position]);
     }
   }
 
@@ -139,9 +143,11 @@ std::vector<LayerShare> RoundingEstimate::sources(size_t output,
   for (const Layer& layer : layers) {
     const Array values =
         sampler_.run({variation_for(0, 1), layer.has_node})[output].values.packed();
-    shares.push_back({layer.name, std::pow(relative_error({values.data(), size}, {exact.data(), size}), 2)});
+    shares.push_back(
+        {layer.name, std::pow(relative_error({values.data(), size}, {exact.data(), size}), 2)});
     total += shares.back().share;
-    if (on_progress) on_progress(static_cast<double>(shares.size()) / static_cast<double>(layers.size()));
+    if (on_progress)
+      on_progress(static_cast<double>(shares.size()) / static_cast<double>(layers.size()));
   }
   if (total == 0) return {};
   for (LayerShare& own : shares) own.share /= total;

@@ -14,7 +14,8 @@ struct History {
   bool is_wild = false;
 
   History& operator|=(const History& other) {
-    return *this = {has_jumped || other.has_jumped, may_jump || other.may_jump, is_wild || other.is_wild};
+    return *this = {has_jumped || other.has_jumped, may_jump || other.may_jump,
+                    is_wild || other.is_wild};
   }
 };
 

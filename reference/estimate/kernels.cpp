@@ -100,7 +100,8 @@ Array with_composite_noise(const NoisyTask& task, Array result) {
   }
   if (uses(Op::Softplus, Form::ApproximateSoftplus)) {
     const double unit = std::min(u, kF32Format.unit_roundoff);
-    return with_noise_from(task, result, 0, [=](double x) { return (4 + (2 * std::abs(x))) * unit; });
+    return with_noise_from(task, result, 0,
+                           [=](double x) { return (4 + (2 * std::abs(x))) * unit; });
   }
   if (uses(Op::LocalEnergy, Form::RunningLrn))
     return with_absolute_noise(task, result,
@@ -132,8 +133,9 @@ std::vector<Array> by_definition(NoisyTask& task, size_t results) {
   std::vector<Array> arrays;
   for (const ValueId id : ids) {
     const Enclosed<double>& enclosed = *interpreter.value(id);
-    arrays.push_back(enclosed.holds_floats() ? drawn_floats(enclosed, task.noise.branch(arrays.size()))
-                                             : drawn_integers(enclosed, task));
+    arrays.push_back(enclosed.holds_floats()
+                         ? drawn_floats(enclosed, task.noise.branch(arrays.size()))
+                         : drawn_integers(enclosed, task));
   }
   return arrays;
 }

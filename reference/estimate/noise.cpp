@@ -53,6 +53,13 @@ void Noise::add(const Block& block, const Amount& amount, const FloatFormat& for
   const double* each = amount.each != nullptr ? amount.each : kZeros.data();
   const double own = variation_.loudness * std::sqrt(1 - (amount.shared * amount.shared));
   const double common = variation_.loudness * amount.shared * draw(0);
+  // Only true rounding makes near values equal, and lets a large term swallow a small one.
+  if (amount.spares_exact && is_lifelike() && turn() % 2 == 1 && format.precision < DBL_MANT_DIG) {
+    vector_loop(block.count, [=, spare = spare_bits(format)](int64_t i) {
+      const uint64_t bits = (std::bit_cast<uint64_t>(values[i]) + (spare / 2)) & ~spare;
+      values[i] = std::isnan(values[i]) ? values[i] : std::bit_cast<double>(bits);
+    });
+  }
   const uint64_t spare = amount.spares_exact ? spare_bits(format) : ~uint64_t{0};
   const auto seed = static_cast<uint32_t>(variation_.seed);
   const auto moved = [=, relative = amount.relative, absolute = amount.absolute,

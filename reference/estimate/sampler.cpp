@@ -21,12 +21,12 @@ const NoisyKernels& noisy_kernels() {
 using Samples = std::vector<Sample>;
 
 /// Whether no element is NaN, or so large that a product of two overflows. A half has too little
-/// room for that, and models mask with the lowest float.
+/// room for that, and models mask with large negative numbers.
 bool is_tame(const Array& values, DType dtype) {
   if (!is_float(dtype)) return true;
   const double most = float_format(dtype).max_finite;
-  const double large = dtype == DType::F16 ? most / 4 : std::sqrt(most);
-  return every(values, [=](double x) { return std::min(std::abs(x) - large, x + (0.99 * most)) < 0; });
+  const double large = dtype == DType::F16 ? most / 2 : std::sqrt(most);
+  return every(values, [=](double x) { return x < large; });
 }
 
 }  // namespace
@@ -108,10 +108,12 @@ class Sampler::Evaluation {
 
     std::vector<Array> arrays = arrays_for(node, task, fits, place);
     // The decisions inside an activation, such as where LeakyRelu bends, make no jump.
-    if (node.op.def().family == Family::Activation) task.history = {.is_wild = task.history.is_wild};
+    if (node.op.def().family == Family::Activation)
+      task.history = {.is_wild = task.history.is_wild};
     brought |= task.history;
     const bool computes = !only_moves(call) && !node.op.def().is_composite();
-    if (!noise && computes && !brought.is_wild) brought.is_wild = !is_tame(arrays.front(), task.result.dtype);
+    if (!noise && computes && !brought.is_wild)
+      brought.is_wild = !is_tame(arrays.front(), task.result.dtype);
     Samples results;
     for (Array& values : arrays) results.push_back({std::move(values), brought});
     return results;
@@ -119,20 +121,24 @@ class Sampler::Evaluation {
 
   std::vector<Array> arrays_for(const Node& node, NoisyTask& task, bool fits, uint64_t place) {
     const OpDef& def = node.op.def();
-    if (def.opaque) return {task.operands.begin(), task.operands.begin() + std::ssize(node.results)};
+    if (def.opaque)
+      return {task.operands.begin(), task.operands.begin() + std::ssize(node.results)};
     if (!fits) return by_definition(task, node.results.size());
     if (only_moves(task.call)) return {moved(task.call, task.operands, task.result.shape)};
     if (const NoisyKernel* kernel = noisy_kernels().find(def)) {
       if (std::optional<Array> result = (*kernel)(task)) return {std::move(*result)};
-    } else if (def.is_composite() && (is_float(task.call.dtype()) || def.overflow != Overflow::Undefined)) {
+    } else if (def.is_composite() &&
+               (is_float(task.call.dtype()) || def.overflow != Overflow::Undefined)) {
       return expanded(node, task, place);
     }
     return by_definition(task, node.results.size());
   }
 
   std::vector<Array> expanded(const Node& node, NoisyTask& task, uint64_t place) {
-    Samples parts =
-        run_part(expansion_of(graph_, node), node.operands, contract_, task.noise, place);
+    // No compiler takes a logit apart before it subtracts the largest, which may be a mask.
+    const Contract own =
+        node.op.is(Op::BelowMax) ? contract_.without(Term::Reassociation) : contract_;
+    Samples parts = run_part(expansion_of(graph_, node), node.operands, own, task.noise, place);
     parts.resize(node.results.size());
     std::vector<Array> results;
     for (Sample& part : parts) {
@@ -150,9 +156,10 @@ class Sampler::Evaluation {
     const size_t number = (noise.turn() + (place >> 32U)) % (forms.size() + 1);
     if (!noise.is_lifelike() || number == forms.size()) return;
     const Formula& form = forms[number];
-    result = run_part(graph_of(form, graph_, result.values.shape()), form.operands,
-                      contract_within(form, contract_), noise.branch(~number), mixed(place, ~number))
-                 .front();
+    result =
+        run_part(graph_of(form, graph_, result.values.shape()), form.operands,
+                 contract_within(form, contract_), noise.branch(~number), mixed(place, ~number))
+            .front();
   }
 
   Sampler& sampler_;

@@ -50,7 +50,8 @@ std::vector<double> means(const std::vector<double>& values, const Partition& gr
     sums[group] += values[i];
     ++counts[group];
   }
-  for (int64_t group = 0; group < groups.count; ++group) sums[group] /= std::max(counts[group], 1.0);
+  for (int64_t group = 0; group < groups.count; ++group)
+    sums[group] /= std::max(counts[group], 1.0);
   return sums;
 }
 
@@ -68,18 +69,6 @@ double worst_ratio(const std::vector<double>& squares, const std::vector<double>
   return worst;
 }
 
-/// Of a sample of the magnitudes that are finite and not zero.
-double median_of(std::span<const double> values) {
-  std::vector<double> sample;
-  for (size_t i = 0; i < values.size(); i += (values.size() / 4099) + 1) {
-    if (std::isnormal(values[i])) sample.push_back(std::abs(values[i]));
-  }
-  if (sample.empty()) return 0;
-  const auto middle = sample.begin() + (std::ssize(sample) / 2);
-  std::ranges::nth_element(sample, middle);
-  return *middle;
-}
-
 /// Up to one significant digit.
 double rounded_up(double value) {
   if (!std::isnormal(value) || value < 0) return 0;
@@ -93,13 +82,31 @@ bool is_endless(double value, DType dtype) {
   return is_float(dtype) && std::abs(value) >= float_format(dtype).max_finite * 0.99;
 }
 
+/// Whether the values are indices, counts or truths, of which a neighbour is another answer
+/// altogether. Narrower integers are quantised numbers.
+bool is_discrete(DType dtype) {
+  return dtype == DType::Bool || (!is_float(dtype) && byte_size(dtype) > 2);
+}
+
 double squared_error(double answer, double from, DType dtype) {
+  if (is_discrete(dtype)) return answer == from ? 0 : 1;
   if (is_endless(from, dtype) && is_endless(answer, dtype) && (answer < 0) == (from < 0)) return 0;
   const double error = answer - from;
   return std::isnan(error) ? INFINITY : error * error;
 }
 
 }  // namespace
+
+double median_size(std::span<const double> values) {
+  std::vector<double> sample;
+  for (size_t i = 0; i < values.size(); i += (values.size() / 4099) + 1) {
+    if (std::isnormal(values[i])) sample.push_back(std::abs(values[i]));
+  }
+  if (sample.empty()) return 0;
+  const auto middle = sample.begin() + (std::ssize(sample) / 2);
+  std::ranges::nth_element(sample, middle);
+  return *middle;
+}
 
 Spread::Spread(const Sample& exact, DType dtype)
     : exact_(exact.values.packed()),
@@ -125,19 +132,20 @@ void Spread::add(const Sample& run, double loudness) {
 std::vector<double> Spread::variances() const {
   std::vector<double> variances(squares_.size());
   // A jump that just one run has seen is no less legal.
-  for (size_t i = 0; i < variances.size(); ++i) variances[i] = std::max(squares_[i] / runs_, peaks_[i] / 4);
+  for (size_t i = 0; i < variances.size(); ++i)
+    variances[i] = std::max(squares_[i] / runs_, peaks_[i] / 4);
   // An element that no run moved, as behind a ReLU, may be about to move as the others do.
-  const double usual = is_float(dtype_) ? median_of(variances) : 1e-4;
+  const double usual = is_float(dtype_) ? median_size(variances) : 1e-4;
   const FloatFormat& format = float_format(dtype_);
   const double* exact = exact_.data();
   for (size_t i = 0; i < variances.size(); ++i) {
     double& own = variances[i];
-    if (own == 0) own = is_float(dtype_) ? usual : 1e-4;
+    if (own == 0) own = usual;
     if (is_float(dtype_) && !is_endless(exact[i], dtype_)) {
       const double rounding = (format.unit_roundoff * std::abs(exact[i])) + format.min_normal;
       own = std::max(own, rounding * rounding / 3);
     }
-    if (!std::isfinite(own)) own = NAN;
+    if (!std::isfinite(own) || (is_discrete(dtype_) && peaks_[i] > 0)) own = NAN;
   }
   return variances;
 }
@@ -152,12 +160,19 @@ Deviation Spread::measure(const Array& answer, const Array& other) const {
   std::vector<double> variances = this->variances();
   std::vector<double> squares(size);
   std::vector<double> sizes(size);
+  bool is_excused = false;
   const double* given = actual.data();
   const double* wanted = from.data();
   for (int64_t i = 0; i < size; ++i) {
     // Two answers differ by the errors of both.
     if (other) variances[i] *= 2;
-    if (history_.is_wild && given[i] != wanted[i] && !std::isfinite(given[i] - wanted[i])) variances[i] = NAN;
+    const bool may_overflow =
+        history_.is_wild || std::abs(exact[i]) > float_format(dtype_).max_finite / 4;
+    if (may_overflow && !std::isnan(variances[i]) &&
+        std::isinf(squared_error(given[i], wanted[i], dtype_))) {
+      variances[i] = NAN;
+      is_excused = true;
+    }
     const bool is_open = std::isnan(variances[i]);
     squares[i] = is_open ? NAN : squared_error(given[i], wanted[i], dtype_);
     sizes[i] = is_open || is_endless(exact[i], dtype_) ? NAN : exact[i] * exact[i];
@@ -176,32 +191,45 @@ Deviation Spread::measure(const Array& answer, const Array& other) const {
   summary.excess = worst_ratio(squares, variances, whole);
 
   const Shape& shape = exact_.shape();
-  const Partition rows = by_row(shape);
-  const Partition classes = by_size(exact);
-  std::vector<Partition> partitions{rows, classes};
+  std::vector<Partition> partitions{by_row(shape), by_size(exact)};
   for (int64_t axis = 0; axis < std::ssize(shape); ++axis) {
     if (shape[axis] > 1 && shape[axis] < size)
       partitions.push_back(
           by_coordinate(shape[axis], element_count(shape, axis + 1, std::ssize(shape))));
   }
   for (const Partition& groups : partitions)
-    summary.excess = std::max(summary.excess, worst_ratio(squares, variances, groups) / kRoomOfGroup);
+    summary.excess =
+        std::max(summary.excess, worst_ratio(squares, variances, groups) / kRoomOfGroup);
 
+  judge_elements(squares, variances, sizes, deviation);
+  // A NaN or an infinity that may be legal is no reason to accuse, and none to pass either.
+  if (is_excused) summary.decided_elements = 0;
+  return deviation;
+}
+
+void Spread::judge_elements(const std::vector<double>& squares,
+                            const std::vector<double>& variances, const std::vector<double>& sizes,
+                            Deviation& deviation) const {
+  const double* exact = exact_.data();
+  const Partition rows = by_row(exact_.shape());
+  const Partition classes = by_size(exact);
   // A few runs say little about one element, so its neighbours speak for it too.
   const std::vector<double> of_row = means(variances, rows);
   const std::vector<double> of_class = means(variances, classes);
-  // For normal values this is their root mean square, and a few huge ones don't change it.
-  const double usual_size = 1.5 * median_of({exact, static_cast<size_t>(size)});
-  const bool counts_steps = !is_float(dtype_) && (dtype_ == DType::Bool || byte_size(dtype_) > 2);
+  const std::vector<double> row_sizes = means(sizes, rows);
+  // For normal values, 1.5 medians are their root mean square.
+  const double usual_size = std::max(1.5 * median_size({exact, squares.size()}),
+                                     is_float(dtype_) ? 16 * float_format(dtype_).min_normal : 1);
+  OutputEstimate& summary = deviation.summary;
   double furthest = -1;
-  for (int64_t i = 0; i < size; ++i) {
+  for (int64_t i = 0; i < std::ssize(squares); ++i) {
     if (std::isnan(variances[i])) continue;
-    const double pooled = std::min(of_row[rows.group_of(i)], of_class[classes.group_of(i)]);
+    const int64_t row = rows.group_of(i);
+    const double pooled = std::min(of_row[row], of_class[classes.group_of(i)]);
     const double variance = std::max(variances[i], pooled);
     const double spread = std::sqrt(variance);
-    // A neighbouring index or truth value is another answer altogether.
-    const double scale = counts_steps ? 1 : std::max(std::abs(exact[i]), usual_size);
-    summary.decided_elements += peaks_[i] == 0 || kMostExcess * spread <= kDecidedShare * scale ? 1 : 0;
+    const double scale = std::max({std::abs(exact[i]), usual_size, std::sqrt(row_sizes[row])});
+    summary.decided_elements += kMostExcess * spread <= kDecidedShare * scale ? 1 : 0;
     if (!is_endless(exact[i], dtype_)) {
       summary.atol = std::max(summary.atol, (kSpreadsInTolerance * std::sqrt(pooled)) -
                                                 (summary.rtol * std::abs(exact[i])));
@@ -214,7 +242,6 @@ Deviation Spread::measure(const Array& answer, const Array& other) const {
   }
   summary.atol = rounded_up(summary.atol);
   summary.excess = std::max(summary.excess, furthest / kRoomOfElement);
-  return deviation;
 }
 
 }  // namespace tgauge::reference

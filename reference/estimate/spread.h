@@ -8,6 +8,9 @@ namespace tgauge::reference {
 /// An answer whose excess is above this is beyond the estimate.
 inline constexpr double kMostExcess = 3;
 
+/// Of a sample of the magnitudes that are finite and not zero.
+double median_size(std::span<const double> values);
+
 /// How an answer compares with a spread.
 struct Deviation {
   OutputEstimate summary;
@@ -32,6 +35,9 @@ class Spread {
  private:
   /// NaN for an element that can't be judged.
   std::vector<double> variances() const;
+  /// Adds what single elements show: the worst, how many are decided, and the absolute tolerance.
+  void judge_elements(const std::vector<double>& squares, const std::vector<double>& variances,
+                      const std::vector<double>& sizes, Deviation& deviation) const;
 
   Array exact_;
   DType dtype_;

@@ -16,6 +16,12 @@ using Piece = Part<double>;
 /// Products of such sizes, and their sums, stay far from the range of doubles.
 constexpr double kLargest = 0x1p400;
 
+/// Converting all 128 bits takes a library call.
+double real_of(Wide x) {
+  const auto narrow = static_cast<int64_t>(x);
+  return narrow == x ? static_cast<double>(narrow) : static_cast<double>(x);
+}
+
 /// The part of a stored element, as `Enclosed::of` and `Enclosed::part` have it, without branches.
 struct Leaf {
   Piece operator()(double x) const {
@@ -77,8 +83,7 @@ class Operand {
   auto at(int64_t position, const Function& function) const {
     if (!is_float(dtype_)) {
       const Int& x = enclosed_->ints[position];
-      return function(static_cast<double>(x.exact),
-                      Piece::leaf({static_cast<double>(x.lo), static_cast<double>(x.hi)}));
+      return function(real_of(x.exact), Piece::leaf({real_of(x.lo), real_of(x.hi)}));
     }
     const Float<double>& x = enclosed_->floats[position];
     return function(x.exact, widened_ ? Piece::leaf(x.finite) : enclosed_->part(position));
@@ -87,7 +92,8 @@ class Operand {
   const Setting& setting_;
   DType dtype_;
   bool widened_ = widens(setting_, dtype_);
-  Leaf leaf_{is_float(dtype_) && setting_.contract.may_flush() ? float_format(dtype_).min_normal : 0};
+  Leaf leaf_{is_float(dtype_) && setting_.contract.may_flush() ? float_format(dtype_).min_normal
+                                                               : 0};
   Array stored_;
   std::shared_ptr<const Enclosed<double>> enclosed_;
 };
@@ -165,7 +171,8 @@ struct Sums {
     const Array more =
         product(left.factor([](double own, const Piece& x) { return std::abs(kMidpoint(own, x)); }),
                 right.factor(kRadius));
-    radii = radii ? mapped(more.shape(), {radii, more}, [](double a, double b) { return a + b; }) : more;
+    radii = radii ? mapped(more.shape(), {radii, more}, [](double a, double b) { return a + b; })
+                  : more;
   }
 
   Array exact;
@@ -250,7 +257,8 @@ class FloatResults {
                   arrays.reaches != nullptr ? arrays.reaches[i] : 1, grains_.at(i)};
     if (arrays.radii == nullptr || arrays.radii[i] == 0) return total;
     // The radii are sums in doubles too.
-    total.part.core = total.part.core.widened(arrays.radii[i] * (1 + ((total.terms + 4) * 0x1p-51)));
+    total.part.core =
+        total.part.core.widened(arrays.radii[i] * (1 + ((total.terms + 4) * 0x1p-51)));
     return total;
   }
 
@@ -271,8 +279,10 @@ std::optional<Enclosed<double>> large_product(Interpreter<double>& interpreter, 
   const Call call = interpreter.graph().call(node);
   const TensorType& type = interpreter.graph().type(node.results.front());
   const bool is_real = is_float(type.dtype);
-  const auto most_work = static_cast<double>(type.size()) * static_cast<double>(call.type(1).size());
-  if (most_work <= setting.large_work || (is_real && !setting.contract.allows(Term::ReductionOrder)))
+  const auto most_work =
+      static_cast<double>(type.size()) * static_cast<double>(call.type(1).size());
+  if (most_work <= setting.large_work ||
+      (is_real && !setting.contract.allows(Term::ReductionOrder)))
     return std::nullopt;
   const Product product(call);
   if (static_cast<double>(type.size() * product.depth()) <= setting.large_work) return std::nullopt;

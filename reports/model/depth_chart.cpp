@@ -22,7 +22,8 @@ class Scales {
   explicit Scales(const DepthProfile& profile)
       : last_(std::max<double>(static_cast<double>(profile.back().position), 1)) {
     for (const DepthPoint& point : profile) {
-      for (const double size : {point.spread, kMostExcess * point.spread, point.error.value_or(0)}) {
+      for (const double size :
+           {point.spread, kMostExcess * point.spread, point.error.value_or(0)}) {
         if (!(size > 0)) continue;
         const double decade = std::clamp(std::log10(size), -18.0, 1.0);
         lowest_ = std::min(lowest_, static_cast<int>(std::floor(decade)));
@@ -71,7 +72,8 @@ Markup depth_chart(const DepthProfile& profile, std::optional<int64_t> onset) {
   Markup dots;
   for (const DepthPoint& point : profile) {
     const auto extend = [&](std::string& path, double size) {
-      path += fmt::format("{}{:.2f} {:.2f}", path.empty() ? "M" : "L", scales.x(point.position), scales.y(size));
+      path += fmt::format("{}{:.2f} {:.2f}", path.empty() ? "M" : "L", scales.x(point.position),
+                          scales.y(size));
     };
     extend(band, kMostExcess * point.spread);
     extend(spreads, point.spread);
@@ -80,7 +82,8 @@ Markup depth_chart(const DepthProfile& profile, std::optional<int64_t> onset) {
     const html::Attributes place{{"cx", Scales::percent(scales.x(point.position))},
                                  {"cy", Scales::percent(scales.y(*point.error))},
                                  {"r", 3.5}};
-    const Markup title = element("title", fmt::format("{}: excess {}", point.node, excess_text(point.excess)));
+    const Markup title =
+        element("title", fmt::format("{}: excess {}", point.node, excess_text(point.excess)));
     dots += point.excess > kMostExcess ? element("circle.mismatch", place, title)
                                        : element("circle.pass", place, title);
   }
@@ -90,16 +93,20 @@ Markup depth_chart(const DepthProfile& profile, std::optional<int64_t> onset) {
     const std::string at = Scales::percent(scales.x(*onset));
     mark = element("line.onset", {{"x1", at}, {"x2", at}, {"y2", "100%"}});
   }
-  const Markup plot = element("svg", {{"viewBox", "0 0 100 100"}, {"preserveAspectRatio", "none"}},
-                              element("path.area", {{"d", band}}), element("path.line", {{"d", spreads}}),
-                              element("path.line.error", {{"d", errors}}));
+  const Markup plot =
+      element("svg", {{"viewBox", "0 0 100 100"}, {"preserveAspectRatio", "none"}},
+              element("path.area", {{"d", band}}), element("path.line", {{"d", spreads}}),
+              element("path.line.error", {{"d", errors}}));
   return element(
       "figure.chart.depth.card",
-      element("figcaption.legend", html::legend_key("band", "what rounding explains, and the spread within it"),
+      element("figcaption.legend",
+              html::legend_key("band", "what rounding explains, and the spread within it"),
               html::legend_key("pass", "the compiler's error"),
               html::legend_key("mismatch", "an error beyond the estimate")),
-      element("div", element("svg", {{"role", "img"}, {"aria-label", "Error against depth, with the legal band"}},
-                             scales.axes(), plot, mark, dots)));
+      element("div",
+              element("svg",
+                      {{"role", "img"}, {"aria-label", "Error against depth, with the legal band"}},
+                      scales.axes(), plot, mark, dots)));
 }
 
 }  // namespace tgauge

@@ -29,7 +29,8 @@ Markup depth_section(const Outcome& outcome, const DepthProfile& profile) {
   if (profile.empty()) return {};
   std::vector<html::Row> rows;
   for (const DepthPoint& point : profile) {
-    rows.push_back({point.node, share_text(point.spread), point.error ? share_text(*point.error) : "",
+    rows.push_back({point.node, share_text(point.spread),
+                    point.error ? share_text(*point.error) : "",
                     point.error ? excess_text(point.excess) : ""});
   }
   const bool has_onset = outcome.part && !outcome.part->onset.empty();
@@ -40,9 +41,10 @@ Markup depth_section(const Outcome& outcome, const DepthProfile& profile) {
               "Each size is a root mean square, as a share of the value's own. The compiler ran "
               "once more with these values as outputs, which may switch some of its fusions off."),
       element("div.card",
-              html::folded("The figures", html::table({{"Value of"}, {"Spread", true}, {"Error", true},
-                                                       {"Excess", true}},
-                                                      rows))));
+              html::folded(
+                  "The figures",
+                  html::table({{"Value of"}, {"Spread", true}, {"Error", true}, {"Excess", true}},
+                              rows))));
 }
 
 Markup outputs_section(const Estimate& estimate) {
@@ -52,8 +54,11 @@ Markup outputs_section(const Estimate& estimate) {
                     excess_text(output.excess), tolerance_text(output)});
   }
   if (rows.empty()) return {};
-  return element("div.card", html::table({{"Output"}, {"Spread", true}, {"Error", true},
-                                          {"Excess", true}, {"Tolerance for a test"}},
+  return element("div.card", html::table({{"Output"},
+                                          {"Spread", true},
+                                          {"Error", true},
+                                          {"Excess", true},
+                                          {"Tolerance for a test"}},
                                          rows));
 }
 
@@ -76,7 +81,8 @@ std::string model_page(const CheckReport& report, const DepthProfile& profile) {
   const Outcome& outcome = report.outcome;
   const Estimate estimate = outcome.estimate.value_or(Estimate());
   return html::document(
-      {.title = fmt::format("{} on {}", fs::path(report.path).filename().string(), report.setup.target),
+      {.title =
+           fmt::format("{} on {}", fs::path(report.path).filename().string(), report.setup.target),
        .introduction = summary_of(report),
        .sections = {{"depth", "Error against depth", depth_section(outcome, profile)},
                     {"part", "The part that shows it", part_section(outcome)},

@@ -29,8 +29,9 @@ void add_model(Message& request, ProgramFormat format, const Case& test_case) {
   for (const ValueId id : graph.inputs()) request.add("input", names[index_of(id)]);
   request.add_tensors(graph.input_data());
   const bool is_own = format == ProgramFormat::Onnx && test_case.onnx_source != nullptr;
-  request.end_with("model", is_own ? test_case.onnx_source
-                                   : std::make_shared<const std::string>(model_in(format, test_case)));
+  request.end_with("model", is_own
+                                ? test_case.onnx_source
+                                : std::make_shared<const std::string>(model_in(format, test_case)));
 }
 
 }  // namespace

@@ -55,8 +55,10 @@ void receive_some(Process& process, std::string& received) {
   if (count > 0) received.append(chunk.data(), count);
 }
 
-/// Sends `unsent` and then `rest`, and waits for one frame. Throws `RunError` or `ProtocolError` if none comes.
-Frame exchange(Process& process, std::string_view unsent, std::string_view rest, milliseconds timeout) {
+/// Sends `unsent` and then `rest`, and waits for one frame. Throws `RunError` or `ProtocolError` if
+/// none comes.
+Frame exchange(Process& process, std::string_view unsent, std::string_view rest,
+               milliseconds timeout) {
   const Clock::time_point start = Clock::now();
   const bool is_request = !unsent.empty();
   std::string received;
@@ -98,7 +100,8 @@ Message Worker::ask(const Message& request, milliseconds timeout) {
   process_->take_output();
   process_->start_counting();
   try {
-    Message reply = Message::from_frame(exchange(*process_, request.head(), request.tail(), timeout));
+    Message reply =
+        Message::from_frame(exchange(*process_, request.head(), request.tail(), timeout));
     if (reply.has(kLastReply)) stop();
     if (reply.kind() != kDied) return reply;
     return reply_with(
@@ -124,7 +127,8 @@ Message Worker::start() {
   Message greeting(kCannotStart);
   try {
     process_.emplace(command_);
-    greeting = Message::from_frame(exchange(*process_, {}, {}, std::max(timeout_, kLeastTimeToStart)));
+    greeting =
+        Message::from_frame(exchange(*process_, {}, {}, std::max(timeout_, kLeastTimeToStart)));
   } catch (const std::runtime_error& error) {
     reject("can't start {}; check the program and the memory limit: {}",
            in_quotes(join(command_.words, " ")), give_up(error.what()));

@@ -32,13 +32,14 @@ Enclosed<Real> enclosed(const Graph& graph, const Contract& contract, double lar
 
 bool contains(const Float<double>& outer, const Float<Precise>& inner) {
   return (outer.specials | inner.specials) == outer.specials &&
-         (inner.finite.empty() ||
-          (Precise(outer.finite.lo) <= inner.finite.lo && inner.finite.hi <= Precise(outer.finite.hi)));
+         (inner.finite.empty() || (Precise(outer.finite.lo) <= inner.finite.lo &&
+                                   inner.finite.hi <= Precise(outer.finite.hi)));
 }
 
 TEST_CASE("an array reads every value of a half as the tensor does") {
   std::string bytes;
-  for (int bits = 0; bits < 65'536; ++bits) bytes += {static_cast<char>(bits % 256), static_cast<char>(bits / 256)};
+  for (int bits = 0; bits < 65'536; ++bits)
+    bytes += {static_cast<char>(bits % 256), static_cast<char>(bits / 256)};
   const Tensor all({GENERATE(DType::F16, DType::BF16), {65'536}}, bytes);
   const Array read = Array(all).packed();
   CHECK(std::ranges::equal(all.reals(), std::span(read.data(), 65'536), [](double a, double b) {
@@ -59,12 +60,14 @@ TEST_CASE("enclosures through the BLAS contain the precise ones") {
   Contract fewer_bits = portable();
   fewer_bits.set(Term::ReducedMultiply, true);
   int products = 0;
-  for (const Contract& contract : {portable(), contract_named("cpu"), contract_named("onnxruntime"), fewer_bits}) {
+  for (const Contract& contract :
+       {portable(), contract_named("cpu"), contract_named("onnxruntime"), fewer_bits}) {
     Policy policy{.contract = contract};
     policy.tensor_sizes = {{1, 4, 24}};
     for (uint64_t index = 0; index < 300; ++index) {
       const Graph graph = generate(policy, 7, index).test_case.graph;
-      if (std::ranges::none_of(graph.nodes(), [](const Node& node) { return node.op.def().work; })) continue;
+      if (std::ranges::none_of(graph.nodes(), [](const Node& node) { return node.op.def().work; }))
+        continue;
       ++products;
       INFO(contract.name << ", case " << index << "\n" << to_string(graph));
       for (size_t output = 0; output < graph.outputs().size(); ++output) {
@@ -85,11 +88,17 @@ TEST_CASE("they are hardly wider than those of the plain kernel, with any number
   Random random(1);
   const DType dtype = GENERATE(DType::F32, DType::F16);
   const Contract& contract = contract_named(GENERATE("cpu", "onnxruntime"));
-  const auto drawn = [&](const Shape& shape) { return random_tensor(dtype, shape, random, as_it_is); };
-  const Graph graph = graph_of({drawn({2, 4, 19, 17}), drawn({6, 2, 3, 3}), drawn({6}), drawn({300, 9})}, [](In x) {
-    const Attrs attrs{{"group", 2}, {"pads", Ints{1, 0, 1, 2}}, {"strides", Ints{1, 2}}};
-    return x[0].then(Op::Conv, {x[1], x[2]}, attrs).then(Op::Relu).then(Op::MatMul, {x[3].transpose({1, 0})});
-  });
+  const auto drawn = [&](const Shape& shape) {
+    return random_tensor(dtype, shape, random, as_it_is);
+  };
+  const Graph graph =
+      graph_of({drawn({2, 4, 19, 17}), drawn({6, 2, 3, 3}), drawn({6}), drawn({300, 9})}, [](In x) {
+        const Attrs attrs{{"group", 2}, {"pads", Ints{1, 0, 1, 2}}, {"strides", Ints{1, 2}}};
+        return x[0]
+            .then(Op::Conv, {x[1], x[2]}, attrs)
+            .then(Op::Relu)
+            .then(Op::MatMul, {x[3].transpose({1, 0})});
+      });
   const Enclosed<double> plain = enclosed<double>(graph, contract, INFINITY);
   const Enclosed<double> fast = enclosed<double>(graph, contract, 0);
   const auto width = [](const Float<double>& x) { return x.finite.hi - x.finite.lo; };
@@ -97,17 +106,18 @@ TEST_CASE("they are hardly wider than those of the plain kernel, with any number
     return width(a) <= (1.01 * width(b)) + (2 * ulp_at(b.finite.size(), float_format(dtype)));
   }));
   const ThreadScope threads(3);
-  CHECK(std::ranges::equal(fast.floats, enclosed<double>(graph, contract, 0).floats,
-                           [](const auto& a, const auto& b) {
-                             return a.exact == b.exact && a.finite.lo == b.finite.lo && a.finite.hi == b.finite.hi;
-                           }));
+  CHECK(std::ranges::equal(
+      fast.floats, enclosed<double>(graph, contract, 0).floats, [](const auto& a, const auto& b) {
+        return a.exact == b.exact && a.finite.lo == b.finite.lo && a.finite.hi == b.finite.hi;
+      }));
 }
 
 TEST_CASE("a large product that is exact in any order is one point") {
   Random random(2);
   const auto eighths = [](double x) { return std::round(8 * x) / 8; };
   const auto is_point = [](const Graph& graph) {
-    return std::ranges::all_of(fast_expectations(graph, portable()).front().floats, &Float<double>::is_single);
+    return std::ranges::all_of(fast_expectations(graph, portable()).front().floats,
+                               &Float<double>::is_single);
   };
   const Tensor weights = random_tensor(DType::F32, {2048, 64}, random, as_it_is);
   CHECK(is_point(single_op("MatMul", {random_tensor(DType::F32, {16, 2048}, random, eighths),
@@ -115,7 +125,8 @@ TEST_CASE("a large product that is exact in any order is one point") {
   Reals one_hot(16 * 2048);
   for (size_t row = 0; row < 16; ++row) one_hot[row * 2049] = 1;
   CHECK(is_point(single_op("MatMul", {tensor(DType::F32, {16, 2048}, one_hot), weights})));
-  CHECK_FALSE(is_point(single_op("MatMul", {random_tensor(DType::F32, {16, 2048}, random, eighths), weights})));
+  CHECK_FALSE(is_point(
+      single_op("MatMul", {random_tensor(DType::F32, {16, 2048}, random, eighths), weights})));
 }
 
 TEST_CASE("a large table stays as it is stored, and a wrong index into it is undefined") {
@@ -142,8 +153,10 @@ TEST_CASE("the graph around one element gives that element") {
     const auto position = static_cast<int64_t>(random.below(whole.size()));
     const Graph around =
         around_element(graph, graph.outputs().back(), coordinates_of(position, whole.type.shape));
-    INFO("case " << index << ", element " << position << "\n" << to_string(graph) << to_string(around));
-    REQUIRE(fast_expectations(around, strict()).front().exact_text(0) == whole.exact_text(position));
+    INFO("case " << index << ", element " << position << "\n"
+                 << to_string(graph) << to_string(around));
+    REQUIRE(fast_expectations(around, strict()).front().exact_text(0) ==
+            whole.exact_text(position));
     narrowed += estimated_work(around) < estimated_work(graph) / 2 ? 1 : 0;
   }
   CHECK(narrowed > 200);

@@ -16,7 +16,8 @@ using namespace reference;
 
 Tensor normal(DType dtype, const Shape& shape, double size, Random& random) {
   Reals values(element_count(shape));
-  for (double& value : values) value = 2 * size * (random.unit() + random.unit() + random.unit() - 1.5);
+  for (double& value : values)
+    value = 2 * size * (random.unit() + random.unit() + random.unit() - 1.5);
   return tensor(dtype, shape, values);
 }
 
@@ -44,8 +45,8 @@ Tensor answer_of(const Graph& graph, size_t output = 0) {
   return values_node_by_node(graph, strict())[index_of(graph.outputs()[output])];
 }
 
-OutputEstimate judged(const Graph& graph, const Tensor& answer, const Contract& contract = portable(),
-                      size_t output = 0) {
+OutputEstimate judged(const Graph& graph, const Tensor& answer,
+                      const Contract& contract = portable(), size_t output = 0) {
   RoundingEstimate estimate(graph, contract);
   while (estimate.runs() < 16) estimate.add_run();
   return estimate.spread(output).measure(Array(answer)).summary;
@@ -95,7 +96,8 @@ TEST_CASE("rounding is within the estimate of a deep network, and a small fault 
   CHECK(right.decided_elements == 12 * 48);
   CHECK(right.spread < 1e-5);
   CHECK_FALSE(right.has_jumps);
-  CHECK(judged(graph, answer_of(network(DType::F32, activation, 1 + 1e-4))).excess > 2 * kMostExcess);
+  CHECK(judged(graph, answer_of(network(DType::F32, activation, 1 + 1e-4))).excess >
+        2 * kMostExcess);
 }
 
 TEST_CASE("the estimate is the same each time, with any number of threads") {
@@ -108,22 +110,27 @@ TEST_CASE("the estimate is the same each time, with any number of threads") {
 TEST_CASE("one wrong element or row, a NaN, and zeros are all beyond it") {
   const Graph graph = network(DType::F32, Op::Tanh);
   const Tensor right = answer_of(graph);
-  CHECK(judged(graph, with_change(right, 5, 6, [](double x) { return x + 2e-4; })).excess > kMostExcess);
-  CHECK(judged(graph, with_change(right, 48, 96, [](double x) { return x * 1.0001; })).excess > kMostExcess);
+  CHECK(judged(graph, with_change(right, 5, 6, [](double x) { return x + 2e-4; })).excess >
+        kMostExcess);
+  CHECK(judged(graph, with_change(right, 48, 96, [](double x) { return x * 1.0001; })).excess >
+        kMostExcess);
   CHECK(judged(graph, with_change(right, 5, 6, [](double) { return kNan; })).excess > 1e9);
   CHECK(judged(graph, Tensor::filled(right.type(), 0)).excess > 1e4);
 }
 
 TEST_CASE("large elements don't hide the errors of small ones") {
-  const Graph graph = graph_of({f32({0.1, 0.2, 0.3, 30.1, 0.5, -20.3})}, [](In x) { return x[0].then(Op::Exp); });
+  const Graph graph =
+      graph_of({f32({0.1, 0.2, 0.3, 30.1, 0.5, -20.3})}, [](In x) { return x[0].then(Op::Exp); });
   const Tensor right = answer_of(graph);
   CHECK(judged(graph, right).excess < 1);
-  CHECK(judged(graph, with_change(right, 5, 6, [](double x) { return x * 1.01; })).excess > kMostExcess);
+  CHECK(judged(graph, with_change(right, 5, 6, [](double x) { return x * 1.01; })).excess >
+        kMostExcess);
 }
 
 TEST_CASE("equal terms round the same way each time, and the estimate allows for that") {
   const Tensor terms = Tensor::filled({DType::F32, {100'000}}, GENERATE(0.1, 0.3, 1.0 / 3, 0.7));
-  const Graph graph = graph_of({terms}, [](In x) { return x[0].reduce(Op::ReduceSum, {0}, false); });
+  const Graph graph =
+      graph_of({terms}, [](In x) { return x[0].reduce(Op::ReduceSum, {0}, false); });
   const OutputEstimate stepwise = judged(graph, stepwise_sum(terms));
   CHECK(stepwise.error > 1e-4);
   CHECK(stepwise.excess < kMostExcess);
@@ -131,14 +138,16 @@ TEST_CASE("equal terms round the same way each time, and the estimate allows for
 
 TEST_CASE("sums of whole numbers have no spread") {
   const Tensor ones = Tensor::filled({DType::F32, {5000}}, 1);
-  const Graph graph = graph_of({ones}, [](In x) { return x[0].reduce(Op::ReduceSum, {0}, false).then(Op::Floor); });
+  const Graph graph =
+      graph_of({ones}, [](In x) { return x[0].reduce(Op::ReduceSum, {0}, false).then(Op::Floor); });
   CHECK_FALSE(judged(graph, Tensor::scalar(DType::F32, 5000)).has_jumps);
   CHECK(judged(graph, Tensor::scalar(DType::F32, 4999)).excess > kMostExcess);
 }
 
 TEST_CASE("a step that one rounding can tip is legal on both sides, and no further") {
   // The product is just below 3, and rounds up to it in f32.
-  const Graph graph = graph_of({f32({3 / 0.7F, 1.5}), f32({0.7, 0.7})}, [](In x) { return (x[0] * x[1]).then(Op::Floor); });
+  const Graph graph = graph_of({f32({3 / 0.7F, 1.5}), f32({0.7, 0.7})},
+                               [](In x) { return (x[0] * x[1]).then(Op::Floor); });
   CHECK(judged(graph, f32({2, 1})).excess < kMostExcess);
   CHECK(judged(graph, f32({3, 1})).excess < kMostExcess);
   CHECK(judged(graph, f32({3, 1})).has_jumps);
@@ -148,7 +157,8 @@ TEST_CASE("a step that one rounding can tip is legal on both sides, and no furth
 TEST_CASE("the spread follows the contract") {
   const Graph halves = network(DType::F16, Op::Tanh);
   const Tensor answer = answer_of(halves);
-  CHECK(judged(halves, answer).spread > 2 * judged(halves, answer, contract_named("onnxruntime")).spread);
+  CHECK(judged(halves, answer).spread >
+        2 * judged(halves, answer, contract_named("onnxruntime")).spread);
   Contract tf32 = portable();
   tf32.set(Term::ReducedMultiply, true);
   const Graph graph = network(DType::F32, Op::Tanh);
