@@ -131,7 +131,7 @@ def decoder(path: Path) -> None:
     import torch
     from transformers import DynamicCache
 
-    class WithCache(torch.nn.Module):
+    class WithCache(torch.nn.Module):  # type: ignore[misc]
         def __init__(self) -> None:
             super().__init__()
             self.model = pretrained("AutoModelForCausalLM", DECODER)

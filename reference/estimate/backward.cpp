@@ -306,7 +306,8 @@ Graph backward_graph(const Graph& graph, const Node& gradient) {
   };
   for (size_t i = 0; i < ends.values.size(); ++i)
     add(ends.values[i], {builder, rewriter[ends.seeds[i]]});
-  for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
+  for (size_t position = nodes.size(); position-- > 0;) {
+    const Node* node = &nodes[position];
     const ValueId result = node->results.front();
     if (std::ranges::none_of(
             node->results, [&](ValueId id) { return varies[index_of(id)] && sums[index_of(id)]; }))

@@ -28,8 +28,8 @@ Partition by_coordinate(int64_t count, int64_t inner) {
 }
 
 Partition by_row(const Shape& shape) {
-  const auto last = std::find_if(shape.rbegin(), shape.rend(), [](int64_t dim) { return dim > 1; });
-  const int64_t length = last == shape.rend() ? 1 : *last;
+  int64_t length = 1;
+  for (const int64_t dim : shape) length = dim > 1 ? dim : length;
   return by_coordinate(element_count(shape) / length, length);
 }
 
@@ -182,11 +182,10 @@ Deviation Spread::measure(const Array& answer, const Array& other) const {
   summary.has_jumps = history_.has_jumped;
   const Partition whole = by_coordinate(1, 1);
   const double mean_size = means(sizes, whole).front();
-  const double mean_variance = means(variances, whole).front();
   // A tensor of zeros has no size to be a share of.
   const double unit = mean_size > 0 ? mean_size : 1;
   summary.error = ratio_of(means(squares, whole).front(), unit);
-  summary.spread = ratio_of(mean_variance, unit);
+  summary.spread = ratio_of(means(variances, whole).front(), unit);
   summary.rtol = rounded_up(kSpreadsInTolerance * std::min(summary.spread, 1.0));
   summary.excess = worst_ratio(squares, variances, whole);
 

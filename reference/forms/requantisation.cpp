@@ -16,13 +16,16 @@ struct Requantisation : Finder {
     if (op == Op::Add || op == Op::Sub) sum_in_steps();
     if (op == Op::Add) {
       for (const size_t side : {0, 1}) {
-        if (const Node* product = from(side, Op::MatMul)) rounded_bias(*product);
+        const Node* product = from(side, Op::MatMul);
+        if (product == nullptr) continue;
+        rounded_bias(*product);
+        // With a constant bias, the two may first become one Gemm.
+        if (graph.constant(operand(1 - side)) != nullptr) rounded_weights(*product);
       }
     }
     if (op != Op::Conv && op != Op::ConvTranspose && op != Op::Gemm) return;
     if (node.has_operand(2)) rounded_bias(node);
-    if (from(0, Op::DequantizeLinear) != nullptr && graph.constant(operand(1)) != nullptr)
-      rounded_weights();
+    rounded_weights(node);
   }
 
   bool is_loose() const { return allows(Form::LooseRequantisation); }
@@ -119,14 +122,17 @@ struct Requantisation : Finder {
 
   /// Float weights in a group may be put on 256 steps that span them, and the bias on that step
   /// times the input's scale.
-  void rounded_weights() {
+  void rounded_weights(const Node& product) {
+    const ValueIds& factors = product.operands;
+    const Node* dequantised = graph.producer(factors[0], Op::DequantizeLinear);
+    const Tensor* weights = graph.constant(factors[1]);
+    if (dequantised == nullptr || weights == nullptr) return;
     double step = 0;
-    for (const double weight : graph.data(operand(1)).reals())
-      step = std::max(step, 2 * std::abs(weight) / 255);
-    const ValueId scale = from(0, Op::DequantizeLinear)->operands[1];
+    for (const double weight : weights->reals()) step = std::max(step, 2 * std::abs(weight) / 255);
+    const ValueId scale = dequantised->operands[1];
     for (const double direction : {-1, 1}) {
-      add(Form::RoundedWeights, {node.results[0], operand(0), operand(1), scale},
-          [=, own = node.op](In x) {
+      add(Form::RoundedWeights, {node.results[0], factors[0], factors[1], scale},
+          [=, own = product.op](In x) {
             const Wire steps = x[2].constant(Tensor::filled(x[2].type(), step));
             const Wire largest = largest_of(x[3]).cast(x[0].dtype());
             const Wire reach =

@@ -49,6 +49,7 @@ Markup depth_section(const Outcome& outcome, const DepthProfile& profile) {
 
 Markup outputs_section(const Estimate& estimate) {
   std::vector<html::Row> rows;
+  rows.reserve(estimate.outputs.size());
   for (const OutputEstimate& output : estimate.outputs) {
     rows.push_back({output.name, share_text(output.spread), share_text(output.error),
                     excess_text(output.excess), tolerance_text(output)});
@@ -64,6 +65,7 @@ Markup outputs_section(const Estimate& estimate) {
 
 Markup sources_section(const Estimate& estimate) {
   std::vector<html::Row> rows;
+  rows.reserve(estimate.sources.size());
   for (const auto& [layer, share] : estimate.sources)
     rows.push_back({layer, fmt::format("{:.1f}%", 100 * share)});
   if (rows.empty()) return {};

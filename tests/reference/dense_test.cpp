@@ -150,7 +150,7 @@ TEST_CASE("the graph around one element gives that element") {
     const Graph& graph = made.test_case.graph;
     const Expectation& whole = made.expected.back();
     if (whole.size() == 0) continue;
-    const auto position = static_cast<int64_t>(random.below(whole.size()));
+    const int64_t position = random.below(whole.size());
     const Graph around =
         around_element(graph, graph.outputs().back(), coordinates_of(position, whole.type.shape));
     INFO("case " << index << ", element " << position << "\n"

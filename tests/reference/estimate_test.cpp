@@ -182,8 +182,7 @@ TEST_CASE("it names the node that enlarges the spread, and the layer that causes
   const Graph graph = graph_of({normal(DType::F32, {64}, 1, random)}, [](In x) {
     return ((x[0].then(Op::Tanh) + 1000) - 1000).then(Op::Neg) * 3;
   });
-  const Contract contract = strict();
-  RoundingEstimate estimate(graph, contract);
+  RoundingEstimate estimate(graph, strict());
   estimate.add_run();
   CHECK_THAT(estimate.amplifier(), mentions("Sub"));
   const LayerShare largest = estimate.sources(0, {}).front();
