@@ -85,6 +85,8 @@ DepthProfile error_by_depth(Checker& checker, const Case& test_case, const Outco
       const bool is_answered = i < answer.size();
       const OutputEstimate own =
           spread.measure(is_answered ? reference::Array(answer[i]) : spread.exact()).summary;
+      // A mask has neither, and would only stretch the picture.
+      if (own.error == 0 && own.spread < kF64Format.unit_roundoff / 8) continue;
       const size_t position = index_of(graph.value(shown[i]).producer);
       profile.push_back({position, describe_node(graph, position), own.spread,
                          is_answered ? std::optional(own.error) : std::nullopt, own.excess});

@@ -138,12 +138,14 @@ def test_explain_names_the_terms_that_an_answer_needs(tgauge, write, recorded, t
     assert re.search(f"needs +{terms[0] if terms else 'no term'}", tgauge(*check).stdout)
 
 
-@pytest.mark.parametrize(("recorded", "verdict"), [(0, "undecided"), (1, "divergent")])
-def test_a_baseline_is_asked_where_the_contract_cant_decide(tgauge, write, recorded, verdict):
+@pytest.mark.parametrize("recorded", [0, 1])
+def test_answers_that_differ_by_rounding_do_not_diverge(tgauge, write, recorded):
     path = write("c.json", CANCELLATION | {"recorded": answer(recorded)})
-    result = tgauge("check", path, "--target", "recorded", "--baseline", "loops", "--json")
-    assert result.lines[0]["verdict"] == verdict
-    assert result.returncode == (1 if verdict == "divergent" else 4)
+    result = tgauge(
+        "check", path, "--target", "recorded", "--baseline", "loops", "--json", status=4
+    )
+    assert result.lines[0]["verdict"] == "undecided"
+    assert result.lines[0]["excess"] < 1.5
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,8 @@
 """Models that are too deep for one enclosure, or have ops that we lack."""
 
+import itertools
+import re
+
 import numpy as np
 import onnx
 import pytest
@@ -34,44 +37,82 @@ def opaque(tmp_path):
     return parsed(text, tmp_path / "opaque.onnx")
 
 
-def test_a_deep_model_is_undecided_though_its_windows_are_right(tgauge, deep):
-    [line] = tgauge("check", *deep, "--target", "onnxruntime", "--json", status=4).lines
-    assert (line["verdict"], line["scope"], line["skipped"]) == ("undecided", "windows", [])
-    assert line["windows"]["covered"] == line["windows"]["nodes"] == 3 * LAYERS + 1
-    assert (line["decided"], line["elements"]) == (0, 4 * 64)
-    text = tgauge("check", *deep, "--target", "cpu:O0", status=4).stdout
-    assert "windows over 37 of 37" in text
-    assert ": pass" not in text
-
-
-def test_the_whole_model_runs_first_and_windows_have_no_extra_outputs(
-    tgauge, deep, adapter, tmp_path
-):
+def test_a_deep_model_passes_by_estimate_in_one_run_of_the_whole(tgauge, deep, adapter, tmp_path):
     log = "if node == nodes[0]: print(len(nodes), len(proto.graph.output), file=open('log', 'a'))"
-    tgauge("check", *deep, "--target", adapter(with_bugs(log)), status=4)
-    runs = [tuple(map(int, line.split())) for line in (tmp_path / "log").read_text().splitlines()]
-    assert runs[0] == (3 * LAYERS + 1, 1)
-    assert {outputs for _, outputs in runs} == {1}
-    assert sum(nodes for nodes, _ in runs[1:]) > runs[0][0]
+    flags = ("--target", adapter(with_bugs(log)))
+    [line] = tgauge("check", *deep, *flags, "--json", status=0).lines
+    assert (line["evidence"], line["scope"], line["decided"]) == ("estimate", "whole", 1)
+    assert line["excess"] < 1.5
+    assert (tmp_path / "log").read_text() == f"{3 * LAYERS + 1} 1\n"
+    text = tgauge("check", *deep, "--target", "cpu:O0", "--explain", "--jobs", 2, status=0).stdout
+    assert all(word in text for word in ["by estimate", "spread", "sources", "rtol="])
 
 
-def test_a_wrong_fusion_deep_inside_is_found_and_reduced(tgauge, deep, adapter, tmp_path):
+def test_a_wrong_fusion_deep_inside_is_proved_and_reduced(tgauge, deep, adapter, tmp_path):
     target = ("--target", adapter(with_bugs(FUSION)), "--json")
     [line] = tgauge("check", *deep, *target, status=1).lines
-    assert (line["verdict"], line["scope"]) == ("mismatch", "windows")
+    assert (line["verdict"], line["evidence"], line["scope"]) == ("mismatch", "proof", "part")
+    assert (line["part"]["nodes"], line["onset"]) == (2, 'node 30 (Neg "x10")')
+    assert line["excess"] > 1000
     [line] = tgauge("reduce", *deep, *target, "-o", "small.json", status=0).lines
     assert line["nodes_before"] == 3 * LAYERS + 1
     assert [node["out"] for node in read(tmp_path / "small.json")["nodes"]] == [["e"], ["x10"]]
 
 
-def test_a_failure_of_the_whole_alone_is_reduced_against_a_baseline(tgauge, deep, adapter):
+@pytest.mark.parametrize("baseline", [(), ("--baseline", "onnxruntime")])
+def test_a_failure_of_large_models_alone_is_proved_and_kept(tgauge, deep, adapter, baseline):
     bug = "if op == 'Exp' and len(nodes) > 20: node.op_type = 'Abs'"
-    target = ("--target", adapter(with_bugs(bug)), "--json")
-    tgauge("check", *deep, *target, status=4)
-    baseline = ("--baseline", "onnxruntime")
-    assert tgauge("check", *deep, *target, *baseline, status=1).lines[0]["verdict"] == "divergent"
-    [line] = tgauge("reduce", *deep, *target, *baseline, "-o", "small.json", status=0).lines
-    assert line["nodes_after"] == 21
+    target = ("--target", adapter(with_bugs(bug)), *baseline, "--json")
+    [line] = tgauge("reduce", *deep, *target, "-o", "small.json", status=0).lines
+    assert (line["verdict"], line["nodes_after"]) == ("mismatch", 21)
+    tgauge("check", "small.json", "--target", "onnxruntime", status=0)
+
+
+def test_an_error_inside_a_long_sum_s_enclosure_is_proved_on_other_inputs(
+    tgauge, adapter, tmp_path
+):
+    random = np.random.default_rng(0)
+    weights = {f"w{i}": random.normal(0, 0.03, (1024, 1024)).astype("f4") for i in range(4)}
+    body = " ".join(f"m{i} = MatMul(x{i}, w{i}) x{i + 1} = Tanh(m{i})" for i in range(4))
+    text = f"g (float[4,1024] x0) => (float[4,1024] x4) {{ {body} }}"
+    bug = """if node.output == ['m1']:
+            [w] = [w for w in proto.graph.initializer if w.name == 'w1']
+            w.raw_data = (onnx.numpy_helper.to_array(w) * np.float32(1.00005)).tobytes()"""
+    flags = (parsed(text, tmp_path / "m.onnx", **weights), "--target", adapter(with_bugs(bug)))
+    [line] = tgauge("check", *flags, "--json", status=1).lines
+    assert (line["verdict"], line["onset"]) == ("mismatch", 'node 2 (MatMul "m1")')
+    assert line["part"] == {"from": 2, "nodes": 1, "other_values": True}
+
+    [line] = tgauge("check", *flags, "--memory", "270M", "--json", status=2).lines
+    needed = line["message"].split("raise that to ")[1].split(",")[0]
+    tgauge("check", flags[0], "--target", "onnxruntime", "--memory", needed, status=0)
+
+
+def test_a_part_keeps_the_symbolic_dims_that_a_fault_needs(tgauge, deep, adapter, tmp_path):
+    bug = "if op == 'Exp' and b'batch' in model: node.op_type = 'Abs'"
+    target = ("--target", adapter(with_bugs(bug)))
+    [line] = tgauge("check", *deep, *target, "--report", "out", "--json", status=1).lines
+    assert (line["verdict"], line["part"]["nodes"]) == ("mismatch", 1)
+    onnx.checker.check_model(tmp_path / "out/part/model.onnx", full_check=True)
+    tgauge("check", "out/part", *target, status=1)
+    tgauge("check", "out/part", "--target", "onnxruntime", status=0)
+    assert "check --report" in tgauge("reduce", *deep, *target, "-o", "x.json", status=2).stderr
+
+
+def test_reports_draw_the_error_against_depth(tgauge, deep, adapter, tmp_path):
+    def marks(page):
+        return re.findall(r'<circle class="(\w+)"', (tmp_path / page).read_text())
+
+    target = ("--target", adapter(with_bugs(FUSION)))
+    tgauge("check", *deep, *target, "--report", "out", status=1)
+    tgauge("reduce", *deep, *target, "-o", "small.json", "--report", "bug", status=0)
+    for page in ["out/report.html", "bug/depth.html"]:
+        assert [kind for kind, _ in itertools.groupby(marks(page))] == ["pass", "mismatch"]
+    tgauge("check", *deep, "--target", "onnxruntime", "--report", "out", status=0)
+    assert set(marks("out/report.html")) == {"pass"}
+    assert not (tmp_path / "out/part.json").exists()
+    (tmp_path / "out/report.html").write_text("mine")
+    tgauge("check", *deep, "--target", "onnxruntime", "--report", "out", status=2)
 
 
 def test_the_regions_around_ops_that_we_lack_are_searched(tgauge, opaque, adapter):

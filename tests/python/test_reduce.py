@@ -155,17 +155,13 @@ def test_an_interruption_keeps_the_best_case(write, program, tmp_path):
     assert 1 < len(read(tmp_path / "small.json")["nodes"]) == line["nodes_after"] < 4000
 
 
-def test_a_divergence_is_reduced_and_its_amplifier_is_named(reduce):
+def test_a_difference_from_the_baseline_that_rounding_explains_is_not_reduced(tgauge, write):
     # ONNX Runtime keeps the sum in f32, where it isn't yet 1024.
     inputs = [tensor("a", [1023.5], "f16"), tensor("b", [0.375], "f16")]
-    nodes = [
-        node("Abs", ["a"], "c"),
-        node("Add", ["c", "b"], "sum"),
-        node("Sub", ["sum", "a"], "y"),
-    ]
-    result = reduce(case(inputs, nodes), "--target", "onnxruntime", "--baseline", "loops")
-    assert (result["verdict"], result["ops"]) == ("divergent", ["Add", "Sub"])
-    assert "Sub" in result["amplifier"]
+    nodes = [node("Add", ["a", "b"], "sum"), node("Sub", ["sum", "a"], "y")]
+    flags = ("--target", "onnxruntime", "--baseline", "loops", "-o", "small.json")
+    result = tgauge("reduce", write("c.json", case(inputs, nodes)), *flags, status=2)
+    assert "nothing to reduce" in result.stderr
 
 
 def test_the_report_and_the_reproducer_keep_names_as_text(tgauge, write, adapter, tmp_path):

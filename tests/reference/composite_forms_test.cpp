@@ -169,10 +169,11 @@ TEST_CASE("the gate of a hard swish may be rounded before it cancels") {
 }
 
 TEST_CASE("float weights after a dequantisation may be quantised") {
-  const Graph graph = graph_of({tensor(DType::U8, {1, 2}, {100, 0})}, [](In x) {
+  const Op op = GENERATE(Op::Gemm, Op::MatMul);
+  const Graph graph = graph_of({tensor(DType::U8, {1, 2}, {100, 0})}, [&](In x) {
     const Wire real =
         x[0].then(Op::DequantizeLinear, {x[0].constant(Tensor::scalar(DType::F32, 1))});
-    return real.then(Op::Gemm, {real.numbers({2, 1}, {0.25, 1})});
+    return real.then(op, {real.numbers({2, 1}, {0.25, 1})}) + 0;
   });
   check_needs(Form::RoundedWeights, graph, {25.1});
   CHECK_FALSE(permits(graph, portable(), {26}));
