@@ -4,7 +4,7 @@
 #include <limits>
 #include <numbers>
 
-#include "check/divergence.h"
+#include "check/estimation.h"
 #include "ir/base/error.h"
 #include "ir/case/forms.h"
 #include "tests/check/programs.h"
@@ -19,9 +19,13 @@ Outcome compared(const Graph& graph, const Answer& answer, std::string_view cont
   return compare(graph, expectations_for(graph, contract_named(contract)), answer);
 }
 
+/// The message, if the answer is `divergent`.
 std::optional<std::string> diverges(const Graph& graph, const Answer& answer,
                                     const Answer& baseline) {
-  return divergence(graph, expectations_for(graph, contract_named("cpu")), answer, baseline);
+  const Contract& contract = contract_named("cpu");
+  const Outcome outcome = estimated({}, graph, contract, expectations_for(graph, contract), answer,
+                                    {.baseline = &baseline});
+  return outcome.verdict == Verdict::Divergent ? std::optional(outcome.message) : std::nullopt;
 }
 
 /// The outputs are -x and x * x, for x = [1, 3].
@@ -116,12 +120,12 @@ TEST_CASE("a mismatch of types needs no confirming") {
   CHECK(confirm(doubling(), contract_named("strict"), {}, claimed).message == claimed.message);
 }
 
-TEST_CASE("two legal answers diverge only where they are far apart") {
+TEST_CASE("two answers diverge only where they are further apart than rounding takes them") {
   const Graph graph = cancellation({2, kBig});
-  CHECK_THAT(diverges(graph, {f32({1, 0})}, {f32({1, 1})}).value_or(""),
-             mentions("[1] is 0, and 1 on the baseline"));
-  CHECK_FALSE(diverges(graph, {f32({1, 1})}, {f32({1, 1})}));
-  CHECK_FALSE(diverges(graph, {f32({1, 0.999})}, {f32({1, 1})}));
+  CHECK_THAT(diverges(graph, {f32({1, 5000})}, {f32({1, 1})}).value_or(""),
+             mentions("[1] is 5000, and 1 on the baseline"));
+  CHECK_FALSE(diverges(graph, {f32({1, 5000})}, {f32({1, 5000})}));
+  CHECK_FALSE(diverges(graph, {f32({1, 0})}, {f32({1, 1})}));
 }
 
 TEST_CASE("a wrong baseline is nothing to diverge from") {

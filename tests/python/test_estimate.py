@@ -99,7 +99,8 @@ def test_a_dynamically_quantised_model_passes_and_is_searched_in_windows(model, 
     assert judge(right / 2)["verdict"] == "divergent"
     bug = """if node.output == ['g11']:
             node.input[1] = 'more'
-            proto.graph.initializer.append(onnx.numpy_helper.from_array(np.float32(.004001), 'more'))"""
+            more = onnx.numpy_helper.from_array(np.float32(0.004001), 'more')
+            proto.graph.initializer.append(more)"""
     flags = ("--inputs", "in.npz", "--target", adapter(with_bugs(bug)), "--json")
     [line] = tgauge("check", "m.onnx", *flags, status=1).lines
     assert (line["verdict"], line["scope"]) == ("mismatch", "windows")
