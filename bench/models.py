@@ -1,9 +1,10 @@
 """Judges published networks, right and wrong: models.py FOLDER [OPTIONS].
 
-legal    real compilers on many inputs, which should all pass
-small    one layer slightly off, beside numpy's allclose and Polygraphy's default
-planted  wrong rewrites, which are proved and reduced
-cost     time and memory, beside ONNX Runtime's own
+legal       real compilers on many inputs, which should all pass
+tolerances  how often numpy's allclose and Polygraphy's default object to a right answer
+small       one layer slightly off, beside those two
+planted     wrong rewrites, which are proved and reduced
+cost        time and memory, beside ONNX Runtime's own
 """
 
 import argparse
@@ -17,6 +18,7 @@ from typing import Any
 import miscompiling
 import numpy as np
 import onnx
+import openvino
 from polygraphy.comparator import IterationResult, SimpleCompareFunc
 from polygraphy.logger import G_LOGGER
 from published import NETWORKS, input_file, model_file, session_of
@@ -87,13 +89,20 @@ class Bench:
         ).last_line
         if self.options.verbose:
             print(f"    {layer} {error:g}: {line['verdict']}, excess {line.get('excess', 0):.2g}")
-        return [
-            line["verdict"] in ("mismatch", "divergent"),
-            not all(
-                np.allclose(a, b, rtol=1e-3, atol=1e-4) for a, b in zip(wrong, right, strict=True)
-            ),
-            not polygraphy_accepts(wrong, right),
-        ]
+        return [line["verdict"] in ("mismatch", "divergent"), *tolerances_object(wrong, right)]
+
+    def tolerances(self) -> None:
+        print("false alarms of allclose and of Polygraphy: OpenVINO in f32 against ONNX Runtime")
+        for network in self.options.networks:
+            path = model_file(self.folder, network)
+            other = openvino.compile_model(path, "CPU", {"INFERENCE_PRECISION_HINT": "f32"})
+            alarms = np.zeros(2, int)
+            for number in range(self.options.inputs):
+                inputs = dict(np.load(input_file(self.folder, network, number)))
+                answer = list(other(inputs).values())
+                alarms += tolerances_object(answer, session_of(path).run(None, inputs))
+            counts = "  ".join(f"{count} of {self.options.inputs}" for count in alarms)
+            print(f"  {network:<12}{counts}", flush=True)
 
     def small(self) -> None:
         print("one layer off: caught by us, by allclose(rtol=1e-3, atol=1e-4), by Polygraphy")
@@ -156,10 +165,15 @@ class Bench:
                 )
 
 
-def polygraphy_accepts(answer: list[np.ndarray], other: list[np.ndarray]) -> bool:
+def tolerances_object(answer: list[np.ndarray], other: list[np.ndarray]) -> list[bool]:
+    """Whether allclose does, and whether Polygraphy does."""
+    pairs = zip(answer, other, strict=True)
     results = (IterationResult({str(i): x for i, x in enumerate(one)}) for one in (answer, other))
     with G_LOGGER.verbosity(G_LOGGER.CRITICAL):
-        return all(SimpleCompareFunc()(*results).values())
+        return [
+            not all(np.allclose(a, b, rtol=1e-3, atol=1e-4) for a, b in pairs),
+            not all(SimpleCompareFunc()(*results).values()),
+        ]
 
 
 def load_and_run(path: Path, inputs: Any) -> float:
@@ -171,7 +185,7 @@ def load_and_run(path: Path, inputs: Any) -> float:
 
 
 def main() -> None:
-    parts = ["legal", "small", "planted", "cost"]
+    parts = ["legal", "tolerances", "small", "planted", "cost"]
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )

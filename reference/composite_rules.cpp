@@ -12,17 +12,17 @@ namespace {
 template <class Real, class Slack>
 void widen(Enclosed<Real>& x, const Contract& contract, const Slack& slack) {
   const Rounding rounding(contract, x.type.dtype);
-  for (int64_t i = 0; i < x.size(); ++i) {
-    Float<Real>& element = x.floats[i];
-    if (element.finite.empty()) continue;
+  refill(x.floats, [&](int64_t i) {
+    Float<Real> element = x.floats[i];
+    if (element.finite.empty()) return element;
     const double amount = slack(i);
     if (!std::isfinite(amount)) {
       element.allow_anything();
-      continue;
+      return element;
     }
     element.finite = element.finite.widened(amount);
-    element = rounding.confined(element);
-  }
+    return rounding.confined(element);
+  });
   x.region = {};
 }
 

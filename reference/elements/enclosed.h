@@ -20,19 +20,27 @@ void make_room(std::vector<Element>& elements, int64_t size) {
   elements.resize(size);
 }
 
-/// Makes an empty list hold `make(i)` at each position below `size`. For a long list of doubles'
-/// elements, several threads call `make`.
+/// Sets each element to `make(position)`. For a long list of doubles' elements, several threads call
+/// `make`.
+template <class Element, class Make>
+void refill(std::vector<Element>& elements, const Make& make) {
+  // An element that a call returns goes through memory, in pieces that stall its reader.
+  const auto fill = [&](int64_t begin, int64_t end) __attribute__((flatten)) {
+    for (int64_t i = begin; i < end; ++i) elements[i] = make(i);
+  };
+  const int64_t size = std::ssize(elements);
+  // Integers may be undefined, and the first that is should be the one that is named.
+  constexpr bool kIsShared = std::is_trivially_copyable_v<Element> && !std::is_same_v<Element, Int>;
+  kIsShared && size > kElementsInTask ? in_ranges(size, 1, fill) : fill(0, size);
+}
+
+/// The same for an empty list, which gets `size` elements.
 template <class Element, class Make>
 void fill_with(std::vector<Element>& elements, int64_t size, const Make& make) {
   if constexpr (std::is_trivially_copyable_v<Element>) {
     // `push_back` would take each element's address, and so keep it out of registers.
     make_room(elements, size);
-    const auto fill = [&](int64_t begin, int64_t end) {
-      for (int64_t i = begin; i < end; ++i) elements[i] = make(i);
-    };
-    // Integers may be undefined, and the first that is should be the one that is named.
-    size <= kElementsInTask || std::is_same_v<Element, Int> ? fill(0, size)
-                                                            : in_ranges(size, 1, fill);
+    refill(elements, make);
   } else {
     elements.reserve(size);
     for (int64_t i = 0; i < size; ++i) elements.push_back(make(i));

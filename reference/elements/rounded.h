@@ -25,7 +25,7 @@ class Rounded {
     return quotient;
   }
 
-  Number function(Function function, const Number& x) const {
+  [[gnu::always_inline]] Number function(Function function, const Number& x) const {
     Number y = function_of(function, x);
     // Approximations of sqrt and the odd functions all take zero to zero.
     if (x.is_single() && x.may_be_zero() && y.may_be_zero()) return y;

@@ -126,11 +126,12 @@ Enclosed<Real> quotients(const Enclosed<Real>& a, const Enclosed<Real>& b, const
   const bool starts_region = setting.reassociates() && a.region.parts.empty();
   const Broadcast left(a.type.shape, result.type.shape);
   const Broadcast right(b.type.shape, result.type.shape);
-  for (int64_t i = 0; i < result.size(); ++i) {
-    if (starts_region) result.floats[i] = on_its_own(left[i], right[i]);
+  refill(result.floats, [&](int64_t i) {
+    Float<Real> quotient = starts_region ? on_its_own(left[i], right[i]) : result.floats[i];
     // A product with the reciprocal would miss the exact value by a digit.
-    result.floats[i].exact = a.floats[left[i]].exact / b.floats[right[i]].exact;
-  }
+    quotient.exact = a.floats[left[i]].exact / b.floats[right[i]].exact;
+    return quotient;
+  });
   return result;
 }
 

@@ -28,11 +28,12 @@ Enclosed<Real> extreme_of_several(const Task<Real>& task, bool largest) {
 template <class Real>
 Enclosed<Real> extreme(const Task<Real>& task) {
   const bool largest = task.primitive() == Op::Max;
-  Enclosed<Real> result = task[0];
+  if (task.operands.size() == 1) return task[0];
+  Enclosed<Real> result;
   for (size_t i = 1; i < task.operands.size(); ++i) {
-    result = zipped(task.result.dtype, result, task[i], [&](const auto& a, const auto& b) {
-      return largest ? maximum(a, b) : minimum(a, b);
-    });
+    result = zipped(
+        task.result.dtype, i == 1 ? task[0] : result, task[i],
+        [&](const auto& a, const auto& b) { return largest ? maximum(a, b) : minimum(a, b); });
   }
   // A chain of pairs may pass a NaN on and then drop it, with all that came before.
   if (task.operands.size() > 2 && result.has_specials() &&

@@ -31,13 +31,6 @@ double detail::round_subnormal(double x, const FloatFormat& format, Toward direc
   return (direction == Toward::Up ? std::ceil(steps) : std::floor(steps)) * format.min_subnormal;
 }
 
-double ulp_at(double size, const FloatFormat& format) {
-  if (!std::isfinite(size)) return kInfinity;
-  constexpr uint64_t kExponentBits = uint64_t{0x7ff} << 52U;
-  const auto binade = std::bit_cast<double>(std::bit_cast<uint64_t>(size) & kExponentBits);
-  return std::max(binade * 2 * format.unit_roundoff, format.min_subnormal);
-}
-
 template <>
 Bracket<double> bracket_integer(Wide value) {
   if (const auto narrow = static_cast<int32_t>(value); narrow == value) {

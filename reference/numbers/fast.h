@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cfloat>
 #include <cmath>
@@ -112,7 +113,12 @@ inline double power_of_two(int exponent) {
 }
 
 /// The gap between neighbours of `format` at the magnitude `size`.
-double ulp_at(double size, const FloatFormat& format);
+inline double ulp_at(double size, const FloatFormat& format) {
+  if (!std::isfinite(size)) return kInfinity;
+  constexpr uint64_t kExponentBits = uint64_t{0x7ff} << 52U;
+  const auto binade = std::bit_cast<double>(std::bit_cast<uint64_t>(size) & kExponentBits);
+  return std::max(binade * 2 * format.unit_roundoff, format.min_subnormal);
+}
 
 template <class Real>
 Bracket<Real> bracket_integer(Wide value);
