@@ -10,6 +10,7 @@ cost        time and memory, beside ONNX Runtime's own
 import argparse
 import os
 import statistics
+import sys
 import time
 from collections import Counter
 from pathlib import Path
@@ -18,7 +19,6 @@ from typing import Any
 import miscompiling
 import numpy as np
 import onnx
-import openvino
 from polygraphy.comparator import IterationResult, SimpleCompareFunc
 from polygraphy.logger import G_LOGGER
 from published import NETWORKS, input_file, model_file, session_of
@@ -92,6 +92,10 @@ class Bench:
         return [line["verdict"] in ("mismatch", "divergent"), *tolerances_object(wrong, right)]
 
     def tolerances(self) -> None:
+        # Importing the model converter, which OpenVINO does if it can, sends telemetry.
+        sys.modules["openvino.tools.ovc"] = None  # type: ignore[assignment]
+        import openvino
+
         print("false alarms of allclose and of Polygraphy: OpenVINO in f32 against ONNX Runtime")
         for network in self.options.networks:
             path = model_file(self.folder, network)
