@@ -1,13 +1,30 @@
 #include "reference/dense/blas.h"
 
-#include <cblas.h>
+#include <blis.h>
 
+#include <cstdlib>
+#include <string>
 #include <vector>
 
 #include "ir/base/error.h"
 
 namespace tgauge::reference {
 namespace {
+
+#ifdef __x86_64__
+/// On a processor that is newer than it is, BLIS falls back on kernels that are three times as slow.
+/// It only takes another choice from the environment, which is safe to change before any thread runs.
+[[gnu::constructor]] void choose_avx2_kernels() {
+  constexpr const char* kChoice = "BLIS_ARCH_TYPE";
+  __builtin_cpu_init();
+  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma") ||
+      std::getenv(kChoice) != nullptr)
+    return;
+  setenv(kChoice, std::to_string(BLIS_ARCH_HASWELL).c_str(), 0);
+  bli_init();
+  unsetenv(kChoice);
+}
+#endif
 
 void call_blas(const ProductSize& size, const MatrixView& left, const MatrixView& right,
                double* result, int64_t pitch) {
