@@ -9,6 +9,7 @@
 #include "ir/base/error.h"
 #include "ir/base/text.h"
 #include "lowering/faults.h"
+#include "reference/dense/memory.h"
 
 namespace tgauge::bench {
 namespace {
@@ -74,6 +75,7 @@ void run(const std::vector<std::string>& arguments) {
 }  // namespace tgauge::bench
 
 int main(int argc, char** argv) {
+  tgauge::reference::keep_freed_memory();
   try {
     tgauge::bench::run({argv + 1, argv + argc});
     return 0;

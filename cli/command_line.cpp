@@ -1,7 +1,6 @@
 #include "cli/command_line.h"
 
 #include <fmt/core.h>
-#include <malloc.h>
 
 #include <csignal>
 #include <new>
@@ -9,6 +8,7 @@
 #include "cli/commands/commands.h"
 #include "ir/base/error.h"
 #include "judge/admission/referee.h"
+#include "reference/dense/memory.h"
 #include "targets/builtin/program.h"
 #include "targets/linked/client.h"
 #include "targets/linked/host.h"
@@ -23,19 +23,12 @@ Exit complain(Exit status, const char* prefix, const char* message) {
   return status;
 }
 
-/// The reference makes and drops large lists all the time. By default glibc hands each back to the
-/// kernel, and faulting them in again takes a tenth of a campaign's own time.
-void keep_freed_memory() {
-  mallopt(M_MMAP_THRESHOLD, 4 << 20);
-  mallopt(M_TRIM_THRESHOLD, 16 << 20);
-}
-
 Exit run(int argc, char** argv, const std::vector<LinkedTarget>& targets) {
   try {
     for (const LinkedTarget& target : targets) link_target(target);
     if (argc >= 2 && argv[1] == kLinkedWorkerCommand)
       return static_cast<Exit>(serve_linked(argc > 2 ? argv[2] : ""));
-    keep_freed_memory();
+    reference::keep_freed_memory();
     // A limit on the size of files is then an error like a full disk, and not the end.
     std::signal(SIGXFSZ, SIG_IGN);
     if (argc == 2 && argv[1] == judge::Referee::kCommand)

@@ -14,13 +14,14 @@ namespace {
 #ifdef __x86_64__
 /// On a processor that is newer than it is, BLIS falls back on kernels that are three times as slow.
 /// It only takes another choice from the environment, which is safe to change before any thread runs.
-[[gnu::constructor]] void choose_avx2_kernels() {
+[[gnu::constructor]] void choose_kernels_by_features() {
   constexpr const char* kChoice = "BLIS_ARCH_TYPE";
   __builtin_cpu_init();
   if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma") ||
       std::getenv(kChoice) != nullptr)
     return;
-  setenv(kChoice, std::to_string(BLIS_ARCH_HASWELL).c_str(), 0);
+  const arch_t kernels = __builtin_cpu_supports("avx512vl") ? BLIS_ARCH_SKX : BLIS_ARCH_HASWELL;
+  setenv(kChoice, std::to_string(kernels).c_str(), 0);
   bli_init();
   unsetenv(kChoice);
 }

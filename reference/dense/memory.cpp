@@ -1,10 +1,16 @@
 #include "reference/dense/memory.h"
 
+#include <malloc.h>
 #include <sys/mman.h>
 
 #include <new>
 
 namespace tgauge::reference {
+
+void keep_freed_memory() {
+  mallopt(M_MMAP_THRESHOLD, 16 << 20);
+  mallopt(M_TRIM_THRESHOLD, 48 << 20);
+}
 
 void prefer_huge_pages(void* memory, size_t bytes) {
   constexpr size_t kHugePage = size_t{1} << 21U;
