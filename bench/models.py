@@ -10,6 +10,7 @@ cost        time and memory, beside ONNX Runtime's own
 import argparse
 import os
 import statistics
+import subprocess
 import sys
 import time
 from collections import Counter
@@ -151,18 +152,21 @@ class Bench:
 
     def cost(self) -> None:
         print(
-            "cost of a check: times ONNX Runtime's load and run, and peak memory of all processes"
+            "cost of a check: times ONNX Runtime's load and run in a warm process and in a new one,"
+            " and peak memory of all processes"
         )
         for network in self.options.networks:
             path = model_file(self.folder, network)
             allowed = 4 * path.stat().st_size / 2**20 + 300
             for batch in (1, 10) if network in ("minilm", "resnet50") else (1,):
                 words = self.case(network, 0, batch)
-                own = min(load_and_run(path, words[-1]) for _ in range(3))
+                warm = min(load_and_run(path, words[-1]) for _ in range(3))
+                new = min(load_and_run_anew(path, words[-1]) for _ in range(3))
                 runs = [self.run("check", *words, "--target", "onnxruntime") for _ in range(3)]
                 seconds = min(run.seconds for run in runs)
                 print(
-                    f"  {network:<12}batch {batch:<4}{seconds:6.1f} s {seconds / own:6.1f} times"
+                    f"  {network:<12}batch {batch:<4}{seconds:6.1f} s"
+                    f"{seconds / warm:7.1f}{seconds / new:7.1f} times"
                     f"{max(run.peak_gib for run in runs) * 1024:7.0f} MiB"
                     + (f" of {allowed:.0f}" if batch == 1 else ""),
                     flush=True,
@@ -186,6 +190,13 @@ def load_and_run(path: Path, inputs: Any) -> float:
     start = time.monotonic()
     session_of(path).run(None, arrays)
     return time.monotonic() - start
+
+
+def load_and_run_anew(path: Path, inputs: Any) -> float:
+    """In a new process, whose start and imports aren't counted."""
+    script = "import sys, models; print(models.load_and_run(*sys.argv[1:]))"
+    words = [sys.executable, "-c", script, path.resolve(), inputs.resolve()]
+    return float(subprocess.check_output(words, cwd=Path(__file__).parent))
 
 
 def main() -> None:
