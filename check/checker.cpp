@@ -6,6 +6,7 @@
 #include "ir/base/error.h"
 #include "ir/case/forms.h"
 #include "ir/onnx/declarations.h"
+#include "reference/tracing.h"
 #include "reference/undefined.h"
 #include "targets/table.h"
 
@@ -15,6 +16,13 @@ namespace {
 
 std::chrono::milliseconds with_margin(std::chrono::duration<double> taken) {
   return std::chrono::ceil<std::chrono::milliseconds>(3 * taken) + std::chrono::seconds(1);
+}
+
+/// Another path may be illegal or endless, which excuses an error or a hang, but not a death.
+bool is_wrong_on_any_path(const Outcome& finding) {
+  return finding.verdict == Verdict::CompileError || finding.verdict == Verdict::MemoryError ||
+         (finding.verdict == Verdict::Crash &&
+          finding.message.find("was killed by") != std::string::npos);
 }
 
 }  // namespace
@@ -37,8 +45,9 @@ const Contract& Checker::contract_for(const Case& test_case) const {
 Outcome Checker::check(const Case& test_case, const CheckRequest& request) {
   invariant(test_case.later_runs.empty(), "a check judges one run; take each with `with_run`");
   try {
-    if (request.expected != nullptr) return judge(test_case, *request.expected, request);
-    return judge(test_case, expectations_for(test_case.graph, contract_for(test_case)), request);
+    if (request.expected != nullptr) return run_and_judge(test_case, *request.expected, request);
+    return run_and_judge(test_case, expectations_for(test_case.graph, contract_for(test_case)),
+                         request);
   } catch (const Undefined& undefined) {
     return {undefined.certain ? Verdict::Invalid : Verdict::Undecided, undefined.what()};
   } catch (const UnsupportedError& error) {
@@ -50,22 +59,65 @@ std::chrono::milliseconds Checker::patience() const { return with_margin(slowest
 
 std::chrono::milliseconds Checker::utmost_patience() const { return with_margin(longest_); }
 
-Outcome Checker::judge(const Case& test_case, const Expectations& expected,
-                       const CheckRequest& request) {
-  const Graph& graph = test_case.graph;
-  const Contract& contract = contract_for(test_case);
-  const bool is_partial = request.only != nullptr;
+RunOutput Checker::run(const Case& test_case, const CheckRequest& request) {
+  if (capabilities().compiles && !capabilities().reads_onnx) refuse_narrow_dtypes(test_case.graph);
   const auto start = std::chrono::steady_clock::now();
-  const CompileOptions options{contract, request.only, request.time_limit};
-  auto [result, decisions] = request.executable != nullptr
-                                 ? RunOutput{request.executable->run(test_case.first_run())}
-                                 : compiler_->run_once(test_case, options);
-  const auto* failure = std::get_if<RunFailure>(&result);
+  const CompileOptions options{contract_for(test_case), request.only, request.time_limit};
+  RunOutput output = request.executable != nullptr
+                         ? RunOutput{request.executable->run(test_case.first_run())}
+                         : compiler_->run_in_turn(test_case, options);
+  const auto* failure = std::get_if<RunFailure>(&output.result);
   const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
   time_in_target_ += taken;
   if (failure == nullptr) slowest_ = std::max(0.8 * slowest_, taken);
   if (failure == nullptr || failure->verdict != Verdict::Timeout)
     longest_ = std::max(longest_, taken);
+  return output;
+}
+
+Outcome Checker::run_and_judge(const Case& test_case, const Expectations& expected,
+                               const CheckRequest& request) {
+  auto [result, decisions] = run(test_case, request);
+  Outcome outcome = judge(test_case, expected, result, request);
+  // A compiler that gets the graph takes the same path as the reference.
+  const bool takes_own_path = capabilities().reads_onnx || !capabilities().compiles;
+  if (is_finding(outcome.verdict) && takes_own_path && test_case.assumptions != nullptr)
+    outcome = without_open_outputs(std::move(outcome), test_case, expected, result, request);
+  outcome.decisions = std::move(decisions);
+  return outcome;
+}
+
+Outcome Checker::without_open_outputs(Outcome finding, const Case& test_case, Expectations expected,
+                                      RunResult result, CheckRequest request) {
+  const Graph& graph = test_case.graph;
+  auto* answer = std::get_if<Answer>(&result);
+  if (is_wrong_on_any_path(finding) || (answer != nullptr && answer->size() != expected.size()))
+    return finding;
+  std::vector<size_t> open = open_outputs(*test_case.assumptions, contract_for(test_case));
+  if (open.empty()) return finding;
+  if (answer != nullptr && open.size() < answer->size()) {
+    const std::vector<Tensor> values = values_node_by_node(graph, contract_for(test_case));
+    for (const size_t output : open) {
+      (*answer)[output] = values[index_of(graph.outputs()[output])];
+      expected[output].allow_anything();
+    }
+    open.insert(open.end(), request.trusted_outputs.begin(), request.trusted_outputs.end());
+    request.trusted_outputs = open;
+    if (Outcome rest = judge(test_case, expected, result, request); is_finding(rest.verdict))
+      return rest;
+  }
+  return {
+      Verdict::Undecided,
+      "rounding or ONNX's text leaves a condition or a length of the model open, and the answer "
+      "doesn't fit the one that the reference took: " +
+          finding.message};
+}
+
+Outcome Checker::judge(const Case& test_case, const Expectations& expected, const RunResult& result,
+                       const CheckRequest& request) {
+  const Graph& graph = test_case.graph;
+  const Contract& contract = contract_for(test_case);
+  const auto* failure = std::get_if<RunFailure>(&result);
   Outcome outcome = failure != nullptr ? Outcome{failure->verdict, failure->message}
                                        : compare(graph, expected, std::get<Answer>(result));
   // The graph lets dims after some opaque nodes vary, but the model may fix them.
@@ -76,11 +128,11 @@ Outcome Checker::judge(const Case& test_case, const Expectations& expected,
       outcome.message = std::move(*problem);
     }
   }
-  if (is_finding(outcome.verdict) && !is_partial)
-    outcome = controlled(test_case, expected, options, std::move(outcome));
+  if (is_finding(outcome.verdict) && request.only == nullptr)
+    outcome = controlled(test_case, expected, {contract, nullptr, request.time_limit},
+                         std::move(outcome));
   if (outcome.wrong && request.confirm)
     outcome = confirm(graph, contract, std::get<Answer>(result), std::move(outcome));
-  outcome.decisions = std::move(decisions);
   if (outcome.verdict != Verdict::Pass && outcome.verdict != Verdict::Undecided) return outcome;
   return judge_open_elements(test_case, expected, std::get<Answer>(result), request,
                              std::move(outcome));

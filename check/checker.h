@@ -67,7 +67,14 @@ class Checker {
   std::chrono::duration<double> time_in_target() const { return time_in_target_; }
 
  private:
-  Outcome judge(const Case& test_case, const Expectations& expected, const CheckRequest& request);
+  RunOutput run(const Case& test_case, const CheckRequest& request);
+  Outcome run_and_judge(const Case& test_case, const Expectations& expected,
+                        const CheckRequest& request);
+  Outcome judge(const Case& test_case, const Expectations& expected, const RunResult& result,
+                const CheckRequest& request);
+  /// What is left of a finding, given that the compiler needn't take the path of a trace.
+  Outcome without_open_outputs(Outcome finding, const Case& test_case, Expectations expected,
+                               RunResult result, CheckRequest request);
   /// Goes on with an answer that lies inside its enclosures.
   Outcome judge_open_elements(const Case& test_case, const Expectations& expected,
                               const Answer& answer, const CheckRequest& request, Outcome outcome);

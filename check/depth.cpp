@@ -54,11 +54,15 @@ ValueIds values_to_show(const Graph& graph, const Outcome& outcome) {
   return shown;
 }
 
-/// As many of the outputs as the compiler gives. A recorded answer has only the program's own.
-Answer answer_for(Checker& checker, const Case& whole, const Graph& probed) {
-  const bool compiles = checker.capabilities().compiles;
-  const Case sent = compiles ? cut_from(whole, probed) : whole;
-  RunResult result = checker.compiler().run_once(sent, {checker.contract_for(whole)}).result;
+/// As many of the outputs as the compiler gives. A recorded answer has only the program's own, and
+/// so has one that may hinge on earlier runs.
+Answer answer_for(Checker& checker, const Case& whole, const Graph& probed,
+                  const Outcome& outcome) {
+  const bool can_probe =
+      checker.capabilities().compiles &&
+      (whole.earlier_runs.empty() || outcome.part || !is_finding(outcome.verdict));
+  const Case sent = can_probe ? cut_from(whole, probed) : whole;
+  RunResult result = checker.compiler().run_in_turn(sent, {checker.contract_for(whole)}).result;
   auto* answer = std::get_if<Answer>(&result);
   return answer != nullptr && !wrong_types(sent.graph, *answer) ? std::move(*answer) : Answer();
 }
@@ -70,7 +74,7 @@ DepthProfile error_by_depth(Checker& checker, const Case& test_case, const Outco
   const Graph& graph = test_case.graph;
   const ValueIds shown = values_to_show(graph, outcome);
   const Graph probed = cone_of(graph, shown, UnusedInputs::Keep);
-  const Answer answer = answer_for(checker, test_case, probed);
+  const Answer answer = answer_for(checker, test_case, probed, outcome);
   const std::vector<bool> is_trusted = after_opaque(graph);
   DepthProfile profile;
   try {

@@ -58,7 +58,8 @@ Outcome check_whole(Checker& checker, const Case& test_case, const ModelRequest&
                                               .explain = request.explain,
                                               .estimate = scope,
                                               .trusted_outputs = request.trusted_outputs,
-                                              .on_progress = request.on_progress});
+                                              .on_progress = request.on_progress,
+                                              .executable = request.executable});
   // An undefined program may crash, and this throws for one.
   if (!is_defined && outcome.verdict == Verdict::Crash) values_node_by_node(graph, contract);
   if (rests_on_trust && outcome.verdict == Verdict::Undecided && outcome.decided_elements == 0)

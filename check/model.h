@@ -13,6 +13,8 @@ struct ModelRequest {
   /// The outputs that rest on a compiler's word. Import folds shapes into constants, so the graph
   /// alone doesn't show them all.
   std::vector<size_t> trusted_outputs;
+  /// The case's model, if it has been compiled and has had its earlier runs.
+  Executable* executable = nullptr;
 };
 
 /// Runs the case whole, and only that can make it pass. The rounding estimate judges what

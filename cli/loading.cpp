@@ -14,6 +14,7 @@
 #include "ir/json/case_json.h"
 #include "ir/onnx/declarations.h"
 #include "ir/onnx/npz.h"
+#include "reference/tracing.h"
 #include "targets/run_error.h"
 
 namespace tgauge::cli {
@@ -68,15 +69,19 @@ Imported import_with_defined_inputs(const fs::path& path, ImportOptions options,
         "no generated inputs are legal ({}); give some with --inputs FILE.npz", *problem));
   };
   for (int recipe = 0;; ++recipe) {
-    options.fill = [&](const TensorType& type) {
+    bool is_on_path = false;
+    options.fill = [&](const TensorType& type, std::string_view name, bool decides_path) {
       filled = true;
-      return harmless_values(type, recipe);
+      is_on_path = is_on_path || decides_path;
+      return harmless_values(type, name, decides_path, recipe);
     };
     const bool is_last = recipe + 1 == kHarmlessRecipes;
     try {
       return import_observing(path, target, import);
     } catch (const IllegalInputs&) {
       if (is_last) throw;
+    } catch (const InputError&) {
+      if (is_last || !is_on_path) throw;
     } catch (const RunError& failure) {
       // An op that we lack may have every right to reject the values that we chose.
       if (!filled || failure.verdict != Verdict::Crash) throw;
@@ -90,20 +95,26 @@ Imported import_with_defined_inputs(const fs::path& path, ImportOptions options,
 }
 
 LoadedRun load_onnx(const RunFiles& run, const CaseFlags& flags, const Observer& observe) {
-  ImportOptions options{.evaluate = shape_values,
-                        .shapes = parse_shapes(flags.shapes),
-                        .data_set = run.data_set,
-                        .reads_stored_outputs = run.outputs.empty()};
+  ImportOptions options = tracing_options();
+  options.is_defined = [](const Graph& graph) {
+    return !why_undefined(graph, contract_named("portable"));
+  };
+  options.shapes = parse_shapes(flags.shapes);
+  options.data_set = run.data_set;
+  options.reads_stored_outputs = run.outputs.empty();
+  options.keeps_inputs = run.count > 1;
+  options.guessed_run = run.is_guessed ? run.number : 0;
   if (!run.inputs.empty()) options.inputs = read_arrays("--inputs", run.inputs);
   bool filled = false;
-  auto [test_case, unbound, flaw, trusted] =
+  auto [test_case, unbound, flaw, trusted, random] =
       import_with_defined_inputs(run.program, std::move(options), observe, filled);
   // The parsed model is gone by now, but lies between tensors that stay.
   if (is_large(test_case.graph)) malloc_trim(0);
   require(unbound.empty() || (!test_case.recorded && run.outputs.empty()),
           "outputs are given, but not all inputs; add --inputs FILE.npz");
   test_case.graph = with_legal_inputs(test_case.graph, unbound, contract_named("portable"));
-  return {std::move(test_case), filled || !unbound.empty(), std::move(flaw), std::move(trusted)};
+  return {std::move(test_case), filled || !unbound.empty(), std::move(flaw), std::move(trusted),
+          std::move(random)};
 }
 
 Case load_choices(const fs::path& path) {
@@ -114,7 +125,11 @@ Case load_choices(const fs::path& path) {
 
 LoadedRun load_as_it_is(const RunFiles& run, const CaseFlags& flags, const Observer& observe) {
   if (run.format == Format::Onnx) return load_onnx(run, flags, observe);
-  return {run.format == Format::Choices ? load_choices(run.program) : read_case_file(run.program)};
+  if (run.format == Format::Choices) return {load_choices(run.program)};
+  Case stored = read_case_file(run.program);
+  if (!stored.is_traced) return {std::move(stored)};
+  // The model is the program, whatever has become of the nodes beside it.
+  return {at_place("its model", [&] { return traced_up_to(stored, stored.earlier_runs.size()); })};
 }
 
 }  // namespace
@@ -150,7 +165,7 @@ void CaseFlags::refuse_outputs(std::string_view ignored_by) const {
 
 std::vector<RunFiles> CaseFlags::runs(const std::string& path) const {
   return at_place(printable(path), [&] {
-    std::vector<RunFiles> all = runs_at(path, inputs, outputs, !shapes.empty());
+    std::vector<RunFiles> all = runs_at(path, inputs, outputs, parse_shapes(shapes));
     if (!only_run) return all;
     require(*only_run < all.size(), "it has {}, so --run must be below {}",
             counted(std::ssize(all), "run"), all.size());
@@ -173,8 +188,9 @@ LoadedRun CaseFlags::load(const std::string& path, const RunFiles& run,
 
 LoadedRun CaseFlags::load_run(const std::string& path, const Observer& observe) const {
   const std::vector<RunFiles> all = runs(path);
-  require(all.size() == 1, "{} has {} runs, and this command works on one; choose it with --run N",
-          printable(path), all.size());
+  require(all.size() == 1 || all.front().is_guessed,
+          "{} has {} runs, and this command works on one; choose it with --run N", printable(path),
+          all.size());
   try {
     return load(path, all.front(), observe);
   } catch (const RunError& error) {
@@ -187,6 +203,9 @@ Case CaseFlags::load(const std::string& path, const Observer& observe) const {
 }
 
 void require_telling_inputs(const std::string& path, const LoadedRun& run) {
+  require(run.random_outputs.empty() || !run.test_case.recorded,
+          "{}: its outputs depend on a random op, so they can't be stored; give only its inputs",
+          printable(path));
   const Graph& graph = run.test_case.graph;
   if (!run.has_generated_inputs || is_costly(graph)) return;
   const Contract& contract = contract_named("portable");

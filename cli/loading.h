@@ -20,6 +20,7 @@ struct LoadedRun {
   /// Why a compiler that reads the model itself may refuse it. Empty if we know no reason.
   std::string flaw;
   std::vector<size_t> trusted_outputs;
+  std::vector<size_t> random_outputs;
 };
 
 /// The flags that say how to read a CASE.

@@ -20,6 +20,11 @@ Format format_of(const fs::path& file) {
   // An object, a comment or a byte-order mark.
   constexpr std::string_view kCaseFileStarts = "{/\xef";
   if (is_named_onnx(file)) return Format::Onnx;
+  require(
+      lowercase(file.extension().string()) != ".ort",
+      "an .ort file is ONNX Runtime's own format, which can't be turned back into ONNX; give the "
+      ".onnx file that it was made from. To get the optimised model as ONNX, end "
+      "SessionOptions.optimized_model_filepath in .onnx");
   if (file.string().ends_with(guided::kChoiceFileExtension)) return Format::Choices;
   std::error_code ignored;
   if (lowercase(file.extension().string()) == ".json" || !fs::is_regular_file(file, ignored))
@@ -60,12 +65,13 @@ Item for_run(const std::vector<Item>& items, size_t number) {
 }  // namespace
 
 std::vector<RunFiles> runs_at(const fs::path& place, const std::vector<std::string>& inputs,
-                              const std::vector<std::string>& outputs, bool has_shapes) {
+                              const std::vector<std::string>& outputs,
+                              const std::map<std::string, Shape>& shapes) {
   std::error_code ignored;
   const bool is_folder = fs::is_directory(place, ignored);
   const fs::path program = is_folder ? program_in(place) : place;
   const Format format = format_of(program);
-  const bool has_own_data = !inputs.empty() || has_shapes;
+  const bool has_own_data = !inputs.empty() || !shapes.empty();
   require(format == Format::Onnx || !has_own_data,
           "--inputs and --shape are for ONNX models; a case file holds its own values");
 
@@ -82,7 +88,9 @@ std::vector<RunFiles> runs_at(const fs::path& place, const std::vector<std::stri
   require(!is_folder || !sets.empty() || !inputs.empty() ||
               !fs::exists(place / "test_data_0.npz", ignored),
           "its data is in test_data_0.npz; save the inputs by name, and give them with --inputs");
-  const size_t count = std::max({size_t{1}, sets.size(), inputs.size()});
+  const bool is_guessed = format == Format::Onnx && sets.empty() && inputs.empty() &&
+                          outputs.empty() && has_open_dims(program, shapes);
+  const size_t count = std::max({is_guessed ? kGuessedRuns : 1, sets.size(), inputs.size()});
   require(sets.size() <= 1 || inputs.size() <= 1 || sets.size() == inputs.size(),
           "it has {} data sets, but --inputs is given {} times; give it once, or once for each",
           sets.size(), inputs.size());
@@ -94,7 +102,7 @@ std::vector<RunFiles> runs_at(const fs::path& place, const std::vector<std::stri
   runs.reserve(count);
   for (size_t number = 0; number < count; ++number) {
     runs.push_back({program, format, number, count, for_run(sets, number), for_run(inputs, number),
-                    for_run(outputs, number)});
+                    for_run(outputs, number), is_guessed});
   }
   return runs;
 }

@@ -207,6 +207,7 @@ class Campaign {
         checker.compiler(), {setup.target, policy.profile,
                              [&](int64_t probes) { return !may_learn(probes); }, events_.learning});
     policy.profile = without_gaps(policy.profile, support.gaps);
+    if (options_.tries_extensions) add_extensions(checker.compiler(), policy);
     const std::optional<std::string> identity = checker.capabilities().identity();
     summary.targets.push_back({{.setup = setup,
                                 .version = checker.capabilities().version,
@@ -332,6 +333,7 @@ class Campaign {
         const JobTarget& target = targets[i];
         test_case = generated.for_target(target.checker.compiler(), target.setup.target,
                                          policies_->of_target(i));
+        if (run_as_model(target, i, *test_case, pending, watch)) continue;
         if (!options_.case_folder.empty()) save_case(*test_case, i);
         result.attempts[i] = {test_case->graph,
                               check(target.checker, *test_case, generated, watch, result.time)};
@@ -342,6 +344,24 @@ class Campaign {
       result.reference_runs = generated.reference_runs();
     });
     end_step(*pending);
+  }
+
+  /// Returns false unless this case is made into a dynamic model, which then takes its place.
+  bool run_as_model(const JobTarget& target, size_t position, Case& test_case,
+                    const std::shared_ptr<PendingCase>& pending, Stopwatch& watch) {
+    CaseResult& result = pending->result;
+    std::vector<models::ModelRun> runs = dynamic_variant(test_case, policies_->of_target(position));
+    if (runs.empty()) return false;
+    result.time.generating += watch.lap();
+    auto [last, outcome] = check_in_turn(target.checker, std::move(runs));
+    result.time.in_targets += watch.lap();
+    test_case = std::move(last.test_case);
+    if (!options_.case_folder.empty()) save_case(test_case, position);
+    result.attempts[position] = {test_case.graph, std::move(outcome)};
+    if (is_finding(result.attempts[position].outcome.verdict))
+      submit_failure(target, position, test_case, last.expected, pending);
+    result.time.reducing += watch.lap();
+    return true;
   }
 
   Outcome check(Checker& checker, const Case& test_case, CampaignCase& generated, Stopwatch& watch,

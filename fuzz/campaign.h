@@ -43,6 +43,9 @@ struct CampaignOptions {
   double min_decided = 0;
   /// The user chose no version of the contract, so a stream keeps the one that it began under.
   bool keeps_contract_version = true;
+  /// A compiler that reads ONNX also gets what it takes of dynamic models, fused ops and narrow
+  /// dtypes.
+  bool tries_extensions = true;
   /// A folder with findings that the user has seen, or empty.
   fs::path known;
   ReportWriter report;

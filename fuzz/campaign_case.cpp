@@ -1,5 +1,6 @@
 #include "fuzz/campaign_case.h"
 
+#include "check/runs.h"
 #include "fuzz/generator/generator.h"
 #include "fuzz/generator/steps.h"
 
@@ -28,6 +29,33 @@ const Expectations& CampaignCase::expected(const Contract& contract) {
     if (judged_by == contract) return enclosures;
   }
   return expected_.emplace_back(contract, fast_expectations(case_.graph, contract)).second;
+}
+
+std::vector<models::ModelRun> dynamic_variant(const Case& test_case, const Policy& policy) {
+  Choices choose(~test_case.origin->seed, test_case.origin->index);
+  if (policy.model_features.empty() || !choose.chance(policy.model_chance)) return {};
+  return models::dynamic_runs(test_case, policy, choose);
+}
+
+std::pair<models::ModelRun, Outcome> check_in_turn(Checker& checker,
+                                                   std::vector<models::ModelRun> runs) {
+  CompiledOnce compiled(checker);
+  Outcome outcome;
+  size_t number = 0;
+  for (;; ++number) {
+    const auto& [test_case, expected] = runs[number];
+    outcome = checker.check(test_case,
+                            {.expected = &expected, .executable = compiled.for_run(test_case)});
+    if ((outcome.verdict != Verdict::Pass && outcome.verdict != Verdict::Undecided) ||
+        number + 1 == runs.size())
+      break;
+  }
+  models::ModelRun& last = runs[number];
+  if (!is_finding(outcome.verdict)) return {std::move(last), std::move(outcome)};
+  Case plain = last.test_case.with_graph(last.test_case.graph);
+  Outcome as_plain = checker.check(plain, {.expected = &last.expected});
+  if (!is_finding(as_plain.verdict)) return {std::move(last), std::move(outcome)};
+  return {models::ModelRun{std::move(plain), std::move(last.expected)}, std::move(as_plain)};
 }
 
 }  // namespace tgauge

@@ -2,7 +2,9 @@
 
 #include <deque>
 
+#include "check/checker.h"
 #include "fuzz/generator/policy.h"
+#include "fuzz/models/models.h"
 #include "reference/reference.h"
 #include "targets/compiler.h"
 
@@ -24,5 +26,13 @@ class CampaignCase {
   Case case_;
   std::deque<std::pair<Contract, Expectations>> expected_;
 };
+
+/// The runs of the dynamic model that a target's case becomes. Empty for most cases.
+std::vector<models::ModelRun> dynamic_variant(const Case& test_case, const Policy& policy);
+
+/// Checks the runs in order on one executable. Gives the first that fails, or else the last. A run
+/// that fails as a plain graph too is given as that.
+std::pair<models::ModelRun, Outcome> check_in_turn(Checker& checker,
+                                                   std::vector<models::ModelRun> runs);
 
 }  // namespace tgauge

@@ -36,7 +36,11 @@ Profile without_gaps(const Profile& profile, std::shared_ptr<const Gaps> gaps) {
 
 TargetPolicies::TargetPolicies(std::vector<Policy> own) : own_(std::move(own)), shared_(own_) {
   const std::shared_ptr<const Gaps> gaps = gaps_of_any(own_);
-  for (Policy& policy : shared_) policy.profile = without_gaps(policy.profile, gaps);
+  for (Policy& policy : shared_) {
+    policy.profile = without_gaps(policy.profile, gaps);
+    policy.fused_ops = std::ranges::all_of(own_, &Policy::fused_ops);
+    policy.narrow_dtypes = std::ranges::all_of(own_, &Policy::narrow_dtypes);
+  }
 }
 
 const Policy& TargetPolicies::for_case(uint64_t index) const {

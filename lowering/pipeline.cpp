@@ -20,6 +20,7 @@ namespace tgauge {
 
 Graph lower_graph(const Graph& graph, const LoweringOptions& options) {
   verify(graph);
+  refuse_narrow_dtypes(graph);
 
   // First, while a group is still three or four whole nodes.
   Graph quantised = fuse_quantised_groups(graph, options);

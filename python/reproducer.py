@@ -32,7 +32,10 @@ def is_permitted(value: Any, permitted: str) -> bool:
 def run_once(compile_model: Callable[[bytes], Any], case: dict[str, Any]) -> None:
     faulthandler.dump_traceback_later(case["seconds"], exit=True)
     inputs = {tensor["name"]: array_of(tensor) for tensor in case["inputs"]}
-    outputs = [np.asarray(y) for y in compile_model(bytes.fromhex(case["model"]))(dict(inputs))]
+    run = compile_model(bytes.fromhex(case["model"]))
+    for earlier in case.get("earlier_runs", []):
+        run({tensor["name"]: array_of(tensor) for tensor in earlier})
+    outputs = [np.asarray(y) for y in run(dict(inputs))]
 
     for tensor in case["inputs"]:
         if inputs[tensor["name"]].tobytes().hex() != tensor["hex"]:

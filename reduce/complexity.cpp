@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "ir/onnx/model_text.h"
 #include "ir/routine/walk.h"
 #include "reduce/search.h"
 
@@ -94,7 +95,27 @@ Complexity complexity_of(const Case& test_case) {
     if (!value.data || value.data->size() > kMostElementsWeighed) continue;
     for (int64_t i = 0; i < value.data->size(); ++i) values += awkwardness(value.data->real(i));
   }
-  return {static_cast<double>(graph.nodes().size()),
+  if (test_case.is_traced) {
+    const ModelSize model = size_of_model(*test_case.onnx_source);
+    elements = values = 0;
+    for (const Run& run : test_case.runs_so_far()) {
+      for (const Tensor& input : run.inputs) {
+        elements += static_cast<double>(input.size());
+        for (int64_t i = 0; i < std::min(input.size(), kMostElementsWeighed); ++i)
+          values += awkwardness(input.real(i));
+      }
+    }
+    return {1,
+            static_cast<double>(test_case.earlier_runs.size()),
+            static_cast<double>(model.nodes),
+            static_cast<double>(graph.outputs().size()),
+            static_cast<double>(model.operands),
+            static_cast<double>(model.open_dims),
+            elements,
+            values};
+  }
+  return {0,
+          static_cast<double>(graph.nodes().size()),
           static_cast<double>(graph.outputs().size()),
           static_cast<double>(test_case.schedule.passes.size() + test_case.schedule.steps.size()),
           ops + programs.parts,

@@ -52,6 +52,8 @@ void run_to_fixed_point(Search& search) {
 Reduction reduce(Case failing, const ReduceOptions& options) {
   reduction::Search search(std::move(failing), options);
   try {
+    if (!options.nodes_only) reduction::shrink_model(search);
+    if (search.best().is_traced && !options.nodes_only) return {search.best(), search.checks()};
     reduction::shrink_forward_part(search);
     do {
       reduction::run_to_fixed_point(search);

@@ -8,6 +8,7 @@
 #include "ir/graph/printer.h"
 #include "ir/graph/rewriter.h"
 #include "ir/onnx/part.h"
+#include "reference/tracing.h"
 #include "reference/undefined.h"
 
 namespace tgauge::reduction {
@@ -19,6 +20,10 @@ size_t hash_of(const Case& test_case) {
                test_case.schedule.opt_level.value_or(0);
   for (const ValueId id : test_case.graph.leaves())
     sum = (sum * 31) + hash(test_case.graph.data(id).bytes());
+  if (test_case.is_traced) sum = (sum * 31) + hash(*test_case.onnx_source);
+  for (const Run& run : test_case.earlier_runs) {
+    for (const Tensor& input : run.inputs) sum = (sum * 31) + hash(input.bytes());
+  }
   return sum;
 }
 
@@ -42,6 +47,9 @@ bool Search::attempt(const std::function<Graph()>& make, Values values) {
   std::optional<Graph> candidate;
   try {
     candidate = pruned(make(), UnusedInputs::Drop);
+    const auto counts = [](const Node& node) { return node.op.def().count != nullptr; };
+    if (values == Values::Changed && std::ranges::any_of(candidate->nodes(), counts))
+      candidate = recounted(*candidate);
   } catch (const InputError&) {
     return false;
   } catch (const UnsupportedError&) {

@@ -9,7 +9,7 @@
 namespace tgauge::reduction {
 
 /// A case only replaces another if this is smaller, so every search ends.
-using Complexity = std::array<double, 14>;
+using Complexity = std::array<double, 15>;
 Complexity complexity_of(const Case& test_case);
 
 /// Whether a change may have altered what the remaining nodes compute.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ir/case/forms.h"
+#include "reference/elements/functions.h"
 #include "reference/kernels/indexing.h"
 
 namespace tgauge::reference {
@@ -151,10 +152,13 @@ void linear_resize(const Task<Real>& task, Enclosed<Real>& result) {
   double error = 0;
   for (int64_t axis = 0; axis < task.call.rank(); ++axis) {
     const int64_t length = task.call.shape()[axis];
-    if (length == task.result.shape[axis] && !task.op().has("scales")) continue;
+    if (length == task.result.shape[axis] && !task.op().has("scales") && !task.op().has("roi"))
+      continue;
     error +=
         (8 * kF32Format.unit_roundoff * static_cast<double>(length)) + (2 * format.unit_roundoff);
   }
+  // A cubic weight is a polynomial, whose terms are up to 12 times as large as it is.
+  if (task.op().choice("mode") == "cubic") error = (2 * error) + (64 * format.unit_roundoff);
   const auto slack = [&](int64_t) { return error * largest; };
   if (task.contract().allows(Form::ReorderedResize)) {
     widen_in_region(result, task.contract(), slack);
@@ -180,14 +184,33 @@ void whole_sigmoid(const Task<Real>& task, Enclosed<Real>& result) {
   result.include(approximate(Function::Sigmoid, task[0], task.contract()));
 }
 
+/// A library may approximate such a function as a whole, with the error that it has in Exp or Log.
+template <class Real>
+void whole_function(const Task<Real>& task, Enclosed<Real>& result) {
+  const bool is_exponential = task.op().is_any({Op::Sinh, Op::Cosh, Op::Expm1});
+  FunctionError error =
+      task.contract().error(is_exponential ? Function::Exp : Function::Log, task.result.dtype);
+  error.ulps = std::max(error.ulps, 2.0);
+  const Rounding rounding(task.contract(), task.result.dtype);
+  Enclosed<Real> whole{result.type, result.floats};
+  refill(whole.floats, [&](int64_t i) { return approximated(result.floats[i], error, rounding); });
+  result.include(whole);
+}
+
 }  // namespace
 
-bool has_fixed_form(const OpDef& op) { return op.id == Op::Variance; }
+Contract contract_inside(const OpDef& op, const Contract& contract) {
+  // Reordering would turn the variance into the one-pass form, which is a form of its own.
+  Contract inside = op.id == Op::Variance ? contract.without(Term::Reassociation) : contract;
+  if (op.is_library_function) inside.set(Term::ExcessPrecision, true);
+  return inside;
+}
 
 template <class Real>
 CompositeRule<Real> composite_rule(const Operation& operation, const Contract& contract) {
   const Op op = operation.id();
   if (op == Op::Sigmoid) return whole_sigmoid<Real>;
+  if (operation.def().is_library_function) return whole_function<Real>;
   const auto under = [&](Form form, CompositeRule<Real> rule) {
     return contract.allows(form) ? rule : nullptr;
   };
@@ -198,7 +221,7 @@ CompositeRule<Real> composite_rule(const Operation& operation, const Contract& c
   if (op == Op::LocalEnergy) return under(Form::RunningLrn, running_sum<Real>);
   if (op == Op::Softmax || op == Op::LogSoftmax)
     return under(Form::InfiniteLogits, infinite_logits<Real>);
-  if (op == Op::Resize && operation.choice("mode") == "linear")
+  if (op == Op::Resize && operation.choice("mode") != "nearest")
     return under(Form::RoundedResizeWeights, linear_resize<Real>);
   return nullptr;
 }

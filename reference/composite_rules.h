@@ -5,8 +5,8 @@
 /// The composites that a compiler may compute in ways that their expansions don't cover.
 namespace tgauge::reference {
 
-/// Whether a composite's own rule stands in for reassociation inside it.
-bool has_fixed_form(const OpDef& op);
+/// The contract under which the op's expansion is enclosed.
+Contract contract_inside(const OpDef& op, const Contract& contract);
 
 /// Widens the result that came from the expansion.
 template <class Real>

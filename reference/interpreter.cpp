@@ -109,9 +109,7 @@ auto Interpreter<Real>::run_composite(const Node& node) -> std::vector<Shared> {
   const bool traps = setting_.traps_overflow || def.overflow == Overflow::Undefined;
   const Graph expansion = expansion_of(graph_, node);
   std::vector<Shared> results =
-      has_fixed_form(def) ? run_part(expansion, node.operands,
-                                     setting_.contract.without(Term::Reassociation), traps)
-                          : run_part(expansion, node.operands, setting_.contract, traps);
+      run_part(expansion, node.operands, contract_inside(def, setting_.contract), traps);
   if (const CompositeRule<Real> rule = composite_rule<Real>(node.op, setting_.contract)) {
     const Call call = graph_.call(node);
     Enclosed<Real> widened = *results[0];

@@ -115,7 +115,7 @@ struct Row {
   bool (*applies)(const Site&);
 };
 
-constexpr std::array<Row, 13> kRows = {{
+constexpr std::array<Row, 15> kRows = {{
     {{"integer-overflow",
       "it doesn't say what integer arithmetic gives when it overflows, and the expected value "
       "wraps"},
@@ -196,6 +196,18 @@ constexpr std::array<Row, 13> kRows = {{
        return op.is(Op::Squeeze) && op.has("axes") && op.ints("axes").empty() &&
               std::ranges::count(site.call.shape(), 1) > 0;
      }},
+    {{"roialign-max",
+      "it doesn't say what RoiAlign takes the maximum of, and the expected value is the largest "
+      "weighted corner, as in its evaluator, and not the largest interpolated sample"},
+     Shows::InValues,
+     [](const Site& site) {
+       return site.node.op.is(Op::RoiAlign) && site.node.op.choice("mode") == "max";
+     }},
+    {{"einsum-broadcast",
+      "its text only lets an ellipsis broadcast, and the expected result also stretches a letter's "
+      "dim of 1, as its evaluator does"},
+     Shows::InBoth,
+     [](const Site& site) { return site.node.op.is(Op::Einsum) && stretches_letter(site.call); }},
 }};
 
 Graph part_behind(const Graph& graph, const std::optional<WrongElement>& wrong) {

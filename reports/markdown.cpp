@@ -7,6 +7,7 @@
 
 #include "ir/case/forms.h"
 #include "ir/graph/printer.h"
+#include "ir/onnx/model_text.h"
 #include "reference/unclear.h"
 #include "reports/estimate_text.h"
 
@@ -102,8 +103,8 @@ std::string markdown_report(const Finding& finding, std::string_view reproducer)
   std::string text = title(finding) + setting(finding);
   if (finding.flaky) text += "The failure is flaky: it doesn't show in every run.\n\n";
   text += "## Graph\n\n";
-  text += graph.nodes().size() <= kMostNodesShown
-              ? code_block(to_string(graph))
+  text += std::cmp_less_equal(node_count(finding.reduced), kMostNodesShown)
+              ? code_block(program_text(finding.reduced))
               : fmt::format("It has {} nodes; see `{}`.\n\n", graph.nodes().size(),
                             has_onnx_form(graph) ? "onnx/model.onnx" : "case.json");
   text += "## Result\n\n" + result(finding.outcome);

@@ -21,7 +21,7 @@ The dtypes are those of the data operand at the newest opset. A required attribu
 a default follows `=`. Of a list of choices, the first is the default.
 
 `Constant`, `ConstantOfShape`, `Shape`, `Size`, `Range`, `CastLike` and `Dropout` are
-[folded at import](onnx.md).
+[folded at import](onnx.md), which also reads [control flow, sequences and random ops](dynamic.md).
 )";
 
 std::string attr_text(const AttrSpec& attr) {

@@ -10,6 +10,7 @@
 
 #include "ir/case/forms.h"
 #include "ir/graph/printer.h"
+#include "ir/onnx/model_text.h"
 #include "reports/estimate_text.h"
 
 namespace tgauge {
@@ -100,8 +101,8 @@ std::string parts_text(const Tally& tally) {
 
 std::string failure_text(const CheckReport& report) {
   const Outcome& outcome = report.outcome;
-  const Graph* graph = outcome.part ? &outcome.part->test_case->graph : report.graph;
-  std::string text = graph == nullptr ? "" : graph_text(*graph);
+  const Case* shown = outcome.part ? outcome.part->test_case.get() : report.test_case;
+  std::string text = shown == nullptr ? "" : graph_text(*shown);
   if (const auto& wrong = outcome.wrong) {
     text += row("element", fmt::format("{}{} ({} of {} wrong)", wrong->name,
                                        wrong->index.empty() ? "" : list_text(wrong->index),
@@ -123,7 +124,7 @@ std::string failure_text(const CheckReport& report) {
       fmt::format("{} {}{}", shell_word(path), setup_flags(report.setup), report.replay_flags);
   const std::string program = shell_word(report.setup.program);
   text += row("replay", program + " check " + arguments);
-  if (report.graph != nullptr && report.graph->nodes().size() > kMostNodesShown)
+  if (report.test_case != nullptr && report.test_case->graph.nodes().size() > kMostNodesShown)
     text += row("shrink", program + " reduce " + arguments + " -o reduced.json");
   return text;
 }
@@ -215,9 +216,9 @@ std::string row(std::string_view label, std::string_view text) {
   return fmt::format("  {:<11}{}\n", label, printable(text));
 }
 
-std::string graph_text(const Graph& graph) {
-  if (graph.nodes().size() > kMostNodesShown) return "";
-  return "\n" + indented(to_string(graph), "    ") + "\n";
+std::string graph_text(const Case& test_case) {
+  if (std::cmp_greater(node_count(test_case), kMostNodesShown)) return "";
+  return "\n" + indented(program_text(test_case), "    ") + "\n";
 }
 
 CheckReport report_of(const Finding& finding) {
@@ -226,7 +227,7 @@ CheckReport report_of(const Finding& finding) {
           .setup = finding.setup,
           .contract = reduced.contract ? reduced.contract->name : "",
           .outcome = finding.outcome,
-          .graph = &reduced.graph,
+          .test_case = &reduced,
           .culprit = finding.cause.culprit,
           .flaky = finding.flaky,
           .unclear = unclear_points(reduced, finding.outcome)};

@@ -33,7 +33,7 @@ struct CheckReport {
   std::string contract;
   Outcome outcome;
   /// Null if the case couldn't be read.
-  const Graph* graph = nullptr;
+  const Case* test_case = nullptr;
   /// What else the command that replays the case needs, ready for a shell.
   std::string replay_flags;
   /// What a failure is blamed on, where that is known.
@@ -52,7 +52,7 @@ CheckReport report_of(const Finding& finding);
 std::string row(std::string_view label, std::string_view text);
 
 /// Indented, between empty lines. Nothing, for a graph that would bury the verdict.
-std::string graph_text(const Graph& graph);
+std::string graph_text(const Case& test_case);
 
 std::string check_text(const CheckReport& report, const Style& style);
 std::string finding_text(const Finding& finding, const Style& style);

@@ -42,6 +42,19 @@ RunOutput Compiler::run_once(const Case& test_case, const CompileOptions& option
   return {compiled.executable->run(test_case.first_run()), std::move(compiled.decisions)};
 }
 
+RunOutput Compiler::run_in_turn(const Case& test_case, const CompileOptions& options) {
+  if (test_case.earlier_runs.empty() || !capabilities_.takes_any_shapes)
+    return run_once(test_case, options);
+  Compilation compiled = compile(test_case, options);
+  if (compiled.failure) return {std::move(*compiled.failure), std::move(compiled.decisions)};
+  RunResult result;
+  for (const Run& run : test_case.runs_so_far()) {
+    result = compiled.executable->run(run);
+    if (std::holds_alternative<RunFailure>(result)) break;
+  }
+  return {std::move(result), std::move(compiled.decisions)};
+}
+
 RunResult Compiler::answer(const Case& test_case) {
   return run_once(test_case, {capabilities_.default_contract}).result;
 }

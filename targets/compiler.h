@@ -27,6 +27,8 @@ struct Capabilities {
   bool has_gaps = false;
   /// It reads ONNX itself, and so can run ops that we lack.
   bool reads_onnx = false;
+  /// One executable of an ONNX model serves runs of any shapes that the model permits.
+  bool takes_any_shapes = false;
   /// False if it can only answer for the very case that it is given, and not for a part of it.
   bool compiles = true;
   /// Its executables can be timed.
@@ -103,6 +105,8 @@ class Compiler {
   /// Compiles the case, runs its first run and frees the executable, all within one time limit. A
   /// crash while freeing is then held against this case, and not against the next.
   virtual RunOutput run_once(const Case& test_case, const CompileOptions& options);
+  /// The same, but the case's earlier runs come first, if one executable can serve them all.
+  RunOutput run_in_turn(const Case& test_case, const CompileOptions& options);
   /// The same with all parts, under the compiler's default contract.
   RunResult answer(const Case& test_case);
 

@@ -54,7 +54,12 @@ def small_cases(folder: Path, steps: str, count: int) -> list[Path]:
     return sorted(folder.iterdir())
 
 
+def add_dynamic_models(folder: Path) -> None:
+    tgauge("gen", "--dynamic", "--seed", 3, "--nodes", 2, "--count", 100, "-o", folder / "d{}.json")
+
+
 def seed_json(folder: Path) -> None:
+    add_dynamic_models(folder)
     for seed, flags in enumerate([["--loops"], ["--loops", "--grad"]]):
         place = folder / f"loops-{seed}-{{}}.json"
         tgauge("gen", *flags, "--steps", "--seed", seed, "--nodes", 1, "--count", 40, "-o", place)
@@ -63,6 +68,7 @@ def seed_json(folder: Path) -> None:
 
 def seed_onnx(folder: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
+        add_dynamic_models(Path(scratch))
         for case in small_cases(Path(scratch), "--steps", 200):
             if re.search('"op": "(Loops|Gradient)"', case.read_text()):
                 continue

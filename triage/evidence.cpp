@@ -6,6 +6,7 @@
 #include "check/enclosing.h"
 #include "corpus/store/finding_folder.h"
 #include "ir/output/test_folders.h"
+#include "reference/tracing.h"
 #include "reference/undefined.h"
 
 namespace tgauge {
@@ -56,7 +57,7 @@ ElementMap map_of(const Expectation& expected, const Tensor& answer) {
 std::optional<ElementMap> map_elements(const Finding& finding, Compiler& compiler) {
   const Case& reduced = finding.reduced;
   if (!finding.outcome.wrong) return std::nullopt;
-  const RunResult result = compiler.run_once(reduced, {*reduced.contract}).result;
+  const RunResult result = compiler.run_in_turn(reduced, {*reduced.contract}).result;
   const auto* answer = std::get_if<Answer>(&result);
   if (answer == nullptr || wrong_types(reduced.graph, *answer)) return std::nullopt;
   const size_t output = finding.outcome.wrong->output;
@@ -81,6 +82,13 @@ std::vector<Tensor> legal_answer(const Graph& graph, const Contract& contract) {
   return answer;
 }
 
+Case with_earlier_answers(Case test_case, const Contract& contract) {
+  for (size_t run = 0; test_case.is_traced && run < test_case.earlier_runs.size(); ++run)
+    test_case.earlier_runs[run].recorded =
+        legal_answer(traced_up_to(test_case, run).graph, contract);
+  return test_case;
+}
+
 Files reproducers_for(const Finding& finding, const Compiler& compiler) {
   Files files;
   if (finding.outcome.verdict != Verdict::Divergent)
@@ -103,7 +111,9 @@ FindingFiles gather_evidence(const Finding& finding, const Compiler& compiler,
 void write_finding_folder(const fs::path& home, const Finding& finding, const Case& original,
                           const FindingFiles& evidence) {
   Output output;
-  if (evidence.answer) add_test_folder(output, finding.reduced, *evidence.answer, home / "onnx");
+  if (evidence.answer)
+    add_test_folder(output, with_earlier_answers(finding.reduced, *finding.reduced.contract),
+                    *evidence.answer, home / "onnx");
   add_finding(output, home, finding, original, evidence.texts);
   output.commit();
 }

@@ -13,6 +13,8 @@ using ReportWriter = std::function<std::string(const Finding&, std::string_view 
 
 /// Returns outputs that the contract permits.
 std::vector<Tensor> legal_answer(const Graph& graph, const Contract& contract);
+/// The case with such an answer recorded for each earlier run.
+Case with_earlier_answers(Case test_case, const Contract& contract);
 
 /// Returns the compiler's own reproducer, or else a script that runs Tensorgauge.
 Files reproducers_for(const Finding& finding, const Compiler& compiler);

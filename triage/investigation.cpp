@@ -5,6 +5,7 @@
 
 #include "check/enclosing.h"
 #include "ir/graph/rewriter.h"
+#include "ir/onnx/model_text.h"
 #include "reduce/reducer.h"
 #include "reference/undefined.h"
 #include "triage/proof.h"
@@ -34,6 +35,14 @@ std::optional<size_t> wrong_output(const Outcome& outcome) {
   return outcome.estimate->outputs.front().output;
 }
 
+/// Which trips a loop takes, and how import spells them, are no part of a cause.
+Cause with_model_traits(Cause cause, const Case& test_case) {
+  if (!test_case.is_traced) return cause;
+  cause.ops = model_ops(test_case);
+  cause.traits = dynamic_traits(test_case);
+  return cause;
+}
+
 /// The part in which a failure was found, if that is a finding on its own. An error that is beyond
 /// the estimate in the whole may be within a small part's enclosures.
 std::pair<Case, Outcome> starting_point(Checker& checker, const Case& whole, Outcome outcome) {
@@ -55,7 +64,7 @@ std::pair<Case, Outcome> starting_point(Checker& checker, const Case& whole, Out
 Investigation::Investigation(std::span<Checker> checkers, Case failing, Failure failure)
     : checkers_(checkers),
       case_(std::move(failing)),
-      original_nodes_(std::ssize(case_.graph.nodes())),
+      original_nodes_(node_count(case_)),
       failure_(std::move(failure)) {}
 
 Investigation::Investigation(std::span<Checker> checkers, Case failing, Outcome outcome)
@@ -138,7 +147,7 @@ Case Investigation::shrink_to_root(const InvestigationOptions& options) {
 }
 
 std::optional<Investigation> Investigation::deeper_failure(const InvestigationOptions& options) {
-  if (case_.graph.nodes().size() <= 1 || failure_.flaky) return std::nullopt;
+  if (case_.graph.nodes().size() <= 1 || failure_.flaky || case_.is_traced) return std::nullopt;
   Case part = reduced(options, Likeness::AnyFinding);
   if (part.graph.nodes().size() == case_.graph.nodes().size()) return std::nullopt;
   auto [fails, outcome] = replay(checker(), part, {});
@@ -151,6 +160,7 @@ std::optional<Investigation> Investigation::deeper_failure(const InvestigationOp
 }
 
 bool Investigation::depends_on(const std::set<std::string>& ops) {
+  if (case_.is_traced) return true;  // Its graph alone doesn't fail, with or without them.
   const Case rest =
       case_.with_graph(without_nodes(case_.graph, *case_.contract, [&](const Node& node) {
         return ops.contains(std::string(op_name(node)));
@@ -162,35 +172,42 @@ bool Investigation::depends_on(const std::set<std::string>& ops) {
 Cause Investigation::cause() const {
   const Graph& graph = case_.graph;
   const std::optional<size_t> output = wrong_output(failure_.outcome);
-  return cause_of(failure_.outcome, failure_.blame,
-                  output ? cone_of(graph, {graph.outputs()[*output]}, UnusedInputs::Drop) : graph);
+  return with_model_traits(
+      cause_of(failure_.outcome, failure_.blame,
+               output ? cone_of(graph, {graph.outputs()[*output]}, UnusedInputs::Drop) : graph),
+      case_);
 }
 
 Finding Investigation::finding(const TargetSetup& setup) const {
-  Finding finding{.cause = cause_of(failure_.outcome, failure_.blame, case_.graph),
-                  .setup = setup,
-                  .version = checker().capabilities().version,
-                  .outcome = failure_.outcome,
-                  .flaky = failure_.flaky,
-                  .reduced = case_,
-                  .original_nodes = original_nodes_,
-                  .nodes = std::ssize(case_.graph.nodes())};
+  Finding finding{
+      .cause = with_model_traits(cause_of(failure_.outcome, failure_.blame, case_.graph), case_),
+      .setup = setup,
+      .version = checker().capabilities().version,
+      .outcome = failure_.outcome,
+      .flaky = failure_.flaky,
+      .reduced = case_,
+      .original_nodes = original_nodes_,
+      .nodes = node_count(case_)};
   finding.id = id_of(finding);
   return finding;
 }
 
-std::optional<Investigation> investigation_of(std::span<Checker> checkers, const Case& whole,
-                                              const Outcome& outcome,
-                                              const ShowProgress& on_progress) {
+Investigation investigation_of(std::span<Checker> checkers, const Case& whole,
+                               const Outcome& outcome) {
   const auto [start, failure] = starting_point(checkers.front(), whole, outcome);
   Investigation investigation(checkers, start.with_graph(start.graph), failure);
-  if (start.onnx_source == nullptr || investigation.can_be_repeated()) return investigation;
-  if (!outcome.part) return std::nullopt;
-  // The cuts may have relied on how the model is spelled, where the failure itself doesn't.
-  const Case exported = whole.with_graph(whole.graph);
-  const Outcome again = check_and_prove(checkers.front(), exported, {.on_progress = on_progress});
-  if (!is_finding(again.verdict)) return std::nullopt;
-  return investigation_of(checkers, exported, again, on_progress);
+  if (whole.onnx_source == nullptr || investigation.can_be_repeated()) return investigation;
+  // The failure needs the model as it is spelled, or its earlier runs.
+  for (const auto& [model, own] : {std::pair(start, failure), std::pair(whole, outcome)}) {
+    if (model.onnx_source == nullptr) continue;
+    Case traced = model;
+    traced.is_traced = true;
+    Outcome plain = own;
+    plain.part.reset();
+    investigation = Investigation(checkers, std::move(traced), std::move(plain));
+    if (investigation.can_be_repeated()) break;
+  }
+  return investigation;
 }
 
 Cause cause_of_failure(Checker& checker, Case failing, Outcome outcome) {

@@ -65,12 +65,10 @@ class Investigation {
   int64_t checks_ = 0;
 };
 
-/// For the finding that `check_and_prove` has made in a case: an investigation that starts from the
-/// smallest part which shows it. A case file holds a graph and not a model's own bytes, so this
-/// returns `nullopt` if only those fail.
-std::optional<Investigation> investigation_of(std::span<Checker> checkers, const Case& whole,
-                                              const Outcome& outcome,
-                                              const ShowProgress& on_progress);
+/// Starts from the part in which a whole model's failure was found, if there is one. The case is a
+/// plain graph if that fails too, and else the model with its runs.
+Investigation investigation_of(std::span<Checker> checkers, const Case& whole,
+                               const Outcome& outcome);
 
 /// The cause that a finding of this case would have if it weren't reduced any further.
 Cause cause_of_failure(Checker& checker, Case failing, Outcome outcome);

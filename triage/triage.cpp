@@ -101,6 +101,7 @@ std::optional<std::string> Triage::matching_finding(Investigation& investigation
   const auto match = std::ranges::find_if(standing_, [&](const auto& entry) {
     const Finding& stored = ledger_.findings().at(entry.first);
     return entry.second.reductions >= least_reductions && stored.setup.is_same_compiler(setup) &&
+           stored.reduced.is_traced == investigation.test_case().is_traced &&
            stored.cause.is_within(unreduced);
   });
   if (match == standing_.end()) return std::nullopt;

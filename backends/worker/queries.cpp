@@ -25,6 +25,10 @@ Message lower_to_primitives(const Message& request) {
   const Case test_case = ReceivedCase(request).test_case;
   const LoweringOptions options = lowering_options(test_case, *test_case.contract, "");
   const Case lowered{with_names(lower_graph(test_case.graph, options))};
+  for (const Node& node : lowered.graph.nodes()) {
+    if (node.op.def().origin == OpOrigin::Internal)
+      unsupported("a case can't hold {}", node.op.name());
+  }
   return std::move(Message(kOk).add("case", case_text(lowered, Reader::Program)));
 }
 

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "check/comparison.h"
 #include "check/stages.h"
 #include "ir/base/error.h"
 #include "targets/run_error.h"
@@ -56,6 +57,21 @@ Outcome outcome_of(const std::string& path, const std::function<Outcome()>& work
   }
 }
 
+/// For a recorded answer, whose `random` outputs may even have other shapes than the reference's.
+bool is_due_to_random_ops(const Outcome& outcome, const Case& test_case,
+                          const std::vector<size_t>& random) {
+  if (random.empty() || !test_case.recorded) return false;
+  if (outcome.verdict == Verdict::Undecided) return true;
+  Answer answer = *test_case.recorded;
+  if (!wrong_types(test_case.graph, answer)) return false;
+  for (const size_t output : random) {
+    const TensorType& type = test_case.graph.type(test_case.graph.outputs()[output]);
+    if (output < answer.size())
+      answer[output] = Tensor::filled({answer[output].dtype(), type.shape}, 0);
+  }
+  return !wrong_types(test_case.graph, answer);
+}
+
 }  // namespace
 
 CaseChecker::CaseChecker(const CaseChecks& checks)
@@ -69,18 +85,30 @@ CaseChecker::CaseChecker(const CaseChecks& checks)
     checks.reading.refuse_outputs("the target " + in_quotes(flags.target));
 }
 
-Outcome CaseChecker::check_run(const std::string& path, const RunFiles& run,
+Outcome CaseChecker::check_run(const std::string& path, const RunFiles& run, History& history,
                                std::optional<Case>& test_case) {
   LoadedRun loaded = checks_.reading.load(path, run, observer_on(checker_.compiler()));
   test_case = std::move(loaded.test_case);
+  Executable* executable =
+      run.count > 1 && !checks_.stages ? history.compiled.for_run(*test_case) : nullptr;
+  if (executable != nullptr) {
+    test_case->earlier_runs = history.runs;
+    history.runs.push_back(test_case->first_run());
+  }
+  // A recorded answer has the compiler's own random numbers.
+  if (!checker_.capabilities().compiles) add_missing(loaded.trusted_outputs, loaded.random_outputs);
   StatusLine status;
   const PassTerms terms{checks_.min_decided, loaded.has_generated_inputs};
   Outcome outcome = held_to(checks_.min_decided, at_place(printable(path), [&] {
                               if (checks_.stages) return check_stages(checker_, *test_case, terms);
                               return check_and_prove(checker_, *test_case,
                                                      {checks_.explain, progress_bar(status), terms,
-                                                      loaded.trusted_outputs});
+                                                      loaded.trusted_outputs, executable});
                             }));
+  if (!checker_.capabilities().compiles &&
+      is_due_to_random_ops(outcome, *test_case, loaded.random_outputs))
+    return {Verdict::Undecided,
+            "the recorded outputs depend on a random op; check it on the compiler itself"};
   const bool stopped =
       outcome.verdict == Verdict::CompileError || outcome.verdict == Verdict::Crash;
   if (stopped && !loaded.flaw.empty() && checker_.capabilities().reads_onnx)
@@ -90,9 +118,15 @@ Outcome CaseChecker::check_run(const std::string& path, const RunFiles& run,
 
 Outcome CaseChecker::check_runs(const std::string& path, CheckReport& report) {
   std::optional<Outcome> gravest;
+  History history{CompiledOnce(checker_)};
   for (const RunFiles& run : checks_.reading.runs(path)) {
     std::optional<Case> test_case;
-    Outcome outcome = outcome_of(path, [&] { return check_run(path, run, test_case); });
+    Outcome outcome = outcome_of(path, [&] { return check_run(path, run, history, test_case); });
+    // A model needn't take every size that we guess.
+    if (gravest && run.is_guessed && outcome.verdict == Verdict::Invalid) {
+      if (gravest->verdict == Verdict::Pass) --report.runs;
+      continue;
+    }
     if (!gravest || gravity(outcome.verdict) > gravity(gravest->verdict)) {
       gravest = std::move(outcome);
       latest_ = std::move(test_case);
@@ -113,13 +147,14 @@ CheckReport CaseChecker::check(const std::string& path) {
                      .setup = checks_.target.setup(),
                      .replay_flags = checks_.reading.replay_flags()};
   report.outcome = outcome_of(path, [&] { return check_runs(path, report); });
-  if (report.runs > 1 && report.run && !checks_.reading.only_run)
+  if (report.runs > 1 && report.run && !checks_.reading.only_run &&
+      (!latest_ || latest_->earlier_runs.empty()))
     report.replay_flags += fmt::format(" --run {}", *report.run);
   if (const std::string& contract = checks_.target.contract.name; !contract.empty())
     report.replay_flags += " --contract " + shell_word(contract);
   if (latest_) {
     report.contract = checker_.contract_for(*latest_).name;
-    report.graph = &latest_->graph;
+    report.test_case = &*latest_;
     report.unclear = unclear_points(*latest_, report.outcome);
   }
   // A script that keeps only standard error still learns why it got exit status 2.

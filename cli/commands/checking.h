@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "check/runs.h"
 #include "cli/flags.h"
 #include "cli/loading.h"
 #include "reports/terminal.h"
@@ -37,8 +38,15 @@ class CaseChecker {
   const Tally& tally() const { return tally_; }
 
  private:
+  /// What a case's runs so far have left for the next.
+  struct History {
+    CompiledOnce compiled;
+    std::vector<Run> runs;
+  };
+
   /// Sets `test_case` once the run is read.
-  Outcome check_run(const std::string& path, const RunFiles& run, std::optional<Case>& test_case);
+  Outcome check_run(const std::string& path, const RunFiles& run, History& history,
+                    std::optional<Case>& test_case);
   /// Notes in `report` which run the outcome speaks of.
   Outcome check_runs(const std::string& path, CheckReport& report);
 

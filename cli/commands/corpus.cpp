@@ -37,9 +37,24 @@ struct Add {
       require(name.empty() || runs.size() == 1,
               "--name names one case, but {} has {} runs; drop it, or add each with --run N",
               printable(path), runs.size());
-      for (const RunFiles& run : runs) add(path, reading.load(path, run));
+      add_in_turn(path, runs);
     }
     return Exit::Clean;
+  }
+
+  /// A later run is filed with those before it, since a compiler may fail only after them.
+  void add_in_turn(const std::string& path, const std::vector<RunFiles>& runs) const {
+    std::vector<tgauge::Run> earlier;
+    for (const RunFiles& run : runs) {
+      LoadedRun loaded = reading.load(path, run);
+      Case& test_case = loaded.test_case;
+      if (!earlier.empty() && test_case.onnx_source != nullptr) {
+        test_case.is_traced = true;
+        test_case.earlier_runs = earlier;
+      }
+      add(path, loaded);
+      earlier.push_back(test_case.first_run());
+    }
   }
 
   void add(const std::string& path, const LoadedRun& run) const {

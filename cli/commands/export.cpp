@@ -103,6 +103,9 @@ struct Export {
                     {.effort = Effort::WholeModel, .is_the_failure = is_the_failure})
           .still_fails;
     };
+    require(!test_case.is_traced || still_fails(test_case.with_graph(test_case.graph)),
+            "the failure needs the model's symbolic dims, control flow or earlier runs, and only "
+            "its trace can be anonymised; reduce it, and read what is left with `tgauge show`");
     const std::optional<Anonymous> anonymous =
         anonymised(test_case, {*test_case.contract, with_stand_in(observe), still_fails});
     require(anonymous.has_value(),
@@ -153,8 +156,9 @@ struct Export {
     if (format == "json") return add_case_file(files, test_case, output);
     if (format == "mlir") return files.write(output, kind(), mlir_reproducer(test_case));
     if (format == "onnx") {
-      return add_test_folder(files, test_case,
-                             legal_answer(test_case.graph, contract.for_case(test_case)), output);
+      const Contract terms = contract.for_case(test_case);
+      return add_test_folder(files, with_earlier_answers(test_case, terms),
+                             legal_answer(test_case.graph, terms), output);
     }
     const builtin::StageChoice choice{format, "", architecture};
     const Contract terms = contract.for_case(test_case, choice.default_contract());

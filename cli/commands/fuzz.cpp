@@ -66,6 +66,7 @@ struct Fuzz {
   std::string shard;
   bool stop_on_finding = false;
   bool no_reduce = false;
+  bool is_plain = false;
   double min_decided = kDefaultMinDecided;
   bool json = false;
 
@@ -87,6 +88,9 @@ struct Fuzz {
     parser.add({"--max-findings", "N", "Stop once the folder has this many (default: 1000)"},
                most_findings, 1, 1'000'000);
     parser.add_switch("--no-reduce", "Keep failing cases as they were generated", no_reduce);
+    parser.add_switch(
+        "--plain", "Only static graphs: no symbolic dims, control flow, fused ops or narrow dtypes",
+        is_plain);
     parser.add({"--known", "DIR", "Mute the causes of the findings here, and say which are fixed"},
                known);
     parser.add({"--shard", "I/N", "Take every Nth case, from case I on; needs --seed"}, shard);
@@ -121,6 +125,7 @@ struct Fuzz {
         .reduce = !no_reduce,
         .min_decided = min_decided,
         .keeps_contract_version = contract.empty() || leaves_version_open(contract),
+        .tries_extensions = !is_plain,
         .known = known,
         .report = markdown_report,
         .interrupted = &catch_interrupts()};

@@ -2,6 +2,7 @@
 
 #include "cli/commands/commands.h"
 #include "cli/destinations.h"
+#include "fuzz/campaign_case.h"
 #include "fuzz/choice_file.h"
 #include "fuzz/generator/generator.h"
 #include "fuzz/generator/steps.h"
@@ -35,6 +36,7 @@ struct Gen {
   ContractFlag contract;
   bool steps = false;
   bool gpu_steps = false;
+  bool is_dynamic = false;
   bool json = false;
 
   void define(Parser& parser) {
@@ -48,6 +50,9 @@ struct Gen {
                output);
     parser.add_switch("--steps", "Add the schedule steps that a campaign on cpu would", steps);
     parser.add_switch("--gpu-steps", "Add those that one on cuda would", gpu_steps);
+    parser.add_switch("--dynamic",
+                      "Make it a model with symbolic dims or control flow, where that is legal",
+                      is_dynamic);
     generator.define(parser);
     contract.define(parser, "portable");
     define_json(parser, json);
@@ -59,7 +64,13 @@ struct Gen {
     Policy policy = generator.policy();
     const std::optional<Contract> given = contract.given();
     if (given) policy.contract = *given;
+    policy.fused_ops = policy.narrow_dtypes = is_dynamic;
+    if (is_dynamic) policy.model_features = models::all_features();
+    policy.model_chance = 1;
     Case test_case = generate(policy, seed.value_or(0), number).test_case;
+    test_case.contract = policy.contract;
+    if (const auto runs = dynamic_variant(test_case, policy); !runs.empty())
+      test_case = runs.back().test_case;
     test_case.contract = given;
     if (steps || gpu_steps) propose_steps(test_case, policy, processor());
     return test_case;
@@ -68,10 +79,10 @@ struct Gen {
   /// Gives the case that the choices stand for.
   Case write_choices(uint64_t number, const std::string& path) const {
     const Policy policy = generator.policy();
-    require(!policy.nodes && !policy.mode && !policy.loops && !policy.gradients &&
+    require(!policy.nodes && !policy.mode && !policy.loops && !policy.gradients && !is_dynamic &&
                 profile_json(policy.profile) == profile_json({}),
-            "choices can't hold --nodes, --mode, --loops, --grad or limits; drop those, or write a "
-            ".json file");
+            "choices can't hold --nodes, --mode, --loops, --grad, --dynamic or limits; drop those, "
+            "or write a .json file");
     const guided::Setting setting =
         guided::setting_for(processor(), contract.given().value_or(policy.contract));
     const ChoiceBytes bytes =
@@ -112,6 +123,10 @@ struct Gen {
   Exit run() const {
     require(!json || !output.empty(), "--json reports on a file; add -o OUT.json");
     require(!steps || !gpu_steps, "--steps and --gpu-steps don't go together; drop one");
+    require(
+        !is_dynamic ||
+            !(steps || gpu_steps || generator.policy().loops || generator.policy().gradients),
+        "--dynamic makes an ONNX model, which has no steps, loop programs or gradients; drop one");
     require(!count || output.find(kIndexMark) != std::string::npos,
             "--count needs a place for each case's index; write it like -o 'cases/{}.json'",
             kIndexMark);

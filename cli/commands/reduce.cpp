@@ -9,6 +9,7 @@
 #include "cli/test_script.h"
 #include "corpus/store/finding_folder.h"
 #include "corpus/store/store.h"
+#include "ir/onnx/model_text.h"
 #include "reduce/reducer.h"
 #include "reference/dense/threads.h"
 #include "reports/json_lines.h"
@@ -20,8 +21,6 @@
 
 namespace tgauge::cli {
 namespace {
-
-int64_t node_count(const Case& test_case) { return std::ssize(test_case.graph.nodes()); }
 
 struct Reduce {
   std::string path;
@@ -121,7 +120,10 @@ struct Reduce {
     Case whole;
     Outcome outcome;
     for (const RunFiles& run : reading.runs(path)) {
+      std::vector<Run> earlier =
+          whole.onnx_source != nullptr ? whole.runs_so_far() : std::vector<Run>();
       whole = load(run, observer_on(checker.compiler()));
+      if (!earlier.empty()) whole.earlier_runs = std::move(earlier);
       whole.contract = checker.contract_for(whole);
       outcome = replay(checker, whole,
                        {.effort = Effort::WholeModel,
@@ -144,15 +146,7 @@ struct Reduce {
             "{} doesn't fail on {}, so there is nothing to reduce; its verdict is {}{}",
             printable(path), printable(target.target), to_string(outcome.verdict),
             outcome.message.empty() ? "" : ": " + outcome.message);
-    std::optional<Investigation> found =
-        investigation_of(checkers, whole, outcome, progress_bar(status));
-    require(
-        found.has_value(),
-        "{} fails as it is, but not once its dims are fixed and its shape arithmetic is folded, "
-        "so no smaller case can show this; report the model itself{}:\n{}",
-        printable(path), outcome.part ? ", or the part of it that `check --report DIR` writes" : "",
-        printable(outcome.message));
-    Investigation& investigation = *found;
+    Investigation investigation = investigation_of(checkers, whole, outcome);
     // Only now can the target name its reproducers.
     if (!report_folder.empty() && fs::exists(report_folder))
       check_report_folder(
@@ -213,7 +207,7 @@ struct Reduce {
                   .on_progress = options.on_progress});
     status.clear();
     announce(failing, best, checks, Json::object());
-    if (!json) print(graph_text(best.graph) + "wrote " + printable(output) + "\n");
+    if (!json) print(graph_text(best) + "wrote " + printable(output) + "\n");
   }
 
   void announce(const Case& before, const Case& after, int64_t checks, const Json& details) const {

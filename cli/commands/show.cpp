@@ -1,6 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/commands/commands.h"
+#include "ir/onnx/model_text.h"
 #include "lowering/stage.h"
 #include "reports/json_lines.h"
 #include "targets/builtin/queries.h"
@@ -29,8 +30,11 @@ struct Show {
   Exit run() const {
     reading.refuse_outputs("show");
     const Case test_case = reading.load(path);
-    const std::string text = builtin::show_stage(
-        test_case, contract.for_case(test_case, choice.default_contract()), choice);
+    const std::string text =
+        test_case.is_traced && choice.stage == "graph"
+            ? program_text(test_case)
+            : builtin::show_stage(test_case,
+                                  contract.for_case(test_case, choice.default_contract()), choice);
     print(json ? report_line("show", {{"case", path}, {"stage", choice.stage}, {"text", text}})
                : text);
     return Exit::Clean;

@@ -74,8 +74,7 @@ struct Tune {
   }
 
   void report(const std::string& file, const Case& test_case, const Outcome& outcome) const {
-    const CheckReport checked{file, target.setup(), test_case.contract->name, outcome,
-                              &test_case.graph};
+    const CheckReport checked{file, target.setup(), test_case.contract->name, outcome, &test_case};
     print(json ? check_line(checked) : check_text(checked, Style(stdout)));
   }
 

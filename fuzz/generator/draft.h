@@ -57,7 +57,8 @@ class Draft {
   bool may_prepare_with(Op op, DType dtype) const;
   /// The dtypes that `op` may have in this case.
   DTypeSet dtypes_of(const OpDef& op) const {
-    return op.origin == OpOrigin::Own ? plan_.profile.dtypes : plan_.profile.dtypes_of(op);
+    return op.origin == OpOrigin::Own || !op.domain.empty() ? plan_.profile.dtypes
+                                                            : plan_.profile.dtypes_of(op);
   }
 
   /// Runs `rule`, and keeps its nodes if they are legal, defined and informative.

@@ -35,12 +35,14 @@ int64_t draw_from(Choices& choose, const std::vector<Band>& bands) {
   return choose.between(band.least, band.most);
 }
 
-/// An opset that has every op that the user named, in some dtype that they and the target allow.
-int draw_opset(Choices& choose, const Policy& policy) {
+/// An opset that has the goal's first op and every op that the user named, in some dtype that they
+/// and the target allow.
+int draw_opset(Choices& choose, const Policy& policy, const std::optional<Goal>& goal) {
   if (policy.profile.opset) return *policy.profile.opset;
   const auto has_named_ops = [&](int opset) {
     Profile pinned = policy.profile;
     pinned.opset = opset;
+    if (goal && pinned.dtypes_of(*goal->producer).empty()) return false;
     return std::ranges::all_of(policy.profile.ops, [&](const std::string& name) {
       const OpDef& op = op_named(name);
       return policy.profile.dtypes_of(op).empty() || !pinned.dtypes_of(op).empty();
@@ -53,7 +55,7 @@ int draw_opset(Choices& choose, const Policy& policy) {
 }
 
 Plan draw_plan(Choices& choose, const Policy& policy, const std::optional<Goal>& goal) {
-  Plan plan{.profile = policy.profile, .opset = draw_opset(choose, policy)};
+  Plan plan{.profile = policy.profile, .opset = draw_opset(choose, policy, goal)};
   plan.profile.opset = plan.opset;
   DTypeSet usable;
   for (const OpDef* op : all_ops()) usable = usable | plan.profile.dtypes_of(*op);
@@ -142,9 +144,10 @@ class Generator {
     for (int failures = 0; draft_.nodes_left() > 0; ++failures) {
       require(failures < kLastHope,
               "no legal node fits the limits on ops, dtypes, rank and attributes; loosen them");
-      const bool added = failures < kPatience ? add_loop_program() || add_pattern() || add_twin() ||
-                                                    repeat_last_op() || add_by_quota()
-                                              : add_anything();
+      const bool added = failures < kPatience
+                             ? add_loop_program() || add_extension() || add_pattern() ||
+                                   add_twin() || repeat_last_op() || add_by_quota()
+                             : add_anything();
       if (added) failures = -1;
     }
     const Plan plan = draft_.plan();
@@ -189,6 +192,26 @@ class Generator {
       return draft_.attempt(effort, [&] { routines::add_loop_program(draft_); });
     };
     return std::ranges::any_of(kEfforts, add) || (is_due && add(Effort::Lenient));
+  }
+
+  /// What only some compilers take.
+  bool add_extension() {
+    static const Ops fused = [] {
+      Ops ops;
+      for (size_t id = 0; id < kOpCount; ++id) {
+        if (const OpDef& op = def_of(static_cast<Op>(id)); !op.domain.empty()) ops.push_back(&op);
+      }
+      return ops;
+    }();
+    if (policy_.fused_ops && choose_.chance(policy_.fused_chance)) {
+      const OpDef& op = *choose_.one_of(fused);
+      return std::ranges::any_of(kEfforts, [&](Effort effort) { return attempt(effort, op); });
+    }
+    return policy_.narrow_dtypes && choose_.chance(policy_.narrow_chance) &&
+           std::ranges::any_of(kEfforts, [&](Effort effort) {
+             ++attempts_;
+             return draft_.attempt(effort, [&] { rules::add_narrow_group(draft_); });
+           });
   }
 
   bool add_pattern() {

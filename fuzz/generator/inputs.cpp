@@ -52,6 +52,9 @@ Tensor filled_by(const Recipe& recipe, const TensorType& type, Random& random) {
   return Tensor::from_reals(type, values);
 }
 
+/// A mask gets ones, since other numbers overflow in attention.
+bool is_mask(std::string_view name) { return lowercase(name).find("mask") != std::string::npos; }
+
 bool is_finite(const Expectations& outputs) {
   return std::ranges::none_of(outputs, [](const Expectation& output) {
     return std::ranges::any_of(output.floats,
@@ -93,19 +96,16 @@ bool is_finite(const Graph& graph, const Contract& contract) {
 
 }  // namespace
 
-std::vector<Tensor> shape_values(const Graph& graph) {
-  try {
-    return exact_outputs(graph);
-  } catch (const Undefined& undefined) {
-    reject("a shape can't be worked out: {}", undefined.what());
-  }
-}
-
-Tensor harmless_values(const TensorType& type, int recipe) {
+Tensor harmless_values(const TensorType& type, std::string_view name, bool decides_path,
+                       int recipe) {
   constexpr std::array<Recipe, kHarmlessRecipes> kHarmless = {
       {{-1, 1, 0, 1}, {0.125, 1, 1, 1}, {0.125, 1, 0, 0}}};
   Random random(1);
-  return filled_by(kHarmless[recipe], type, random);
+  if (decides_path && is_mask(name)) return Tensor::filled(type, 1);
+  if (!decides_path || recipe > 0) return filled_by(kHarmless[recipe], type, random);
+  // A few numbers are settings such as scales and thresholds, and a 0 among them would end it all.
+  constexpr int64_t kMostSettings = 4;
+  return filled_by({type.size() <= kMostSettings ? 0.25 : -1, 1, 2, 7}, type, random);
 }
 
 std::optional<std::string> why_undefined(const Graph& graph, const Contract& contract) {
@@ -128,8 +128,8 @@ Graph with_legal_inputs(const Graph& graph, const ValueIds& unbound, const Contr
       const Value& input = graph.value(id);
       if (std::ranges::count(unbound, id) == 0) {
         inputs.push_back(graph.data(id));
-      } else if (lowercase(input.name).find("mask") != std::string::npos) {
-        inputs.push_back(Tensor::filled(input.type, 1));  // Other numbers overflow in attention.
+      } else if (is_mask(input.name)) {
+        inputs.push_back(Tensor::filled(input.type, 1));
       } else {
         inputs.push_back(filled_by(recipe, input.type, random));
       }

@@ -11,10 +11,8 @@ Graph with_legal_inputs(const Graph& graph, const ValueIds& unbound, const Contr
 
 /// Values that most models take, for one that can't be evaluated yet. Later recipes are duller.
 inline constexpr int kHarmlessRecipes = 3;
-Tensor harmless_values(const TensorType& type, int recipe);
-
-/// The outputs of a model's shape arithmetic. Rejects a graph that is undefined.
-std::vector<Tensor> shape_values(const Graph& graph);
+Tensor harmless_values(const TensorType& type, std::string_view name, bool decides_path,
+                       int recipe);
 
 /// Nothing, if the graph has a defined result on its inputs.
 std::optional<std::string> why_undefined(const Graph& graph, const Contract& contract);

@@ -42,6 +42,11 @@ struct Policy {
   bool loops = false;
   /// Cases end in the gradients of their outputs.
   bool gradients = false;
+  /// What only some compilers take: ONNX Runtime's fused ops, and the narrow dtypes.
+  bool fused_ops = false;
+  bool narrow_dtypes = false;
+  /// The ways in which a case may be made into a dynamic model, by their names in fuzz/models/.
+  std::vector<std::string> model_features;
 
   std::vector<Band> node_counts = {{25, 1, 5}, {62, 6, 14}, {12, 15, 30}, {1, 31, 100}};
   /// The elements of a case's fresh tensors.
@@ -52,7 +57,7 @@ struct Policy {
   std::array<double, kAllDTypes.size()> dtype_weights = {1.5, 4,   2,  8, 5,  4, 1,
                                                          1.5, 1.5, 10, 5, 48, 8};
   /// One that a target lacks gives way to its newest.
-  std::vector<int> opsets = {18, 17, 17, 18, 19, 19, 20, 20, 21, 21, 22, 22, 23, 23, 23, 28};
+  std::vector<int> opsets = {18, 17, 17, 18, 19, 19, 20, 20, 21, 21, 22, 22, 23, 23, 24, 29};
 
   /// LLVM's levels 2 and 3 take ten to twenty times as long as 0 and 1.
   std::array<double, 4> opt_level_weights = {42, 36, 15, 7};
@@ -67,14 +72,15 @@ struct Policy {
 
   /// Each family's share of the nodes, in percent. A rejected op is replaced from its own family,
   /// so the mix doesn't drift towards ops that hide errors.
-  std::array<double, 8> family_quotas = {33, 19, 4, 18, 5, 7, 11, 3};
+  std::array<double, 10> family_quotas = {31, 18, 4, 17, 5, 7, 11, 3, 3, 1};
   /// Within a family. Any other op has the weight 1.
   std::map<Op, double> op_weights = {
       {Op::Add, 6},       {Op::Sub, 5},       {Op::Mul, 6},     {Op::Div, 5},
       {Op::Mod, 2},       {Op::Cast, 3},      {Op::Where, 3},   {Op::Exp, 2},
       {Op::Reshape, 2},   {Op::Transpose, 4}, {Op::Slice, 2},   {Op::Concat, 2},
       {Op::Pad, 2},       {Op::MatMul, 4},    {Op::Gemm, 2},    {Op::ReduceSum, 3},
-      {Op::ReduceMax, 2}, {Op::Conv, 3},      {Op::Softmax, 3}, {Op::LayerNormalization, 2}};
+      {Op::ReduceMax, 2}, {Op::Conv, 3},      {Op::Softmax, 3}, {Op::LayerNormalization, 2},
+      {Op::Attention, 3}, {Op::Einsum, 3}};
 
   /// Every so many cases, one has a goal from tour.h. 0 means none.
   uint64_t steered_every = 3;
@@ -109,6 +115,11 @@ struct Policy {
   /// That an op whose enclosures were too wide at every try is kept all the same, as an output.
   double wide_chance = 0.2;
   double empty_chance = 0.02;
+  /// That a node is a fused op, and that it is a round trip through a narrow dtype.
+  double fused_chance = 0.02;
+  double narrow_chance = 0.015;
+  /// That a case becomes a dynamic model.
+  double model_chance = 0.2;
 
   /// With loop programs or gradients, the nodes of a case. Each brings many loops.
   std::vector<Band> heavy_node_counts = {{45, 1, 2}, {45, 3, 6}, {10, 7, 12}};

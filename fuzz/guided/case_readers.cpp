@@ -10,6 +10,7 @@
 #include "ir/json/case_json.h"
 #include "ir/onnx/export.h"
 #include "ir/onnx/import.h"
+#include "reference/tracing.h"
 
 namespace tgauge::guided {
 namespace {
@@ -42,7 +43,7 @@ bool is_small(const Graph& graph) {
 Case read_model(std::string_view model) {
   const fs::path path = scratch_folder() / "model.onnx";
   write_file(path, model);
-  auto [test_case, unbound, flaw, trusted] = import_model(path, {.evaluate = shape_values});
+  auto [test_case, unbound, flaw, trusted, random] = import_model(path, tracing_options());
   if (is_small(test_case.graph))
     test_case.graph = with_legal_inputs(test_case.graph, unbound, contract_named("portable"));
   return std::move(test_case);
@@ -57,8 +58,11 @@ void check_json_round_trip(const Case& test_case) {
 void check_onnx_round_trip(const Graph& graph) {
   const fs::path path = scratch_folder() / "model.onnx";
   write_file(path, model_bytes({graph}));
-  const Imported again = at_place("the model that we wrote",
-                                  [&] { return import_model(path, {.evaluate = shape_values}); });
+  ImportOptions options = tracing_options();
+  for (const Tensor& input : graph.input_data())
+    options.inputs.push_back({fmt::format("arr_{}", options.inputs.size()), input});
+  const Imported again =
+      at_place("the model that we wrote", [&] { return import_model(path, options); });
   const Graph& read = again.test_case.graph;
   invariant(read.types(read.outputs()) == graph.types(graph.outputs()),
             "a model's outputs change when it is written and read again");
@@ -89,7 +93,10 @@ Admission check_reader(const std::function<Case()>& read) {
 }  // namespace
 
 Admission check_json_reader(std::string_view text) {
-  return check_reader([&] { return parse_case(text, scratch_folder()); });
+  return check_reader([&] {
+    const Case stored = parse_case(text, scratch_folder());
+    return stored.is_traced ? traced_up_to(stored, stored.earlier_runs.size()) : stored;
+  });
 }
 
 Admission check_onnx_reader(std::string_view model) {

@@ -36,6 +36,40 @@ void requantise(Draft& draft, Wire y, DType dtype) {
   y.then(Op::QuantizeLinear, grid(draft, dtype));
 }
 
+/// None, floats, or as quantisers store it: i32 on the product of the two factors' scales.
+Wire bias_for(Draft& draft, const Wire& x, const Wire& factor, int64_t length) {
+  const size_t kind = draft.choose.weighted({3, 1, 2});
+  if (kind < 2) return kind == 0 ? Wire() : weights(draft, x, {length});
+  const auto scale_of = [&](const Wire& y) {
+    return draft.graph().data(draft.graph().producer(y.id())->operands[1]);
+  };
+  Reals scales = scale_of(factor).reals();
+  for (double& scale : scales) scale *= scale_of(x).real(0);
+  const TensorType type = scale_of(factor).type();
+  return draft.constant(draw_integers(draft.choose, {DType::I32, {length}}, -2000, 2000))
+      .then(Op::DequantizeLinear,
+            {draft.constant(Tensor::from_reals(type, scales)),
+             draft.constant(Tensor::filled({DType::I32, type.shape}, 0))},
+            {{"axis", 0}});
+}
+
+void dense_layer(Draft& draft, Wire x) {
+  const DType dtype = dtype_for(draft, x);
+  x = dequantised(x, grid(draft, dtype));
+  const int64_t columns = draft.choose.between(1, 9);
+  const int64_t is_flipped = draft.choose.below(2);
+  Shape shape{x.shape()[1], columns};
+  std::swap(shape[0], shape[is_flipped]);
+  Attrs attrs{{"transB", is_flipped}};
+  for (const char* factor : {"alpha", "beta"}) {
+    if (draft.choose.chance(0.3)) attrs[factor] = draft.choose.one_of({0.5, 2.0, -1.0});
+  }
+  const Wire right =
+      stored_weights(draft, draft.choose.chance(0.4) ? DType::I8 : dtype, shape, 1 - is_flipped);
+  x = x.then(Op::Gemm, {right, bias_for(draft, x, right, columns)}, attrs);
+  if (draft.choose.chance(0.8)) requantise(draft, x, dtype);
+}
+
 template <bool Convolves>
 void product(Draft& draft, Wire x) {
   const DType dtype = dtype_for(draft, x);
@@ -45,13 +79,11 @@ void product(Draft& draft, Wire x) {
     const bool transposed = draft.choose.chance(0.3);
     const rules::Convolution conv = rules::draw_convolution(draft, x.shape(), transposed);
     const Wire filters = stored_weights(draft, stored, conv.weights, transposed ? 1 : 0);
-    const Wire bias = draft.choose.chance(0.4) ? weights(draft, x, {conv.out_channels}) : Wire();
+    const Wire bias = bias_for(draft, x, filters, conv.out_channels);
     x = x.then(transposed ? Op::ConvTranspose : Op::Conv, {filters, bias}, conv.attrs);
   } else {
     const Shape shape = rules::right_factor_shape(draft, x.shape());
-    const Wire right = stored_weights(draft, stored, shape, std::ssize(shape) - 1);
-    const bool is_plain = x.rank() == 2 && shape.size() == 2;
-    x = x.then(is_plain && draft.choose.chance(0.5) ? Op::Gemm : Op::MatMul, {right});
+    x = x.matmul(stored_weights(draft, stored, shape, std::ssize(shape) - 1));
   }
   if (draft.choose.chance(0.8)) requantise(draft, x, dtype);
 }
@@ -132,6 +164,12 @@ Patterns quantised() {
   const Need either{.dtypes = kBytes | real.dtypes, .min_rank = 1, .max_rank = 4};
   return {
       {"quantised product", 2, 4, Op::Identity, either, product<false>},
+      {"quantised dense layer",
+       2,
+       5,
+       Op::Identity,
+       {.dtypes = either.dtypes, .min_rank = 2, .max_rank = 2},
+       dense_layer},
       {"quantised convolution",
        2,
        4,

@@ -56,13 +56,19 @@ void change_attribute(Draft& draft, Site& site) {
   // What a window or a resize may be given is only safe as their rules draw it, all together.
   require(def.family != Family::Window || spec.name == "count_include_pad", "it is tied to others");
   require(def.id != Op::Resize && spec.name != "stash_type", "it is tied to others");
+  require(def.id != Op::Cast || spec.name == "to", "the others are for narrow dtypes");
+  require(
+      spec.name != kFound && (spec.kind != AttrKind::Real || site.op.find(spec.name) != nullptr),
+      "it has no value to vary");
   switch (spec.kind) {
     case AttrKind::Flag: value = site.op.flag(spec.name) ? 0 : 1; break;
     case AttrKind::Choice: value = std::string(draft.choose.one_of(spec.choices)); break;
     case AttrKind::Real:
       value = site.op.real(spec.name) * draft.choose.one_of({2.0, 0.5, 1.01});
       break;
-    case AttrKind::DType: value = std::string(to_string(draft.choose.one_of(kAllDTypes))); break;
+    case AttrKind::DType:
+      value = std::string(to_string(draft.choose.one_of(kAnyDType.members())));
+      break;
     case AttrKind::Ints: value = other_list(draft, spec.name, site.op.ints(spec.name), rank); break;
     default:
       require(spec.name == "axis" && rank > 0, "only an axis can be drawn again");

@@ -27,6 +27,18 @@ void with_coefficients(Draft& draft, const OpDef& op) {
   any_operand(draft, op).then(op.id, {}, attrs);
 }
 
+void with_positive_coefficients(Draft& draft, const OpDef& op) {
+  Attrs attrs;
+  for (const AttrSpec& spec : op.attrs)
+    attrs[std::string(spec.name)] = draft.choose.one_of({1.0, 0.5, 2.0});
+  any_operand(draft, op).then(op.id, {}, attrs);
+}
+
+void gated(Draft& draft, const OpDef& op) {
+  const Wire x = any_operand(draft, op);
+  x.then(op.id, {draft.exactly(x.type())});
+}
+
 void binary(Draft& draft, const OpDef& op) {
   Wire a = any_operand(draft, op);
   Wire b = draft.partner(a);
@@ -138,16 +150,20 @@ void prelu(Draft& draft, const OpDef& op) {
 Rules::Part elementwise() {
   return {"fuzz/rules/elementwise.cpp",
           {
-              {{Op::Abs,     Op::Neg,      Op::Sign,     Op::Floor, Op::Ceil,       Op::Round,
-                Op::Exp,     Op::Sin,      Op::Cos,      Op::Tan,   Op::Atan,       Op::Tanh,
-                Op::Sigmoid, Op::Erf,      Op::IsNaN,    Op::Not,   Op::BitwiseNot, Op::Identity,
-                Op::Relu,    Op::Softplus, Op::HardSwish},
+              {{Op::Abs,     Op::Neg,      Op::Sign,      Op::Floor, Op::Ceil,       Op::Round,
+                Op::Exp,     Op::Sin,      Op::Cos,       Op::Tan,   Op::Atan,       Op::Tanh,
+                Op::Sigmoid, Op::Erf,      Op::IsNaN,     Op::Not,   Op::BitwiseNot, Op::Identity,
+                Op::Relu,    Op::Softplus, Op::HardSwish, Op::Sinh,  Op::Cosh,       Op::Asinh,
+                Op::Expm1,   Op::Mish,     Op::Softsign},
                unary<Domain::Any>},
-              {{Op::Sqrt, Op::Log}, unary<Domain::Positive>},
+              {{Op::Sqrt, Op::Log, Op::Log1p, Op::Acosh}, unary<Domain::Positive>},
               {{Op::Reciprocal}, unary<Domain::NonZero>},
-              {{Op::Asin, Op::Acos}, unary<Domain::WithinOne>},
+              {{Op::Asin, Op::Acos, Op::Atanh}, unary<Domain::WithinOne>},
               {{Op::IsInf, Op::Gelu}, with_flags},
-              {{Op::LeakyRelu, Op::Elu, Op::Selu, Op::HardSigmoid}, with_coefficients},
+              {{Op::LeakyRelu, Op::Elu, Op::Selu, Op::HardSigmoid, Op::Swish, Op::ThresholdedRelu},
+               with_coefficients},
+              {{Op::Celu, Op::Shrink}, with_positive_coefficients},
+              {{Op::SwiGLU, Op::GeGLU}, gated},
               {{Op::Add, Op::Sub, Op::Mul, Op::Equal, Op::Less, Op::LessOrEqual, Op::Greater,
                 Op::GreaterOrEqual, Op::And, Op::Or, Op::Xor, Op::BitwiseAnd, Op::BitwiseOr,
                 Op::BitwiseXor},

@@ -230,7 +230,22 @@ void resize(Draft& draft, const OpDef& op) {
     sizes[axis] = std::max<int64_t>(
         std::llround(scale * static_cast<double>(sizes[axis])) + choose.between(-1, 1), 1);
   }
-  if (choose.chance(0.5)) {
+  const Operation settled(op, attrs);
+  const bool crops = settled.choice("coordinate_transformation_mode") == "tf_crop_and_resize";
+  if (settled.choice("mode") != "nearest" && !crops && choose.chance(0.4))
+    maybe_set(draft, op, attrs, "antialias");
+  if (settled.choice("mode") == "cubic") {
+    maybe_set(draft, op, attrs, "exclude_outside");
+    if (choose.chance(0.3)) attrs["cubic_coeff_a"] = -0.5;
+  }
+  if (crops) {
+    Reals region(2 * x.rank(), 1);
+    std::fill_n(region.begin(), x.rank(), 0);
+    region[x.rank() - 1] = choose.one_of({0.25, -0.25, 0.0});
+    region.back() = choose.one_of({0.75, 1.25});
+    attrs.insert({{"roi", region}, {"extrapolation_value", choose.one_of({0.0, 2.0})}});
+  }
+  if (crops || choose.chance(0.5)) {
     attrs["sizes"] = sizes;
   } else {
     attrs["scales"] = scales;

@@ -6,7 +6,8 @@ namespace tgauge::rules {
 
 const Rules& table() {
   static const Rules rules{elementwise(), movement(),    irregular(), reducing(),
-                           windows(),     normalising(), quantised()};
+                           windows(),     normalising(), quantised(), sequences(),
+                           images(),      tables(),      fused()};
   return rules;
 }
 

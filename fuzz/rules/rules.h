@@ -24,6 +24,13 @@ Rules::Part reducing();
 Rules::Part windows();
 Rules::Part normalising();
 Rules::Part quantised();
+Rules::Part sequences();
+Rules::Part images();
+Rules::Part tables();
+Rules::Part fused();
+
+/// Adds nodes that pass through a narrow dtype, and end in f32.
+void add_narrow_group(Draft& draft);
 
 inline Rule rule_for(const OpDef& op) { return table().at(op); }
 

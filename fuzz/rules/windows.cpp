@@ -80,6 +80,7 @@ void pool(Draft& draft, const OpDef& op) {
     attrs.erase("ceil_mode");
   }
   if (op.id == Op::AveragePool) maybe_set(draft, op, attrs, "count_include_pad");
+  if (op.id == Op::LpPool) attrs["p"] = draft.choose.between(1, 3);
   x.then(op.id, {}, attrs);
 }
 
@@ -115,7 +116,7 @@ Convolution draw_convolution(Draft& draft, const Shape& x, bool transposed) {
 Rules::Part windows() {
   return {"fuzz/rules/windows.cpp",
           {{{Op::Conv, Op::ConvTranspose}, convolution},
-           {{Op::MaxPool, Op::AveragePool}, pool},
+           {{Op::MaxPool, Op::AveragePool, Op::LpPool}, pool},
            {{Op::GlobalMaxPool, Op::GlobalAveragePool}, global_pool}}};
 }
 

@@ -1,9 +1,11 @@
 #include "fuzz/support/features.h"
 
+#include "fuzz/models/models.h"
 #include "ir/base/error.h"
 #include "ir/base/text.h"
 #include "ir/graph/builder.h"
 #include "ir/graph/gradient.h"
+#include "ir/graph/wire.h"
 
 namespace tgauge {
 namespace {
@@ -22,7 +24,52 @@ bool takes(Compiler& compiler, Graph graph) {
   }
 }
 
+/// Whether the compiler gives an answer at all. It may never have heard of what the graph has.
+bool answers(Compiler& compiler, Graph graph, int opset) {
+  return std::holds_alternative<std::vector<Tensor>>(
+      compiler.answer({.graph = std::move(graph), .opset = opset}));
+}
+
+Graph of_matrix(const std::function<Wire(const Wire&)>& formula) {
+  Builder builder;
+  const ValueId result =
+      formula({builder, builder.input(Tensor::filled({DType::F32, {2, 3}}, 1))}).id();
+  return std::move(builder).finish({result});
+}
+
+/// A compiler takes a feature unless it declines every small model that has it.
+bool takes_feature(Compiler& compiler, const Policy& policy, const std::string& feature) {
+  constexpr uint64_t kTries = 3;
+  const Case plain{.graph = of_matrix([](const Wire& x) { return x + x; }),
+                   .contract = policy.contract,
+                   .opset = kOldestDrawnOpset};
+  for (uint64_t number = 0; number < kTries; ++number) {
+    Choices choose(0, number);
+    const std::vector<models::ModelRun> runs =
+        models::dynamic_runs(plain, {.model_features = {feature}}, choose);
+    if (!runs.empty() && compiler.supports(runs.front().test_case)) return true;
+  }
+  return false;
+}
+
 }  // namespace
+
+void add_extensions(Compiler& compiler, Policy& policy) {
+  const Profile& profile = policy.profile;
+  if (!compiler.capabilities().reads_onnx || policy.loops || policy.gradients ||
+      !profile.ops.empty())
+    return;
+  for (const std::string& feature : models::all_features()) {
+    if (takes_feature(compiler, policy, feature)) policy.model_features.push_back(feature);
+  }
+  policy.fused_ops = answers(
+      compiler, of_matrix([](const Wire& x) { return x.then(Op::FusedGelu); }), kOldestDrawnOpset);
+  const auto from_nibbles = [](const Wire& x) {
+    return x + x.constant(Tensor::filled({DType::I4, {3}}, 1))
+                   .then(Op::DequantizeLinear, {x.scalar(2)});
+  };
+  policy.narrow_dtypes = answers(compiler, of_matrix(from_nibbles), def_of(DType::I4).since);
+}
 
 void check_features(Compiler& compiler, const std::string& name, const Policy& policy) {
   const Attrs copying{{"program", "in x: f32\nout y: f32\ny = x"}};

@@ -134,7 +134,7 @@ bool refuses_something(const Probe& takes, const Profile& profile) {
 
 bool has_outgrown(const Gaps& gaps, const Probe& takes) {
   return std::ranges::any_of(all_ops(), [&](const OpDef* op) {
-    const DTypeSet all = op->dtypes_in(gaps.newest_opset);
+    const DTypeSet all = op->dtypes_in(gaps.newest_opset) & kAnyDType;
     if (all.empty() || !(all - gaps.lacked_dtypes(*op, std::nullopt)).empty()) return false;
     const DType likeliest = likeliest_first({}, all).front();
     return takes(generate(single_nodes(*op, likeliest, gaps.newest_opset), 0, 0).test_case);
@@ -154,9 +154,23 @@ int newest_opset(const Probe& takes) {
   return limits::kNewestOpset;
 }
 
+int newest_answered_opset(const Probe& answers) {
+  const auto answers_at = [&](int opset) {
+    Policy policy = single_nodes(def_of(Op::Add), DType::F32, opset);
+    policy.profile.opset = opset;
+    return answers(generate(policy, 0, 0).test_case);
+  };
+  int opset = limits::kNewestOpset;
+  if (answers_at(opset) || !answers_at(kOldestDrawnOpset)) return opset;
+  do {
+    --opset;
+  } while (opset > kOldestDrawnOpset && !answers_at(opset));
+  return opset;
+}
+
 OpGaps gaps_in(const OpDef& op, const Probe& takes, int newest_opset) {
   // The likeliest dtypes go first and clear the attributes, so that a later refusal is clear too.
-  const std::vector<DType> dtypes = likeliest_first({}, op.dtypes_in(newest_opset));
+  const std::vector<DType> dtypes = likeliest_first({}, op.dtypes_in(newest_opset) & kAnyDType);
   Evidence evidence;
   OpGaps gaps;
   bool any_taken = false;

@@ -21,6 +21,8 @@ bool refuses_something(const Probe& takes, const Profile& profile);
 bool has_outgrown(const Gaps& gaps, const Probe& takes);
 
 int newest_opset(const Probe& takes);
+/// A compiler may fail on an opset that it has never heard of, without saying that it lacks it.
+int newest_answered_opset(const Probe& answers);
 
 OpGaps gaps_in(const OpDef& op, const Probe& takes, int newest_opset);
 

@@ -6,6 +6,7 @@
 
 #include "fuzz/support/cache.h"
 #include "fuzz/support/probing.h"
+#include "ir/base/limits.h"
 
 namespace tgauge {
 namespace {
@@ -24,8 +25,13 @@ bool learn_more(Compiler& compiler, const SupportOptions& options, Gaps& gaps) {
   const size_t known = gaps.ops.size();
   try {
     if (known == 0) {
-      if (!support::refuses_something(takes, options.profile)) return false;
-      gaps.newest_opset = support::newest_opset(takes);
+      const int answered = support::newest_answered_opset([&](const Case& test_case) {
+        if (options.must_stop && options.must_stop(probes++)) throw Stopped();
+        return !std::holds_alternative<RunFailure>(compiler.answer(test_case));
+      });
+      if (answered == limits::kNewestOpset && !support::refuses_something(takes, options.profile))
+        return false;
+      gaps.newest_opset = std::min(answered, support::newest_opset(takes));
     }
     for (const OpDef* op : all_ops()) {
       if (!options.profile.allows(*op) || gaps.ops.contains(op->name)) continue;

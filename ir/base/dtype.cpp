@@ -16,20 +16,12 @@ constexpr bool rows_follow_the_enum() {
 }
 static_assert(rows_follow_the_enum());
 
-constexpr std::array<std::pair<int, std::string_view>, 13> kLackedOnnxTypes = {{
+constexpr std::array<std::pair<int, std::string_view>, 5> kLackedOnnxTypes = {{
     {8, "string"},
     {14, "complex64"},
     {15, "complex128"},
-    {17, "float8e4m3fn"},
-    {18, "float8e4m3fnuz"},
-    {19, "float8e5m2"},
-    {20, "float8e5m2fnuz"},
-    {21, "uint4"},
-    {22, "int4"},
-    {23, "float4e2m1"},
-    {24, "float8e8m0"},
-    {25, "uint2"},
-    {26, "int2"},
+    {27, "float6e2m3"},
+    {28, "float6e3m2"},
 }};
 
 }  // namespace
@@ -55,7 +47,7 @@ DType parse_dtype(std::string_view name) {
   for (const DType dtype : kAllDTypes) {
     if (lower == to_string(dtype) || lower == numpy_name(dtype)) return dtype;
   }
-  reject("unknown dtype {}; choose from {}", in_quotes(name), to_string(kAnyDType));
+  reject("unknown dtype {}; choose from {}", in_quotes(name), to_string(kAnyDType | kNarrow));
 }
 
 DType dtype_from_onnx(int64_t code) {

@@ -10,7 +10,12 @@
 
 namespace tgauge {
 
-enum class DType : uint8_t { Bool, I8, I16, I32, I64, U8, U16, U32, U64, F16, BF16, F32, F64 };
+// clang-format off
+enum class DType : uint8_t {
+  Bool, I8, I16, I32, I64, U8, U16, U32, U64, F16, BF16, F32, F64,
+  I4, U4, I2, U2, F8E4M3FN, F8E4M3FNUZ, F8E5M2, F8E5M2FNUZ, F8E8M0, F4E2M1,
+};
+// clang-format on
 
 enum class DTypeKind : uint8_t { Bool, Signed, Unsigned, Float };
 
@@ -30,6 +35,13 @@ inline constexpr FloatFormat kF32Format{24, -126, 0x1p-24, 0x1p-149, 0x1p-126, 0
 inline constexpr FloatFormat kF64Format{53,        -1022,     0x1p-53,
                                         0x1p-1074, 0x1p-1022, 0x1.fffffffffffffp1023};
 
+inline constexpr FloatFormat kE4M3Format{4, -6, 0x1p-4, 0x1p-9, 0x1p-6, 448};
+inline constexpr FloatFormat kE4M3UzFormat{4, -7, 0x1p-4, 0x1p-10, 0x1p-7, 240};
+inline constexpr FloatFormat kE5M2Format{3, -14, 0x1p-3, 0x1p-16, 0x1p-14, 57344};
+inline constexpr FloatFormat kE5M2UzFormat{3, -15, 0x1p-3, 0x1p-17, 0x1p-15, 57344};
+inline constexpr FloatFormat kE8M0Format{1, -127, 0x1p-1, 0x1p-127, 0x1p-127, 0x1p127};
+inline constexpr FloatFormat kE2M1Format{2, 0, 0x1p-2, 0.5, 1, 6};
+
 struct DTypeDef {
   DType dtype;
   std::string_view name;
@@ -42,6 +54,11 @@ struct DTypeDef {
   DTypeKind kind;
   /// Only a float has one of its own.
   const FloatFormat* format = &kF64Format;
+  /// Set for a narrow dtype, which models store, cast and quantise, but don't compute in. An
+  /// element has a byte to itself, except in an ONNX file.
+  int narrow_bits = 0;
+  /// The opset that brought a narrow dtype.
+  int since = 1;
 };
 
 /// A row for each dtype, in the order of the enum.
@@ -59,6 +76,19 @@ inline constexpr auto kDTypeDefs = std::to_array<DTypeDef>({
     {DType::BF16, "bf16", "bfloat16", "V2", 16, 2, DTypeKind::Float, &kBF16Format},
     {DType::F32, "f32", "float32", "f4", 1, 4, DTypeKind::Float, &kF32Format},
     {DType::F64, "f64", "float64", "f8", 11, 8, DTypeKind::Float, &kF64Format},
+    {DType::I4, "i4", "int4", "", 22, 1, DTypeKind::Signed, &kF64Format, 4, 21},
+    {DType::U4, "u4", "uint4", "", 21, 1, DTypeKind::Unsigned, &kF64Format, 4, 21},
+    {DType::I2, "i2", "int2", "", 26, 1, DTypeKind::Signed, &kF64Format, 2, 25},
+    {DType::U2, "u2", "uint2", "", 25, 1, DTypeKind::Unsigned, &kF64Format, 2, 25},
+    {DType::F8E4M3FN, "f8e4m3fn", "float8_e4m3fn", "", 17, 1, DTypeKind::Float, &kE4M3Format, 8,
+     19},
+    {DType::F8E4M3FNUZ, "f8e4m3fnuz", "float8_e4m3fnuz", "", 18, 1, DTypeKind::Float,
+     &kE4M3UzFormat, 8, 19},
+    {DType::F8E5M2, "f8e5m2", "float8_e5m2", "", 19, 1, DTypeKind::Float, &kE5M2Format, 8, 19},
+    {DType::F8E5M2FNUZ, "f8e5m2fnuz", "float8_e5m2fnuz", "", 20, 1, DTypeKind::Float,
+     &kE5M2UzFormat, 8, 19},
+    {DType::F8E8M0, "f8e8m0", "float8_e8m0fnu", "", 24, 1, DTypeKind::Float, &kE8M0Format, 8, 24},
+    {DType::F4E2M1, "f4e2m1", "float4_e2m1fn", "", 23, 1, DTypeKind::Float, &kE2M1Format, 4, 23},
 });
 
 constexpr size_t index_of(DType dtype) { return static_cast<size_t>(dtype); }
@@ -100,10 +130,12 @@ class DTypeSet {
   uint32_t bits_ = 0;
 };
 
-constexpr DTypeSet dtypes_of_kind(DTypeKind kind) {
+constexpr bool is_narrow(DType dtype) { return def_of(dtype).narrow_bits > 0; }
+
+constexpr DTypeSet dtypes_of_kind(DTypeKind kind, bool narrow = false) {
   DTypeSet dtypes;
   for (const DTypeDef& def : kDTypeDefs) {
-    if (def.kind == kind) dtypes = dtypes | DTypeSet{def.dtype};
+    if (def.kind == kind && is_narrow(def.dtype) == narrow) dtypes = dtypes | DTypeSet{def.dtype};
   }
   return dtypes;
 }
@@ -115,13 +147,23 @@ inline constexpr DTypeSet kIntegers = kSigned | kUnsigned;
 inline constexpr DTypeSet kFloats = dtypes_of_kind(DTypeKind::Float);
 inline constexpr DTypeSet kHalves{DType::F16, DType::BF16};
 inline constexpr DTypeSet kNumbers = kIntegers | kFloats;
+/// All that ops compute in. The sets above leave the narrow dtypes out too.
 inline constexpr DTypeSet kAnyDType = kNumbers | kBool;
+inline constexpr DTypeSet kNarrowFloats = dtypes_of_kind(DTypeKind::Float, true);
+inline constexpr DTypeSet kNarrow = kNarrowFloats | dtypes_of_kind(DTypeKind::Signed, true) |
+                                    dtypes_of_kind(DTypeKind::Unsigned, true);
 
-constexpr bool is_float(DType dtype) { return kFloats.contains(dtype); }
-constexpr bool is_signed(DType dtype) { return kSigned.contains(dtype); }
+constexpr bool is_float(DType dtype) {
+  constexpr DTypeSet kAll = kFloats | kNarrowFloats;
+  return kAll.contains(dtype);
+}
+constexpr bool is_signed(DType dtype) { return def_of(dtype).kind == DTypeKind::Signed; }
 
 constexpr int byte_size(DType dtype) { return def_of(dtype).bytes; }
-constexpr int bit_width(DType dtype) { return dtype == DType::Bool ? 1 : 8 * byte_size(dtype); }
+constexpr int bit_width(DType dtype) {
+  if (is_narrow(dtype)) return def_of(dtype).narrow_bits;
+  return dtype == DType::Bool ? 1 : 8 * byte_size(dtype);
+}
 
 /// The ends of an integer or boolean dtype.
 constexpr Wide lowest(DType dtype) {

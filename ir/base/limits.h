@@ -26,6 +26,15 @@ inline constexpr int64_t kOnnxBytes = (int64_t{1} << 31) - 1;
 inline constexpr int64_t kOnnxObjects = 2'000'000;
 /// The operations that ONNX import may spend on computing shape-like operands.
 inline constexpr double kShapeWork = 2e6;
+/// The runs of a case file, the trips of all of a model's loops in one run, and how deep its
+/// branches, loops and functions are nested.
+inline constexpr int64_t kRuns = 1'000;
+inline constexpr int64_t kTrips = 10'000;
+inline constexpr int64_t kNesting = 24;
+/// The values that a loop's condition needs after the first trip.
+inline constexpr int64_t kConditionBytes = int64_t{1} << 26;
+/// The steps that one op is unrolled to, such as an LSTM's time steps or the k of a TopK.
+inline constexpr int64_t kUnrolledSteps = 8'192;
 /// The steps of a schedule, and the largest size in one.
 inline constexpr int64_t kSteps = 10'000;
 inline constexpr int64_t kStepSize = 65'536;

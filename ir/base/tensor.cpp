@@ -9,6 +9,7 @@
 #include <cstring>
 
 #include "ir/base/error.h"
+#include "ir/base/narrow.h"
 
 namespace tgauge {
 namespace {
@@ -30,6 +31,7 @@ Wide load_integer(const Tensor& tensor, int64_t position) {
 
 uint64_t float_bits(DType dtype, double value) {
   if (dtype == DType::F64) return std::bit_cast<uint64_t>(value);
+  if (is_narrow(dtype)) return narrow_float_bits(dtype, nearest_in(dtype, value));
   const auto single = static_cast<float>(nearest_in(dtype, value));
   if (dtype == DType::F16) return std::bit_cast<uint16_t>(static_cast<_Float16>(single));
   return std::bit_cast<uint32_t>(single) >> (dtype == DType::BF16 ? 16U : 0U);
@@ -57,6 +59,8 @@ Tensor::Tensor(TensorType type, std::string bytes) : type_(std::move(type)) {
   }
   if (type_.dtype == DType::Bool) {
     for (char& byte : bytes) byte = byte != 0 ? 1 : 0;
+  } else if (const unsigned width = bit_width(type_.dtype); width < 8) {
+    for (char& byte : bytes) byte = static_cast<char>(static_cast<uint8_t>(byte) % (1U << width));
   }
   bytes_ = std::make_shared<const std::string>(std::move(bytes));
 }
@@ -95,12 +99,15 @@ double Tensor::real(int64_t position) const {
       return std::bit_cast<float>(uint32_t{load<uint16_t>(bytes(), position)} << 16U);
     case DType::F32: return load<float>(bytes(), position);
     case DType::F64: return load<double>(bytes(), position);
-    default: return static_cast<double>(integer(position));
+    default:
+      return is_narrow(dtype()) ? narrow_values(dtype())[load<uint8_t>(bytes(), position)]
+                                : static_cast<double>(integer(position));
   }
 }
 
 Wide Tensor::integer(int64_t position) const {
   if (is_float(dtype())) broken("a float tensor was read as integers");
+  if (is_narrow(dtype())) return static_cast<int>(real(position));
   switch (byte_size(dtype())) {
     case 1: return load_integer<int8_t>(*this, position);
     case 2: return load_integer<int16_t>(*this, position);

@@ -34,10 +34,20 @@ Case Case::with_graph(Graph changed) const {
           .metadata = metadata};
 }
 
+std::vector<Run> Case::runs_so_far() const {
+  std::vector<Run> runs = earlier_runs;
+  runs.push_back(first_run());
+  return runs;
+}
+
 Case Case::with_run(const Run& only) const {
   Case single = with_graph(bound_to(graph, only.inputs));
   single.recorded = only.recorded;
+  if (is_traced && only.inputs != graph.input_data()) return single;
   single.onnx_source = onnx_source;
+  single.is_traced = is_traced;
+  single.earlier_runs = earlier_runs;
+  single.assumptions = assumptions;
   return single;
 }
 

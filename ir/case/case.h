@@ -30,6 +30,14 @@ struct Run {
   std::optional<std::vector<Tensor>> recorded;
 };
 
+/// What a trace takes for granted, though rounding or ONNX's text may leave it open.
+struct Assumptions {
+  /// Its outputs are the conditions and lengths in question.
+  Graph graph;
+  /// For each output of the trace, the positions of those on which it rests.
+  std::vector<std::vector<size_t>> by_output;
+};
+
 /// A program, its runs, and all else that it takes to replay it.
 struct Case {
   /// The program, with the inputs of the first run.
@@ -44,11 +52,19 @@ struct Case {
   std::string metadata;
   /// The serialised model, for a case that was read from ONNX and hasn't changed since.
   std::shared_ptr<const std::string> onnx_source;
+  /// The graph is only what `onnx_source` comes to on these inputs, with its sizes, branches and
+  /// trips. So the model is the program, and a case file holds that.
+  bool is_traced = false;
+  /// What the compiled model is run on before the graph's inputs. The shapes may differ.
+  std::vector<Run> earlier_runs;
+  std::shared_ptr<const Assumptions> assumptions;
   /// The program is compiled once, and these follow the first run in order.
   std::vector<Run> later_runs;
 
   size_t run_count() const { return 1 + later_runs.size(); }
   Run first_run() const { return {graph.input_data(), recorded}; }
+  /// The earlier runs, and then the graph's own.
+  std::vector<Run> runs_so_far() const;
   /// Runs are numbered from 0.
   Run run(size_t number) const { return number == 0 ? first_run() : later_runs[number - 1]; }
   /// The same program with `only` as its one run.

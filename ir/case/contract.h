@@ -104,7 +104,7 @@ struct Contract {
 
 /// A float dtype's column of `Contract::function_errors`.
 constexpr size_t float_column(DType dtype) { return index_of(dtype) - index_of(DType::F16); }
-static_assert(float_column(kAllDTypes.back()) + 1 == kFloats.size(), "floats are the last rows");
+static_assert(float_column(DType::F64) + 1 == kFloats.size(), "floats are neighbouring rows");
 
 struct BuiltinContract {
   Contract contract;

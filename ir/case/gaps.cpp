@@ -30,7 +30,8 @@ std::vector<std::string> traits_of(const Graph& graph, const Node& node) {
     const AttrKind kind = def.find_attr(name)->kind;
     const bool has_few_values = kind == AttrKind::Flag || kind == AttrKind::Choice;
     traits.push_back(has_few_values ? fmt::format("{}={}", name, to_string(value)) : name);
-    if (name == "size" && node.op.integer(name) % 2 == 0) traits.emplace_back("an even size");
+    if (name == "size" && node.op.is(Op::LRN) && node.op.integer(name) % 2 == 0)
+      traits.emplace_back("an even size");
     if (name == "auto_pad" && node.op.choice(name).starts_with("SAME") &&
         std::ranges::any_of(node.op.ints("dilations"), [](int64_t step) { return step > 1; })) {
       traits.emplace_back("automatic pads with dilations");

@@ -39,6 +39,10 @@ bool Profile::allows(const OpDef& op) const {
          !op.dtypes_in(opset.value_or(limits::kNewestOpset)).empty();
 }
 
+bool Profile::allows(DType dtype) const {
+  return dtypes.contains(dtype) || (is_narrow(dtype) && dtypes == kAnyDType);
+}
+
 DTypeSet Profile::dtypes_of(const OpDef& op) const {
   if (!allows(op)) return {};
   const int version = opset.value_or(gaps ? gaps->newest_opset : limits::kNewestOpset);
@@ -58,12 +62,12 @@ bool Profile::admits(const Graph& graph, const Node& node) const {
     const TensorType& type = graph.type(node.operands[i]);
     const bool exempt = std::ranges::count(def.auxiliary_operands, i) > 0 ||
                         (!node.op.bodies().empty() && has_fixed_dtype(node, type.dtype));
-    if (type.rank() > max_rank || (!exempt && !dtypes.contains(type.dtype))) return false;
+    if (type.rank() > max_rank || (!exempt && !allows(type.dtype))) return false;
   }
   for (const ValueId id : node.results) {
     const TensorType& type = graph.type(id);
     if (type.rank() > max_rank) return false;
-    if (!dtypes.contains(type.dtype) && !has_fixed_dtype(node, type.dtype)) return false;
+    if (!allows(type.dtype) && !has_fixed_dtype(node, type.dtype)) return false;
   }
   if (gaps && gaps->lacks(graph, node)) return false;
   const auto limited = attrs.find(def.name);

@@ -33,6 +33,8 @@ struct Profile {
   std::shared_ptr<const Gaps> gaps;
 
   bool allows(const OpDef& op) const;
+  /// A profile that doesn't limit the dtypes allows the narrow ones too.
+  bool allows(DType dtype) const;
   /// What the op's typed operand may be. Empty for an op that is ruled out.
   DTypeSet dtypes_of(const OpDef& op) const;
   bool admits(const Graph& graph, const Node& node) const;

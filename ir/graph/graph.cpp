@@ -94,8 +94,15 @@ std::string_view op_name(const Node& node) {
   return is_opaque(node) ? node.op.choice("op") : node.op.name();
 }
 
+void refuse_narrow_dtypes(const Graph& graph) {
+  for (const Value& value : graph.values()) {
+    if (is_narrow(value.type.dtype))
+      unsupported("the dtype {} is not supported", to_string(value.type.dtype));
+  }
+}
+
 std::string_view op_domain(const Node& node) {
-  return is_opaque(node) ? node.op.choice("domain") : std::string_view();
+  return is_opaque(node) ? node.op.choice("domain") : node.op.def().domain;
 }
 
 size_t observed_count(const Node& node) { return is_opaque(node) ? node.results.size() : 0; }

@@ -86,6 +86,9 @@ class Graph {
 /// False if it has a node that ONNX lacks, such as a loop program or a gradient.
 bool has_onnx_form(const Graph& graph);
 
+/// For a compiler that has none of them. Throws `UnsupportedError`.
+void refuse_narrow_dtypes(const Graph& graph);
+
 inline bool is_opaque(const Node& node) { return node.op.def().opaque; }
 bool has_opaque_nodes(const Graph& graph);
 /// For each value, by id: whether it depends on an opaque node.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ir/base/error.h"
+#include "ir/graph/rewriter.h"
 
 namespace tgauge {
 
@@ -19,6 +20,26 @@ Wire Wire::numbers(Shape shape, const Reals& values) const {
   });
   return constant(Tensor::from_reals({held ? wanted : DType::F64, std::move(shape)}, values))
       .cast(wanted);
+}
+
+Wire Wire::positions(int64_t count, int64_t axis, int64_t rank) const {
+  Shape shape(rank - axis, 1);
+  shape.front() = count;
+  return constant(Tensor::from_ints(count_up(0, count)).reshaped(std::move(shape)));
+}
+
+Wire Wire::move_axis(int64_t from, int64_t to) const {
+  if (from == to) return *this;
+  Ints perm = count_up(0, rank());
+  perm.erase(perm.begin() + from);
+  perm.insert(perm.begin() + to, from);
+  return transpose(std::move(perm));
+}
+
+Wire concat(Wires parts, int64_t axis) {
+  std::erase_if(parts, [](const Wire& part) { return !part; });
+  if (parts.size() == 1) return parts.front();
+  return parts.front().then(Op::Concat, {parts.begin() + 1, parts.end()}, {{"axis", axis}});
 }
 
 Wire Wire::cast(DType dtype) const {
@@ -77,7 +98,22 @@ Graph expansion_of(const Graph& graph, const Node& node) {
     }
     outputs.push_back(results[i].id());
   }
-  return std::move(builder).finish(std::move(outputs));
+  Graph expansion = std::move(builder).finish(std::move(outputs));
+  return results.size() > node.results.size() ? pruned(expansion, UnusedInputs::Keep) : expansion;
+}
+
+Graph count_of(const Operation& op, const std::vector<std::optional<Tensor>>& operands) {
+  Builder builder;
+  Wires wires;
+  std::vector<const TensorType*> types;
+  for (const std::optional<Tensor>& operand : operands) {
+    wires.emplace_back(builder, operand ? builder.input(*operand) : kOmitted);
+    types.push_back(operand ? &operand->type() : nullptr);
+  }
+  const Call call(op, std::move(types));
+  infer_types(call);
+  const ValueId count = op.def().count(Expansion(call, std::move(wires))).id();
+  return pruned(std::move(builder).finish({count}), UnusedInputs::Drop);
 }
 
 }  // namespace tgauge

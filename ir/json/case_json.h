@@ -9,7 +9,8 @@
 /// The case file. docs/case.schema.json describes it.
 namespace tgauge {
 
-inline constexpr int kCaseFormat = 1;
+/// Only a case that holds its ONNX model needs more than format 1.
+inline constexpr int kCaseFormat = 2;
 
 /// A tensor's data file must lie in `folder`.
 Case parse_case(std::string_view text, const fs::path& folder = ".");

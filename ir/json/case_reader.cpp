@@ -158,6 +158,24 @@ int read_opset(const JsonView& json, const Graph& graph) {
   return opset;
 }
 
+void read_model(const JsonView& root, TensorReader& tensors, Case& test_case) {
+  const std::optional<JsonView> model = root.find("model");
+  const std::vector<JsonView> runs = root.items("earlier_runs");
+  if (!model && !runs.empty()) root["earlier_runs"].fail(R"(they need a "model" to run)");
+  if (!model) return;
+  if (root["format"].integer(1, kCaseFormat) == 1) model->fail(R"(it needs "format": 2)");
+  if (std::ssize(runs) >= limits::kRuns)
+    root["earlier_runs"].fail(fmt::format("the case passes the limit of {} runs", limits::kRuns));
+  test_case.onnx_source = std::make_shared<const std::string>(tensors.read(*model).bytes());
+  test_case.is_traced = true;
+  for (const JsonView& run : runs) {
+    std::vector<Tensor>& inputs = test_case.earlier_runs.emplace_back().inputs;
+    for (const JsonView& input : run.items()) inputs.push_back(tensors.read(input));
+    if (inputs.size() != test_case.graph.inputs().size())
+      run.fail("give one tensor for each input");
+  }
+}
+
 }  // namespace
 
 Case parse_case(std::string_view text, const fs::path& folder) {
@@ -165,7 +183,8 @@ Case parse_case(std::string_view text, const fs::path& folder) {
   const JsonView root(json);
   root.expect_format(kCaseFormat);
   root.expect_keys({"$schema", "format", "inputs", "constants", "nodes", "outputs", "schedule",
-                    "contract", "opset", "recorded", "origin", "metadata"});
+                    "contract", "opset", "recorded", "origin", "metadata", "model",
+                    "earlier_runs"});
   if (!root.find("format")) root.fail(R"(the key "format" is missing; add "format": 1)");
 
   TensorReader tensors(folder);
@@ -180,6 +199,7 @@ Case parse_case(std::string_view text, const fs::path& folder) {
     for (const JsonView& output : recorded->items())
       test_case.recorded->push_back(tensors.read(output));
   }
+  read_model(root, tensors, test_case);
   return test_case;
 }
 

@@ -47,7 +47,7 @@ class CaseWriter {
 
   std::string write() && {
     const Graph& graph = case_.graph;
-    put("format", std::to_string(kCaseFormat));
+    put("format", std::to_string(case_.is_traced ? kCaseFormat : 1));
     put("inputs", leaves(graph.inputs()));
     put("constants", leaves(graph.constants()));
     Lines nodes;
@@ -78,7 +78,20 @@ class CaseWriter {
       if (!origin->target.empty()) json["target"] = origin->target;
       put("origin", json_line(json));
     }
+    if (case_.is_traced) put_model();
     if (!case_.metadata.empty()) put("metadata", case_.metadata);
+  }
+
+  void put_model() {
+    const std::string& bytes = *case_.onnx_source;
+    put("model", tensors_.write("", Tensor({DType::U8, {std::ssize(bytes)}}, bytes)));
+    Lines runs;
+    for (const Run& run : case_.earlier_runs) {
+      Lines inputs;
+      for (const Tensor& input : run.inputs) inputs.push_back(tensors_.write("", input));
+      runs.push_back("[" + join(inputs) + "]");
+    }
+    put("earlier_runs", one_a_line(runs));
   }
 
   std::string leaves(const ValueIds& ids) {

@@ -7,6 +7,7 @@
 #include "ir/onnx/importer/signature.h"
 #include "ir/onnx/importer/source.h"
 #include "ir/onnx/proto/message.h"
+#include "ir/onnx/proto/nodes.h"
 
 namespace tgauge {
 namespace {
@@ -47,7 +48,8 @@ std::optional<std::string> contradicted_declaration(const std::string& model,
 std::vector<Tensor> in_output_order(const Graph& graph, const std::vector<NamedTensor>& given) {
   const std::vector<std::string> names = value_names(graph);
   onnx::GraphProto signature;
-  for (const ValueId id : graph.outputs()) signature.add_output()->set_name(names[index_of(id)]);
+  for (const ValueId id : graph.outputs())
+    proto::declare(*signature.add_output(), names[index_of(id)], graph.type(id));
   return importer::bind_outputs(signature, given);
 }
 

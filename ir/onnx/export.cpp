@@ -7,6 +7,7 @@
 #include "ir/base/limits.h"
 #include "ir/onnx/exporter/spelling.h"
 #include "ir/onnx/proto/message.h"
+#include "ir/onnx/proto/nodes.h"
 #include "ir/onnx/proto/tensors.h"
 #include "ir/onnx/proto/test_folder.h"
 #include "ir/output/test_folders.h"
@@ -33,34 +34,6 @@ int ir_version_for(int opset) {
   return 4 + static_cast<int>(std::ranges::upper_bound(kFirstOpsets, opset) - kFirstOpsets.begin());
 }
 
-void declare(onnx::ValueInfoProto& value, const std::string& name, const TensorType& type) {
-  value.set_name(name);
-  onnx::TypeProto::Tensor& tensor = *value.mutable_type()->mutable_tensor_type();
-  tensor.set_elem_type(onnx_code(type.dtype));
-  onnx::TensorShapeProto& shape = *tensor.mutable_shape();
-  for (const int64_t dim : type.shape) shape.add_dim()->set_dim_value(dim);
-}
-
-void set_attribute(onnx::AttributeProto& attr, const std::string& name, const Attr& value) {
-  attr.set_name(name);
-  if (const auto* integer = std::get_if<int64_t>(&value)) {
-    attr.set_type(onnx::AttributeProto::INT);
-    attr.set_i(*integer);
-  } else if (const auto* real = std::get_if<double>(&value)) {
-    attr.set_type(onnx::AttributeProto::FLOAT);
-    attr.set_f(static_cast<float>(*real));
-  } else if (const auto* ints = std::get_if<Ints>(&value)) {
-    attr.set_type(onnx::AttributeProto::INTS);
-    attr.mutable_ints()->Add(ints->begin(), ints->end());
-  } else if (const auto* reals = std::get_if<Reals>(&value)) {
-    attr.set_type(onnx::AttributeProto::FLOATS);
-    for (const double entry : *reals) attr.add_floats(static_cast<float>(entry));
-  } else {
-    attr.set_type(onnx::AttributeProto::STRING);
-    attr.set_s(std::get<std::string>(value));
-  }
-}
-
 class GraphWriter {
  public:
   GraphWriter(const Graph& graph, int opset, onnx::GraphProto& out)
@@ -73,7 +46,8 @@ class GraphWriter {
 
   void write() && {
     out_.set_name("tensorgauge");
-    for (const ValueId id : graph_.inputs()) declare(*out_.add_input(), name(id), graph_.type(id));
+    for (const ValueId id : graph_.inputs())
+      proto::declare(*out_.add_input(), name(id), graph_.type(id));
     const std::vector<std::string> outputs = name_outputs();
     for (const Node& node : graph_.nodes()) write_node(node);
     for (size_t i = 0; i < outputs.size(); ++i) write_output(graph_.outputs()[i], outputs[i]);
@@ -117,8 +91,8 @@ class GraphWriter {
     const exporter::Spelling spelling = exporter::spell(graph_, node, opset_);
     if (spelling.stored) {
       proto::parse(*spelling.stored, out);
-      out.set_domain(std::string(op_domain(node)));
     }
+    if (spelling.stored || !op_domain(node).empty()) out.set_domain(std::string(op_domain(node)));
     out.set_op_type(std::string(spelling.op_type));
     // ONNX Runtime refuses two nodes of one name.
     if (!node.name.empty() && node_names_.insert(node.name).second) out.set_name(node.name);
@@ -133,7 +107,12 @@ class GraphWriter {
       }
     }
     for (const ValueId id : node.results) out.add_output(name(id));
-    for (const auto& [key, value] : spelling.attrs) set_attribute(*out.add_attribute(), key, value);
+    for (const auto& [key, value] : spelling.attrs) {
+      const AttrSpec* spec = node.op.def().find_attr(key);
+      *out.add_attribute() = spec != nullptr && spec->is_word_list
+                                 ? proto::words_attribute(key, std::get<std::string>(value))
+                                 : proto::attribute(key, value);
+    }
   }
 
   void write_output(ValueId id, const std::string& output) {
@@ -143,7 +122,7 @@ class GraphWriter {
       copy.add_input(use(id));
       copy.add_output(output);
     }
-    declare(*out_.add_output(), output, graph_.type(id));
+    proto::declare(*out_.add_output(), output, graph_.type(id));
   }
 
   const Graph& graph_;
@@ -170,17 +149,17 @@ onnx::ModelProto model_of(const Case& test_case) {
     if (!domains.insert(op_domain(node)).second) continue;
     onnx::OperatorSetIdProto& other = *model.add_opset_import();
     other.set_domain(std::string(op_domain(node)));
-    other.set_version(node.op.integer("version"));
+    other.set_version(is_opaque(node) ? node.op.integer("version") : 1);
   }
   GraphWriter(test_case.graph, opset, *model.mutable_graph()).write();
   return model;
 }
 
-void add_tensor_files(Output& output, const fs::path& folder, std::string_view kind,
+void add_tensor_files(Output& output, const fs::path& folder, size_t run, std::string_view kind,
                       const std::vector<Tensor>& tensors,
                       const google::protobuf::RepeatedPtrField<onnx::ValueInfoProto>& values) {
   for (int i = 0; i < std::ssize(tensors); ++i) {
-    output.write(test_folder::tensor_file(folder, kind, i), FileKind::TestTensor,
+    output.write(test_folder::tensor_file(folder, kind, i, run), FileKind::TestTensor,
                  tensor_bytes(tensors[i], values[i].name()));
   }
 }
@@ -199,14 +178,20 @@ void add_test_folder(Output& output, const Case& test_case,
   invariant(expected_outputs.size() <= test_case.graph.outputs().size(),
             "a test folder was given more outputs than its graph has");
   onnx::ModelProto model;
-  if (which == TestModel::AsCompiled && test_case.onnx_source != nullptr) {
+  if (test_case.is_traced || (which == TestModel::AsCompiled && test_case.onnx_source != nullptr)) {
     proto::parse(*test_case.onnx_source, model);
   } else {
     model = model_of(test_case);
   }
+  std::vector<Run> runs =
+      test_case.is_traced ? test_case.runs_so_far() : std::vector{test_case.first_run()};
+  runs.back().recorded = expected_outputs;
   replace_test_model(output, folder, proto::serialised(model));
-  add_tensor_files(output, folder, "input", test_case.graph.input_data(), model.graph().input());
-  add_tensor_files(output, folder, "output", expected_outputs, model.graph().output());
+  for (size_t run = 0; run < runs.size(); ++run) {
+    add_tensor_files(output, folder, run, "input", runs[run].inputs, model.graph().input());
+    if (runs[run].recorded)
+      add_tensor_files(output, folder, run, "output", *runs[run].recorded, model.graph().output());
+  }
 }
 
 void write_test_folder(const Case& test_case, const std::vector<Tensor>& expected_outputs,

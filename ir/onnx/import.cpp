@@ -1,10 +1,12 @@
 #include "ir/onnx/import.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "ir/base/error.h"
 #include "ir/base/limits.h"
 #include "ir/onnx/importer/graph_reader.h"
+#include "ir/onnx/importer/random.h"
 #include "ir/onnx/importer/source.h"
 #include "ir/onnx/proto/message.h"
 #include "ir/onnx/proto/tensors.h"
@@ -19,15 +21,24 @@ fs::path folder_of(const fs::path& file) {
 
 struct ModelFile {
   explicit ModelFile(const fs::path& path)
-      : folder(folder_of(path)), bytes(read_file(path, limits::kOnnxBytes)) {
+      : ModelFile(read_file(path, limits::kOnnxBytes), folder_of(path)) {}
+
+  ModelFile(std::string serialised, fs::path data_folder)
+      : folder(std::move(data_folder)), bytes(std::move(serialised)) {
     proto::parse(bytes, model);
     opset = importer::supported_opset(model);
+    const std::set<int> random = importer::random_nodes(model, opset);
+    if (random.empty()) return;
+    random_outputs = importer::outputs_after(random, model.graph());
+    importer::fix_random_draws(model);
+    bytes = proto::serialised(model);
   }
 
   fs::path folder;
   std::string bytes;
   onnx::ModelProto model;
   int opset = 0;
+  std::vector<size_t> random_outputs;
 };
 
 /// A tensor goes by its own name if that is among `names`, and else by its file's number.
@@ -56,18 +67,14 @@ bool has_shapes(const Graph& graph, const ShapesByName& shapes) {
 /// Reads a model's graph. What it can't read becomes opaque, where `options` has an observer.
 class Reading {
  public:
-  Reading(const ModelFile& file, const std::vector<NamedTensor>& stored_inputs,
+  Reading(const ModelFile& file, std::vector<importer::BoundInput> inputs,
           const ImportOptions& options)
-      : file_(file), graph_(file.model.graph()), options_(options) {
-    const bool observable = options.observe && std::ranges::all_of(graph_.node(), [&](auto& node) {
-                              return !importer::is_lacked(node) || can_be_opaque(node);
-                            });
-    if (!observable) importer::refuse_lacked_ops(graph_);
-    inputs_ = importer::bind_inputs(graph_, stored_inputs, options);
+      : file_(file), graph_(file.model.graph()), options_(options), inputs_(std::move(inputs)) {
     try {
-      make_opaque(importer::is_lacked);
+      make_opaque(
+          [&](const onnx::NodeProto& node) { return importer::is_lacked(file.model, node); });
     } catch (const UnsupportedError& reason) {
-      at_place(reason.what(), [&] { importer::refuse_lacked_ops(graph_); });
+      at_place(reason.what(), [&] { importer::refuse_lacked_ops(file.model); });
     }
   }
 
@@ -103,12 +110,15 @@ class Reading {
     throw InputError(complaint);
   }
 
-  std::vector<size_t> trusted_outputs() const { return importer::outputs_after(opaque_, graph_); }
+  std::vector<size_t> trusted_outputs() const {
+    const auto positions = std::views::keys(opaque_);
+    return importer::outputs_after({positions.begin(), positions.end()}, graph_);
+  }
 
  private:
   Finished read(const importer::Conventions& conventions) {
     while (true) {
-      importer::Draft draft(options_.evaluate, file_.folder, conventions, doubts_);
+      importer::Draft draft(options_, file_.folder, conventions, doubts_);
       try {
         const ValueIds outputs =
             importer::read_graph(file_.model, file_.opset, inputs_, opaque_, draft);
@@ -155,7 +165,7 @@ class Reading {
     if (positions.empty()) return;
     for (importer::BoundInput& input : inputs_) {
       check_shape(input.type.shape);
-      if (!input.data) input.data = options_.fill(input.type);
+      if (!input.data) input.data = options_.fill(input.type, input.name, false);
     }
     opaque_.merge(
         importer::observe(file_.model, positions, inputs_, file_.folder, options_.observe));
@@ -169,13 +179,58 @@ class Reading {
   importer::Doubts doubts_;
 };
 
+/// Refuses what can be neither read nor observed, before anything else is loaded.
+void refuse_unreadable(const onnx::ModelProto& model, const ImportOptions& options) {
+  const bool observable =
+      options.observe && std::ranges::all_of(model.graph().node(), [&](auto& node) {
+        return !importer::is_lacked(model, node) || importer::can_be_opaque(model, node);
+      });
+  if (!observable) importer::refuse_lacked_ops(model);
+  for (const auto* values : {&model.graph().input(), &model.graph().output()}) {
+    for (const onnx::ValueInfoProto& value : *values) {
+      at_place((values == &model.graph().input() ? "input " : "output ") + in_quotes(value.name()),
+               [&] { importer::require_tensor(value); });
+    }
+  }
+}
+
+/// Reads the model at the first sizes of its open dims that suit it.
+std::pair<Finished, std::vector<size_t>> read_at_some_sizes(
+    const ModelFile& file, const std::vector<NamedTensor>& stored_inputs,
+    const std::optional<std::vector<NamedTensor>>& recorded, const ImportOptions& options) {
+  const auto read = [&](importer::Binding binding) {
+    Reading reading(file, std::move(binding.inputs), options);
+    Finished finished = reading.finish(recorded);
+    return std::pair(std::move(finished), reading.trusted_outputs());
+  };
+  const importer::Binding given = importer::bind_inputs(file.model.graph(), stored_inputs, options);
+  if (given.open_dims.empty()) return read(given);
+  std::string complaint;
+  std::optional<Ints> readable;
+  for (const Ints& guess : importer::size_guesses(given.open_dims, options.guessed_run)) {
+    try {
+      auto own = read(importer::bind_inputs(file.model.graph(), stored_inputs, options, guess));
+      if (!options.is_defined || options.is_defined(own.first.graph)) return own;
+      if (!readable) readable = guess;
+    } catch (const InputError& error) {
+      if (complaint.empty()) complaint = error.what();
+    }
+  }
+  // Other values may yet make it defined.
+  if (readable)
+    return read(importer::bind_inputs(file.model.graph(), stored_inputs, options, *readable));
+  Names labels;
+  for (const importer::OpenDim& dim : given.open_dims) labels.emplace_back(dim.label);
+  reject(
+      "no guessed sizes of {} suit it; give them with --shape NAME=SIZE or --inputs FILE.npz. At "
+      "the first guess, {}",
+      printable(join(labels)), complaint);
+}
+
 Imported import_file(ModelFile file, const std::vector<NamedTensor>& stored_inputs,
                      const std::optional<std::vector<NamedTensor>>& recorded,
                      const ImportOptions& options) {
-  Reading reading(file, stored_inputs, options);
-  Finished finished = reading.finish(recorded);
-  std::vector<size_t> trusted = reading.trusted_outputs();
-
+  auto [finished, trusted] = read_at_some_sizes(file, stored_inputs, recorded, options);
   Case test_case;
   if (recorded) test_case.recorded = importer::bind_outputs(file.model.graph(), *recorded);
   test_case.onnx_source = importer::runnable_source(std::move(file.bytes), std::move(file.model),
@@ -183,24 +238,36 @@ Imported import_file(ModelFile file, const std::vector<NamedTensor>& stored_inpu
   // An op that ONNX has since replaced, such as Upsample, needs its successor's opset.
   test_case.opset = std::max(file.opset, first_opset(finished.graph));
   test_case.graph = std::move(finished.graph);
+  test_case.is_traced = finished.is_traced && test_case.onnx_source != nullptr;
+  test_case.assumptions = std::move(finished.assumptions);
   return {std::move(test_case), std::move(finished.unbound_inputs), std::move(finished.flaw),
-          std::move(trusted)};
+          std::move(trusted), std::move(file.random_outputs)};
 }
 
 }  // namespace
 
 Imported import_model(const fs::path& model, const ImportOptions& options) {
   ModelFile file(model);
+  refuse_unreadable(file.model, options);
   if (options.data_set.empty()) return import_file(std::move(file), {}, std::nullopt, options);
   const onnx::GraphProto& graph = file.model.graph();
-  if (!options.observe)
-    importer::refuse_lacked_ops(graph);  // Before tensors of dtypes that we lack.
   const std::vector<NamedTensor> inputs =
       stored_tensors(options.data_set, "input", importer::free_input_names(graph));
   std::optional<std::vector<NamedTensor>> outputs;
   if (options.reads_stored_outputs && !test_folder::tensors_in(options.data_set, "output").empty())
     outputs = stored_tensors(options.data_set, "output", importer::output_names(graph));
   return import_file(std::move(file), inputs, outputs, options);
+}
+
+Imported import_bytes(std::string model, const ImportOptions& options) {
+  ModelFile file(std::move(model), "/dev/null");  // No file lies inside it.
+  refuse_unreadable(file.model, options);
+  return import_file(std::move(file), {}, std::nullopt, options);
+}
+
+bool has_open_dims(const fs::path& model, const std::map<std::string, Shape>& shapes) {
+  return !importer::bind_inputs(ModelFile(model).model.graph(), {}, {.shapes = shapes})
+              .open_dims.empty();
 }
 
 bool takes_data_set(const fs::path& model, const fs::path& data_set) {
@@ -210,7 +277,7 @@ bool takes_data_set(const fs::path& model, const fs::path& data_set) {
       stored_tensors(data_set, "input", importer::free_input_names(graph));
   try {
     return std::ranges::all_of(
-        importer::bind_inputs(graph, inputs, {}),
+        importer::bind_inputs(graph, inputs, {}).inputs,
         [](const importer::BoundInput& input) { return input.data.has_value(); });
   } catch (const InputError&) {
     return false;

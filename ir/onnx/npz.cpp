@@ -67,6 +67,9 @@ std::string_view after_key(std::string_view header, std::string_view key) {
 /// `code` is a kind and a width in bytes, as "f4".
 DType dtype_of(std::string_view code) {
   require(!code.starts_with('O'), "it holds pickled objects; save an array of numbers");
+  // Of the narrow dtypes, numpy can spell only one. A model tells which the others are.
+  if (code == "f1") return DType::F8E5M2;
+  if (code == "V1") return DType::F8E8M0;
   for (const DTypeDef& def : kDTypeDefs) {
     if (code == def.npy_code) return def.dtype;
   }

@@ -177,7 +177,7 @@ class ModelCutter {
 
 Case cut_from(const Case& whole, Graph part) {
   Case cut = whole.with_graph(std::move(part));
-  if (whole.onnx_source == nullptr) return cut;
+  if (whole.onnx_source == nullptr || whole.is_traced) return cut;
   onnx::ModelProto model;
   proto::parse(*whole.onnx_source, model);
   if (ModelCutter(model, whole.graph, cut.graph).run())

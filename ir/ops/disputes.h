@@ -39,5 +39,7 @@ std::vector<ScaledAxis> scaled_axes(const Call& call);
 
 /// An AveragePool that counts its pads, and whose last window reaches past them.
 bool may_count_overhang(const Call& call);
+/// Whether a letter of the equation has a dim of 1 in one operand, and a longer one in another.
+bool stretches_letter(const Call& einsum);
 
 }  // namespace tgauge

@@ -54,7 +54,8 @@ void check_arity(const Call& call) {
 
 std::string_view to_string(Family family) {
   constexpr std::array kNames = {"elementwise", "movement",   "irregular",   "reducing",
-                                 "window",      "activation", "normalising", "quantised"};
+                                 "window",      "activation", "normalising", "quantised",
+                                 "layer",       "selecting"};
   return kNames[static_cast<size_t>(family)];
 }
 
@@ -203,6 +204,7 @@ const Reals& Operation::reals(std::string_view attr) const {
 Types infer_types(const Call& call) {
   const OpDef& def = call.op.def();
   check_arity(call);
+  require(call.has(def.typed_operand), "operand {} can't be left out", def.typed_operand);
   const DType dtype = call.dtype(def.typed_operand);
   if (def.lacked_dtypes.contains(dtype)) {
     unsupported("{} on {} is not supported", def.name, to_string(dtype));
@@ -221,8 +223,11 @@ int first_opset(const Call& call) {
   int opset = std::ranges::find_if(def.dtypes, [&](const DTypesSince& gain) {
                 return gain.dtypes.contains(dtype);
               })->opset;
+  for (int64_t i = 0; i < call.count(); ++i)
+    opset = std::max(opset, call.has(i) ? def_of(call.dtype(i)).since : 1);
   for (const auto& [name, value] : call.op.attrs()) {
     const AttrSpec& spec = *def.find_attr(name);
+    if (spec.kind == AttrKind::DType) opset = std::max(opset, def_of(call.op.dtype(name)).since);
     if (spec.fallback != value) opset = std::max(opset, spec.since);
   }
   return def.first_opset != nullptr ? std::max(opset, def.first_opset(call)) : opset;

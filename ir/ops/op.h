@@ -35,6 +35,10 @@ enum class Family : uint8_t {
   Activation,
   Normalising,
   Quantised,
+  /// A whole layer or transform in one op, such as Attention, LSTM or GridSample.
+  Layer,
+  /// It picks elements by their values.
+  Selecting,
 };
 
 std::string_view to_string(Family family);
@@ -62,6 +66,8 @@ struct AttrSpec {
   /// From `operand_since` on, ONNX passes this attribute as its operand number `operand`.
   int operand = -1;
   int operand_since = 1;
+  /// ONNX has a list of strings, which is stored with commas between them.
+  bool is_word_list = false;
 
   AttrSpec from_opset(int opset) const;
   AttrSpec needed() const;
@@ -83,6 +89,11 @@ struct DTypesSince {
   int opset;
   DTypeSet dtypes;
 };
+
+/// ONNX Runtime's own ops.
+inline constexpr std::string_view kFusedDomain = "com.microsoft";
+/// The attribute that holds what `OpDef::count` gives. ONNX doesn't have it.
+inline constexpr const char* kFound = "found";
 
 using Types = std::vector<TensorType>;
 using Wires = std::vector<Wire>;
@@ -135,6 +146,11 @@ struct OpDef {
   Overflow overflow = Overflow::Specified;
   /// Before this opset, the op ran over all the axes from "axis" on, and "axis" defaulted to 1.
   int flattened_before = 0;
+  /// For an op whose shapes depend on its operands' values: computes, as an i64 scalar, the number
+  /// that they depend on. The node holds it as `kFound`, and is undefined if that is wrong.
+  Wire (*count)(const Expansion&) = nullptr;
+  /// The op is a function of a library, which may be more accurate than the expansion's roundings.
+  bool is_library_function = false;
 
   OpOrigin origin = OpOrigin::Listed;
   /// The node stands for an op that we lack, which the attributes "op" and "domain" name. Its first
@@ -150,6 +166,8 @@ struct OpDef {
   std::string_view name;
   /// The ONNX op that computes a legal result of this one.
   std::string_view onnx_name;
+  /// The domain of that op. ONNX's own is empty.
+  std::string_view domain;
   /// Set if the reference and the lowering each have a kernel for the op: to the op itself, or to
   /// the one whose kernels it borrows.
   std::optional<Op> primitive;

@@ -40,10 +40,26 @@ namespace tgauge {
   X(Centre) X(Variance) X(LocalEnergy) \
   \
   X(QuantizeLinear) X(DequantizeLinear) X(MatMulInteger) X(ConvInteger) X(QLinearMatMul) \
-  X(QLinearConv) \
+  X(QLinearConv) X(DynamicQuantizeLinear) \
+  \
+  X(Sinh) X(Cosh) X(Asinh) X(Acosh) X(Atanh) X(Log1p) X(Expm1) \
+  X(Celu) X(Mish) X(Shrink) X(Softsign) X(Swish) X(ThresholdedRelu) X(SwiGLU) X(GeGLU) \
+  X(LpNormalization) X(MeanVarianceNormalization) X(LogCumSumExp) X(LpPool) X(GlobalLpPool) \
+  \
+  X(Attention) X(RotaryEmbedding) X(RNN) X(GRU) X(LSTM) X(LinearAttention) \
+  X(CausalConvWithState) X(Einsum) X(GroupedMatMul) X(Det) X(NegativeLogLikelihoodLoss) \
+  X(SoftmaxCrossEntropyLoss) X(GridSample) X(AffineGrid) X(RoiAlign) X(DeformConv) X(DFT) X(STFT) \
+  X(OneHot) X(EyeLike) X(ReverseSequence) X(CenterCropPad) X(TensorScatter) X(Col2Im) \
+  X(MaxUnpool) X(Pack) X(Unpack) \
+  \
+  X(TopK) X(NonZero) X(Compress) X(Unique) X(NonMaxSuppression) \
+  \
+  X(FusedAttention) X(MultiHeadAttention) X(GroupQueryAttention) X(SkipLayerNormalization) \
+  X(SkipSimplifiedLayerNormalization) X(EmbedLayerNormalization) X(FusedGelu) X(FastGelu) \
+  X(BiasGelu) X(QuickGelu) X(FusedMatMul) X(MatMulNBits) \
   \
   X(Opaque) X(Loops) X(Gradient) X(Unspecified) X(TotalShift) X(FirstConvTranspose) \
-  X(DynamicQuantizeLinear)
+  X(TrainingBatchNormalization) X(IndexedMaxPool) X(MeanScatterElements) X(MeanScatterND) X(BitCast)
 // clang-format on
 
 /// Names an op in code. The numbers change as ops are added, so nothing stores them.

@@ -24,6 +24,12 @@ struct Table {
     add(Family::Activation, ops::activations());
     add(Family::Normalising, ops::normalising());
     add(Family::Quantised, ops::quantised());
+    add(Family::Elementwise, ops::library_functions());
+    for (const auto rows :
+         {ops::norms, ops::attention, ops::recurrent, ops::contractions, ops::losses, ops::sampling,
+          ops::transforms, ops::placement, ops::packing, ops::fused})
+      add(Family::Layer, rows());
+    add(Family::Selecting, ops::selecting());
     add(Family::Irregular, ops::opaque());
     add(Family::Irregular, ops::programs());
     add(Family::Irregular, ops::imported());

@@ -41,8 +41,12 @@ class Found {
 
 /// In the standard form, which no common JSON writer gives, and without a comment.
 bool is_standard_case(const Found& file) {
-  return file.starts_any({"{\n  \"format\": 1,\n  \"inputs\": [],\n  \"constants\": [",
-                          "{\n  \"format\": 1,\n  \"inputs\": [\n    {\"name\": "}) &&
+  const auto starts_as = [&](char format) {
+    const std::string start = std::string("{\n  \"format\": ") + format + ",\n  \"inputs\": [";
+    return file.starts(start + "],\n  \"constants\": [") ||
+           file.starts(start + "\n    {\"name\": ");
+  };
+  return (starts_as('1') || starts_as('2')) &&
          (file.has("],\n  \"constants\": [],\n  \"nodes\": [") ||
           file.has("],\n  \"constants\": [\n    {\"name\": ")) &&
          (file.has("],\n  \"nodes\": [],\n") || file.has("],\n  \"nodes\": [\n    {\"op\": ")) &&
@@ -71,7 +75,10 @@ bool is_case_data(const Found& file) {
 std::string seal_for(const fs::path& path, FileKind kind, std::string_view content) {
   constexpr char kModelTag = (6 << 3) | 2;
   constexpr char kTensorTag = (12 << 3) | 2;
-  const std::string name = path.filename();
+  // A copy of the first data set under another number is the user's.
+  const std::string folder = path.parent_path().filename();
+  const bool is_later = folder.starts_with("test_data_set_") && folder != "test_data_set_0";
+  const std::string name = (is_later ? folder : "") + path.filename().string();
   boost::crc_32_type sum;
   sum.process_bytes(name.data(), name.size());
   sum.process_bytes(content.data(), content.size());

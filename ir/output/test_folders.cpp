@@ -5,6 +5,19 @@
 #include "ir/onnx/proto/test_folder.h"
 
 namespace tgauge {
+namespace {
+
+/// Returns false, and leaves it, if the data set has a file that an earlier export didn't write.
+bool clear_own_data_set(Output& output, const fs::path& data_set) {
+  const std::vector<fs::path> files(fs::directory_iterator(data_set), {});
+  if (!std::ranges::all_of(
+          files, [&](auto& file) { return output.may_replace(file, FileKind::TestTensor); }))
+    return false;
+  for (const fs::path& file : files) output.clear_away(file, FileKind::TestTensor);
+  return true;
+}
+
+}  // namespace
 
 std::vector<std::pair<fs::path, FileKind>> test_folder_files(const fs::path& folder) {
   std::vector<std::pair<fs::path, FileKind>> files{{test_folder::model(folder), FileKind::Model}};
@@ -23,7 +36,7 @@ void replace_test_model(Output& output, const fs::path& folder, std::string mode
   check_test_folder(output, folder);
   const fs::path file = test_folder::model(folder);
   for (const fs::path& entry : test_folder::data_sets(folder)) {
-    if (entry.filename() == "test_data_set_0") continue;
+    if (entry.filename() == "test_data_set_0" || clear_own_data_set(output, entry)) continue;
     require(!fs::exists(file) ||
                 read_file(file, limits::kOnnxBytes) == sealed(file, FileKind::Model, model),
             "this would overwrite {}, which {} needs; choose another path, or move that data away",

@@ -194,7 +194,8 @@ Expr parse_expr(Tokens& tokens, const Routine& routine, DType wanted) {
 std::optional<DType> dtype_named(std::string_view name) {
   const auto* found =
       std::ranges::find(kAllDTypes, name, [](DType dtype) { return to_string(dtype); });
-  return found == kAllDTypes.end() ? std::nullopt : std::optional(*found);
+  // Programs don't compute in the narrow dtypes, and so may call a counter i2.
+  return found == kAllDTypes.end() || is_narrow(*found) ? std::nullopt : std::optional(*found);
 }
 
 bool is_reserved(std::string_view name) {

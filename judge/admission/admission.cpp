@@ -14,6 +14,7 @@
 #include "judge/admission/fresh_inputs.h"
 #include "judge/admission/plain_names.h"
 #include "judge/digest.h"
+#include "reference/tracing.h"
 #include "targets/mlir/passes.h"
 
 namespace tgauge::judge {
@@ -162,17 +163,17 @@ Admitted admit(const Case& submitted, const Admission& rules, uint64_t seed) {
 
 /// `path` is a model, a test folder, or one of a test folder's several data sets.
 Imported import_submitted(const fs::path& path) {
-  if (!fs::is_directory(path)) return import_model(path, {.evaluate = shape_values});
-  if (fs::exists(test_folder::model(path)))
-    return import_test_folder(path, {.evaluate = shape_values});
-  return import_model(test_folder::model(path.parent_path()),
-                      {.evaluate = shape_values, .data_set = path});
+  if (!fs::is_directory(path)) return import_model(path, tracing_options());
+  if (fs::exists(test_folder::model(path))) return import_test_folder(path, tracing_options());
+  ImportOptions options = tracing_options();
+  options.data_set = path;
+  return import_model(test_folder::model(path.parent_path()), options);
 }
 
 Case read_submitted(const fs::path& path, const Admission& rules) {
   if (!fs::is_directory(path) && lowercase(path.extension().string()) != ".onnx")
     return read_case_file(path);
-  auto [test_case, unbound, flaw, trusted] = import_submitted(path);
+  auto [test_case, unbound, flaw, trusted, random] = import_submitted(path);
   require(unbound.empty() || !test_case.recorded,
           "it has outputs, but not all inputs; add them to its data set");
   check_caps(test_case.graph, rules);

@@ -15,6 +15,10 @@ void removed_earlier(KernelBuilder& kernel) {
   broken(fmt::format("a {} node reached the kernels", kernel.op().name()));
 }
 
+void refuse(KernelBuilder& kernel) {
+  unsupported("the op {} is not supported", kernel.op().name());
+}
+
 }  // namespace
 
 const Kernels& kernels() {
@@ -25,6 +29,7 @@ const Kernels& kernels() {
       window_kernels(),
       {"lowering/kernels/kernels.cpp",
        {{{Op::Loops}, lower_loop_program},
+        {{Op::BitCast}, refuse},
         // A Reshape always becomes a view, and a Gradient the nodes of its backward pass.
         {{Op::Reshape, Op::Gradient}, removed_earlier}}}};
   return table;

@@ -24,6 +24,8 @@ CPU_SETTINGS = {"INFERENCE_NUM_THREADS": 1, "NUM_STREAMS": 1, "ENABLE_CPU_PINNIN
 
 # OpenVINO takes these dtypes, but by design computes in f32 or i32 instead.
 STOOD_IN_FOR = {"f64", "i64", "u64", "u32"}
+BYTES = (ov.Type.boolean, ov.Type.i8, ov.Type.u8, ov.Type.dynamic)
+FINDING_OPS = ("TopK", "NonZero", "Unique", "NonMaxSuppression")
 INDEXING_OPS = ("Gather", "Scatter")
 MOVING_OPS = {"Broadcast", "Gather", "Reshape", "Slice", "Squeeze", "Transpose", "Unsqueeze"}
 NO_REASON = re.compile("Exception from|Summary:|-- Conversion is failed")
@@ -42,6 +44,8 @@ def is_never_computed_on(value: Any) -> bool:
     def is_harmless(use: Any) -> bool:
         op = use.get_node()
         kind, is_data = op.get_type_name(), use.get_index() == 0
+        if kind == "Loop" and is_data:  # The number of trips.
+            return True
         if kind == "ShapeOf" or (kind.startswith(INDEXING_OPS) and use.get_index() == 1):
             return True
         if value.get_element_type() != ov.Type.i64 or not is_data:
@@ -56,7 +60,7 @@ def is_never_computed_on(value: Any) -> bool:
 def refuse_narrowed_data(graph: Any) -> None:
     """Indices and shapes fit in i32, so only what comes from the inputs' elements counts."""
     data = set()
-    finds_indices = any(op.get_type_name() == "TopK" for op in graph.get_ops())
+    finds_indices = any(op.get_type_name() in FINDING_OPS for op in graph.get_ops())
     for output in graph.outputs:
         dtype = output.get_element_type().to_string()
         if dtype in STOOD_IN_FOR and not (dtype == "i64" and finds_indices):
@@ -64,7 +68,7 @@ def refuse_narrowed_data(graph: Any) -> None:
     for op in graph.get_ordered_ops():
         kind = op.get_type_name()
         is_fed = any(value.get_node().get_name() in data for value in op.input_values())
-        if kind != "Parameter" and (not is_fed or kind in ("ShapeOf", "TopK")):
+        if kind != "Parameter" and (not is_fed or kind in ("ShapeOf", *FINDING_OPS)):
             continue
         data.add(op.get_name())
         for value in op.outputs():
@@ -119,6 +123,11 @@ def in_port_order(ports: list[Any], inputs: Inputs) -> list[np.ndarray]:
 
 def compile(model: bytes) -> Run:
     graph = imported(model)
+    if any(
+        port.element_type.bitwidth <= 8 and port.element_type not in BYTES
+        for port in graph.inputs + graph.outputs
+    ):
+        raise NotImplementedError("this adapter can't pass narrow dtypes to or from OpenVINO")
     with declining(), reason_first():
         compiled = CORE.compile_model(
             graph, device, SETTINGS | (CPU_SETTINGS if device == "CPU" else {})

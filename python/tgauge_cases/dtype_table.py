@@ -9,13 +9,22 @@ from functools import cache
 
 import numpy as np
 
-NUMPY_NAMES = {
+WIDE_NAMES = {
     "bool": "bool",
     **{f"i{bits}": f"int{bits}" for bits in (8, 16, 32, 64)},
     **{f"u{bits}": f"uint{bits}" for bits in (8, 16, 32, 64)},
     **{f"f{bits}": f"float{bits}" for bits in (16, 32, 64)},
     "bf16": "bfloat16",
 }
+# Models store, cast and quantise these, but don't compute in them.
+NARROW_NAMES = {
+    **{f"i{bits}": f"int{bits}" for bits in (4, 2)},
+    **{f"u{bits}": f"uint{bits}" for bits in (4, 2)},
+    **{f"f8{kind}": f"float8_{kind}" for kind in ("e4m3fn", "e4m3fnuz", "e5m2", "e5m2fnuz")},
+    "f8e8m0": "float8_e8m0fnu",
+    "f4e2m1": "float4_e2m1fn",
+}
+NUMPY_NAMES = WIDE_NAMES | NARROW_NAMES
 
 
 @cache

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from .dtype_table import NUMPY_NAMES
+from .dtype_table import WIDE_NAMES
 from .errors import BuildError, require
 
 Shape = tuple[int, ...]
@@ -17,10 +17,10 @@ Shape = tuple[int, ...]
 def dtype_name(dtype: DTypeLike) -> str:
     # A string never goes to numpy, for which "i8" has eight bytes.
     given = dtype if isinstance(dtype, str) else np.dtype(dtype).name
-    for name, numpy_name in NUMPY_NAMES.items():
+    for name, numpy_name in WIDE_NAMES.items():
         if given in (name, numpy_name):
             return name
-    raise BuildError(f"{given!r} is no dtype of a case; choose from {', '.join(NUMPY_NAMES)}")
+    raise BuildError(f"{given!r} is no dtype of a case; choose from {', '.join(WIDE_NAMES)}")
 
 
 def is_float(dtype: str) -> bool:
@@ -87,7 +87,7 @@ def shortest_decimals(data: Data) -> list[float]:
 
 
 def _rounded(given: np.ndarray, dtype: str) -> np.ndarray:
-    if given.dtype.name == NUMPY_NAMES[dtype]:
+    if given.dtype.name == WIDE_NAMES[dtype]:
         return given.astype(given.dtype.name)
     reals = given.astype("f8")
     with np.errstate(over="ignore", invalid="ignore"):
@@ -95,7 +95,7 @@ def _rounded(given: np.ndarray, dtype: str) -> np.ndarray:
             spacing = np.ldexp(1.0, np.maximum(np.frexp(reals)[1] - 8, -133))
             rounded = np.array(np.rint(reals / spacing) * spacing).astype("f4")
         else:
-            rounded = reals.astype(NUMPY_NAMES[dtype])
+            rounded = reals.astype(WIDE_NAMES[dtype])
     lost = reals[np.isinf(rounded) & np.isfinite(reals)]
     if lost.size:
         raise BuildError(f"{lost[0]} is past the range of {dtype}; write inf if that is meant")
@@ -103,12 +103,12 @@ def _rounded(given: np.ndarray, dtype: str) -> np.ndarray:
 
 
 def _unchanged(given: np.ndarray, dtype: str) -> np.ndarray:
-    if given.dtype.name != NUMPY_NAMES[dtype]:
-        limits = None if dtype == "bool" else np.iinfo(NUMPY_NAMES[dtype])
+    if given.dtype.name != WIDE_NAMES[dtype]:
+        limits = None if dtype == "bool" else np.iinfo(WIDE_NAMES[dtype])
         least, most = (limits.min, limits.max) if limits else (0, 1)
         for element in given.ravel().tolist():
             if not (least <= element <= most and element == int(element)):
                 raise BuildError(
                     f"{element} is not a value of {dtype}; use another dtype, as with astype()"
                 )
-    return given.astype(NUMPY_NAMES[dtype])
+    return given.astype(WIDE_NAMES[dtype])

@@ -20,7 +20,9 @@ _COMPARISONS = ["Equal", "Less", "LessOrEqual", "Greater", "GreaterOrEqual"]
 
 OP_ROWS = {
     **dict.fromkeys([*_COMPARISONS, "IsNaN", "IsInf"], OpRow("bool")),
-    **dict.fromkeys(["ArgMax", "ArgMin"], OpRow("i64")),
+    **dict.fromkeys(["ArgMax", "ArgMin", "NonZero", "NonMaxSuppression"], OpRow("i64")),
+    **dict.fromkeys(["DynamicQuantizeLinear", "Unpack"], OpRow("u8")),
+    **dict.fromkeys(["EyeLike", "OneHot", "Pack"], OpRow(None, mixes_dtypes=True)),
     **dict.fromkeys(["MatMulInteger", "ConvInteger"], OpRow("i32")),
     **dict.fromkeys(["Cast", "Where", "RMSNormalization"], OpRow(None)),
     **dict.fromkeys(

@@ -42,6 +42,10 @@ void simplify_schedule(Search& search);
 void shrink_loop_programs(Search& search);
 Operation with_dtype(const Operation& loops, DType from, DType to);
 
+// models.cpp
+/// Shrinks a traced case's model, runs and symbolic dims, until the plain graph fails too.
+void shrink_model(Search& search);
+
 // gradients.cpp
 /// Runs all steps on what is differentiated, and differentiates each candidate anew. Otherwise a
 /// cut would part the values from their inputs.

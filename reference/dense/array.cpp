@@ -7,6 +7,7 @@
 
 #include "ir/base/error.h"
 #include "ir/base/limits.h"
+#include "ir/base/narrow.h"
 #include "reference/dense/blocks.h"
 #include "reference/dense/memory.h"
 #include "reference/kernels/indexing.h"
@@ -30,6 +31,12 @@ struct BFloat16 {
   explicit operator double() const { return std::bit_cast<float>(uint32_t{bits} << 16U); }
 };
 
+template <DType kDType>
+struct Narrow {
+  uint8_t bits;
+  explicit operator double() const { return narrow_values(kDType)[bits]; }
+};
+
 template <class Stored>
 void convert(const char* from, int64_t stride, int64_t count, double* to) {
   const auto element = [from](int64_t offset) {
@@ -43,10 +50,29 @@ void convert(const char* from, int64_t stride, int64_t count, double* to) {
 }
 
 /// A row for each dtype, in the order of the enum.
-constexpr std::array kConverters = {
-    convert<uint8_t>,  convert<int8_t>,   convert<int16_t>,  convert<int32_t>,  convert<int64_t>,
-    convert<uint8_t>,  convert<uint16_t>, convert<uint32_t>, convert<uint64_t>, convert<Float16>,
-    convert<BFloat16>, convert<float>,    convert<double>};
+constexpr std::array kConverters = {convert<uint8_t>,
+                                    convert<int8_t>,
+                                    convert<int16_t>,
+                                    convert<int32_t>,
+                                    convert<int64_t>,
+                                    convert<uint8_t>,
+                                    convert<uint16_t>,
+                                    convert<uint32_t>,
+                                    convert<uint64_t>,
+                                    convert<Float16>,
+                                    convert<BFloat16>,
+                                    convert<float>,
+                                    convert<double>,
+                                    convert<Narrow<DType::I4>>,
+                                    convert<Narrow<DType::U4>>,
+                                    convert<Narrow<DType::I2>>,
+                                    convert<Narrow<DType::U2>>,
+                                    convert<Narrow<DType::F8E4M3FN>>,
+                                    convert<Narrow<DType::F8E4M3FNUZ>>,
+                                    convert<Narrow<DType::F8E5M2>>,
+                                    convert<Narrow<DType::F8E5M2FNUZ>>,
+                                    convert<Narrow<DType::F8E8M0>>,
+                                    convert<Narrow<DType::F4E2M1>>};
 static_assert(kConverters.size() == kAllDTypes.size());
 
 /// The axes of a view, innermost first. Those that continue each other in memory are merged.

@@ -12,8 +12,9 @@ namespace tgauge::reference {
 namespace {
 
 #ifdef __x86_64__
-/// On a processor that is newer than it is, BLIS falls back on kernels that are three times as slow.
-/// It only takes another choice from the environment, which is safe to change before any thread runs.
+/// On a processor that is newer than it is, BLIS falls back on kernels that are three times as
+/// slow. It only takes another choice from the environment, which is safe to change before any
+/// thread runs.
 [[gnu::constructor]] void choose_kernels_by_features() {
   constexpr const char* kChoice = "BLIS_ARCH_TYPE";
   __builtin_cpu_init();

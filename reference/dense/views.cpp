@@ -12,6 +12,7 @@ namespace tgauge::reference {
 namespace {
 
 bool holds_all_of(DType wide, DType narrow) {
+  if (is_narrow(wide)) return wide == narrow;
   if (!is_float(wide))
     return !is_float(narrow) && lowest(wide) <= lowest(narrow) && highest(wide) >= highest(narrow);
   const FloatFormat& format = float_format(wide);

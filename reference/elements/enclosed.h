@@ -20,8 +20,8 @@ void make_room(std::vector<Element>& elements, int64_t size) {
   elements.resize(size);
 }
 
-/// Sets each element to `make(position)`. For a long list of doubles' elements, several threads call
-/// `make`.
+/// Sets each element to `make(position)`. For a long list of doubles' elements, several threads
+/// call `make`.
 template <class Element, class Make>
 void refill(std::vector<Element>& elements, const Make& make) {
   // An element that a call returns goes through memory, in pieces that stall its reader.
@@ -31,7 +31,7 @@ void refill(std::vector<Element>& elements, const Make& make) {
   const int64_t size = std::ssize(elements);
   // Integers may be undefined, and the first that is should be the one that is named.
   constexpr bool kIsShared = std::is_trivially_copyable_v<Element> && !std::is_same_v<Element, Int>;
-  kIsShared && size > kElementsInTask ? in_ranges(size, 1, fill) : fill(0, size);
+  kIsShared&& size > kElementsInTask ? in_ranges(size, 1, fill) : fill(0, size);
 }
 
 /// The same for an empty list, which gets `size` elements.

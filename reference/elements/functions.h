@@ -18,7 +18,8 @@ Float<Real> modulo_of(const Float<Real>& a, const Float<Real>& b, bool truncated
 
 /// All that an implementation with `error` may return for a function whose true value is `y`.
 template <class Real>
-[[gnu::always_inline]] inline Float<Real> approximated(Float<Real> y, const FunctionError& error, const Rounding& rounding) {
+[[gnu::always_inline]] inline Float<Real> approximated(Float<Real> y, const FunctionError& error,
+                                                       const Rounding& rounding) {
   if (y.finite.empty()) return y;
   const FloatFormat& format = rounding.format();
   const double lo = std::abs(to_double(y.finite.lo, Toward::Down));

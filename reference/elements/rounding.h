@@ -8,7 +8,9 @@ namespace tgauge::reference {
 /// What a contract lets a compiler do when it puts a result into one float dtype.
 class Rounding {
  public:
-  Rounding(const Contract& contract, DType dtype) : Rounding(contract, float_format(dtype)) {}
+  Rounding(const Contract& contract, DType dtype) : Rounding(contract, float_format(dtype)) {
+    flushes_ = flushes_ && !is_narrow(dtype);
+  }
   Rounding(const Contract& contract, const FloatFormat& format)
       : format_(format),
         excess_precision_(contract.allows(Term::ExcessPrecision)),

@@ -192,6 +192,7 @@ std::optional<Array> rounded_to_even(NoisyTask& task) {
 }
 
 std::optional<Array> conversion(NoisyTask& task) {
+  if (is_narrow(task.result.dtype)) return std::nullopt;
   const Shape& shape = task.result.shape;
   if (is_float(task.result.dtype)) return rounded(task, {task[0]}, [](double x) { return x; });
   if (task.result.dtype == DType::Bool)

@@ -106,7 +106,7 @@ Array with_composite_noise(const NoisyTask& task, Array result) {
   if (uses(Op::LocalEnergy, Form::RunningLrn))
     return with_absolute_noise(task, result,
                                u * std::sqrt(2 * task.call.shape()[1]) * typical_size(result));
-  if (uses(Op::Resize, Form::RoundedResizeWeights) && op.choice("mode") == "linear") {
+  if (uses(Op::Resize, Form::RoundedResizeWeights) && op.choice("mode") != "nearest") {
     int64_t length = 0;
     for (int64_t axis = 0; axis < task.call.rank(); ++axis)
       length += task.call.shape()[axis] != task.result.shape[axis] ? task.call.shape()[axis] : 0;
@@ -136,6 +136,8 @@ std::vector<Array> by_definition(NoisyTask& task, size_t results) {
     arrays.push_back(enclosed.holds_floats()
                          ? drawn_floats(enclosed, task.noise.branch(arrays.size()))
                          : drawn_integers(enclosed, task));
+    // A narrow float moves in steps, as a quantised value does.
+    if (kNarrowFloats.contains(enclosed.type.dtype)) arrays.back() = task.decided(arrays.back());
   }
   return arrays;
 }

@@ -15,10 +15,20 @@ void find_rounded_positions(const Finder& finder) {
       [attrs = op.attrs()](Finder::In x) { return x[0].then(Op::RoundedResize, {}, attrs); });
 }
 
+/// The forms of quantised ops are for integers.
+bool touches_narrow_float(const Graph& graph, const Node& node) {
+  const auto is_narrow_float = [&](ValueId id) {
+    return id != kOmitted && kNarrowFloats.contains(graph.type(id).dtype);
+  };
+  return is_narrow_float(node.results.front()) ||
+         std::ranges::any_of(node.operands, is_narrow_float);
+}
+
 }  // namespace
 
 std::vector<Formula> other_forms(const Graph& graph, const Node& node, const Contract& contract) {
   std::vector<Formula> found;
+  if (touches_narrow_float(graph, node)) return found;
   const Finder finder(graph, node, contract, found);
   if (contract.allows(Term::CompositeForms)) find_composite_forms(finder);
   if (contract.allows(Term::Identities)) find_identities(finder);
@@ -46,7 +56,8 @@ ValueId round_trip_source(const Graph& graph, const Node& node) {
   if (first == nullptr) return kOmitted;
   const DType outer = graph.type(first->operands[0]).dtype;
   const DType inner = graph.type(node.operands[0]).dtype;
-  const bool widens = is_float(outer) && is_float(inner) && byte_size(inner) > byte_size(outer);
+  const bool widens =
+      kFloats.contains(outer) && is_float(inner) && byte_size(inner) > byte_size(outer);
   return widens && graph.type(node.results[0]).dtype == outer ? first->operands[0] : kOmitted;
 }
 

@@ -14,6 +14,7 @@ struct Requantisation : Finder {
     if (op == Op::QuantizeLinear) requantised_result();
     if (op == Op::DequantizeLinear) merged_pairs();
     if (op == Op::Add || op == Op::Sub) sum_in_steps();
+    if (op == Op::Clip) clip_in_steps();
     if (op == Op::Add) {
       for (const size_t side : {0, 1}) {
         const Node* product = from(side, Op::MatMul);
@@ -116,6 +117,18 @@ struct Requantisation : Finder {
       add(Form::SumInSteps, {operand(0), operand(1), dequantised->operands[1]}, [own = op](In x) {
         const Wire scale = largest_of(x[2]).cast(x[0].dtype());
         return (x[0] / scale).then(own, {x[1] / scale}) * scale;
+      });
+    }
+  }
+
+  /// So may the bounds of a clip, which are then shifted by the zero point and back.
+  void clip_in_steps() {
+    const Node* dequantised = from(0, Op::DequantizeLinear);
+    if (dequantised == nullptr || byte_size(graph.type(dequantised->operands[0]).dtype) > 1) return;
+    for (const double direction : {-1, 1}) {
+      add(Form::SumInSteps, {node.results[0], dequantised->operands[1]}, [=](In x) {
+        const Wire size = x[0].then(Op::Abs) + (largest_of(x[1]) * 256).cast(x[0].dtype());
+        return alone(x[0]) + alone(size * (direction * 4 * kF32Format.unit_roundoff));
       });
     }
   }

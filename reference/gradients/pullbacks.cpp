@@ -365,7 +365,7 @@ const Pullbacks<Real>& pullbacks() {
         {{Conv, ConvTranspose}, by<Real, &P::convolution>},
         {{MaxPool}, by<Real, &P::max_pool>},
         {{Loops}, pull_back_routine<Real>},
-        {{BitwiseAnd, BitwiseXor, BitShift, Opaque, Gradient}, no_derivative<Real>}}}};
+        {{BitwiseAnd, BitwiseXor, BitShift, BitCast, Opaque, Gradient}, no_derivative<Real>}}}};
   return table;
 }
 

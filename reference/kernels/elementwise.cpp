@@ -7,6 +7,7 @@
 #include "reference/elements/rounded.h"
 #include "reference/kernels/kernels.h"
 #include "reference/kernels/mapping.h"
+#include "reference/kernels/narrow.h"
 #include "reference/undefined.h"
 
 namespace tgauge::reference {
@@ -206,7 +207,11 @@ Kernels<Real>::Part elementwise_kernels() {
        {{Op::Less, Op::LessOrEqual}, order<Real>},
        {{Op::BitwiseAnd, Op::BitwiseXor}, bitwise<Real>},
        {{Op::BitShift}, shift<Real>},
-       {{Op::Cast}, [](In x) { return cast(x[0], x.result.dtype, x.contract()); }}}};
+       {{Op::BitCast}, bit_cast<Real>},
+       {{Op::Cast}, [](In x) {
+          return is_narrow(x.result.dtype) ? narrowing_cast(x)
+                                           : cast(x[0], x.result.dtype, x.contract());
+        }}}};
 }
 
 template Enclosed<double> approximate(Function, const Enclosed<double>&, const Contract&);

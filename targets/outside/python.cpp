@@ -50,10 +50,12 @@ class PythonCompiler final : public WorkerCompiler {
         adapter_options_(adapter_options) {
     const std::string source =
         file.is_absolute() ? read_file(file, limits::kJsonBytes) : standalone_source(file.string());
-    declare(declared_in(worker().start(), {.default_contract = contract_named(adapter.contract),
-                                           .revision = source,
-                                           .has_gaps = true,
-                                           .reads_onnx = adapter.format == ProgramFormat::Onnx}));
+    declare(
+        declared_in(worker().start(), {.default_contract = contract_named(adapter.contract),
+                                       .revision = source,
+                                       .has_gaps = true,
+                                       .reads_onnx = adapter.format == ProgramFormat::Onnx,
+                                       .takes_any_shapes = adapter.format == ProgramFormat::Onnx}));
   }
 
   /// The worker writes into the folder of scripts, so it must go first.

@@ -8,15 +8,15 @@
 #include <sstream>
 
 #include "ir/base/error.h"
-#include "ir/graph/printer.h"
 #include "ir/json/document.h"
+#include "ir/onnx/model_text.h"
 #include "targets/outside/python_files.h"
 
 namespace tgauge {
 namespace {
 
 /// A larger graph would be no help as a comment.
-constexpr size_t kMostNodesShown = 50;
+constexpr int64_t kMostNodesShown = 50;
 
 std::string commented(const std::string& text) {
   std::istringstream lines(text);
@@ -53,13 +53,18 @@ std::string inlined(std::string_view path, const std::string& margin, std::set<s
 Json case_json(const Harness& harness, const Case& test_case, const Outcome& outcome) {
   const Graph& graph = test_case.graph;
   const std::vector<std::string> names = value_names(graph);
-  Json json = {{"inputs", Json::array()}, {"outputs", Json::array()}};
-  for (const ValueId id : graph.inputs()) {
-    json["inputs"].push_back({{"name", names[index_of(id)]},
-                              {"dtype", numpy_name(graph.type(id).dtype)},
-                              {"shape", graph.type(id).shape},
-                              {"hex", to_hex(graph.data(id).bytes())}});
-  }
+  const auto inputs_of = [&](const Run& run) {
+    Json inputs = Json::array();
+    for (const Tensor& data : run.inputs) {
+      inputs.push_back({{"name", names[index_of(graph.inputs()[inputs.size()])]},
+                        {"dtype", numpy_name(data.dtype())},
+                        {"shape", data.shape()},
+                        {"hex", to_hex(data.bytes())}});
+    }
+    return inputs;
+  };
+  Json json = {{"inputs", inputs_of(test_case.first_run())}, {"outputs", Json::array()}};
+  for (const Run& run : test_case.earlier_runs) json["earlier_runs"].push_back(inputs_of(run));
   for (const TensorType& type : graph.types(graph.outputs()))
     json["outputs"].push_back(Json::array({numpy_name(type.dtype), type.shape}));
   if (const auto& wrong = outcome.wrong) {
@@ -83,8 +88,8 @@ std::string standalone_source(std::string_view path) {
 std::string reproducer_script(const Harness& harness, const Case& test_case,
                               const Outcome& outcome) {
   std::string script = "#!/usr/bin/env python3\n# Exits with 0 once this failure is gone.\n#\n";
-  if (test_case.graph.nodes().size() <= kMostNodesShown)
-    script += commented(to_string(test_case.graph)) + "#\n";
+  if (node_count(test_case) <= kMostNodesShown)
+    script += commented(program_text(test_case)) + "#\n";
   script += commented(outcome.message.substr(0, outcome.message.find('\n')));
   script +=
       fmt::format("\n{}\n\n{}\n\nCASE = {{\n", harness.source, standalone_source("reproducer.py"));

@@ -88,6 +88,9 @@ Json graph_json(const Graph& graph) {
 
 }  // namespace
 
-std::string program_json(const Graph& graph) { return graph_json(graph).dump(); }
+std::string program_json(const Graph& graph) {
+  refuse_narrow_dtypes(graph);
+  return graph_json(graph).dump();
+}
 
 }  // namespace tgauge

@@ -221,7 +221,8 @@ void add_calls(Builder& builder, const OpDef& op, DType dtype, ValueIds& results
                                  {{"shape", Ints{1, 2, 2, 19}}},
                                  {{"pads", Ints{0, 1, 2, 0, 0, -3}}},
                                  {{"starts", Ints{1}}, {"ends", Ints{2}}}};
-  for (const DType to : kAllDTypes) settings.push_back({{"to", std::string(to_string(to))}});
+  for (const DType to : kAnyDType.members())
+    settings.push_back({{"to", std::string(to_string(to))}});
   for (const Attrs& attrs : settings) {
     for (const ValueIds& operands : std::vector<ValueIds>{
              {x, column}, {x, row}, {x, indices}, {x, indices, column}, {mask, x, row}, {x}}) {
@@ -243,7 +244,7 @@ TEST_CASE("the interpreter and LLVM agree on every primitive and dtype") {
     if (!op->primitive) continue;
     Builder builder;
     ValueIds results;
-    for (const DType dtype : op->dtypes_in(limits::kNewestOpset).members()) {
+    for (const DType dtype : (op->dtypes_in(limits::kNewestOpset) & kAnyDType).members()) {
       const size_t before = results.size();
       add_calls(builder, *op, dtype, results);
       INFO(op->name << " on " << to_string(dtype));

@@ -11,7 +11,7 @@ TEST_CASE("the generator has a rule for each listed op") {
 
 TEST_CASE("the generator starts some cases from each dtype") {
   const Policy policy;
-  for (const DType dtype : kAllDTypes) {
+  for (const DType dtype : kAnyDType.members()) {
     INFO("give " << to_string(dtype) << " a weight in fuzz/generator/policy.h");
     CHECK(policy.dtype_weights[index_of(dtype)] > 0);
   }

@@ -154,7 +154,7 @@ TEST_CASE("a mistake in a case is named, with its place") {
       {edited("0, 3]", "0, 1e39]"), "past the range of f32"},
       {edited("f32", "i32"), "-0.5 is not a value of i32"},
       {edited("[1, -0.5, 0, 3]", "[[1, -0.5, 0], [3]]"), "nested lists"},
-      {edited(R"("format": 1)", R"("format": 2)"), "format"},
+      {edited(R"("format": 1)", R"("format": 3)"), "format"},
       {edited(R"("constants": [])", R"("constants": [)" + huge + "]"), "above the limit"},
       {with_key(R"("format": 1)"), "appears twice"},
       {with_key(R"("metadata": )" + std::string(100'000, '[')), "nested deeper"},

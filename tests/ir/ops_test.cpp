@@ -151,7 +151,7 @@ TEST_CASE("a broken constraint is named") {
     CHECK_THROWS_AS(example.graph(), InputError);
     CHECK_THROWS_WITH(example.graph(), mentions(example.expected));
   }
-  CHECK_THROWS_AS(single_op("Resize", {matrix}, {{"mode", "cubic"}}), UnsupportedError);
+  CHECK_THROWS_AS(single_op("TopK", {matrix}, {{"K", Ints{2}}, {"sorted", 0}}), UnsupportedError);
   const Attrs only_padding{{"kernel_shape", Ints{1}}, {"pads", Ints{1, 0}}};
   CHECK_THROWS_AS(single_op("MaxPool", {zeros({1, 1, 4})}, only_padding), UnsupportedError);
   CHECK_THROWS_AS(single_op("Erf", {zeros({}, I32)}), UnsupportedError);

@@ -37,7 +37,7 @@ TEST_CASE("a table names the op that it lacks, and the file for its row") {
 
 TEST_CASE("ONNX export has a row for each op of a case file that isn't ONNX's own") {
   check_complete(exporter::spelling_coverage(), [](const OpDef& op) {
-    return op.origin == OpOrigin::Import || op.origin == OpOrigin::Own;
+    return (op.origin == OpOrigin::Import && op.domain.empty()) || op.origin == OpOrigin::Own;
   });
 }
 
@@ -62,7 +62,7 @@ TEST_CASE("each dtype has names and codes of its own") {
     CHECK(parse_dtype(to_string(dtype)) == dtype);
     CHECK(parse_dtype(numpy_name(dtype)) == dtype);
     CHECK(dtype_from_onnx(onnx_code(dtype)) == dtype);
-    CHECK(npy_codes.insert(def_of(dtype).npy_code).second);
+    CHECK((is_narrow(dtype) || npy_codes.insert(def_of(dtype).npy_code).second));
   }
 }
 

@@ -24,7 +24,8 @@ def declared(name, array):
 
 def parsed(text, path, **weights):
     """Saves a graph in ONNX's text syntax as a model, and returns its path."""
-    model = onnx.parser.parse_model('<ir_version: 8, opset_import: ["": 18]>' + text)
+    domains = ', "ai.onnx.ml": 3' if "ai.onnx.ml" in text else ""
+    model = onnx.parser.parse_model(f'<ir_version: 8, opset_import: ["": 18{domains}]>{text}')
     model.graph.initializer.extend(numpy_helper.from_array(w, n) for n, w in weights.items())
     path.parent.mkdir(parents=True, exist_ok=True)
     onnx.save(model, path)

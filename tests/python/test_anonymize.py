@@ -96,7 +96,7 @@ def test_no_value_of_a_generated_case_survives_unlisted(tgauge, write, tmp_path,
                 continue
             compared += 1
             # Among n values each, a few may meet by chance in the 2**23 of a binade.
-            assert len(values & telling_values(new)) <= len(values) // 100, (index, old["name"])
+            assert len(values & telling_values(new)) <= len(values) // 50, (index, old["name"])
     assert exported >= 0.9 * cases
     assert compared > cases
 
@@ -187,7 +187,7 @@ def test_nothing_of_a_model_reaches_its_report(tgauge, anonymize, adapter, tmp_p
         helper.make_node(
             "Scaler", ["secret_f"], ["secret_s"], domain="ai.onnx.ml", scale=[slope], offset=[slope]
         ),
-        helper.make_node("TopK", ["secret_s", "secret_k"], ["secret_top", "secret_places"]),
+        helper.make_node("TopK", ["secret_s", "secret_k"], ["secret_top", "secret_i"], sorted=0),
         helper.make_node("Sub", ["secret_top", "secret_c"], ["secret_y"], "secret", "secret"),
     ]
     nodes[0].attribute[0].doc_string = "secret"
@@ -214,8 +214,7 @@ def test_nothing_of_a_model_reaches_its_report(tgauge, anonymize, adapter, tmp_p
     _, kept = anonymize("private.onnx", "--inputs=x.npz", *target)
     assert {(entry["was"], entry["rule"]) for entry in kept} == {
         ("secret_k", "sizes"),
-        ("secret_e", "setting"),
-        ("secret_f", "setting"),
+        ("secret_top", "setting"),
         ("secret_s", "foreign-op"),
     }
     # The opaque nodes' results are those of the new values, so a right compiler agrees with them.

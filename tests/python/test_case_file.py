@@ -38,7 +38,7 @@ ILLEGAL = [
     with_input(),
     with_input(values=[1, 2], fill=0),
     with_input(values=["one", 2]),
-    {"format": 2},
+    {"format": 3},
     {"outputs": []},
     {"opset": 30},
     {"shedule": {}},

@@ -21,7 +21,7 @@ def test_a_clean_campaign_says_what_it_tried(tgauge):
     campaign = ("fuzz", "--target", "cpu", "--seed", 1, "--runs", 20)
     text = tgauge(*campaign, status=0).stdout
     assert text.startswith("no failure found in 20 cases on cpu")
-    assert re.search(r"tried +\d+ nodes, \d+ of \d+ ops, \d+ of 13 dtypes", text)
+    assert re.search(r"tried +\d+ nodes, \d+ of \d+ ops, \d+ of 23 dtypes", text)
     assert re.search(r"undecided +[\d.]+% of \d+ output elements", text)
     [summary] = tgauge(*campaign, "--json", status=0).lines
     assert summary["cases"] == sum(summary["verdicts"].values()) == 20

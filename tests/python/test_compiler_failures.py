@@ -13,13 +13,13 @@ sys.path.append(str(ROOT / "python" / "adapters"))
 from peers.support import OptimiserError, with_control
 
 # We lack this op. An Abs leaves its result alone, so ADAPTER is right about any part of these.
-LACKED = "g (float[4] x) => (float[4] y) { y = ThresholdedRelu(x) }"
-THEN_ABS = "g (float[4] x) => (float[4] y) { h = ThresholdedRelu(x) y = Abs(h) }"
+LACKED = "g (float[4] x) => (float[4] y) { y = ai.onnx.ml.Binarizer(x) }"
+THEN_ABS = "g (float[4] x) => (float[4] y) { h = ai.onnx.ml.Binarizer(x) y = Abs(h) }"
 ADAPTER = """
 import numpy as np
 def run(model, inputs):
     x = next(iter(inputs.values()))
-    y = np.where(x > 1, x, np.float32(0))
+    y = (x > 0).astype(np.float32)
     return {}
 """
 
@@ -44,8 +44,10 @@ def test_a_failure_in_an_op_that_we_lack(tgauge, adapter, tmp_path, has_stand_in
 
 
 def test_a_wrong_shape_in_the_whole_model_alone_is_a_mismatch(tgauge, adapter, tmp_path):
-    path = parsed(THEN_ABS, tmp_path / "m")
-    target = adapter(ADAPTER.format("[y[:3] if b'Abs' in model else y]"))
+    text = """g (float[4] x) => (float[4] y) <int64[1] k = {4}> {
+        h, places = TopK<sorted = 0>(x, k) y = Abs(h) }"""
+    path = parsed(text, tmp_path / "m")
+    target = adapter(ADAPTER.format("[y[:3]] if b'Abs' in model else [y, np.arange(4)]"))
     [line] = tgauge("check", path, "--target", target, "--json", status=1).lines
     assert "f32[3], but should be f32[4]" in line["message"]
 
@@ -70,7 +72,7 @@ def test_a_failure_on_our_cut_of_the_model_alone_is_no_finding(
 
 @pytest.mark.parametrize(
     ("old", "new", "verdict"),
-    [("float[4] y", "int32[4] y", "invalid"), ("Relu(", "Relu<axis = 5>(", "unsupported")],
+    [("float[4] y", "int32[4] y", "invalid"), ("(x)", "<axis = 5>(x)", "unsupported")],
 )
 def test_a_malformed_model_is_no_finding(tgauge, tmp_path, old, new, verdict):
     path = parsed(LACKED.replace(old, new), tmp_path / "m.onnx")
@@ -78,12 +80,12 @@ def test_a_malformed_model_is_no_finding(tgauge, tmp_path, old, new, verdict):
 
 
 def test_an_index_that_the_compiler_made_up_is_not_the_users_mistake(tgauge, adapter, tmp_path):
-    text = """g (float[4] x) => (float[1] y) <int64[1] k = {1}> {
-        best, place = TopK(x, k)
+    text = """g (float[4] x) => (float[2] y) <int64[1] k = {2}> {
+        best, place = TopK<sorted = 0>(x, k)
         y = Gather(x, place)
     }"""
     np.savez(tmp_path / "in.npz", x=np.float32([1, 2, 3, 4]))
-    target = adapter(ADAPTER.format("[y[:1], np.int64([99])][: 1 if b'Gather' in model else 2]"))
+    target = adapter(ADAPTER.format("[y[:2], np.int64([99, 0])][: 1 if b'Gather' in model else 2]"))
     flags = ("--inputs", "in.npz", "--target", target, "--json")
     [line] = tgauge("check", parsed(text, tmp_path / "m.onnx"), *flags, status=4).lines
     assert line["verdict"] == "undecided"

@@ -127,12 +127,12 @@ def test_a_deep_gradient_is_decided(model, tgauge):
 
 
 def test_a_baseline_covers_what_follows_an_op_that_we_lack(model, tgauge, adapter):
-    model('y = Einsum<equation = "ij,kj->ik">(x8, x8)', f"float[{ROWS},{ROWS}]")
+    model('y = ai.onnx.ml.Normalizer<norm = "L2">(x8)')
     flags = ("m.onnx", "--inputs", "in.npz", "--baseline", "onnxruntime:none", "--json")
     [line] = tgauge("check", *flags, "--target", "onnxruntime", status=4).lines
     assert line["excess"] < 1
-    bug = """if op == 'Einsum' and proto.graph.output[0].HasField('type'):
-            node.input[1] = 'm7'"""
+    bug = """if op == 'Normalizer' and proto.graph.output[0].HasField('type'):
+            node.input[0] = 'm7'"""
     [line] = tgauge("check", *flags, "--target", adapter(with_bugs(bug)), status=1).lines
     assert line["verdict"] == "divergent"
 

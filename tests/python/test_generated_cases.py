@@ -55,7 +55,7 @@ def test_export_then_import_keeps_the_reference_results(generated):
 
 
 def test_a_campaign_uses_every_op_and_dtype(tgauge):
-    campaign = ("fuzz", "--target", "loops", "--seed", 1, "--runs", max(CASES, 500))
+    campaign = ("fuzz", "--target", "loops", "--seed", 1, "--runs", max(CASES, 2000))
     [summary] = tgauge(*campaign, "--json", status=0).lines
     assert set(summary["ops"]) == set(OPS)
     assert len(summary["dtypes"]) == 13
@@ -108,6 +108,7 @@ EVALUATOR_BUGS = {
             (group := n.attrs.get("group", 1)) > 1 and n.shape(1)[0] != n.shape(1)[1] * group
         ),
     },
+    "DeformConv": {"divides by zero on an axis of 1": lambda n: 1 in n.shape(0)[2:]},
     "DequantizeLinear": {"has nothing before opset 19": lambda n: n.opset < 19},
     "Erf": {"computes in f32": lambda n: n.dtype == "f64"},
     "Gelu": {
@@ -119,6 +120,7 @@ EVALUATOR_BUGS = {
             n.dtype == "f64" and n.attrs["size"].bit_count() > 1
         ),
     },
+    "LpPool": {"multiplies a mean by the window's size": lambda n: n.attrs.get("p") == 1},
     "MaxPool": {
         "rounds SAME_LOWER's size down and pads the wrong end": lambda n: (
             not n.dense and n.auto_pad == "SAME_LOWER"
@@ -151,7 +153,18 @@ def record_evaluators_answer(folder):
     return folder
 
 
-@pytest.mark.parametrize("op", OPS)
+# The evaluator ignores their clip, their activations and their sequences' lengths.
+RECURRENT = ["RNN", "GRU", "LSTM"]
+
+
+@pytest.mark.parametrize("op", RECURRENT)
+def test_a_recurrent_op_agrees_with_onnxruntime(tgauge, op):
+    flags = ("--ops", op, "--nodes", 1, "--dtypes", "f32", "--mode", "ordinary", "--runs", 40)
+    campaign = tgauge("fuzz", "--target", "onnxruntime", "--seed", 1, *flags, "--json", status=0)
+    assert campaign.lines[-1]["verdicts"]["pass"] >= 30
+
+
+@pytest.mark.parametrize("op", [op for op in OPS if op not in RECURRENT])
 def test_each_op_agrees_with_onnx_reference(tgauge, tmp_path, op):
     def comparable(path):
         node = OneNode.of(read(path))

@@ -30,7 +30,7 @@ def test_every_data_set_is_a_run(tgauge, folder, adapter):
     check = ("check", folder, "--target", adapter(RELU6))
     [line] = tgauge(*check, "--json", status=1).lines
     assert (line["verdict"], line["run"]) == ("mismatch", 2)
-    assert "--run 2" in tgauge(*check).stdout
+    assert "in run 2" in tgauge(*check).stdout
     tgauge(*check, "--run", 1, status=0)
     assert "3 runs" in tgauge(*check, "--run", 3, status=2).stdout
 

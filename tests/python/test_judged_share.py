@@ -76,9 +76,9 @@ def test_a_corpus_takes_no_generated_inputs_that_give_nan(tgauge, logarithm, tmp
 @pytest.mark.parametrize(
     "graph",
     [
-        "(float[4] y) { m = Mish(x) h = Softsign(m) y = Relu(h) }",
-        "(int64 y) { places = NonZero(x) y = Size(places) }",
-        "(int64[1,n] y) { zero = Sub(x, x) y = NonZero(zero) }",
+        "(float[4] y) { m = ai.onnx.ml.Normalizer(x) h = ai.onnx.ml.Binarizer(m) y = Relu(h) }",
+        "(int64 y) { h = ai.onnx.ml.Binarizer(x) places = NonZero(h) y = Size(places) }",
+        "(int64[1,n] y) { h = ai.onnx.ml.Binarizer(x) zero = Sub(h, h) y = NonZero(zero) }",
     ],
     ids=["values", "a shape", "no elements"],
 )
@@ -89,7 +89,7 @@ def test_what_an_opaque_node_gave_decides_nothing(tgauge, tmp_path, graph):
 
 
 def test_outputs_beside_an_opaque_node_are_judged(tgauge, tmp_path):
-    text = "g (float[4] x) => (float[4] y, float[4] z) { y = Softsign(x) z = Neg(x) }"
+    text = "g (float[4] x) => (float[4] y, float[4] z) { y = ai.onnx.ml.Binarizer(x) z = Neg(x) }"
     path = parsed(text, tmp_path / "m.onnx")
     check = ("check", path, "--target", "onnxruntime", "--json")
     [line] = tgauge(*check, "--min-decided", 0, status=0).lines
@@ -98,7 +98,7 @@ def test_outputs_beside_an_opaque_node_are_judged(tgauge, tmp_path):
 
 def test_a_large_output_does_not_speak_for_a_small_one(tgauge, tmp_path):
     text = """g (float[4] x, float[60] past) => (float[4] logits, float[64] present) {
-        logits = Softsign(x) present = Concat<axis = 0>(past, x) }"""
+        logits = ai.onnx.ml.Binarizer(x) present = Concat<axis = 0>(past, x) }"""
     path = parsed(text, tmp_path / "m.onnx")
     [line] = tgauge("check", path, "--target", "onnxruntime", "--json", status=4).lines
     assert line["verdict"] == "undecided"
@@ -106,8 +106,8 @@ def test_a_large_output_does_not_speak_for_a_small_one(tgauge, tmp_path):
 
 
 def test_a_shape_from_a_node_that_an_attribute_makes_opaque_decides_nothing(tgauge, tmp_path):
-    text = """g (float[1,1,4,4] x) => (int64[4] y) <float[4] s = {1, 1, 2, 2}> {
-        big = Resize<mode = "cubic">(x, "", s) y = Shape(big) }"""
+    text = """g (float[1,1,4,4] x) => (int64[4] y) <int64[1] k = {2}> {
+        best, places = TopK<sorted = 0>(x, k) y = Shape(best) }"""
     path = parsed(text, tmp_path / "m.onnx")
     [line] = tgauge("check", path, "--target", "onnxruntime", "--json", status=4).lines
     assert (line["verdict"], line["decided"]) == ("undecided", 0)

@@ -28,10 +28,10 @@ def deep(tmp_path):
 @pytest.fixture
 def opaque(tmp_path):
     text = """g (float[3,4] x) => (float[3,2] y, int64[3,2] places) <int64[1] k = {2}> {
-        square = Einsum<equation = "ij,kj->ik">(x, x)
+        square = ai.onnx.ml.Normalizer(x)
         e = Exp(square)
         n = Neg(e)
-        best, places = TopK(n, k)
+        best, places = TopK<sorted = 0>(n, k)
         y = Abs(best)
     }"""
     return parsed(text, tmp_path / "opaque.onnx")
@@ -96,7 +96,8 @@ def test_a_part_keeps_the_symbolic_dims_that_a_fault_needs(tgauge, deep, adapter
     onnx.checker.check_model(tmp_path / "out/part/model.onnx", full_check=True)
     tgauge("check", "out/part", *target, status=1)
     tgauge("check", "out/part", "--target", "onnxruntime", status=0)
-    assert "check --report" in tgauge("reduce", *deep, *target, "-o", "x.json", status=2).stderr
+    tgauge("reduce", *deep, *target, "-o", "small.json", status=0)
+    assert "[batch," in tgauge("show", "small.json", status=0).stdout
 
 
 def test_reports_draw_the_error_against_depth(tgauge, deep, adapter, tmp_path):
@@ -118,7 +119,7 @@ def test_reports_draw_the_error_against_depth(tgauge, deep, adapter, tmp_path):
 def test_the_regions_around_ops_that_we_lack_are_searched(tgauge, opaque, adapter):
     [line] = tgauge("check", opaque, "--target", "onnxruntime", "--json", status=4).lines
     assert (line["verdict"], line["decided"], line["windows"]["covered"]) == ("undecided", 0, 3)
-    assert line["skipped"] == ["node 0 (Einsum)", "node 3 (TopK)"]
+    assert line["skipped"] == ["node 0 (Normalizer)", "node 3 (TopK)"]
     flags = ("--target", adapter(with_bugs(FUSION)), "-o", "small.json", "--json")
     assert tgauge("reduce", opaque, *flags, status=0).lines[0]["nodes_after"] == 2
 
@@ -143,7 +144,7 @@ def test_a_crash_before_an_op_that_we_lack_is_reduced_too(tgauge, opaque, adapte
 
 def test_the_shape_that_an_op_that_we_lack_gives_may_vary(tgauge, tmp_path):
     text = """g (float[500] x, int32[3] p, int32[3] q) => (int64[1,n] y, int32[3] ratio) {
-        noise = RandomUniformLike(x)
+        noise = ai.onnx.ml.Normalizer(x)
         below = Less(x, noise)
         y = NonZero(below)
         ratio = Div(p, q)
@@ -151,11 +152,11 @@ def test_the_shape_that_an_op_that_we_lack_gives_may_vary(tgauge, tmp_path):
     tgauge("check", parsed(text, tmp_path / "m.onnx"), "--target", "onnxruntime", status=4)
 
 
-def test_a_failure_of_the_original_bytes_alone_is_not_reduced(tgauge, deep, adapter, tmp_path):
-    target = adapter(with_bugs("if b'batch' in model: 1 / 0"))
-    result = tgauge("reduce", *deep, "--target", target, "-o", "small.json", status=2)
-    assert "report the model itself" in result.stderr
-    assert not (tmp_path / "small.json").exists()
+def test_a_failure_of_the_original_bytes_alone_is_reduced_too(tgauge, deep, adapter, tmp_path):
+    target = ("--target", adapter(with_bugs("if b'batch' in model: 1 / 0")))
+    tgauge("reduce", *deep, *target, "-o", "small.json", status=0)
+    assert len(read(tmp_path / "small.json")["nodes"]) == 1
+    tgauge("check", "small.json", *target, status=1)
 
 
 @pytest.mark.parametrize(
@@ -175,16 +176,16 @@ def test_a_model_is_never_overwritten(tgauge, tmp_path, words):
 
 
 def test_an_attribute_that_we_lack_makes_a_node_opaque_too(tgauge, tmp_path):
-    text = """g (float[1,1,2,2] x) => (float[1,1,4,4] y) <float[4] scales = {1, 1, 2, 2}> {
-        large = Resize<mode = "cubic">(x, , scales)
-        y = Relu(large)
+    text = """g (float[4] x) => (float[2] y) <int64[1] k = {2}> {
+        best, places = TopK<sorted = 0>(x, k)
+        y = Relu(best)
     }"""
-    path = parsed(text, tmp_path / "cubic.onnx")
+    path = parsed(text, tmp_path / "unsorted.onnx")
     [line] = tgauge("check", path, "--target", "onnxruntime", "--json", status=4).lines
-    assert line["skipped"] == ["node 0 (Resize)"]
+    assert line["skipped"] == ["node 0 (TopK)"]
 
 
 def test_without_a_compiler_to_observe_such_an_op_is_unsupported(tgauge, opaque):
     [line] = tgauge("check", opaque, "--target", "cpu", "--json", status=4).lines
     assert line["verdict"] == "unsupported"
-    assert "TopK" in line["message"]
+    assert "Normalizer" in line["message"]

@@ -286,7 +286,7 @@ def test_symbolic_dims_are_bound_by_values_or_by_the_flag(tgauge, tmp_path):
     path.write_bytes((folder / "model.onnx").read_bytes())
     for flag in ["batch=5", "b=5x3x4"]:
         assert "y: f32[5,3,4]" in tgauge("show", path, "--shape", flag).stdout
-    assert_invalid(tgauge, "--shape a=1x3x4", path)
+    assert tgauge("check", path, "--target", "loops", "--json", status=0).lines[0]["runs"] == 3
     assert_invalid(tgauge, 'did you mean "batch"', path, "--shape", "bach=5")
     assert_invalid(tgauge, "[batch, 3, 4]", path, "--shape", "a=5x3x9")
     assert_invalid(tgauge, '"batch" is 2 here', folder, "--shape", "batch=5")
@@ -323,17 +323,15 @@ def of_nodes(*nodes, **constants):
 
 SEQUENCE = helper.make_tensor_sequence_value_info("s", TensorProto.FLOAT, None)
 LACKED = {
-    "Einsum": single("Einsum", 13, [X], X, equation="ijk->ijk"),
-    "com.microsoft": single("Gelu", 20, [X], X, domain="com.microsoft"),
-    "float8e4m3fn": single("Cast", 19, [X], X, to=TensorProto.FLOAT8E4M3FN),
+    "StringConcat": single("StringConcat", 20, [X, X], X),
+    "com.microsoft": single("BiasSoftmax", 20, [X, X], X, domain="com.microsoft"),
     "complex64": single("Identity", 13, [X.astype(np.complex64)], X),
     "novelty": single("Relu", 13, [X], X, novelty=1),
-    "cubic": single("Resize", 13, [X, None, f32(1, 1, 1)], X, mode="cubic"),
     "value_string": single("Constant", 13, [], X, value_string="text"),
     "spatial": single("BatchNormalization", 7, [X] + [X[0]] * 4, X, spatial=0),
     "training mode": single("Dropout", 13, [X, np.float32(0.5), np.bool_(True)], X),
     "opset 30": single("Relu", 30, [X], X),
-    "Indices": of_nodes(node("MaxPool", ["x"], "y", "where", kernel_shape=[1])),
+    "unsorted": of_nodes(node("TopK", ["x", "k"], "y", "where", sorted=0), k=np.array([4])),
     "sequence": changed(negation(), lambda graph: graph.input.append(SEQUENCE)),
     "sparse": changed(negation(), lambda graph: graph.sparse_initializer.add()),
 }

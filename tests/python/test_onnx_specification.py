@@ -2,12 +2,14 @@
 
 import itertools
 import re
+import warnings
 
 import ml_dtypes
 import numpy as np
 import onnx
 import pytest
 from onnx import TensorProto, helper, numpy_helper
+from onnx.backend.test.loader import load_model_tests
 from onnx.reference import ReferenceEvaluator
 from onnx_models import Model, f32, i64, node
 from program import ROOT, listed
@@ -284,14 +286,25 @@ def test_each_op_that_changed_in_the_newest_opset_is_tested_above():
     folded = {"CastLike", "Constant", "ConstantOfShape", "Dropout", "Range", "Shape", "Size"}
     schemas = schemas_of({*listed("ops"), *folded})
     changed = {schema.name for schema in schemas if schema.since_version == NEWEST_OPSET}
-    # ScatterElements only gained the reduction "mean", which is unsupported.
-    tested = {model.proto.graph.node[0].op_type for model in VALID.values()} | {"ScatterElements"}
+    tested = {model.proto.graph.node[0].op_type for model in VALID.values()}
+    # Those that ONNX's own tests run at this opset are in test_onnx_suite.py.
+    with warnings.catch_warnings(action="ignore"):
+        for test in load_model_tests(kind="node"):
+            if test.model.opset_import[0].version == NEWEST_OPSET:
+                tested.add(test.model.graph.node[0].op_type)
     assert changed and changed <= tested
 
 
 def test_only_opsets_that_were_checked_are_read(tgauge, tmp_path):
     models = [model_of("Neg", NEWEST_OPSET + later, [X], -X) for later in (0, 1)]
     assert verdicts(tgauge, tmp_path, models) == ["pass", "unsupported"]
+
+
+SHAPED_OPS = (
+    "Gather|Scatter|Q|Deq|Cum|Tile|Slice|Reshape|Resize|Batch|Instance|.*Grid|Attention|Causal"
+    "|CenterCrop|Compress|DFT|STFT|Deform|Dynamic|GRU|LSTM|RNN|Grouped|LpPool|MeanVar|.*Loss|OneHot"
+    "|Pack|Roi|Rotary|TensorScatter"
+)
 
 
 def test_no_dtype_that_a_schema_allows_is_invalid(tgauge, tmp_path):
@@ -305,9 +318,7 @@ def test_no_dtype_that_a_schema_allows_is_invalid(tgauge, tmp_path):
         kinds = sorted({each.type_str for each in operands})
         if any(each.required for each in schema.attributes.values()) or set(kinds) - set(allowed):
             continue
-        if re.match(
-            "Gather|Scatter|Q|Deq|Cum|Tile|Slice|Reshape|Resize|Batch|Instance", schema.name
-        ):
+        if re.match(SHAPED_OPS, schema.name):
             continue  # Their operands need shapes of their own.
         shape = (1, 1, 1) if re.match("Conv|Global|LRN", schema.name) else (1, 1)
         choices = [{codes.get(t) for t in allowed[kind]} & {*ours, 16} for kind in kinds]
@@ -370,6 +381,10 @@ UNCLEAR = {
     "convtranspose-odd-pad": transposed(10, row(12, 23, 30), output_shape=[3]),
     "convtranspose-same-length": transposed(11, ROW, auto_pad="SAME_UPPER", strides=[3]),
     "squeeze-empty-axes": of_any_rank(model_of("Squeeze", 13, [ROW], ROW[0, 0], [i64()])),
+    "roialign-max": model_of(
+        "RoiAlign", 16, [ROW[None], f32(0, 0, 2, 1)[None], i64(0)], row(9)[None], mode="max"
+    ),
+    "einsum-broadcast": model_of("Einsum", 12, [f32(1, 2), f32(3)], f32(3, 0), equation="i,i->i"),
 }
 CLEAR = {
     "the wrong element doesn't overflow": byte_sum(3, 254),

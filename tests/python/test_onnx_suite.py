@@ -5,60 +5,41 @@ import warnings
 from pathlib import Path
 
 import numpy as np
-import onnx
 import pytest
 from onnx import TensorProto, numpy_helper
 from onnx.backend.test.loader import load_model_tests
-from program import listed
-
-NEWEST_OPSET = 29
-FOLDED_AT_IMPORT = {"CastLike", "Constant", "ConstantOfShape", "Dropout", "Range", "Shape", "Size"}
-DTYPES = {
-    TensorProto.DataType.Value(name)
-    for name in ["BOOL", "FLOAT16", "BFLOAT16", "FLOAT", "DOUBLE"]
-    + [f"{sign}INT{bits}" for sign in ("", "U") for bits in (8, 16, 32, 64)]
-}
 
 # These tables map patterns of test names to verdicts. Every other test passes.
 NOT_PASSING_ANYWHERE = {
-    "batchnorm_.*_training_mode|training_dropout(_default)?(_mask)?": "unsupported",
-    "maxpool_with_argmax_.*": "unsupported",
-    "resize_.*(cubic|antialias|tf_crop_and_resize).*": "unsupported",
-    "scatter(_elements|nd)_mean.*": "unsupported",
+    # Sequences and optional values as the graph's inputs and outputs.
+    "identity_(sequence|opt)|if_(seq|opt)|loop1[36]_seq(_none)?|sequence_(insert|map)_.*"
+    "|split_to_sequence_.*|optional_.*(optional|sequence|tensor_input).*": "unsupported",
+    # Strings, images, and other domains.
+    ".*string.*|strnormalizer_.*|regex_.*|tfidfvectorizer_.*|image_decoder_.*": "unsupported",
+    "ai_onnx_ml_.*|adagrad.*|adam.*|(nesterov_)?momentum.*": "unsupported",
+    "flexattention(?!.*expanded).*": "unsupported",
+    "dequantizepacked_.*|scan_sum|scatter(_elements|nd)_mean_integer": "unsupported",
+    "training_dropout(_default)?(_mask)?": "unsupported",
 }
 NOT_PASSING_AS_RECORDED = {
-    # The stored outputs are typed to four decimals: 0.1511 for 0.15105555.
-    "averagepool_2d_ceil_last_window_starts_on_pad": "mismatch",
+    # The stored outputs are typed to a few decimals: 0.1511 for 0.15105555.
+    "averagepool_2d_ceil_last_window_starts_on_pad|roialign_aligned_.*|gridsample": "mismatch",
+    # They are those of the op in f32, an ulp from what its function computes in f64.
+    "(mish|softplus|selu.*)_expanded_ver29": "mismatch",
+    "bernoulli.*": "undecided",
 }
 # Where sums of halves may round at each step, or the exact result is 0, a contract may hold no
-# element to 1%.
+# element to 1%. One test puts an overlap right on its threshold.
 MAY_BE_UNDECIDED = (
-    "(flex)?attention_.*(bf16|fp16|float16).*|.*_float16_large_(values|sum)"
-    "|logsoftmax_single_class.*|mvn_zero_variance_.*|mod_mixed_sign_float16"
+    "(flex)?attention_.*(bf16|fp16|float16).*|.*_float16_large_(values|sum)|sce_small_loss_.*"
+    "|(logsoftmax|sce)_single_class.*|mvn_zero_variance.*|mod_mixed_sign_float16"
+    "|dynamicquantizelinear_zero_input|nonmaxsuppression_iou_threshold_boundary"
 )
+NOT_BUILT_IN = "(?i:.*(float[48]|e[2458]m[0-3]|int[24]|bitcast).*)"
 
 
 def matches(pattern, name):
     return re.fullmatch(f"test_({pattern})", name)
-
-
-def at_our_opset(model):
-    """Stamps a newer model with our newest opset. False if it needs what came later."""
-    newer = [o for o in model.opset_import if o.domain == "" and o.version > NEWEST_OPSET]
-    for opset in newer:
-        opset.version = NEWEST_OPSET
-    try:
-        if newer:
-            onnx.checker.check_model(model, full_check=True)
-    except (onnx.checker.ValidationError, onnx.shape_inference.InferenceError):
-        return False
-    return True
-
-
-def within_reach(graph, ops):
-    return all(node.op_type in ops for node in graph.node) and all(
-        value.type.tensor_type.elem_type in DTYPES for value in [*graph.input, *graph.output]
-    )
 
 
 def write_folder(test, folder):
@@ -67,6 +48,8 @@ def write_folder(test, folder):
     (folder / "model.onnx").write_bytes(test.model.SerializeToString())
     for kind, values in zip(["input", "output"], test.data_sets[0], strict=True):
         for position, value in enumerate(values):
+            if value is None or isinstance(value, list):
+                continue  # Its declared type is refused before any data is read.
             if not isinstance(value, TensorProto):
                 value = numpy_helper.from_array(np.asarray(value))
             (data / f"{kind}_{position}.pb").write_bytes(value.SerializeToString())
@@ -75,15 +58,10 @@ def write_folder(test, folder):
 
 @pytest.fixture(scope="module")
 def node_tests(tmp_path_factory):
-    """A folder for each test that has only our ops, dtypes and opsets."""
     with warnings.catch_warnings(action="ignore"):  # Some overflow on purpose.
         tests = load_model_tests(kind="node")
-    ops, root = {*listed("ops"), *FOLDED_AT_IMPORT}, tmp_path_factory.mktemp("onnx")
-    return [
-        write_folder(test, root / test.name)
-        for test in tests
-        if within_reach(test.model.graph, ops) and at_our_opset(test.model)
-    ]
+    root = tmp_path_factory.mktemp("onnx")
+    return [write_folder(test, root / test.name) for test in tests]
 
 
 @pytest.mark.parametrize("target", ["recorded", "cpu"])
@@ -92,10 +70,15 @@ def test_onnx_node_tests(tgauge, node_tests, target):
 
     def is_expected(name, verdict):
         listed_as = next((v for pattern, v in table.items() if matches(pattern, name)), "pass")
-        return verdict == listed_as or (verdict == "undecided" and matches(MAY_BE_UNDECIDED, name))
+        if target == "cpu" and verdict == "unsupported" and matches(NOT_BUILT_IN, name):
+            return True
+        is_open = verdict == "undecided" and matches(MAY_BE_UNDECIDED, name)
+        return verdict in (listed_as, "pass") or is_open
 
     lines = tgauge("check", *node_tests, "--target", target, "--json").lines
-    assert len(lines) == len(node_tests) > 1200
+    assert len(lines) == len(node_tests) > 2000
+    passed = sum(line["verdict"] == "pass" for line in lines)
+    assert passed > (0.9 if target == "recorded" else 0.8) * len(lines)
     assert [
         (name, line["verdict"], line["message"])
         for line in lines

@@ -133,6 +133,17 @@ TEST_CASE("a quantisation may add its zero point before it rounds") {
   CHECK_FALSE(permits(graph, portable(), {30474}));
 }
 
+TEST_CASE("a dequantised value may be clipped in its steps") {
+  const Graph graph = graph_of({vector_of(DType::I8, {0})}, [](In x) {
+    const Wire y =
+        x[0].then(Op::DequantizeLinear,
+                  {x[0].constant(Tensor::scalar(DType::F32, 0.03323087)), x[0].scalar(1)});
+    return y.then(Op::Clip, {y.scalar(0.5)});
+  });
+  check_needs(Form::SumInSteps, graph, {0.49999997});
+  CHECK_FALSE(permits(graph, portable(), {0.4999}));
+}
+
 TEST_CASE("a sum with a dequantised value may be taken in its steps") {
   const Graph graph = graph_of({vector_of(DType::U8, {0}), f32({0.7525699})}, [](In x) {
     return x[0].then(Op::DequantizeLinear,

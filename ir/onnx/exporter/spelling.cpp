@@ -20,7 +20,7 @@ Attrs attrs_in(const Operation& op, int opset) {
   for (const auto& [name, value] : op.attrs()) {
     const AttrSpec& spec = op.def().attr_named(name);
     // One that the opset lacks has its default value, or the opset would have been raised.
-    if (spec.since > opset || says_nothing(op.def(), spec, value)) continue;
+    if (spec.since > opset || name == kFound || says_nothing(op.def(), spec, value)) continue;
     attrs[name] = spec.kind == AttrKind::DType ? Attr(onnx_code(op.dtype(name))) : value;
   }
   return attrs;
@@ -134,9 +134,24 @@ Spelling resize(const Site& site) {
   Spelling spelling = plain(site);
   if (site.opset >= 13) return spelling;
   // These two had to be there, even if empty.
-  spelling.operands[1] = FrozenOperand{"roi", as_tensor(Reals())};
+  if (is_omitted(spelling.operands[1]))
+    spelling.operands[1] = FrozenOperand{"roi", as_tensor(Reals())};
   if (is_omitted(spelling.operands[2]))
     spelling.operands[2] = FrozenOperand{"scales", as_tensor(Reals())};
+  return spelling;
+}
+
+Spelling grid_sample(const Site& site) {
+  Attrs attrs = site.attrs();
+  const std::string& mode = site.node.op.choice("mode");
+  if (site.opset < 20 && mode != "nearest") attrs["mode"] = "bi" + mode;
+  return by_row(site, std::move(attrs));
+}
+
+Spelling group_query_attention(const Site& site) {
+  Spelling spelling = plain(site);
+  Tensor& total = std::get<FrozenOperand>(spelling.operands[6]).data;
+  total = Tensor::scalar(DType::I32, total.real(0));
   return spelling;
 }
 
@@ -170,15 +185,20 @@ Spelling not_in_onnx(const Site& site) {
 using Spellings = OpTable<Spelling (*)(const Site&)>;
 
 const Spellings& spellings() {
-  static const Spellings table{{"ir/onnx/exporter/spelling.cpp",
-                                {{{Op::Split}, split},
-                                 {{Op::Resize}, resize},
-                                 {{Op::ConvTranspose}, conv_transpose},
-                                 {{Op::Opaque}, as_imported},
-                                 {{Op::Loops, Op::Gradient}, not_in_onnx},
-                                 {{Op::Unspecified}, one_legal_choice},
-                                 {{Op::TotalShift, Op::DynamicQuantizeLinear}, plain},
-                                 {{Op::FirstConvTranspose}, first_conv_transpose}}}};
+  static const Spellings table{
+      {"ir/onnx/exporter/spelling.cpp",
+       {{{Op::Split}, split},
+        {{Op::Resize}, resize},
+        {{Op::ConvTranspose}, conv_transpose},
+        {{Op::Opaque}, as_imported},
+        {{Op::Loops, Op::Gradient}, not_in_onnx},
+        {{Op::Unspecified}, one_legal_choice},
+        {{Op::TotalShift, Op::BitCast, Op::IndexedMaxPool, Op::TrainingBatchNormalization,
+          Op::MeanScatterElements, Op::MeanScatterND},
+         plain},
+        {{Op::GridSample}, grid_sample},
+        {{Op::GroupQueryAttention}, group_query_attention},
+        {{Op::FirstConvTranspose}, first_conv_transpose}}}};
   return table;
 }
 

@@ -4,6 +4,7 @@
 
 #include "ir/base/error.h"
 #include "ir/onnx/importer/range.h"
+#include "ir/onnx/importer/signal_tables.h"
 
 namespace tgauge::importer {
 namespace {
@@ -129,9 +130,11 @@ ValueIds fold_dropout(ModelNode& node, Draft& draft) {
 
 Fold find_fold(std::string_view op) {
   static const std::map<std::string_view, Fold> folds = {
-      {"Constant", fold_constant}, {"ConstantOfShape", fold_constant_of_shape},
-      {"Shape", fold_shape},       {"Size", fold_size},
-      {"Range", fold_range},       {"Dropout", fold_dropout},
+      {"Constant", fold_constant},     {"ConstantOfShape", fold_constant_of_shape},
+      {"Shape", fold_shape},           {"Size", fold_size},
+      {"Range", fold_range},           {"Dropout", fold_dropout},
+      {"HannWindow", fold_window},     {"HammingWindow", fold_window},
+      {"BlackmanWindow", fold_window}, {"MelWeightMatrix", fold_mel_weights},
   };
   const auto found = folds.find(op);
   return found == folds.end() ? nullptr : found->second;

@@ -8,59 +8,100 @@
 #include "ir/base/limits.h"
 #include "ir/graph/ordering.h"
 #include "ir/graph/printer.h"
+#include "ir/onnx/importer/functions.h"
+#include "ir/onnx/importer/item.h"
+#include "ir/onnx/importer/reliance.h"
 #include "ir/onnx/importer/translation.h"
+#include "ir/onnx/proto/nodes.h"
 
 namespace tgauge::importer {
 namespace {
 
-bool is_default_domain(std::string_view domain) { return domain.empty() || domain == "ai.onnx"; }
+using proto::is_default_domain;
+
+StepRule find_step(const onnx::NodeProto& node) {
+  if (!is_default_domain(node.domain())) return nullptr;
+  const StepRule rule = find_control_flow(node.op_type());
+  return rule != nullptr ? rule : find_sequence_op(node.op_type());
+}
+
+bool has_meaning(const onnx::NodeProto& node) {
+  return find_step(node) != nullptr ||
+         (can_translate(name_of(node)) && node.op_type().find('.') == std::string::npos);
+}
+
+template <class Message>
+int64_t default_opset(const Message& owner) {
+  int64_t opset = 0;
+  for (const onnx::OperatorSetIdProto& entry : owner.opset_import()) {
+    if (is_default_domain(entry.domain())) opset = std::max(opset, entry.version());
+  }
+  return opset;
+}
 
 /// Such a node would be read as ONNX's op, and a compiler might run the function.
 void refuse_redefined_ops(const onnx::ModelProto& model) {
-  std::unordered_set<std::string_view> redefined;
-  for (const onnx::FunctionProto& function : model.functions()) {
-    if (is_default_domain(function.domain())) redefined.insert(function.name());
-  }
-  for (const onnx::NodeProto& node : model.graph().node()) {
-    if (!is_lacked(node) && redefined.contains(node.op_type())) {
+  if (model.functions().empty()) return;
+  proto::each_node(model, [&](const onnx::NodeProto& node) {
+    const auto defines_it = [&](const onnx::FunctionProto& function) {
+      return function.name() == node.op_type() &&
+             (function.domain() == node.domain() ||
+              (is_default_domain(function.domain()) && is_default_domain(node.domain())));
+    };
+    if (has_meaning(node) && std::ranges::any_of(model.functions(), defines_it)) {
       unsupported(
           "a function of the model that redefines the op {} is not supported; inline it with "
           "onnx.inliner",
           in_quotes(node.op_type()));
     }
-  }
+  });
 }
 
+/// Reads the main graph, or one call of a subgraph or a function.
 class GraphReader {
  public:
-  GraphReader(const onnx::ModelProto& model, int opset, const Observations& opaque, Draft& draft)
-      : model_(model), opset_(opset), opaque_(opaque), draft_(draft) {}
+  /// What all readers of a model share.
+  struct Whole {
+    const onnx::ModelProto& model;
+    const Observations& opaque;
+    Draft& draft;
+    Reliance reliance{draft};
+    int64_t nodes_read = 0;
+  };
 
-  void read_leaves(const onnx::GraphProto& graph, const std::vector<BoundInput>& inputs) {
-    std::unordered_set<std::string_view> overridden;
+  /// A subgraph also sees the names of `outer`.
+  GraphReader(Whole& whole, int opset, int depth = 0, const GraphReader* outer = nullptr)
+      : whole_(whole), draft_(whole.draft), opset_(opset), depth_(depth), outer_(outer) {
+    require(depth <= limits::kNesting, "subgraphs and functions are nested past the limit of {}",
+            limits::kNesting);
+  }
+
+  void read_inputs(const std::vector<BoundInput>& inputs) {
     for (const BoundInput& input : inputs) {
       at_place("input " + in_quotes(input.name),
                [&] { define(input.name, draft_.input(input.type, input.data, input.name)); });
-      overridden.insert(input.name);
-    }
-    for (const onnx::TensorProto& tensor : graph.initializer()) {
-      if (overridden.contains(tensor.name())) continue;
-      at_place("initializer " + in_quotes(tensor.name()),
-               [&] { define(tensor.name(), draft_.constant(tensor, tensor.name())); });
     }
   }
 
-  void read_nodes(const onnx::GraphProto& graph) {
-    std::vector<NodeLinks> links;
-    for (const onnx::NodeProto& node : graph.node()) {
-      links.push_back({{node.input().begin(), node.input().end()},
-                       {node.output().begin(), node.output().end()}});
+  /// An input that is defined already takes the place of its initializer.
+  void read_body(const onnx::GraphProto& graph) {
+    std::unordered_set<std::string_view> overridden;
+    for (const auto& [name, item] : items_) overridden.insert(name);
+    for (const onnx::TensorProto& tensor : graph.initializer()) {
+      if (overridden.contains(tensor.name())) continue;
+      at_place("initializer " + in_quotes(tensor.name()), [&] {
+        define(tensor.name(), draft_.constant(tensor, depth_ == 0 ? tensor.name() : ""));
+      });
     }
+    std::vector<NodeLinks> links;
+    for (const onnx::NodeProto& node : graph.node())
+      links.push_back({proto::reads_of(node), {node.output().begin(), node.output().end()}});
     for (const size_t position : runnable_order(links)) {
       const int at = static_cast<int>(position);
       const onnx::NodeProto& node = graph.node(at);
       try {
-        at_place(describe_node(position, node.op_type(), node.name()), [&] { read_node(at); });
+        at_place(describe_node(position, node.op_type(), node.name()),
+                 [&] { read_node(node, at); });
       } catch (const UnsupportedError& error) {
         throw UnsupportedNode(error.what(), at);
       }
@@ -68,66 +109,137 @@ class GraphReader {
   }
 
   ValueId read_output(const onnx::ValueInfoProto& output) {
-    ValueId& id = look_up(output.name());
+    require_tensor(output);
+    draft_.add_reliance(whole_.reliance.of(output.name()));
+    ValueId id = tensor_in(look_up(output.name()));
     check_declared_type(output, draft_.type(id), "the graph gives it");
     // A folded Dropout has left the value under another name.
     if (draft_.graph().value(id).name != output.name()) {
-      id = draft_.add(Operation(Op::Identity), {id}, {{output.name()}}).front();
+      id = named(id, output.name());
+      items_[output.name()] = id;
     }
     return id;
   }
 
  private:
-  void define(std::string_view name, ValueId id) {
+  void define(std::string_view name, Item item) {
     require(!name.empty(), "a name can't be empty");
-    if (!ids_.emplace(name, id).second) {
+    if (!items_.emplace(name, std::move(item)).second) {
       reject("{} is defined twice; give each value its own name", in_quotes(name));
     }
   }
 
-  ValueId& look_up(std::string_view name) {
-    const auto found = ids_.find(name);
-    if (found == ids_.end()) {
-      reject("nothing defines {}; add it as an input, an initializer or a node's output",
-             in_quotes(name));
+  const Item& look_up(std::string_view name) const {
+    for (const GraphReader* scope = this; scope != nullptr; scope = scope->outer_) {
+      if (const auto found = scope->items_.find(name); found != scope->items_.end())
+        return found->second;
     }
-    return found->second;
+    reject("nothing defines {}; add it as an input, an initializer or a node's output",
+           in_quotes(name));
   }
 
-  void read_node(int position) {
-    const onnx::NodeProto& node = model_.graph().node(position);
-    ValueIds operands;
-    for (const std::string& name : node.input()) {
-      operands.push_back(name.empty() ? kOmitted : look_up(name));
+  ValueId named(ValueId id, const std::string& name) {
+    return draft_.add(Operation(Op::Identity), {id}, {{name}}).front();
+  }
+
+  Items call(const onnx::GraphProto& body, Items arguments, int opset, const GraphReader* outer) {
+    require(std::ssize(arguments) <= body.input_size(), "it takes {}, but is given {}",
+            counted(body.input_size(), "input"), arguments.size());
+    GraphReader inner(whole_, opset, depth_ + 1, outer);
+    for (int i = 0; i < std::ssize(arguments); ++i)
+      inner.define(body.input(i).name(), std::move(arguments[i]));
+    inner.read_body(body);
+    Items results;
+    for (const onnx::ValueInfoProto& output : body.output())
+      results.push_back(inner.look_up(output.name()));
+    return results;
+  }
+
+  /// Returns `nullopt` for a node that goes into the graph.
+  std::optional<Items> carried_out(const onnx::NodeProto& node, Items operands) {
+    if (const StepRule rule = find_step(node)) {
+      draft_.note_trace();
+      return rule({node, std::move(operands), opset_, draft_,
+                   [&](const onnx::GraphProto& body, Items given) {
+                     return call(body, std::move(given), opset_, this);
+                   }});
     }
-    const ValueIds results = opaque_.contains(position)
-                                 ? add_opaque(model_, node, operands, opaque_.at(position), draft_)
-                                 : translate(ModelNode(node, std::move(operands), opset_), draft_);
+    if (const onnx::FunctionProto* function = called_function(whole_.model, node)) {
+      draft_.note_trace();
+      operands.resize(std::max<size_t>(operands.size(), function->input_size()));
+      const int64_t own = std::min<int64_t>(default_opset(*function), limits::kNewestOpset);
+      return call(body_for(*function, node), std::move(operands),
+                  own > 0 ? static_cast<int>(own) : opset_, nullptr);
+    }
+    if (name_of(node) == "Identity" && operands.size() == 1 && !node.input(0).empty() &&
+        !std::holds_alternative<ValueId>(operands[0]))
+      return operands;
+    return std::nullopt;
+  }
+
+  ValueIds added(const onnx::NodeProto& node, const Items& operands, int position) {
+    ValueIds ids;
+    for (const Item& item : operands) ids.push_back(is_nothing(item) ? kOmitted : tensor_in(item));
+    if (depth_ == 0 && whole_.opaque.contains(position))
+      return add_opaque(whole_.model, node, ids, whole_.opaque.at(position), draft_);
+    if (!has_meaning(node)) unsupported("the op {} is not supported", in_quotes(name_of(node)));
+    ModelNode own(node, std::move(ids), opset_);
+    // A subgraph's names come again in each trip.
+    for (std::string& name : own.naming.results) {
+      if (depth_ > 0 && !name.empty()) name += fmt::format("@{}", whole_.nodes_read);
+    }
+    return translate(std::move(own), draft_);
+  }
+
+  void read_node(const onnx::NodeProto& node, int position) {
+    require(++whole_.nodes_read <= 4 * limits::kNodes,
+            "the model unrolls to more than the limit of {} nodes; use fewer steps",
+            limits::kNodes);
+    Items operands;
+    for (const std::string& name : node.input())
+      operands.push_back(name.empty() ? Item() : look_up(name));
+    Items results;
+    if (std::optional<Items> own = carried_out(node, operands)) {
+      results = std::move(*own);
+      require(std::ssize(results) >= node.output_size(), "it has only {}",
+              counted(std::ssize(results), "output"));
+      results.resize(node.output_size());
+      if (depth_ == 0) whole_.reliance.note(node, operands, results);
+      for (int i = 0; i < node.output_size() && depth_ == 0; ++i) {
+        if (const auto* id = std::get_if<ValueId>(&results[i]))
+          results[i] = named(*id, node.output(i));
+      }
+    } else {
+      for (const ValueId id : added(node, operands, position)) results.emplace_back(id);
+      if (depth_ == 0) whole_.reliance.note(node, operands, {});
+    }
     for (int i = 0; i < std::ssize(results); ++i) {
-      if (!node.output(i).empty()) define(node.output(i), results[i]);
+      if (!node.output(i).empty()) define(node.output(i), std::move(results[i]));
     }
   }
 
-  const onnx::ModelProto& model_;
-  int opset_;
-  const Observations& opaque_;
+  Whole& whole_;
   Draft& draft_;
-  std::unordered_map<std::string_view, ValueId> ids_;
+  int opset_;
+  int depth_;
+  const GraphReader* outer_;
+  std::unordered_map<std::string_view, Item> items_;
 };
 
 }  // namespace
 
-bool is_lacked(const onnx::NodeProto& node) {
-  return !is_default_domain(node.domain()) || !can_translate(node.op_type());
+bool is_lacked(const onnx::ModelProto& model, const onnx::NodeProto& node) {
+  return !has_meaning(node) && called_function(model, node) == nullptr;
 }
 
-void refuse_lacked_ops(const onnx::GraphProto& graph) {
+void refuse_lacked_ops(const onnx::ModelProto& model) {
   constexpr size_t kMostNamed = 8;
+  const onnx::GraphProto& graph = model.graph();
   std::vector<std::string> lacked;
   std::string first;
   for (int position = 0; position < graph.node_size() && lacked.size() < kMostNamed; ++position) {
     const onnx::NodeProto& node = graph.node(position);
-    if (!is_lacked(node)) continue;
+    if (!is_lacked(model, node)) continue;
     require(!node.op_type().empty(), "node {} has no op; export the model again", position);
     if (lacked.empty()) first = describe_node(position, node.op_type(), node.name());
     const std::string name =
@@ -151,11 +263,13 @@ int supported_opset(const onnx::ModelProto& model) {
   }
 
   // Models name their opset from IR version 3 on.
-  int64_t opset = model.ir_version() == 1 || model.ir_version() == 2 ? 1 : 0;
-  for (const onnx::OperatorSetIdProto& entry : model.opset_import()) {
-    if (is_default_domain(entry.domain())) opset = std::max(opset, entry.version());
-  }
-  if (opset == 0) refuse_lacked_ops(graph);  // A model of another domain alone needs none.
+  int64_t opset = std::max<int64_t>(default_opset(model),
+                                    model.ir_version() == 1 || model.ir_version() == 2 ? 1 : 0);
+  // A model of another domain alone needs none.
+  if (opset == 0) refuse_lacked_ops(model);
+  if (opset == 0 && graph.node_size() > 0 &&
+      std::ranges::none_of(graph.node(), is_default_domain, &onnx::NodeProto::domain))
+    opset = 1;
   require(opset > 0, "it names no ONNX opset, and may be truncated; export it again");
   if (opset > limits::kNewestOpset) {
     unsupported(
@@ -170,9 +284,10 @@ int supported_opset(const onnx::ModelProto& model) {
 ValueIds read_graph(const onnx::ModelProto& model, int opset, const std::vector<BoundInput>& inputs,
                     const Observations& opaque, Draft& draft) {
   const onnx::GraphProto& graph = model.graph();
-  GraphReader reader(model, opset, opaque, draft);
-  reader.read_leaves(graph, inputs);
-  reader.read_nodes(graph);
+  GraphReader::Whole whole{model, opaque, draft};
+  GraphReader reader(whole, opset);
+  reader.read_inputs(inputs);
+  reader.read_body(graph);
   require(graph.output_size() > 0, "the graph has no outputs; declare at least one");
   ValueIds outputs;
   for (const onnx::ValueInfoProto& output : graph.output()) {

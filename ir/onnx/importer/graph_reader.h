@@ -17,10 +17,10 @@ struct UnsupportedNode : UnsupportedError {
   int position;
 };
 
-/// Whether we have no op of this name.
-bool is_lacked(const onnx::NodeProto& node);
+/// Whether the node's op is neither one of ours nor a function of the model.
+bool is_lacked(const onnx::ModelProto& model, const onnx::NodeProto& node);
 /// Names several ops at once, to save the user from meeting them one by one.
-void refuse_lacked_ops(const onnx::GraphProto& graph);
+void refuse_lacked_ops(const onnx::ModelProto& model);
 
 /// Refuses a model with an opset or kinds of tensor that we lack. Gives its opset.
 int supported_opset(const onnx::ModelProto& model);

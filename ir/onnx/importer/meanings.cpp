@@ -38,7 +38,8 @@ bool is_ahead_of_its_opset(const ModelNode& node, const Call& call) {
   // Export asks for a later opset for these than a valid model may have.
   const bool is_cautious =
       call.op.is_any({Op::AveragePool, Op::BatchNormalization, Op::GroupNormalization, Op::MaxPool,
-                      Op::QuantizeLinear, Op::Resize, Op::ScatterElements});
+                      Op::QuantizeLinear, Op::Resize, Op::ScatterElements, Op::IndexedMaxPool,
+                      Op::LpPool, Op::OneHot, Op::RoiAlign, Op::TopK, Op::RNN, Op::GRU, Op::LSTM});
   if (!is_cautious) return first_opset(call) > node.opset;
   return std::ranges::any_of(node.attrs, [&](const auto& attr) {
     const AttrSpec& spec = call.op.def().attr_named(attr.first);

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "ir/base/error.h"
+#include "ir/onnx/proto/nodes.h"
 
 namespace tgauge::importer {
 namespace {
@@ -27,6 +28,9 @@ std::optional<Attr> plain_value(const Proto& attr) {
     case Proto::STRING: return attr.s();
     case Proto::INTS: return Ints(attr.ints().begin(), attr.ints().end());
     case Proto::FLOATS: return Reals(attr.floats().begin(), attr.floats().end());
+    case Proto::STRINGS:
+      if (attr.name() != "activations") return std::nullopt;
+      return join(Names(attr.strings().begin(), attr.strings().end()), ",");
     default: return std::nullopt;
   }
 }
@@ -41,8 +45,13 @@ std::optional<Kind> take_as(ModelNode& node, std::string_view name, std::string_
 
 }  // namespace
 
+std::string name_of(const onnx::NodeProto& node) {
+  return proto::is_default_domain(node.domain()) ? node.op_type()
+                                                 : node.domain() + "." + node.op_type();
+}
+
 ModelNode::ModelNode(const onnx::NodeProto& node, ValueIds operand_ids, int model_opset)
-    : op(node.op_type()),
+    : op(name_of(node)),
       opset(model_opset),
       operands(std::move(operand_ids)),
       naming{{node.output().begin(), node.output().end()}, node.name()} {

@@ -10,6 +10,9 @@
 
 namespace tgauge::importer {
 
+/// The node's op, behind its domain if that isn't ONNX's own.
+std::string name_of(const onnx::NodeProto& node);
+
 /// A node as the model spells it. Import edits it until it fits a row of the op table. What is
 /// understood is taken out, so that whatever is left over can be named as unsupported.
 struct ModelNode {

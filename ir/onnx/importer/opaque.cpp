@@ -7,6 +7,7 @@
 #include "ir/base/error.h"
 #include "ir/onnx/importer/source.h"
 #include "ir/onnx/proto/message.h"
+#include "ir/onnx/proto/nodes.h"
 
 namespace tgauge::importer {
 namespace {
@@ -19,12 +20,12 @@ void drop_dead_nodes(onnx::GraphProto& graph) {
   }
   producers.erase("");
   std::set<int> live;
-  for (Names pending = output_names(graph); !pending.empty();) {
+  const Names outputs = output_names(graph);
+  for (proto::Strings pending(outputs.begin(), outputs.end()); !pending.empty();) {
     const auto producer = producers.find(pending.back());
     pending.pop_back();
     if (producer == producers.end() || !live.insert(producer->second).second) continue;
-    const auto& operands = graph.node(producer->second).input();
-    pending.insert(pending.end(), operands.begin(), operands.end());
+    std::ranges::move(proto::reads_of(graph.node(producer->second)), std::back_inserter(pending));
   }
   google::protobuf::RepeatedPtrField<onnx::NodeProto> kept;
   for (const int position : live) kept.Add()->Swap(graph.mutable_node(position));
@@ -73,7 +74,8 @@ Observations observe(const onnx::ModelProto& model, const std::set<int>& positio
   return observations;
 }
 
-std::vector<size_t> outputs_after(const Observations& opaque, const onnx::GraphProto& graph) {
+std::vector<size_t> outputs_after(const std::set<int>& nodes, const onnx::GraphProto& graph) {
+  if (nodes.empty()) return {};
   std::unordered_set<std::string_view> reached;
   const auto is_reached = [&](const std::string& name) {
     return !name.empty() && reached.contains(name);
@@ -84,7 +86,7 @@ std::vector<size_t> outputs_after(const Observations& opaque, const onnx::GraphP
     before = reached.size();
     for (int position = 0; position < graph.node_size(); ++position) {
       const onnx::NodeProto& node = graph.node(position);
-      if (opaque.contains(position) || std::ranges::any_of(node.input(), is_reached))
+      if (nodes.contains(position) || std::ranges::any_of(proto::reads_of(node), is_reached))
         reached.insert(node.output().begin(), node.output().end());
     }
   } while (reached.size() > before);

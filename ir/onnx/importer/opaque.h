@@ -33,7 +33,7 @@ ShapesByName observed_shapes(const onnx::ModelProto& model, const std::set<std::
 ValueIds add_opaque(const onnx::ModelProto& model, const onnx::NodeProto& node,
                     const ValueIds& operands, const std::vector<Tensor>& observed, Draft& draft);
 
-/// The positions of the outputs that depend on an opaque node.
-std::vector<size_t> outputs_after(const Observations& opaque, const onnx::GraphProto& graph);
+/// The positions of the outputs that depend on the nodes at these positions.
+std::vector<size_t> outputs_after(const std::set<int>& nodes, const onnx::GraphProto& graph);
 
 }  // namespace tgauge::importer

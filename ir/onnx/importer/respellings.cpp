@@ -177,6 +177,12 @@ void early_resize(ModelNode& node, Draft& draft) {
   node.attrs["scales"] = scales;
 }
 
+void modes_with_bi(ModelNode& node, Draft& /*draft*/) {
+  const auto mode = node.attrs.find("mode");
+  auto* word = mode != node.attrs.end() ? std::get_if<std::string>(&mode->second) : nullptr;
+  if (word != nullptr && word->starts_with("bi")) word->erase(0, 2);
+}
+
 // Every opset
 
 void cast_like(ModelNode& node, Draft& draft) {
@@ -185,10 +191,14 @@ void cast_like(ModelNode& node, Draft& draft) {
   node.attrs["to"] = int64_t{onnx_code(draft.type(node.take_operand(1)).dtype)};
 }
 
-/// These settle how to round to 8-bit and 4-bit floats, which we lack.
-void drop_small_float_modes(ModelNode& node, Draft& /*draft*/) {
-  node.take("saturate");
-  node.take("round_mode");
+/// These only act on a narrow float.
+void drop_idle_rounding_modes(ModelNode& node, Draft& draft) {
+  const auto named = node.attrs.find(node.is(Op::Cast) ? "to" : "output_dtype");
+  const auto* code = named != node.attrs.end() ? std::get_if<int64_t>(&named->second) : nullptr;
+  DType to = code != nullptr && *code != 0 ? dtype_from_onnx(*code) : DType::U8;
+  if (node.operands.size() == 3) to = draft.type(node.operand(2)).dtype;
+  if (!kNarrowFloats.contains(to)) node.take("saturate");
+  if (to != DType::F8E8M0) node.take("round_mode");
 }
 
 void drop_unset_dtypes(ModelNode& node, Draft& /*draft*/) {
@@ -204,12 +214,17 @@ void nonzero_transposes(ModelNode& node, Draft& /*draft*/) {
   }
 }
 
-/// The region and these attributes only act in modes that we lack.
+/// The region and these attributes only act in some modes.
 void drop_idle_resize_parts(ModelNode& node, Draft& draft) {
-  for (const char* name : {"cubic_coeff_a", "exclude_outside", "extrapolation_value"}) {
-    node.take(name);
+  const auto says = [&](const char* name, const Attr& value) {
+    return node.attrs.contains(name) && node.attrs.at(name) == value;
+  };
+  if (!says("mode", "cubic")) node.take("cubic_coeff_a");
+  if (!says("mode", "cubic") && !says("antialias", 1)) node.take("exclude_outside");
+  if (!says("coordinate_transformation_mode", "tf_crop_and_resize")) {
+    node.take("extrapolation_value");
+    node.take_operand(1);
   }
-  node.take_operand(1);
   for (size_t position = 2; position < node.operands.size(); ++position) {
     const ValueId id = node.operands[position];
     if (id != kOmitted && draft.type(id).size() == 0) node.take_operand(position);
@@ -233,6 +248,39 @@ void spatial_output_shape(ModelNode& node, Draft& draft) {
   if (dims != nullptr && rank > 2 && std::ssize(*dims) == rank) {
     dims->erase(dims->begin(), dims->begin() + 2);
   }
+}
+
+void transform_axis(ModelNode& node, Draft& /*draft*/) {
+  if (node.operands.size() < 3) node.attrs.try_emplace("axis", node.opset < 20 ? 1 : -2);
+}
+
+void depth_of_any_dtype(ModelNode& node, Draft& draft) {
+  node.expect_operands(3, 3);
+  const Ints depth = known_counts(node.take_operand(1), draft);
+  require(depth.size() == 1, "its depth must be one number");
+  node.attrs["depth"] = depth.front();
+}
+
+// Meanings that have ops of their own
+
+void with_indices(ModelNode& node, Draft& /*draft*/) {
+  if (node.naming.results.size() > 1) node.become(Op::IndexedMaxPool);
+}
+
+void in_training(ModelNode& node, Draft& /*draft*/) {
+  const auto mode = node.attrs.find("training_mode");
+  if (mode != node.attrs.end() && mode->second == Attr(1)) {
+    node.become(Op::TrainingBatchNormalization);
+  } else if (node.naming.results.size() > 1) {
+    unsupported(
+        "the outputs of BatchNormalization in training mode are not supported before opset 14");
+  }
+}
+
+void by_mean(ModelNode& node, Draft& /*draft*/) {
+  const auto reduction = node.attrs.find("reduction");
+  if (reduction != node.attrs.end() && reduction->second == Attr("mean"))
+    node.become(node.is(Op::ScatterND) ? Op::MeanScatterND : Op::MeanScatterElements);
 }
 
 struct Rule {
@@ -268,16 +316,33 @@ const std::vector<Rule>& rules() {
       {{Op::PRelu}, 7, slope_per_channel},
       {{Op::BatchNormalization}, 9, batch_norm_switches},
       {{Op::GroupNormalization}, 21, parameters_per_group},
+      {{Op::RNN, Op::GRU, Op::LSTM},
+       7,
+       [](ModelNode& node, Draft&) { node.take("output_sequence"); }},
+      {{Op::TopK},
+       10,
+       [](ModelNode& node, Draft&) { node.attrs["K"] = Ints{node.take_int("k").value_or(-1)}; }},
+      {{Op::RoiAlign},
+       16,
+       [](ModelNode& node, Draft&) {
+         node.attrs.try_emplace("coordinate_transformation_mode", "output_half_pixel");
+       }},
+      {{Op::GridSample}, 20, modes_with_bi},
       {{Op::Resize}, 11, early_resize},
       {{}, kAlways, early_resize, "Upsample"},
       {{}, kAlways, [](ModelNode& node, Draft&) { node.become(Op::ScatterElements); }, "Scatter"},
       {{}, kAlways, cast_like, "CastLike"},
-      {{Op::Cast, Op::QuantizeLinear}, kAlways, drop_small_float_modes},
+      {{Op::Cast, Op::QuantizeLinear}, kAlways, drop_idle_rounding_modes},
       {{Op::QuantizeLinear, Op::DequantizeLinear}, kAlways, drop_unset_dtypes},
       {{Op::Gemm}, kAlways, nonzero_transposes},
       {{Op::Resize}, kAlways, drop_idle_resize_parts},
       {{Op::Split}, kAlways, split_evenly},
       {{Op::ConvTranspose}, kAlways, spatial_output_shape},
+      {{Op::DFT}, kAlways, transform_axis},
+      {{Op::OneHot}, kAlways, depth_of_any_dtype},
+      {{Op::MaxPool}, kAlways, with_indices},
+      {{Op::BatchNormalization}, kAlways, in_training},
+      {{Op::ScatterElements, Op::ScatterND}, kAlways, by_mean},
   };
   return table;
 }

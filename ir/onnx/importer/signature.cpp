@@ -85,6 +85,20 @@ TensorsByName match(const std::vector<NamedTensor>& given, const Names& names,
   return matched;
 }
 
+/// An .npz file doesn't say which narrow dtype an array has, so it is read as f8e8m0.
+template <class Values>
+void take_declared_narrow_dtypes(const Values& declared, TensorsByName& values) {
+  for (const onnx::ValueInfoProto& value : declared) {
+    const auto found = values.find(value.name());
+    const auto* def =
+        std::ranges::find(kDTypeDefs, value.type().tensor_type().elem_type(), &DTypeDef::onnx_code);
+    if (found != values.end() && found->second.dtype() == DType::F8E8M0 &&
+        def != kDTypeDefs.end() && is_narrow(def->dtype))
+      found->second =
+          Tensor({def->dtype, found->second.shape()}, std::string(found->second.bytes()));
+  }
+}
+
 /// The sizes of a model's symbolic dims.
 class Symbols {
  public:
@@ -118,30 +132,36 @@ class Symbols {
     }
   }
 
-  Shape resolve(const onnx::ValueInfoProto& input) const {
+  Shape resolve(const onnx::ValueInfoProto& input) {
     const Declared& declared = tensor_type_of(input);
-    const std::string name = printable(shell_word(input.name()));
     require(declared.has_shape(), "it has no shape; give --shape {}=DIMS or --inputs FILE.npz",
-            name);
+            printable(shell_word(input.name())));
     Shape shape;
     for (const Dim& dim : declared.shape().dim()) {
-      const auto bound = sizes_.find(dim.dim_param());
-      if (!is_fixed(dim) && bound == sizes_.end()) {
-        reject("its shape {} is not fixed; give --shape {}={} or --inputs FILE.npz",
-               shape_text(declared), name, example_shape(declared));
-      }
-      shape.push_back(is_fixed(dim) ? dim.dim_value() : bound->second);
+      const std::string label =
+          is_symbol(dim) ? dim.dim_param() : fmt::format("axis {}", shape.size());
+      shape.push_back(is_fixed(dim) ? dim.dim_value() : size_of(label, shape.empty()));
     }
     return shape;
   }
 
+  /// The dims that `resolve` has met without a size.
+  std::vector<OpenDim> open_dims;
+  /// Their sizes, in that order.
+  Ints guess;
+
  private:
-  static std::string example_shape(const Declared& declared) {
-    std::vector<std::string> dims;
-    for (const Dim& dim : declared.shape().dim()) {
-      dims.push_back(std::to_string(is_fixed(dim) ? dim.dim_value() : 1));
-    }
-    return join(dims, "x");
+  /// Exporters write a sum such as "past + 1" as a dim's name.
+  int64_t size_of(const std::string& label, bool is_leading) {
+    if (const auto bound = sizes_.find(label); bound != sizes_.end()) return bound->second;
+    if (const size_t plus = label.find(" + "); plus != std::string::npos && label.size() < 200)
+      return size_of(label.substr(0, plus), false) + size_of(label.substr(plus + 3), false);
+    if (int32_t number = 0;
+        std::from_chars(label.data(), label.data() + label.size(), number).ptr ==
+        label.data() + label.size())
+      return number;
+    open_dims.push_back({label, is_leading});
+    return sizes_[label] = open_dims.size() <= guess.size() ? guess[open_dims.size() - 1] : 1;
   }
 
   std::unordered_map<std::string, int64_t> sizes_;
@@ -178,16 +198,19 @@ Names free_input_names(const onnx::GraphProto& graph) {
 
 Names output_names(const onnx::GraphProto& graph) { return names_of(graph.output()); }
 
-std::vector<BoundInput> bind_inputs(const onnx::GraphProto& graph,
-                                    const std::vector<NamedTensor>& stored,
-                                    const ImportOptions& options) {
+void require_tensor(const onnx::ValueInfoProto& declared) { tensor_type_of(declared); }
+
+Binding bind_inputs(const onnx::GraphProto& graph, const std::vector<NamedTensor>& stored,
+                    const ImportOptions& options, const Ints& guess) {
   const Names free_names = free_input_names(graph);
   const std::unordered_set<std::string_view> free(free_names.begin(), free_names.end());
   TensorsByName values = match(options.inputs, names_of(graph.input()), free_names, "input");
   values.merge(match(stored, names_of(graph.input()), free_names, "input"));
+  take_declared_narrow_dtypes(graph.input(), values);
 
   // A symbolic dim of one input may get its size from a later one.
   Symbols symbols(graph, options.shapes);
+  symbols.guess = guess;
   std::vector<std::pair<const onnx::ValueInfoProto*, std::optional<TensorType>>> typed;
   for (const onnx::ValueInfoProto& input : graph.input()) {
     const auto found = values.find(input.name());
@@ -208,13 +231,14 @@ std::vector<BoundInput> bind_inputs(const onnx::GraphProto& graph,
     });
     if (values.contains(input->name())) inputs.back().data = values.at(input->name());
   }
-  return inputs;
+  return {std::move(inputs), std::move(symbols.open_dims)};
 }
 
 std::vector<Tensor> bind_outputs(const onnx::GraphProto& graph,
                                  const std::vector<NamedTensor>& given) {
   const Names names = output_names(graph);
-  const TensorsByName values = match(given, names, names, "output");
+  TensorsByName values = match(given, names, names, "output");
+  take_declared_narrow_dtypes(graph.output(), values);
   std::vector<Tensor> outputs;
   for (const std::string_view name : names) {
     require(values.contains(name), "the output {} has no recorded values; give one for each output",

@@ -48,6 +48,8 @@ std::vector<onnx::TensorProto*> external_tensors(onnx::GraphProto& graph) {
   for (onnx::NodeProto& node : *graph.mutable_node()) {
     for (onnx::AttributeProto& attr : *node.mutable_attribute()) {
       if (proto::is_external(attr.t())) tensors.push_back(attr.mutable_t());
+      if (attr.has_g())
+        std::ranges::copy(external_tensors(*attr.mutable_g()), std::back_inserter(tensors));
     }
   }
   return tensors;

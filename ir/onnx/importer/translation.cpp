@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "ir/base/error.h"
+#include "ir/graph/wire.h"
 #include "ir/onnx/importer/folds.h"
 #include "ir/onnx/importer/meanings.h"
 #include "ir/onnx/importer/respellings.h"
@@ -67,19 +68,24 @@ void refuse_odd_attributes(const ModelNode& node, const OpDef& def) {
   }
 }
 
-void refuse_extra_results(const ModelNode& node) {
-  if (node.naming.results.size() == 1) return;
-  if (node.is(Op::MaxPool)) unsupported("the output \"Indices\" of MaxPool is not supported");
-  if (node.is(Op::BatchNormalization)) {
-    unsupported("the outputs of BatchNormalization in training mode are not supported");
-  }
+/// Works out how many elements an op such as NonZero finds.
+void add_count(ModelNode& node, const OpDef& def, Draft& draft) {
+  if (node.attrs.contains(kFound)) node.refuse(kFound);
+  const Operation op(def, node.attrs);
+  infer_types(draft.graph().call(op, node.operands));
+  std::vector<std::optional<Tensor>> operands;
+  for (const ValueId id : node.operands)
+    operands.push_back(id == kOmitted ? std::nullopt : std::optional(draft.value_of(id)));
+  node.attrs[kFound] =
+      static_cast<int64_t>(draft.evaluate(count_of(op, operands)).front().integer(0));
 }
 
 }  // namespace
 
 bool can_translate(std::string_view op) {
   const OpDef* def = find_op(op);
-  const bool has_row = def != nullptr && (def->is_listed() || def->id == Op::DynamicQuantizeLinear);
+  const bool has_row =
+      def != nullptr && (def->is_listed() || !def->domain.empty() || def->id == Op::BitCast);
   return has_row || find_fold(op) != nullptr || has_respelling(op);
 }
 
@@ -94,8 +100,8 @@ ValueIds translate(ModelNode node, Draft& draft) {
 
   const OpDef& def = op_named(node.op);
   refuse_odd_attributes(node, def);
-  refuse_extra_results(node);
   freeze_operands(node, def, draft);
+  if (def.count != nullptr) add_count(node, def, draft);
   settle_meaning(node, draft);
   return draft.add(Operation(op_named(node.op), std::move(node.attrs)), node.operands,
                    std::move(node.naming));

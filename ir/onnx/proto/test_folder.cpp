@@ -29,8 +29,8 @@ std::map<size_t, fs::path> files_of_kind(const fs::path& data_set, std::string_v
 
 }  // namespace
 
-fs::path tensor_file(const fs::path& folder, std::string_view kind, size_t position) {
-  return folder / "test_data_set_0" / fmt::format("{}_{}.pb", kind, position);
+fs::path tensor_file(const fs::path& folder, std::string_view kind, size_t position, size_t run) {
+  return folder / fmt::format("test_data_set_{}", run) / fmt::format("{}_{}.pb", kind, position);
 }
 
 std::map<size_t, fs::path> tensor_files(const fs::path& folder, std::string_view kind) {

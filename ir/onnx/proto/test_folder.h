@@ -12,7 +12,8 @@ namespace tgauge::test_folder {
 inline fs::path model(const fs::path& folder) { return folder / "model.onnx"; }
 
 /// `kind` is "input" or "output".
-fs::path tensor_file(const fs::path& folder, std::string_view kind, size_t position);
+fs::path tensor_file(const fs::path& folder, std::string_view kind, size_t position,
+                     size_t run = 0);
 
 /// The files of that kind that exist, by position.
 std::map<size_t, fs::path> tensor_files(const fs::path& folder, std::string_view kind);

@@ -60,6 +60,28 @@ Wires expand_softplus(const Expansion& in) {
   return {at_least(in[0], 0) + tail};
 }
 
+Wires expand_celu(const Expansion& in) {
+  const double alpha = in.op.real("alpha");
+  const Wire below = ((in[0] / alpha).then(Op::Exp) - 1) * alpha;
+  return {at_least(in[0], 0) + at_most(below, 0)};
+}
+
+Wires expand_shrink(const Expansion& in) {
+  const Wire x = in[0];
+  const double bias = in.op.real("bias");
+  const double width = in.op.real("lambd");
+  const Wire above = where(x > width, x - bias, x.scalar(0));
+  return {where(x < -width, x + bias, above)};
+}
+
+Wire swish(const Expansion& in) { return in[0] * (in[0] * in.op.real("alpha")).then(Op::Sigmoid); }
+
+Types gated_type(const Call& call) {
+  require_same_dtype(call);
+  require_shape(call, 1, call.shape());
+  return same_type(call);
+}
+
 }  // namespace
 
 Rows activations() {
@@ -114,6 +136,53 @@ Rows activations() {
        .infer = same_type,
        .expand = [](In in) -> Wires {
          return {in[0] * within_zero_and_one((in[0] * single_precision(in[0], 1.0 / 6)) + 0.5)};
+       }},
+      {.id = Op::Celu,
+       .dtypes = {{12, {DType::F32}}, {28, kFloats}},
+       .attrs = {real_attr("alpha", 1)},
+       .infer = same_type,
+       .expand = expand_celu},
+      {.id = Op::Mish,
+       .dtypes = floats(18, 22),
+       .infer = same_type,
+       .expand = [](In in) -> Wires { return {in[0] * in[0].then(Op::Softplus).then(Op::Tanh)}; }},
+      {.id = Op::Shrink,
+       .dtypes = {{9, kIeeeFloats}},
+       .attrs = {real_attr("bias", 0), real_attr("lambd", 0.5F)},
+       .infer = same_type,
+       .expand = expand_shrink,
+       .lacked_dtypes = kIntegers},
+      {.id = Op::Softsign,
+       .dtypes = floats(1, 22),
+       .infer = same_type,
+       .expand = [](In in) -> Wires { return {in[0] / (in[0].then(Op::Abs) + 1)}; }},
+      {.id = Op::ThresholdedRelu,
+       .dtypes = floats(10, 22),
+       .attrs = {real_attr("alpha", 1)},
+       .infer = same_type,
+       .expand = [](In in) -> Wires {
+         const Wire is_kept = in[0] > in.op.real("alpha");
+         return {where(is_kept, in[0], in[0].scalar(0))};
+       }},
+      {.id = Op::Swish,
+       .dtypes = floats(24),
+       .attrs = {real_attr("alpha", 1)},
+       .infer = same_type,
+       .expand = [](In in) -> Wires { return {swish(in)}; }},
+      {.id = Op::SwiGLU,
+       .operands = {2, 2},
+       .dtypes = floats(28),
+       .attrs = {real_attr("alpha", 1)},
+       .infer = gated_type,
+       .expand = [](In in) -> Wires { return {swish(in) * in[1]}; }},
+      {.id = Op::GeGLU,
+       .operands = {2, 2},
+       .dtypes = floats(29),
+       .attrs = {choice_attr("approximate", {"none", "tanh"})},
+       .infer = gated_type,
+       .expand = [](In in) -> Wires {
+         const Wire gate = at_least_f32(in[0]).then(Op::Gelu, {}, in.op.attrs());
+         return {(gate * at_least_f32(in[1])).cast(in.dtype())};
        }},
   };
 }

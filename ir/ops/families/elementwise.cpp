@@ -184,8 +184,9 @@ Rows elementwise() {
        .typed_operand = 1,
        .auxiliary_operands = {0}},
       {.id = Op::Cast,
-       .dtypes = anything(),
-       .attrs = {dtype_attr("to").needed()},
+       .dtypes = with_narrow(anything(), 19),
+       .attrs = {dtype_attr("to").needed(), flag_attr("saturate", true).from_opset(19),
+                 choice_attr("round_mode", {"up", "down", "nearest"}).from_opset(24)},
        .infer = [](const Call& call) -> Types { return {{call.op.dtype("to"), call.shape()}}; },
        .first_opset = [](const Call& call) { return call.op.dtype("to") == DType::BF16 ? 13 : 1; }},
   };

@@ -33,6 +33,14 @@ Wires expand_total_shift(const Expansion& in) {
   return {where(bounded.then(Op::Equal, {in[1]}), shifted, fill)};
 }
 
+Types bit_cast_type(const Call& call) {
+  const auto stored_bits = [](DType dtype) { return dtype == DType::Bool ? 8 : bit_width(dtype); };
+  const DType to = call.op.dtype("to");
+  require(stored_bits(to) == stored_bits(call.dtype()), "{} and {} differ in width",
+          to_string(call.dtype()), to_string(to));
+  return {{to, call.shape()}};
+}
+
 Types first_conv_transpose_type(const Call& call) {
   std::vector<const TensorType*> operands;
   operands.reserve(call.count());
@@ -52,15 +60,22 @@ Rows imported() {
   return {
       // A value that ONNX doesn't pin down. The first operand is one legal choice. With two more
       // operands every value between those is legal, and without them every value at all. "of" is
-      // the op of the model that gave the value.
+      // the op of the model that gave the value, or "Algorithm" for the slack of any other op.
       {.id = Op::Unspecified,
        .operands = {1, 3},
        .dtypes = anything(),
-       .attrs = {choice_attr("of", {"Dropout", "Range"}).needed(), flag_attr("unsure_length")},
+       .attrs = {choice_attr("of", {"Dropout", "Range", "Algorithm"}).needed(),
+                 flag_attr("unsure_length")},
        .infer = unspecified_type,
        .expand = [](In in) -> Wires { return {in[0]}; },
        .origin = OpOrigin::Import,
        .onnx_name = "Identity"},
+      // Only the reference has a kernel for it.
+      {.id = Op::BitCast,
+       .dtypes = with_narrow(anything(26), 26),
+       .attrs = {dtype_attr("to").needed()},
+       .infer = bit_cast_type,
+       .origin = OpOrigin::Import},
       // BitShift from opset 28 on, which is defined for every amount.
       {.id = Op::TotalShift,
        .operands = {2, 2},

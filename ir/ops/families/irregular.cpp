@@ -5,8 +5,6 @@
 namespace tgauge::ops {
 namespace {
 
-constexpr DTypeSet kIndices{DType::I32, DType::I64};
-
 void check_element_indices(const Call& call) {
   require_dtype(call, 1, kIndices);
   require(call.rank(1) == call.rank(), "the indices have rank {}, but the data has rank {}",
@@ -80,7 +78,7 @@ Shape picked_shape(const Call& call) {
   require(std::equal(data.begin(), data.begin() + batch, indices.begin()),
           "the data and the indices differ in their first {} dims", batch);
   // A scatter's empty tuple addresses the whole tensor.
-  const int64_t least = call.op.is(Op::ScatterND) ? 0 : 1;
+  const int64_t least = call.op.is(Op::GatherND) ? 1 : 0;
   require(indices.back() >= least && indices.back() <= call.rank() - batch,
           "the last dim of the indices must be from {} to {}", least, call.rank() - batch);
   Shape shape(indices.begin(), indices.end() - 1);
@@ -122,13 +120,37 @@ Wires expand_scatter_nd(const Expansion& in) {
   return {scattered.reshape(in.shape())};
 }
 
+/// The mean of an element and its updates.
+Wires expand_mean_scatter(const Expansion& in) {
+  Attrs attrs = in.op.attrs();
+  attrs["reduction"] = "add";
+  const Op op = in.op.is(Op::MeanScatterND) ? Op::ScatterND : Op::ScatterElements;
+  const Wire x = at_least_f32(in[0]);
+  const Wire sums = x.then(op, {in[1], at_least_f32(in[2])}, attrs);
+  const Wire one = x.scalar(1);
+  const Wire counts = one.expand(in.shape()).then(op, {in[1], one.expand(in.shape(2))}, attrs);
+  return {(sums / counts).cast(in.dtype())};
+}
+
+OpDef by_mean(Op id, OpDef scatter, std::string_view name) {
+  scatter.onnx_name = name.substr(0, name.find('-'));
+  scatter.id = id;
+  scatter.name = name;
+  scatter.dtypes = floats(29);
+  scatter.lacked_dtypes = kIntegers;
+  scatter.attrs.back() = choice_attr("reduction", {"mean"}).needed();
+  scatter.expand = expand_mean_scatter;
+  scatter.origin = OpOrigin::Import;
+  return scatter;
+}
+
 }  // namespace
 
 Rows irregular() {
   const AttrSpec reduction = choice_attr("reduction", {"none", "add", "mul", "max", "min"})
                                  .lacking({"mean"})
                                  .from_opset(16);
-  return {
+  Rows rows = {
       {.id = Op::Gather,
        .operands = {2, 2},
        .dtypes = anything(),
@@ -169,6 +191,11 @@ Rows irregular() {
        .auxiliary_operands = {1},
        .overflow = Overflow::Wraps},
   };
+  for (const auto& [id, like, name] :
+       {std::tuple(Op::MeanScatterElements, Op::ScatterElements, "ScatterElements-mean"),
+        std::tuple(Op::MeanScatterND, Op::ScatterND, "ScatterND-mean")})
+    rows.push_back(by_mean(id, *std::ranges::find(rows, like, &OpDef::id), name));
+  return rows;
 }
 
 }  // namespace tgauge::ops

@@ -160,6 +160,30 @@ Wires expand_batch_norm(const Expansion& in) {
   return {scaled_and_shifted(centred / by_channel(deviation, in.rank()), in).cast(in.dtype())};
 }
 
+Types training_norm_types(const Call& call) {
+  require_rank(call, 2);
+  for (const int64_t operand : {1, 3}) {
+    require_dtype(call, operand, kFloats);
+    require_dtype(call, operand + 1, {call.dtype(operand)});
+  }
+  return {per_channel_type(call).front(), call.type(3), call.type(4)};
+}
+
+Wires expand_training_norm(const Expansion& in) {
+  const DType common = std::max({DType::F32, in.dtype(), in.dtype(1), in.dtype(3)});
+  const Wire x = in[0].cast(common).move_axis(1, 0);
+  const Wire mean = x.then(Op::Centre, {}, {{"axis", 1}});
+  const Wire variance = x.then(Op::Variance, {mean}, {{"axis", 1}});
+  const Wire deviation = (variance + in.op.real("epsilon")).then(Op::Sqrt);
+  const auto running = [&](const Wire& before, const Wire& now) {
+    const double kept = in.op.real("momentum");
+    const Wire old = before.cast(common) * kept;
+    return (old + now.reshape(before.shape()) * (1 - kept)).cast(before.dtype());
+  };
+  return {scaled_and_shifted(((x - mean) / deviation).move_axis(0, 1), in).cast(in.dtype()),
+          running(in[3], mean), running(in[4], variance)};
+}
+
 Types instance_norm_type(const Call& call) {
   require_same_dtype(call);
   require_rank(call, 3);
@@ -248,6 +272,17 @@ Rows normalising() {
        .infer = batch_norm_type,
        .expand = expand_batch_norm,
        .first_opset = batch_norm_opset},
+      {.id = Op::TrainingBatchNormalization,
+       .operands = {5, 5},
+       .dtypes = floats(14),
+       .attrs = {epsilon, real_attr("momentum", 0.9F), flag_attr("training_mode").needed()},
+       .infer = training_norm_types,
+       .expand = expand_training_norm,
+       .first_opset = batch_norm_opset,
+       .optional_results = true,
+       .origin = OpOrigin::Import,
+       .name = "BatchNormalization-training",
+       .onnx_name = "BatchNormalization"},
       {.id = Op::InstanceNormalization,
        .operands = {3, 3},
        .dtypes = floats(1, 22),

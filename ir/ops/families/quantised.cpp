@@ -7,6 +7,7 @@ namespace tgauge::ops {
 namespace {
 
 constexpr DTypeSet kShorts{DType::I16, DType::U16};
+constexpr DTypeSet kExponents{DType::F8E8M0};
 constexpr DTypeSet kScales = kFloats - DTypeSet{DType::F64};
 
 /// Rounds, shifts and saturates `steps`.
@@ -18,8 +19,8 @@ Wire quantise(const Wire& steps, const Wire& zero_point, DType to) {
 }
 
 Wire centred(const Wire& x, const Wire& zero_point) {
-  const Wire wide = x.cast(DType::I32);
-  return zero_point ? wide - zero_point.cast(DType::I32) : wide;
+  const Wire wide = x.cast(is_float(x.dtype()) ? DType::F32 : DType::I32);
+  return zero_point ? wide - zero_point.cast(wide.dtype()) : wide;
 }
 
 // QuantizeLinear and DequantizeLinear
@@ -60,11 +61,13 @@ DType dtype_or(const Call& call, std::string_view attr, DType fallback) {
 
 Types quantize_type(const Call& call) {
   if (call.dtype(1) == DType::I32) unsupported("a scale of i32 is not supported");
-  require_dtype(call, 1, kScales);
+  require_dtype(call, 1, kScales | kExponents);
   check_granularity(call);
   const DType to = dtype_or(call, "output_dtype", call.has(2) ? call.dtype(2) : DType::U8);
-  require((kBytes | kShorts).contains(to), "it can't quantise to {}", to_string(to));
-  require(is_float(dtype_or(call, "precision", DType::F32)), "\"precision\" must be a float dtype");
+  require((kBytes | kShorts | (kNarrow - kExponents)).contains(to), "it can't quantise to {}",
+          to_string(to));
+  require(kFloats.contains(dtype_or(call, "precision", DType::F32)),
+          "\"precision\" must be a float dtype");
   require_dtype(call, 2, {to});
   return {{to, call.shape()}};
 }
@@ -78,14 +81,21 @@ int quantize_opset(const Call& call) {
 }
 
 Wires expand_quantize(const Expansion& in) {
-  const DType precision = dtype_or(in, "precision", in.dtype(1));
+  const DType precision =
+      dtype_or(in, "precision", is_narrow(in.dtype(1)) ? DType::F32 : in.dtype(1));
   const Wire x = in[0].cast(precision);
   const Wire steps = x / spread(in, 1).cast(precision);
-  return {quantise(steps, spread(in, 2), in.result().dtype)};
+  const DType to = in.result().dtype;
+  const Wire zero_point = spread(in, 2);
+  if (!is_float(to)) return {quantise(steps, zero_point, to)};
+  const Wire level = zero_point ? steps + zero_point.cast(precision) : steps;
+  return {level.then(
+      Op::Cast, {}, {{"to", std::string(to_string(to))}, {"saturate", in.op.integer("saturate")}})};
 }
 
 Types dequantize_type(const Call& call) {
-  require_dtype(call, 1, kScales);
+  require(call.dtype() != DType::F8E8M0, "f8e8m0 is only for scales");
+  require_dtype(call, 1, kScales | kExponents);
   require_dtype(call, 2, {call.dtype()});
   check_granularity(call);
   const DType to = dtype_or(call, "output_dtype", call.dtype(1));
@@ -236,14 +246,15 @@ Rows quantised() {
        .operands = {2, 3},
        .dtypes = {{10, {DType::F32, DType::I32}}, {19, kHalves}},
        .attrs = {axis, block_size, dtype_attr("output_dtype").from_opset(21),
-                 dtype_attr("precision").from_opset(23)},
+                 dtype_attr("precision").from_opset(23),
+                 flag_attr("saturate", true).from_opset(19)},
        .infer = quantize_type,
        .expand = expand_quantize,
        .first_opset = quantize_opset,
        .auxiliary_operands = {1, 2}},
       {.id = Op::DequantizeLinear,
        .operands = {2, 3},
-       .dtypes = {{10, kBytes | DTypeSet{DType::I32}}, {21, kShorts}},
+       .dtypes = with_narrow({{10, kBytes | DTypeSet{DType::I32}}, {21, kShorts}}, 19),
        .attrs = {axis, block_size, dtype_attr("output_dtype").from_opset(23)},
        .infer = dequantize_type,
        .expand = expand_dequantize,
@@ -257,8 +268,7 @@ Rows quantised() {
        .infer = [](const Call& call) -> Types {
          return {{DType::U8, call.shape()}, {DType::F32, {}}, {DType::U8, {}}};
        },
-       .expand = expand_dynamic_quantize,
-       .origin = OpOrigin::Import},
+       .expand = expand_dynamic_quantize},
       {.id = Op::MatMulInteger,
        .operands = {2, 4},
        .dtypes = bytes,

@@ -12,7 +12,14 @@ struct ResizedAxis {
   double input;
   double output;
   double scale;
+  /// The part of the input that is sampled, as shares of its length.
+  double start = 0;
+  double end = 1;
 };
+
+bool crops(const Operation& op) {
+  return op.choice("coordinate_transformation_mode") == "tf_crop_and_resize";
+}
 
 void keep_aspect_ratio(std::vector<ResizedAxis>& axes, std::string_view policy) {
   if (policy == "stretch" || axes.empty()) return;
@@ -42,15 +49,22 @@ std::vector<ResizedAxis> resized_axes(const Call& call) {
     require(scale > 0 && std::isfinite(scale), "axis {} can't be scaled by {}", listed[i], scale);
     axes.push_back({listed[i], input, output, scale});
   }
+  if (crops(call.op)) {
+    const Reals& region = call.op.reals("roi");
+    require(region.size() == 2 * axes.size(), "\"roi\" must have {} entries", 2 * axes.size());
+    for (size_t i = 0; i < axes.size(); ++i)
+      std::tie(axes[i].start, axes[i].end) = std::pair(region[i], region[axes.size() + i]);
+    if (sizes.empty())
+      unsupported("a crop by \"scales\" is not supported, since ONNX gives it two lengths");
+  }
   if (!sizes.empty()) keep_aspect_ratio(axes, call.op.choice("keep_aspect_ratio_policy"));
   return axes;
 }
 
 Types resize_type(const Call& call) {
-  if (call.op.choice("mode") == "linear") {
-    if (call.op.flag("antialias")) unsupported("the attribute \"antialias\" is not supported");
-    if (!is_float(call.dtype())) unsupported("linear Resize of integers is not supported");
-  }
+  if (const std::string& mode = call.op.choice("mode");
+      mode != "nearest" && !is_float(call.dtype()))
+    unsupported("{} Resize of integers is not supported", mode);
   Shape shape = call.shape();
   for (const ResizedAxis& axis : resized_axes(call)) {
     require(axis.output <= limits::kTensorElements, "axis {} grows past the limit of {}", axis.axis,
@@ -64,6 +78,11 @@ Types resize_type(const Call& call) {
 template <class Number>
 Number source_of(const Number& x, const ResizedAxis& axis, std::string_view mode) {
   if (mode == "asymmetric") return x / axis.scale;
+  if (mode == "tf_crop_and_resize") {
+    const double length = (axis.end - axis.start) * (axis.input - 1);
+    const Number offset = axis.output == 1 ? x + (length / 2) : x * length / (axis.output - 1);
+    return offset + (axis.start * (axis.input - 1));
+  }
   if (axis.output == 1 && (mode == "align_corners" || mode == "pytorch_half_pixel")) return x;
   if (mode == "align_corners") return x * (axis.input - 1) / (axis.output - 1);
   const Number centred = ((x + 0.5) / axis.scale) - 0.5;
@@ -126,12 +145,66 @@ Wire linear(const Wire& x, const ResizedAxis& axis, const Operation& op) {
   return first + tap(above, above_weights);
 }
 
+double filter_weight(double distance, const Operation& op) {
+  if (op.choice("mode") == "linear") return std::max(1 - distance, 0.0);
+  const double a = op.real("cubic_coeff_a");
+  if (distance <= 1) return ((((a + 2) * distance) - (a + 3)) * distance * distance) + 1;
+  return distance < 2 ? a * (((((distance - 5) * distance) + 8) * distance) - 4) : 0;
+}
+
+/// A cubic filter, or one that antialiasing stretches. Taps past an end repeat the element there.
+Wire filtered(const Wire& x, const ResizedAxis& axis, const Operation& op) {
+  const double stretch = op.flag("antialias") ? std::min(axis.scale, 1.0) : 1;
+  const auto reach =
+      static_cast<int64_t>(std::ceil((op.choice("mode") == "cubic" ? 2 : 1) / stretch));
+  const auto count = static_cast<int64_t>(axis.output);
+  limit_expansion({x.type().size() / std::max<int64_t>(x.shape()[axis.axis], 1), count, 2 * reach});
+  Ints taps;
+  Reals weights;
+  for (int64_t i = 0; i < count; ++i) {
+    const double source =
+        source_of(static_cast<double>(i), axis, op.choice("coordinate_transformation_mode"));
+    double total = 0;
+    for (int64_t step = 1 - reach; step <= reach; ++step) {
+      const double tap = std::floor(source) + static_cast<double>(step);
+      const double inside = std::clamp(tap, 0.0, axis.input - 1);
+      const bool is_left_out = tap != inside && op.flag("exclude_outside");
+      taps.push_back(static_cast<int64_t>(inside));
+      weights.push_back(is_left_out ? 0 : filter_weight(std::abs(tap - source) * stretch, op));
+      total += weights.back();
+    }
+    for (double& weight : std::span(weights).last(2 * reach)) weight /= total == 0 ? 1 : total;
+  }
+  Shape shape(x.rank() - axis.axis + 1, 1);
+  shape[0] = count;
+  shape[1] = 2 * reach;
+  const Wire taken = x.gather(axis.axis, x.integers(taps).reshape({count, 2 * reach}));
+  return (taken * x.numbers(shape, weights)).reduce(Op::ReduceSum, {axis.axis + 1}, false);
+}
+
+/// Positions that a crop puts outside the input get a fixed value.
+Wire extrapolated(const Wire& x, const ResizedAxis& axis, const Operation& op) {
+  const Wire places = x.positions(static_cast<int64_t>(axis.output)).cast(DType::F32);
+  const Wire source = source_of(places, axis, "tf_crop_and_resize");
+  const Wire is_before = source < 0;
+  const Wire is_outside = (is_before | (source > axis.input - 1)).along(axis.axis, x.rank());
+  return where(is_outside, x.scalar(op.real("extrapolation_value")), x);
+}
+
+Wire resampled(const Wire& x, const ResizedAxis& axis, const Operation& op) {
+  if (op.choice("mode") == "nearest") return nearest(x, axis, op);
+  const bool is_stretched = op.flag("antialias") && axis.scale < 1;
+  return op.choice("mode") == "linear" && !is_stretched ? linear(x, axis, op)
+                                                        : filtered(x, axis, op);
+}
+
 Wires expand_resize(const Expansion& in) {
   Wire x = in[0];
-  for (const ResizedAxis& axis : resized_axes(in)) {
-    if (axis.scale == 1) continue;
-    x = in.op.choice("mode") == "nearest" ? nearest(x, axis, in.op) : linear(x, axis, in.op);
-  }
+  std::vector<ResizedAxis> axes = resized_axes(in);
+  std::erase_if(
+      axes, [](const auto& axis) { return axis.scale == 1 && axis.start == 0 && axis.end == 1; });
+  for (const ResizedAxis& axis : axes) x = resampled(x, axis, in.op);
+  for (const ResizedAxis& axis : axes) x = crops(in.op) ? extrapolated(x, axis, in.op) : x;
   return {x};
 }
 
@@ -146,18 +219,19 @@ Rows resize() {
   const OpDef exact = {
       .id = Op::Resize,
       .dtypes = anything(10),
-      .attrs = {choice_attr("mode", {"nearest", "linear"}).lacking({"cubic"}),
-                reals_attr("scales").as_operand(2), ints_attr("sizes").as_operand(3),
-                ints_attr("axes").from_opset(18),
+      .attrs = {choice_attr("mode", {"nearest", "linear", "cubic"}),
+                reals_attr("roi").as_operand(1), reals_attr("scales").as_operand(2),
+                ints_attr("sizes").as_operand(3), ints_attr("axes").from_opset(18),
                 choice_attr("coordinate_transformation_mode",
                             {"half_pixel", "half_pixel_symmetric", "pytorch_half_pixel",
-                             "align_corners", "asymmetric"})
-                    .lacking({"tf_crop_and_resize", "tf_half_pixel_for_nn"}),
+                             "align_corners", "asymmetric", "tf_crop_and_resize"})
+                    .lacking({"tf_half_pixel_for_nn"}),
                 choice_attr("nearest_mode",
                             {"round_prefer_floor", "round_prefer_ceil", "floor", "ceil"}),
                 choice_attr("keep_aspect_ratio_policy", {"stretch", "not_larger", "not_smaller"})
                     .from_opset(18),
-                flag_attr("antialias").from_opset(18)},
+                flag_attr("antialias").from_opset(18), real_attr("cubic_coeff_a", -0.75F),
+                flag_attr("exclude_outside"), real_attr("extrapolation_value", 0)},
       .infer = resize_type,
       .expand = expand_resize,
       .first_opset = resize_opset};

@@ -2,10 +2,18 @@
 
 #include <algorithm>
 
+#include "ir/base/limits.h"
+
 namespace tgauge::ops {
 
 DTypeHistory since(int opset, DTypeSet dtypes, int bf16_opset) {
   return {{opset, dtypes - kBf16}, {std::max(opset, bf16_opset), kBf16}};
+}
+
+DTypeHistory with_narrow(DTypeHistory dtypes, int opset) {
+  for (const DType dtype : kNarrow.members())
+    dtypes.push_back({std::max(opset, def_of(dtype).since), {dtype}});
+  return dtypes;
 }
 
 AttrSpec int_attr(std::string_view name, std::optional<int64_t> fallback) {
@@ -66,10 +74,46 @@ void require_scalar(const Call& call, int64_t operand) {
 }
 
 void require_vector(const Call& call, int64_t operand, int64_t length) {
-  if (call.has(operand) && call.shape(operand) != Shape{length}) {
-    reject("operand {} must have the shape [{}], not {}", operand, length,
+  require_shape(call, operand, {length});
+}
+
+void require_shape(const Call& call, int64_t operand, const Shape& shape) {
+  if (call.has(operand) && call.shape(operand) != shape) {
+    reject("operand {} must have the shape {}, not {}", operand, list_text(shape),
            list_text(call.shape(operand)));
   }
+}
+
+void require_exact_rank(const Call& call, int64_t operand, int64_t rank) {
+  if (call.has(operand) && call.rank(operand) != rank)
+    reject("operand {} must have rank {}, not {}", operand, rank, call.rank(operand));
+}
+
+void require_like_first(const Call& call, const Ints& operands) {
+  for (const int64_t operand : operands) require_dtype(call, operand, {call.dtype()});
+}
+
+int64_t positive(const Call& call, std::string_view attr) {
+  require(call.op.find(attr) != nullptr, "it needs the attribute \"{}\"", attr);
+  const int64_t value = call.op.integer(attr);
+  require(value >= 1 && value <= limits::kTensorElements, "\"{}\" must be from 1 to {}, not {}",
+          attr, limits::kTensorElements, value);
+  return value;
+}
+
+void limit_expansion(const Ints& factors) {
+  double elements = 1;
+  for (const int64_t factor : factors)
+    elements *= static_cast<double>(std::max<int64_t>(factor, 1));
+  if (elements > limits::kTensorElements) {
+    unsupported("the reference would need a tensor of {:.0f} elements, above the limit of {}",
+                elements, limits::kTensorElements);
+  }
+}
+
+void limit_unrolling(int64_t steps) {
+  if (steps > limits::kUnrolledSteps)
+    unsupported("it takes {} steps, above the limit of {}", steps, limits::kUnrolledSteps);
 }
 
 void require_rank(const Call& call, int64_t least) {
@@ -97,6 +141,23 @@ Wire mean_over(const Wire& x, const Ints& axes) {
   int64_t count = 1;
   for (const int64_t axis : axes) count *= x.shape()[axis];
   return divided_by_count(x.reduce(Op::ReduceSum, axes), count);
+}
+
+Wire give_or_take(const Wire& x, const Wire& slack) {
+  const Wire least = x - slack;
+  return x.then(Op::Unspecified, {least, x + slack}, {{"of", "Algorithm"}});
+}
+
+Wire provided_within(const Wire& x, double most) {
+  const Wire wide = x.cast(DType::I64);
+  return provided_zero(wide, wide - clamped(wide, 0, most));
+}
+
+Wire provided_zero(const Wire& x, const Wire& amount) {
+  const Wire index = amount.then(Op::Abs).reduce(Op::ReduceSum, count_up(0, amount.rank()), false);
+  Shape stacked = x.shape();
+  stacked.insert(stacked.begin(), 1);
+  return x.reshape(stacked).gather(0, index);
 }
 
 }  // namespace tgauge::ops

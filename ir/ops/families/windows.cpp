@@ -15,10 +15,6 @@ Types conv_type(const Call& call) {
   return {{call.dtype(), window.result()}};
 }
 
-double pool_work(const Call& call, const Types& results) {
-  return static_cast<double>(results[0].size() * element_count(call.op.ints("kernel_shape")));
-}
-
 /// How many taps of the window at `position` fall in [begin, end) of the unpadded input.
 int64_t taps_within(const WindowAxis& axis, int64_t position, int64_t begin, int64_t end) {
   const int64_t start = (position * axis.stride) - axis.pad_before;
@@ -48,8 +44,6 @@ Types pool_type(const Call& call) {
   return {{call.dtype(), std::move(shape)}};
 }
 
-int pool_opset(const Call& call) { return drops_last_window(call) ? kLastWindowDroppedSince : 1; }
-
 /// What each window's sum is divided by. The overhang that `ceil_mode` adds never counts.
 Reals divisors(const Window& window, bool with_padding) {
   Reals counts{1};
@@ -69,23 +63,9 @@ Reals divisors(const Window& window, bool with_padding) {
 
 Wires expand_average_pool(const Expansion& in) {
   const Window window = pool_window(in.op, in.shape());
-  Ints pads = window.each(&WindowAxis::pad_before);
-  for (const WindowAxis& axis : window.axes) {
-    const int64_t reach = ((axis.output - 1) * axis.stride) + axis.span() - axis.pad_before;
-    pads.push_back(std::max<int64_t>(reach - axis.input, 0));
-  }
-  Shape planes = in.shape();
-  planes[0] *= std::exchange(planes[1], 1);
-  Shape kernel = window.each(&WindowAxis::kernel);
-  kernel.insert(kernel.begin(), {1, 1});
-
-  const Wire x = in[0].reshape(planes);
-  const Wire sums = x.then(Op::Conv, {x.constant(Tensor::filled({in.dtype(), kernel}, 1))},
-                           {{"pads", pads},
-                            {"strides", window.each(&WindowAxis::stride)},
-                            {"dilations", window.each(&WindowAxis::dilation)}});
+  const Wire sums = window_sums(in[0], window);
   const Wire counts =
-      x.numbers(window.each(&WindowAxis::output), divisors(window, counts_padding(in.op)));
+      sums.numbers(window.each(&WindowAxis::output), divisors(window, counts_padding(in.op)));
   return {(sums / counts).reshape(window.result())};
 }
 
@@ -98,17 +78,86 @@ Types global_pool_type(const Call& call) {
   return {{call.dtype(), std::move(shape)}};
 }
 
-std::vector<AttrSpec> pool_attrs(int dilations_since, AttrSpec own) {
+Types indexed_pool_types(const Call& call) {
+  const TensorType values = pool_type(call).front();
+  limit_expansion({values.size(), element_count(call.op.ints("kernel_shape"))});
+  return {values, {DType::I64, values.shape}};
+}
+
+/// A tap that falls outside repeats the nearest one inside, so the first of equal values still
+/// wins.
+Wires expand_indexed_pool(const Expansion& in) {
+  const Window window = pool_window(in.op, in.shape());
+  const Ints lengths = window.each(&WindowAxis::input);
+  const auto rank = std::ssize(lengths);
+  const Ints outputs = window.each(&WindowAxis::output);
+  const Ints kernel = window.each(&WindowAxis::kernel);
+  Ints offsets;
+  Ints indices;
+  for (int64_t place = 0; place < element_count(outputs); ++place) {
+    for (int64_t tap = 0; tap < element_count(kernel); ++tap) {
+      offsets.push_back(0);
+      indices.push_back(0);
+      for (int64_t i = 0; i < rank; ++i) {
+        const WindowAxis& axis = window.axes[i];
+        int64_t at = (coordinates_of(place, outputs)[i] * axis.stride) - axis.pad_before +
+                     (coordinates_of(tap, kernel)[i] * axis.dilation);
+        while (at < 0) at += axis.dilation;
+        while (at >= axis.input) at -= axis.dilation;
+        offsets.back() += at * element_count(lengths, i + 1, rank);
+        indices.back() += at * (in.op.flag("storage_order") ? element_count(lengths, 0, i)
+                                                            : element_count(lengths, i + 1, rank));
+      }
+    }
+  }
+  const int64_t planes = window.batch * window.in_channels;
+  const Shape taps{planes, element_count(outputs), element_count(kernel)};
+  const Wire x = in[0].reshape({planes, element_count(lengths)});
+  const Wire winners =
+      x.gather(1, x.integers(offsets)).reshape(taps).then(Op::ArgMax, {}, {{"axis", 2}});
+  const Wire within = x.integers(indices)
+                          .reshape({1, taps[1], taps[2]})
+                          .expand(taps)
+                          .then(Op::GatherElements, {winners}, {{"axis", 2}});
+  const Wire starts = x.positions(planes, 0, 3) * static_cast<double>(element_count(lengths));
+  return {in[0].then(Op::MaxPool, {}, in.op.attrs()), (within + starts).reshape(window.result())};
+}
+
+}  // namespace
+
+double pool_work(const Call& call, const Types& results) {
+  return static_cast<double>(results[0].size() * element_count(call.op.ints("kernel_shape")));
+}
+
+int pool_opset(const Call& call) { return drops_last_window(call) ? kLastWindowDroppedSince : 1; }
+
+std::vector<AttrSpec> pool_attrs(int dilations_since, int ceil_mode_since, AttrSpec own) {
   return {conv_attrs().front(),
           ints_attr("kernel_shape").needed(),
           ints_attr("pads"),
           ints_attr("strides"),
           ints_attr("dilations").from_opset(dilations_since),
-          flag_attr("ceil_mode").from_opset(10),
+          flag_attr("ceil_mode").from_opset(ceil_mode_since),
           std::move(own)};
 }
 
-}  // namespace
+Wire window_sums(const Wire& image, const Window& window) {
+  Ints pads = window.each(&WindowAxis::pad_before);
+  for (const WindowAxis& axis : window.axes) {
+    const int64_t reach = ((axis.output - 1) * axis.stride) + axis.span() - axis.pad_before;
+    pads.push_back(std::max<int64_t>(reach - axis.input, 0));
+  }
+  Shape planes = image.shape();
+  planes[0] *= std::exchange(planes[1], 1);
+  Shape kernel = window.each(&WindowAxis::kernel);
+  kernel.insert(kernel.begin(), {1, 1});
+
+  const Wire x = image.reshape(planes);
+  return x.then(Op::Conv, {x.constant(Tensor::filled({x.dtype(), kernel}, 1))},
+                {{"pads", pads},
+                 {"strides", window.each(&WindowAxis::stride)},
+                 {"dilations", window.each(&WindowAxis::dilation)}});
+}
 
 Rows windows() {
   using In = const Expansion&;
@@ -147,13 +196,23 @@ Rows windows() {
        .primitive = Op::ConvTranspose},
       {.id = Op::MaxPool,
        .dtypes = {{1, kIeeeFloats}, {12, kBytes}, {22, kBf16}},
-       .attrs = pool_attrs(10, flag_attr("storage_order").from_opset(8)),
+       .attrs = pool_attrs(10, 10, flag_attr("storage_order").from_opset(8)),
        .infer = pool_type,
        .first_opset = pool_opset,
        .work = pool_work},
+      {.id = Op::IndexedMaxPool,
+       .dtypes = {{8, kIeeeFloats}, {12, kBytes}, {22, kBf16}},
+       .attrs = pool_attrs(10, 10, flag_attr("storage_order")),
+       .infer = indexed_pool_types,
+       .expand = expand_indexed_pool,
+       .first_opset = pool_opset,
+       .work = pool_work,
+       .origin = OpOrigin::Import,
+       .name = "MaxPool-indices",
+       .onnx_name = "MaxPool"},
       {.id = Op::AveragePool,
        .dtypes = floats(1, 22),
-       .attrs = pool_attrs(19, flag_attr("count_include_pad").from_opset(7)),
+       .attrs = pool_attrs(19, 10, flag_attr("count_include_pad").from_opset(7)),
        .infer = pool_type,
        .expand = expand_average_pool,
        .first_opset = pool_opset,

@@ -28,6 +28,7 @@ DECLINED = re.compile(
     r"|Invalid num_outputs|is not defined for empty",
     re.IGNORECASE,
 )
+NOT_IN_NUMPY = re.compile(r"bfloat16|float[48]e\w+|u?int[24]\b")
 
 ort.disable_telemetry_events()
 ort.set_default_logger_severity(4)
@@ -73,8 +74,11 @@ def session_of(model: bytes, options: Any, disabled: set[str] | None = None) -> 
         enable_fallback=False,
         disabled_optimizers=disabled,
     )
-    if any("bfloat16" in value.type for value in session.get_inputs() + session.get_outputs()):
-        raise NotImplementedError("ONNX Runtime can't pass bf16 arrays to or from numpy")
+    for value in session.get_inputs() + session.get_outputs():
+        if lacked := NOT_IN_NUMPY.search(value.type):
+            raise NotImplementedError(
+                f"ONNX Runtime can't pass {lacked[0]} arrays to or from numpy"
+            )
     return lambda inputs: list(declining(session.run, None, inputs))
 
 

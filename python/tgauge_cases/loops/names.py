@@ -4,14 +4,14 @@ import re
 from collections.abc import Collection
 from itertools import count
 
-from ..dtype_table import NUMPY_NAMES
+from ..dtype_table import WIDE_NAMES
 
 RESERVED = {
     *("in", "out", "var", "for", "range", "limit", "if", "else", "pass"),
     *("and", "or", "not", "true", "false", "inf", "nan", "select", "min", "max", "abs"),
     *("sqrt", "exp", "log", "sin", "cos", "atan", "tanh", "erf", "floor"),
-    *NUMPY_NAMES,
-    *NUMPY_NAMES.values(),
+    *WIDE_NAMES,
+    *WIDE_NAMES.values(),
 }
 
 

@@ -32,13 +32,13 @@ Ssas emit_node(Writer& out, const Graph& graph, const Node& node, Ssas operands)
 }  // namespace
 
 const Emitters& emitters() {
-  static const Emitters table{
-      elementwise_emitters(),
-      movement_emitters(),
-      reducing_emitters(),
-      window_emitters(),
-      {"targets/mlir/emit/nodes.cpp",
-       {{{Op::Loops}, emit_loop_program}, {{Op::Opaque, Op::Gradient}, untranslated}}}};
+  static const Emitters table{elementwise_emitters(),
+                              movement_emitters(),
+                              reducing_emitters(),
+                              window_emitters(),
+                              {"targets/mlir/emit/nodes.cpp",
+                               {{{Op::Loops}, emit_loop_program},
+                                {{Op::Opaque, Op::Gradient, Op::BitCast}, untranslated}}}};
   return table;
 }
 
