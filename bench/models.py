@@ -142,11 +142,7 @@ class Bench:
 
     def reduced(self, flags: list[object], report: Path) -> str:
         small = report / "small.json"
-        try:
-            nodes = self.run("reduce", *flags, *CONTRACT, "-o", small).last_line["nodes_after"]
-        except SystemExit:
-            # A case file has no symbolic dims.
-            small, nodes = report / "part", "the ONNX part"
+        nodes = self.run("reduce", *flags, *CONTRACT, "-o", small).last_line["nodes_after"]
         clean = self.run("check", small, "--target", "onnxruntime").last_line["verdict"]
         return f"  {nodes}  {clean}"
 
@@ -195,7 +191,7 @@ def load_and_run(path: Path, inputs: Any) -> float:
 def load_and_run_anew(path: Path, inputs: Any) -> float:
     """In a new process, whose start and imports aren't counted."""
     script = "import sys, models; print(models.load_and_run(*sys.argv[1:]))"
-    words = [sys.executable, "-c", script, path.resolve(), inputs.resolve()]
+    words = [sys.executable, "-c", script, str(path.resolve()), str(inputs.resolve())]
     return float(subprocess.check_output(words, cwd=Path(__file__).parent))
 
 
