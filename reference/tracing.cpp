@@ -72,6 +72,14 @@ bool holds_surely(const Graph& assumed, const Contract& contract) {
   }
 }
 
+Imported imported_for(std::string model, const Run& run) {
+  ImportOptions options = tracing_options();
+  options.keeps_inputs = true;
+  for (const Tensor& input : run.inputs)
+    options.inputs.push_back({fmt::format("arr_{}", options.inputs.size()), input});
+  return import_bytes(std::move(model), options);
+}
+
 }  // namespace
 
 ImportOptions tracing_options() {
@@ -81,11 +89,7 @@ ImportOptions tracing_options() {
 }
 
 Case traced_case(const Case& like, std::string model, std::vector<Run> runs) {
-  ImportOptions options = tracing_options();
-  options.keeps_inputs = true;
-  for (const Tensor& input : runs.back().inputs)
-    options.inputs.push_back({fmt::format("arr_{}", options.inputs.size()), input});
-  Imported imported = import_bytes(std::move(model), options);
+  Imported imported = imported_for(std::move(model), runs.back());
   require(imported.unbound_inputs.empty(), "the model has more inputs than the case");
   Case traced = like.with_graph(std::move(imported.test_case.graph));
   traced.opset = imported.test_case.opset;
@@ -96,6 +100,10 @@ Case traced_case(const Case& like, std::string model, std::vector<Run> runs) {
   runs.pop_back();
   traced.earlier_runs = std::move(runs);
   return traced;
+}
+
+bool is_flawed(const Case& traced) {
+  return !imported_for(*traced.onnx_source, traced.first_run()).flaw.empty();
 }
 
 Case traced_up_to(const Case& traced, size_t run) {

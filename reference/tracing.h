@@ -15,6 +15,8 @@ ImportOptions tracing_options();
 /// The case that runs `model` on each of `runs` in turn, and is judged on the last. All else comes
 /// from `like`. Rejects a model that is illegal on those inputs.
 Case traced_case(const Case& like, std::string model, std::vector<Run> runs);
+/// Whether a compiler may refuse the model of a traced case, though its meaning is plain.
+bool is_flawed(const Case& traced);
 
 /// The same model as it is judged on one of the runs so far.
 Case traced_up_to(const Case& traced, size_t run);

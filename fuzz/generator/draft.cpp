@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "ir/base/error.h"
+#include "ir/ops/disputes.h"
 
 namespace tgauge {
 namespace {
@@ -88,7 +89,8 @@ bool Draft::is_allowed(size_t first_node) const {
   return !added.empty() && nodes_left() >= 0 && std::ranges::all_of(added, [&](const Node& node) {
     const int64_t size = graph().type(node.results[0]).size();
     return plan_.profile.admits(graph(), node) && !dtypes_of(node.op.def()).empty() &&
-           size <= room() && (size > 0 || plan_.allows_empty) &&
+           !is_broken_in_onnx(graph().call(node), plan_.opset) && size <= room() &&
+           (size > 0 || plan_.allows_empty) &&
            estimated_work(graph(), node) <= 4096 + (kWorkPerElement * static_cast<double>(room()));
   });
 }

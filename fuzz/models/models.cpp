@@ -5,6 +5,7 @@
 #include "fuzz/models/sketch.h"
 #include "ir/base/error.h"
 #include "ir/onnx/proto/message.h"
+#include "ir/ops/disputes.h"
 #include "reference/tracing.h"
 #include "reference/undefined.h"
 
@@ -102,6 +103,10 @@ std::optional<ModelRun> traced_run(const Case& plain, const std::string& model,
         std::max(plain.opset.value_or(limits::kNewestOpset), first_opset(plain.graph)))
       return std::nullopt;
     if (estimated_work(traced.graph) > kMostGrowth * (estimated_work(plain.graph) + 1000))
+      return std::nullopt;
+    if (std::ranges::any_of(traced.graph.nodes(), [&](const Node& node) {
+          return is_broken_in_onnx(traced.graph.call(node), traced.opset.value_or(0));
+        }))
       return std::nullopt;
     Expectations expected = fast_expectations(traced.graph, *plain.contract);
     return ModelRun{std::move(traced), std::move(expected)};

@@ -8,6 +8,10 @@ namespace {
 
 /// A bias or a weight must follow the dim too, and only an input can.
 void free_constants(Sketch& sketch, int64_t length) {
+  // A fused op's weights are never of an open size.
+  if (std::ranges::count(sketch.model.opset_import(), "com.microsoft",
+                         &onnx::OperatorSetIdProto::domain) > 0)
+    return;
   auto& stored = *sketch.graph().mutable_initializer();
   for (int i = stored.size(); i-- > 0;) {
     if (stored[i].data_type() == onnx_code(DType::I64) ||

@@ -66,8 +66,6 @@ void determinant(Draft& draft, const OpDef& op) {
 
 void loss(Draft& draft, const OpDef& op) {
   Layer layer(draft, op, of_rank(2, 4));
-  require(layer.x.dtype() != DType::BF16 || layer.has_opset(22),
-          "ONNX's function for one loss calls the other, which lacks bf16");
   layer.vary({"reduction"});
   layer.maybe("ignore_index", {0, 1});
   Shape labels = layer.dims;
@@ -152,10 +150,7 @@ void unique(Draft& draft, const OpDef& op) {
 }
 
 void norm(Draft& draft, const OpDef& op) {
-  Need need = of_rank(op.id == Op::GlobalLpPool ? 3 : 1, 5);
-  // Its function in ONNX has f32 constants, so ONNX's own checker refuses any other dtype.
-  if (op.id == Op::MeanVarianceNormalization) need.dtypes = {DType::F32};
-  Layer layer(draft, op, need);
+  Layer layer(draft, op, of_rank(op.id == Op::GlobalLpPool ? 3 : 1, 5));
   if (op.find_attr("p") != nullptr) layer.maybe("p", {1, op.id == Op::GlobalLpPool ? 3 : 2});
   if (op.find_attr("axis") != nullptr) layer.attrs["axis"] = draft.any_axis(layer.x);
   if (op.find_attr("axes") != nullptr) layer.attrs["axes"] = some_axes(draft, layer.x.rank());

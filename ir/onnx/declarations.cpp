@@ -10,29 +10,24 @@
 #include "ir/onnx/proto/nodes.h"
 
 namespace tgauge {
-namespace {
-
-onnx::ModelProto parsed(const std::string& bytes) {
-  onnx::ModelProto model;
-  proto::parse(bytes, model);
-  return model;
-}
-
-}  // namespace
 
 std::string self_contained_model(const fs::path& path) {
-  onnx::ModelProto model = parsed(read_file(path, limits::kOnnxBytes));
+  onnx::ModelProto model = proto::parsed_model(read_file(path, limits::kOnnxBytes));
   importer::move_external_data_in(*model.mutable_graph(), fs::absolute(path).parent_path());
   return proto::serialised(model);
 }
 
-int model_opset(const std::string& model) { return importer::supported_opset(parsed(model)); }
+int model_opset(const std::string& model) {
+  return importer::supported_opset(proto::parsed_model(model));
+}
 
-int output_count(const std::string& model) { return parsed(model).graph().output_size(); }
+int output_count(const std::string& model) {
+  return proto::parsed_model(model).graph().output_size();
+}
 
 std::optional<std::string> contradicted_declaration(const std::string& model,
                                                     const std::vector<Tensor>& answer) {
-  const onnx::ModelProto read = parsed(model);
+  const onnx::ModelProto read = proto::parsed_model(model);
   for (int i = 0; i < read.graph().output_size(); ++i) {
     const onnx::ValueInfoProto& output = read.graph().output(i);
     try {

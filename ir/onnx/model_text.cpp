@@ -12,12 +12,6 @@
 namespace tgauge {
 namespace {
 
-onnx::ModelProto parsed(const std::string& bytes) {
-  onnx::ModelProto model;
-  proto::parse(bytes, model);
-  return model;
-}
-
 std::string tensor_text(const Tensor& tensor) {
   constexpr int64_t kMostShown = 8;
   proto::Strings elements;
@@ -115,7 +109,7 @@ int64_t node_count(const Case& test_case) {
 
 std::string program_text(const Case& test_case) {
   if (!test_case.is_traced) return to_string(test_case.graph);
-  const onnx::ModelProto model = parsed(*test_case.onnx_source);
+  const onnx::ModelProto model = proto::parsed_model(*test_case.onnx_source);
   Writer writer;
   for (const onnx::FunctionProto& function : model.functions()) writer.write(function);
   writer.write(model.graph());
@@ -128,7 +122,7 @@ std::string program_text(const Case& test_case) {
 }
 
 std::set<std::string> model_ops(const Case& traced) {
-  const onnx::ModelProto model = parsed(*traced.onnx_source);
+  const onnx::ModelProto model = proto::parsed_model(*traced.onnx_source);
   std::set<std::string> ops;
   proto::each_node(model, [&](const onnx::NodeProto& node) {
     if (importer::called_function(model, node) == nullptr) ops.insert(node.op_type());
@@ -140,7 +134,7 @@ std::set<std::string> model_ops(const Case& traced) {
 }
 
 std::set<std::string> dynamic_traits(const Case& traced) {
-  const onnx::ModelProto model = parsed(*traced.onnx_source);
+  const onnx::ModelProto model = proto::parsed_model(*traced.onnx_source);
   std::set<std::string> traits;
   proto::each_node(model, [&](const onnx::NodeProto& node) {
     if (importer::find_control_flow(node.op_type()) != nullptr) traits.emplace("control flow");
@@ -154,7 +148,7 @@ std::set<std::string> dynamic_traits(const Case& traced) {
 }
 
 ModelSize size_of_model(const std::string& model) {
-  const onnx::ModelProto own = parsed(model);
+  const onnx::ModelProto own = proto::parsed_model(model);
   ModelSize size{.open_dims = open_dims_of(own)};
   proto::each_node(own, [&](const onnx::NodeProto& node) {
     ++size.nodes;

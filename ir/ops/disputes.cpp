@@ -76,4 +76,11 @@ bool may_count_overhang(const Call& call) {
   });
 }
 
+bool is_broken_in_onnx(const Call& call, int opset) {
+  // One function has f32 constants, and the other calls an op that got bf16 later.
+  if (call.op.is(Op::MeanVarianceNormalization)) return call.dtype() != DType::F32;
+  if (call.op.is(Op::SoftmaxCrossEntropyLoss)) return call.dtype() == DType::BF16 && opset < 22;
+  return call.op.is(Op::Einsum) && stretches_letter(call);
+}
+
 }  // namespace tgauge

@@ -42,4 +42,7 @@ bool may_count_overhang(const Call& call);
 /// Whether a letter of the equation has a dim of 1 in one operand, and a longer one in another.
 bool stretches_letter(const Call& einsum);
 
+/// A call that an op's schema allows, but its text or its function doesn't. It tests no compiler.
+bool is_broken_in_onnx(const Call& call, int opset);
+
 }  // namespace tgauge

@@ -96,6 +96,7 @@ std::optional<Case> edited(const Search& search, const std::function<void(Edit&)
         traced_case(search.best(), proto::serialised(edit.model), std::move(edit.runs));
     for (size_t run = 0; run < candidate.earlier_runs.size(); ++run)
       values_node_by_node(traced_up_to(candidate, run).graph, search.options().contract);
+    if (is_flawed(candidate) && !is_flawed(search.best())) return std::nullopt;
     return candidate;
   } catch (const InputError&) {
     return std::nullopt;

@@ -93,7 +93,7 @@ struct Requantisation : Finder {
 
   /// The node's result, moved either way by `distance` of the largest of two scales each.
   void within(Form form, ValueId first_scale, ValueId second_scale,
-              Wire (*distance)(const Wire&, const Wire&)) {
+              const std::function<Wire(const Wire&, const Wire&)>& distance) {
     for (const double direction : {-1, 1}) {
       add(form, {node.results[0], first_scale, second_scale}, [=](In x) {
         return x[0] + (distance(largest_of(x[1]), largest_of(x[2])) * direction).cast(x[0].dtype());
@@ -101,12 +101,21 @@ struct Requantisation : Finder {
     }
   }
 
+  /// A Gemm's factors may scale the step, and what is rounded to it.
+  static double gain_of(const Operation& product) {
+    if (!product.is(Op::Gemm)) return 1;
+    return std::max(1.0, std::abs(product.real("alpha"))) *
+           std::max(1.0, std::abs(product.real("beta")));
+  }
+
   void rounded_bias(const Node& product) {
     const Node* left = source(product.operands[0], Op::DequantizeLinear);
     const Node* right = source(product.operands[1], Op::DequantizeLinear);
     if (left == nullptr || right == nullptr) return;
     within(Form::RoundedBias, left->operands[1], right->operands[1],
-           [](const Wire& a, const Wire& b) { return a * b * 0.5; });
+           [gain = gain_of(product.op)](const Wire& a, const Wire& b) {
+             return a * b * (0.5 * gain);
+           });
   }
 
   /// What is added to a dequantised value may be divided by its scale, and the sum scaled again.
@@ -150,7 +159,7 @@ struct Requantisation : Finder {
             const Wire largest = largest_of(x[3]).cast(x[0].dtype());
             const Wire reach =
                 x[1].then(Op::Abs).then(own.id(), {steps}, own.attrs()).then(Op::Abs);
-            return x[0] + ((reach + (largest * step)) * direction);
+            return x[0] + ((reach + (largest * (step * gain_of(own)))) * direction);
           });
     }
   }

@@ -215,6 +215,29 @@ def test_a_recorded_random_answer_is_not_stored(tgauge, tmp_path, arrays):
     assert "random op" in tgauge("corpus", "add", model, *data, "--dir", "kept", status=2).stderr
 
 
+def test_a_mask_of_one_column_is_broadcast_before_opset_24(tgauge, tmp_path):
+    keys = np.zeros((1, 1, 2, 1), "f")
+    inputs = {"q": keys[:, :, :1], "k": keys, "v": f32(1, 3).reshape(keys.shape), "m": f32(0)[None]}
+    for opset, y in [(23, 2), (24, 1)]:
+        outputs = {"y": f32(y).reshape(1, 1, 1, 1)}
+        model = Model([node("Attention", list(inputs), "y")], inputs, outputs, opset)
+        tgauge("check", model.write(tmp_path / str(opset)), "--target", "recorded", status=0)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "y = Gather<axis = 1>(x, n)",
+        "t = Transpose(x) y = ReverseSequence<batch_axis = 0, time_axis = 1>(t, n)",
+    ],
+)
+def test_an_empty_result_does_not_excuse_an_index(tgauge, tmp_path, body):
+    model = parsed(
+        "g (float[0,1] x) => (float[?,?] y) <int64[1] n = {1}> {" + body + "}", tmp_path / "m.onnx"
+    )
+    assert "undefined" in tgauge("check", model, "--target", "loops", status=2).stdout
+
+
 def test_an_ort_file_is_refused_by_name(tgauge, tmp_path):
     (tmp_path / "m.ort").write_bytes(b"\x14\0\0\0ORTM")
     assert "it was made from" in tgauge("check", "m.ort", "--target", "loops", status=2).stderr

@@ -221,6 +221,16 @@ TEST_CASE("a quantisation and its inverse may be computed from the ends of their
   CHECK_FALSE(permits(graph, portable(), {1e-5}));
 }
 
+TEST_CASE("a Gemm's beta scales the rounding of its bias") {
+  const Graph graph = graph_of({tensor(DType::I8, {1, 1}, {0})}, [](In x) {
+    const Wire one = x[0].constant(Tensor::scalar(DType::F32, 1));
+    const Wire factor = x[0].then(Op::DequantizeLinear, {one});
+    return factor.then(Op::Gemm, {factor, one.scalar(0.75)}, {{"beta", 4.0}});
+  });
+  CHECK(permits(graph, portable(), {4}));
+  CHECK_FALSE(permits(graph, portable(), {6}));
+}
+
 TEST_CASE("a beta of 0 may still multiply the bias") {
   const auto matrix = [](double value) { return tensor(DType::F32, {1, 1}, {value}); };
   const auto gemm = [&](double bias) {

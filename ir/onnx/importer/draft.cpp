@@ -57,11 +57,13 @@ ValueIds Draft::add(Operation op, ValueIds operands, Naming naming) {
     entry.is_rounded = entry.is_rounded || operand.is_rounded;
     entry.is_measured = entry.is_measured || operand.is_measured;
   }
+  // A comparison is unsure too, beside a NaN or a subnormal.
+  const bool reads_floats = !operands.empty() && is_float(type(operands.front()).dtype);
   ValueIds results = builder_.add(std::move(op), std::move(operands), std::move(naming));
   if (def.count != nullptr && entry.is_rounded) assumed_.push_back(results.front());
   const bool computes = def.family != Family::Movement && def.family != Family::Irregular;
   entry.is_rounded = entry.is_rounded || def.family == Family::Quantised ||
-                     (computes && is_float(type(results.front()).dtype));
+                     (computes && (reads_floats || is_float(type(results.front()).dtype)));
   entries_.resize(graph().values().size(), entry);
   return results;
 }

@@ -146,13 +146,29 @@ class GraphReader {
     require(std::ssize(arguments) <= body.input_size(), "it takes {}, but is given {}",
             counted(body.input_size(), "input"), arguments.size());
     GraphReader inner(whole_, opset, depth_ + 1, outer);
-    for (int i = 0; i < std::ssize(arguments); ++i)
+    for (int i = 0; i < std::ssize(arguments); ++i) {
+      compare_with_declaration(body.input(i), arguments[i]);
       inner.define(body.input(i).name(), std::move(arguments[i]));
+    }
     inner.read_body(body);
     Items results;
-    for (const onnx::ValueInfoProto& output : body.output())
+    for (const onnx::ValueInfoProto& output : body.output()) {
       results.push_back(inner.look_up(output.name()));
+      compare_with_declaration(output, results.back());
+    }
     return results;
+  }
+
+  /// Runtimes often overlook a subgraph's wrong declaration, but they may rely on it.
+  void compare_with_declaration(const onnx::ValueInfoProto& declared, const Item& item) {
+    const auto* id = std::get_if<ValueId>(&item);
+    if (id == nullptr || !declared.type().has_tensor_type()) return;
+    try {
+      check_declared_type(declared, draft_.type(*id), "the graph gives it");
+    } catch (const InputError& error) {
+      draft_.note_flaw(
+          fmt::format("{} of a subgraph: {}", in_quotes(declared.name()), error.what()));
+    }
   }
 
   /// Returns `nullopt` for a node that goes into the graph.

@@ -85,6 +85,30 @@ void pad_value_in_attribute(ModelNode& node, Draft& draft) {
   node.operands.push_back(scalar_like_first(node, value, draft));
 }
 
+/// Later opsets pad a mask that is too short.
+void broadcast_mask(ModelNode& node, Draft& draft) {
+  if (node.operands.size() < 4 || node.operands[3] == kOmitted) return;
+  const auto length = [&](size_t position) -> int64_t {
+    if (position >= node.operands.size() || node.operands[position] == kOmitted) return 0;
+    const Shape shape = draft.type(node.operands[position]).shape;
+    return shape.size() >= 2 ? shape[shape.size() - 2] : 0;
+  };
+  const int64_t keys = length(1) + length(4);
+  const Shape shape = draft.type(node.operands[3]).shape;
+  if (keys == 1 || (!shape.empty() && shape.back() != 1)) return;
+  node.operands[3] = draft.add(Op::Expand, {node.operands[3]}, {{"shape", Ints{keys}}});
+}
+
+/// A compiler runs the node and fails, even if no output needs its result.
+void refuse_gather_from_nothing(ModelNode& node, Draft& draft) {
+  const TensorType data = draft.type(node.operand(0));
+  const std::optional<int64_t> axis = node.take_int("axis");
+  if (axis) node.attrs["axis"] = *axis;
+  require(data.shape[resolve_axis(axis.value_or(0), data.rank())] > 0 ||
+              draft.type(node.operand(1)).size() == 0,
+          "no index fits an axis of 0");
+}
+
 void cast_to_name(ModelNode& node, Draft& /*draft*/) {
   const auto to = node.attrs.find("to");
   if (to == node.attrs.end() || !std::holds_alternative<std::string>(to->second)) return;
@@ -327,6 +351,7 @@ const std::vector<Rule>& rules() {
        [](ModelNode& node, Draft&) {
          node.attrs.try_emplace("coordinate_transformation_mode", "output_half_pixel");
        }},
+      {{Op::Attention}, 24, broadcast_mask},
       {{Op::GridSample}, 20, modes_with_bi},
       {{Op::Resize}, 11, early_resize},
       {{}, kAlways, early_resize, "Upsample"},
@@ -334,6 +359,7 @@ const std::vector<Rule>& rules() {
       {{}, kAlways, cast_like, "CastLike"},
       {{Op::Cast, Op::QuantizeLinear}, kAlways, drop_idle_rounding_modes},
       {{Op::QuantizeLinear, Op::DequantizeLinear}, kAlways, drop_unset_dtypes},
+      {{Op::Gather}, kAlways, refuse_gather_from_nothing},
       {{Op::Gemm}, kAlways, nonzero_transposes},
       {{Op::Resize}, kAlways, drop_idle_resize_parts},
       {{Op::Split}, kAlways, split_evenly},

@@ -59,4 +59,10 @@ std::string serialised(const google::protobuf::Message& message) {
   return message.SerializeAsString();
 }
 
+onnx::ModelProto parsed_model(std::string_view bytes) {
+  onnx::ModelProto model;
+  parse(bytes, model);
+  return model;
+}
+
 }  // namespace tgauge::proto

@@ -258,7 +258,11 @@ Rows attention() {
                  int_attr("right_window_size", -1).from_opset(25)},
        .infer = attention_types,
        .expand = expand_attention,
-       .first_opset = [](const Call& call) { return call.has(6) ? 24 : 23; },
+       .first_opset =
+           [](const Call& call) {
+             const bool pads_mask = call.has(3) && call.shape(3).back() < AttentionDims(call).keys;
+             return call.has(6) || pads_mask ? 24 : 23;
+           },
        .work =
            [](const Call& call, const Types&) {
              const AttentionDims dims(call);

@@ -6,6 +6,12 @@
 namespace tgauge::ops {
 namespace {
 
+/// These ops never broadcast the last two dims.
+bool broadcasts_before_matrix(const Shape& from, const Shape& to) {
+  return from.size() >= 2 && broadcasts_to(from, to) &&
+         std::equal(from.end() - 2, from.end(), to.end() - 2);
+}
+
 // ONNX Runtime's own ops, which its optimisers make.
 
 /// Refuses the operands from `first` on, which are for shared buffers and the like.
@@ -21,8 +27,8 @@ void check_mask(const Call& call, int64_t mask, int64_t bias, const Heads& query
   require_like_first(call, {bias});
   const Shape scores{query.batch, query.heads, query.length, keys};
   check_shape(scores);
-  require(!call.has(bias) || broadcasts_to(call.shape(bias), scores),
-          "operand {} doesn't broadcast to {}", bias, list_text(scores));
+  require(!call.has(bias) || broadcasts_before_matrix(call.shape(bias), scores),
+          "operand {} doesn't fit the scores {}", bias, list_text(scores));
   const std::vector<Shape> forms{
       {query.batch}, {query.batch, keys}, {query.batch, query.length, keys}};
   if (call.has(mask) && std::ranges::count(forms, call.shape(mask)) == 0)
@@ -172,7 +178,8 @@ Types grouped_types(const Call& call) {
           "the past keys and values must be equally long");
   require_dtype(call, 5, {DType::I32});
   require(call.type(5).size() == dims.all.batch, "it needs one length for each sequence");
-  require(dims.total >= dims.all.length && dims.total <= dims.past + dims.all.length,
+  require(dims.total == dims.past + dims.all.length ||
+              (dims.total >= dims.all.length && dims.total <= dims.past),
           "the total length {} doesn't fit the past and the new tokens", dims.total);
   if (call.op.flag("do_rotary")) {
     require(call.has(6) && call.has(7), "\"do_rotary\" needs cosines and sines");
@@ -241,7 +248,8 @@ Wire layer_norm(const Expansion& in, const Wire& x, const Wire& scale, const Wir
 Types skip_norm_types(const Call& call) {
   require_same_dtype(call);
   require_rank(call, 2);
-  require(broadcasts_to(call.shape(1), call.shape()), "the skip doesn't broadcast to the input");
+  require(broadcasts_before_matrix(call.shape(1), call.shape()),
+          "the skip may only broadcast over the batch");
   for (const int64_t operand : {2, 3, 4}) require_vector(call, operand, call.shape().back());
   TensorType statistic{DType::F32, call.shape()};
   statistic.shape.back() = 1;

@@ -59,6 +59,12 @@ Wires expand_gather(const Expansion& in) {
   const int64_t inner = element_count(in.shape(), axis + 1, in.rank());
   const int64_t count = in.type(1).size();
   const Wire data = in[0].reshape({outer, in.shape()[axis], inner});
+  if (outer * inner == 0 && count > 0) {
+    // The indices select nothing, but must still be in range.
+    const Wire places = in[1].reshape({count});
+    const Wire zeros = data.zeros({in.shape()[axis]}).then(Op::GatherElements, {places});
+    return {zeros.slice(0, 0, 0).reshape(in.result().shape)};
+  }
   const Wire indices = in[1].reshape({1, count, 1}).expand({outer, count, inner});
   return {data.then(Op::GatherElements, {indices}, {{"axis", 1}}).reshape(in.result().shape)};
 }

@@ -10,7 +10,7 @@ int64_t hot_axis(const Call& call) {
 }
 
 Types one_hot_type(const Call& call) {
-  require(call.type(1).size() == 2, "it needs two values, for off and on");
+  require(call.shape(1) == Shape{2}, "it needs two values, for off and on");
   require_dtype(call, 1, kAnyDType);
   Shape shape = call.shape();
   shape.insert(shape.begin() + hot_axis(call), positive(call, "depth"));
@@ -51,7 +51,8 @@ Types reverse_type(const Call& call) {
 
 Wires expand_reverse(const Expansion& in) {
   const int64_t axis = in.op.integer("time_axis");
-  const Wire lengths = provided_zero(in[1], at_most(in[1], 0)).along(1 - axis, in.rank());
+  const Wire lengths =
+      provided_within(in[1], static_cast<double>(in.shape()[axis])).along(1 - axis, in.rank());
   const Wire time = lengths.positions(in.shape()[axis], axis, in.rank());
   const Wire is_reversed = time < lengths;
   const Wire source = where(is_reversed, lengths - time - 1, time).expand(in.shape());

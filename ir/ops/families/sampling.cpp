@@ -160,10 +160,10 @@ Wires expand_affine_grid(const Expansion& in) {
     base.push_back(1);
   }
   // Compilers step from one end to the other, so a coordinate is only accurate against 1.
+  // ONNX's function does that in f32, whatever the dtype.
   const Wire exact = in[0].numbers({element_count(lengths), shape.back() + 1}, base);
   const double steps = 4 + static_cast<double>(std::ranges::max(lengths));
-  const Wire points = give_or_take(
-      exact, exact.scalar(steps * float_format(at_least_f32(exact).dtype()).unit_roundoff));
+  const Wire points = give_or_take(exact, exact.scalar(steps * kF32Format.unit_roundoff));
   return {points.matmul(in[0].flipped()).reshape(shape)};
 }
 

@@ -208,7 +208,8 @@ std::pair<Wire, Wire> greedy_boxes(const Expansion& in) {
     const Wire is_suppressed = is_close & (shared > 0);
     is_left = is_left & ~(is_suppressed | equal(place, best));
   }
-  return {concat(boxes, 2), concat(are_boxes, 2)};
+  const Wire is_no_ratio = (most_overlap < 0) | (most_overlap > 1);
+  return {provided_zero(concat(boxes, 2), is_no_ratio.cast(DType::I64)), concat(are_boxes, 2)};
 }
 
 Wires expand_suppression(const Expansion& in) {
