@@ -27,7 +27,9 @@ std::string slug_of(const Graph& graph) {
   const std::set<std::string_view> ops = ops_in(graph);
   Names first(ops.begin(), ops.end());
   first.resize(std::min<size_t>(first.size(), 3));
-  return first.empty() ? "empty" : lowercase(join(first, "-"));
+  std::string slug = first.empty() ? "empty" : lowercase(join(first, "-"));
+  std::ranges::replace_if(slug, [](unsigned char c) { return std::isalnum(c) == 0; }, '-');
+  return slug;
 }
 
 std::string id_of(const Finding& finding) {

@@ -60,6 +60,16 @@ std::string apply(Sketch& sketch, Feature feature, const std::string& last) {
   return name;
 }
 
+bool stays_small(const Sketch::Input& input, const Ints& sizes) {
+  double growth = 1;
+  for (size_t axis = 0; axis < input.labels.size(); ++axis) {
+    if (input.labels[axis] >= 0)
+      growth *= static_cast<double>(sizes[input.labels[axis]]) /
+                static_cast<double>(input.data.shape()[axis]);
+  }
+  return growth <= kMostGrowth;
+}
+
 /// Other values of the same kind, at other sizes.
 Run resampled(const Sketch& sketch, const Ints& sizes) {
   Random random = sketch.choose.spawn();
@@ -86,6 +96,9 @@ std::vector<Run> draw_runs(const Sketch& sketch, const Ints& first_sizes) {
     for (int64_t& size : sizes)
       size = choose.one_of<int64_t>(
           {size, 1, size + 1, size - 1, std::min(2 * size, size + 9), sizes.front()});
+    if (!std::ranges::all_of(sketch.inputs,
+                             [&](const auto& input) { return stays_small(input, sizes); }))
+      sizes = first_sizes;
     runs.push_back(resampled(sketch, sizes));
   }
   if (choose.chance(0.3)) std::swap(runs[0], runs[1]);

@@ -146,7 +146,7 @@ struct Requantisation : Finder {
   /// times the input's scale.
   void rounded_weights(const Node& product) {
     const ValueIds& factors = product.operands;
-    const Node* dequantised = graph.producer(factors[0], Op::DequantizeLinear);
+    const Node* dequantised = source(factors[0], Op::DequantizeLinear);
     const Tensor* weights = graph.constant(factors[1]);
     if (dequantised == nullptr || weights == nullptr) return;
     double step = 0;

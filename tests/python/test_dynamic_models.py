@@ -3,6 +3,7 @@
 import subprocess
 import sys
 
+import cases
 import ml_dtypes
 import numpy as np
 import onnx
@@ -236,6 +237,24 @@ def test_an_empty_result_does_not_excuse_an_index(tgauge, tmp_path, body):
         "g (float[0,1] x) => (float[?,?] y) <int64[1] n = {1}> {" + body + "}", tmp_path / "m.onnx"
     )
     assert "undefined" in tgauge("check", model, "--target", "loops", status=2).stdout
+
+
+def test_a_sample_outside_the_image_is_zero_beside_an_infinity(tgauge, tmp_path):
+    inputs = {"x": f32(-np.inf, 0).reshape(1, 1, 1, 2), "grid": f32(-2, 0).reshape(1, 1, 1, 2)}
+    model = Model(
+        [node("GridSample", list(inputs), "y")], inputs, {"y": np.zeros([1] * 4, "f")}, 20
+    )
+    tgauge("check", model.write(tmp_path), "--target", "recorded", status=0)
+
+
+def test_a_finding_in_a_fused_op_can_be_read_again(tgauge, write, adapter):
+    gelu = cases.node("com.microsoft.Gelu", ["x"], "y")
+    path = write("c.json", cases.case([cases.tensor("x", [1])], [gelu]))
+    target = adapter(
+        "def run(model, inputs):\n if b'Gelu' in model: 1 / 0\n return [*inputs.values()]"
+    )
+    tgauge("reduce", path, "--target", target, "-o", "s.json", "--report", "found/r", status=0)
+    tgauge("fuzz", "--target", "loops", "--runs", 1, "--known", "found", status=0)
 
 
 def test_an_ort_file_is_refused_by_name(tgauge, tmp_path):

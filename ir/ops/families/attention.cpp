@@ -7,8 +7,6 @@
 namespace tgauge::ops {
 namespace {
 
-Wire both(const Wire& a, const Wire& b) { return a ? a & b : b; }
-
 // Attention
 
 struct AttentionDims {

@@ -148,6 +148,11 @@ Wire give_or_take(const Wire& x, const Wire& slack) {
   return x.then(Op::Unspecified, {least, x + slack}, {{"of", "Algorithm"}});
 }
 
+Wire both(const Wire& a, const Wire& b) {
+  if (a && b) return a & b;
+  return a ? a : b;
+}
+
 Wire provided_within(const Wire& x, double most) {
   const Wire wide = x.cast(DType::I64);
   return provided_zero(wide, wide - clamped(wide, 0, most));

@@ -120,6 +120,8 @@ Wire mean_over(const Wire& x, const Ints& axes);
 /// Every value within `slack` of `x` is legal too. It is for an op whose usual algorithms round
 /// otherwise than any order of its formula does.
 Wire give_or_take(const Wire& x, const Wire& slack);
+/// Either condition may be absent.
+Wire both(const Wire& a, const Wire& b);
 /// Makes the program undefined unless all of the i64 `amount` is 0. The result is `x`.
 Wire provided_zero(const Wire& x, const Wire& amount);
 /// The same unless all of the integers `x` are from 0 to `most`. The result is `x` in i64.

@@ -11,6 +11,8 @@ namespace {
 struct Tap {
   Wire index;
   Wire weight;
+  /// Where it is false, the element is 0, even if an infinity is at the index.
+  Wire is_inside;
 };
 using Taps = std::vector<Tap>;
 
@@ -26,14 +28,17 @@ Wires weighted_elements(const Wire& x, const Wire& images, const std::vector<Tap
     for (const Tap& corner : corners) {
       const Wire line = corner.index * static_cast<double>(shape[axis + 2]);
       for (const Tap& tap : axes[axis])
-        longer.push_back(
-            {line + tap.index, corner.weight ? corner.weight * tap.weight : tap.weight});
+        longer.push_back({line + tap.index, corner.weight ? corner.weight * tap.weight : tap.weight,
+                          both(corner.is_inside, tap.is_inside)});
     }
     corners = std::move(longer);
   }
   Wires terms;
-  for (const auto& [index, weight] : corners)
-    terms.push_back((planes.gather(1, index) * weight).move_axis(0, 1));
+  for (const auto& [index, weight, is_inside] : corners) {
+    const Wire elements = planes.gather(1, index);
+    const Wire read = is_inside ? where(is_inside, elements, elements.scalar(0)) : elements;
+    terms.push_back((read * weight).move_axis(0, 1));
+  }
   return terms;
 }
 
@@ -58,8 +63,10 @@ Taps cubic_taps(const Wire& position) {
     return ((d * kA - (5 * kA)) * d + (8 * kA)) * d - (4 * kA);
   };
   const Taps inner = linear_taps(position);
-  const auto& [below, back] = inner[0];
-  const auto& [above, ahead] = inner[1];
+  const Wire& below = inner[0].index;
+  const Wire& above = inner[1].index;
+  const Wire& back = inner[0].weight;
+  const Wire& ahead = inner[1].weight;
   return {{below - 1, far(ahead + 1)},
           {below, near(ahead)},
           {above, near(back)},
@@ -67,11 +74,10 @@ Taps cubic_taps(const Wire& position) {
 }
 
 Taps with_zeros_outside(Taps taps, int64_t length) {
-  for (auto& [index, weight] : taps) {
-    const Wire inside = clamped(index, 0, static_cast<double>(length - 1));
-    const Wire is_inside = equal(inside, index);
-    weight = where(is_inside, weight, weight.scalar(0));
-    index = inside;
+  for (Tap& tap : taps) {
+    const Wire inside = clamped(tap.index, 0, static_cast<double>(length - 1));
+    tap.is_inside = equal(inside, tap.index);
+    tap.index = inside;
   }
   return taps;
 }
@@ -240,10 +246,8 @@ Wires expand_roi_align(const Expansion& in) {
     const Wire is_before = position < -1;
     const Wire is_outside = is_before | (position > last + 1);
     axes.push_back(linear_taps(clamped(position, 0, last)));
-    for (auto& [index, weight] : axes.back()) {
-      index = at_most(index, last);
-      weight = where(is_outside, weight.scalar(0), weight).cast(in.dtype());
-    }
+    for (Tap& tap : axes.back())
+      tap = {at_most(tap.index, last), tap.weight.cast(in.dtype()), ~is_outside};
   }
   const bool averages = in.op.choice("mode") == "avg";
   const Wire images = provided_zero(
