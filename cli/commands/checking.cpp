@@ -109,8 +109,8 @@ Outcome CaseChecker::check_run(const std::string& path, const RunFiles& run, His
       is_due_to_random_ops(outcome, *test_case, loaded.random_outputs))
     return {Verdict::Undecided,
             "the recorded outputs depend on a random op; check it on the compiler itself"};
-  const bool stopped =
-      outcome.verdict == Verdict::CompileError || outcome.verdict == Verdict::Crash;
+  const bool stopped = outcome.verdict == Verdict::CompileError ||
+                       outcome.verdict == Verdict::Crash || outcome.verdict == Verdict::Unsupported;
   if (stopped && !loaded.flaw.empty() && checker_.capabilities().reads_onnx)
     reject("{}: {}. The target stopped with: {}", printable(path), loaded.flaw, outcome.message);
   return outcome;

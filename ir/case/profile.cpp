@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "ir/ops/disputes.h"
+
 namespace tgauge {
 namespace {
 
@@ -46,7 +48,8 @@ bool Profile::allows(DType dtype) const {
 DTypeSet Profile::dtypes_of(const OpDef& op) const {
   if (!allows(op)) return {};
   const int version = opset.value_or(gaps ? gaps->newest_opset : limits::kNewestOpset);
-  return (op.dtypes_in(version) & dtypes) - (gaps ? gaps->lacked_dtypes(op, opset) : DTypeSet());
+  return (op.dtypes_in(version) & dtypes) - dtypes_broken_in_onnx(op, version) -
+         (gaps ? gaps->lacked_dtypes(op, opset) : DTypeSet());
 }
 
 bool Profile::admits(const Graph& graph, const Node& node) const {

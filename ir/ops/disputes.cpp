@@ -76,11 +76,17 @@ bool may_count_overhang(const Call& call) {
   });
 }
 
-bool is_broken_in_onnx(const Call& call, int opset) {
+DTypeSet dtypes_broken_in_onnx(const OpDef& op, int opset) {
   // One function has f32 constants, and the other calls an op that got bf16 later.
-  if (call.op.is(Op::MeanVarianceNormalization)) return call.dtype() != DType::F32;
-  if (call.op.is(Op::SoftmaxCrossEntropyLoss)) return call.dtype() == DType::BF16 && opset < 22;
-  return call.op.is(Op::Einsum) && stretches_letter(call);
+  if (op.id == Op::MeanVarianceNormalization) return kFloats - DTypeSet{DType::F32};
+  if (op.id == Op::SoftmaxCrossEntropyLoss && opset < 22) return {DType::BF16};
+  return {};
+}
+
+bool is_broken_in_onnx(const Call& call, int opset) {
+  if (call.op.is(Op::Einsum)) return stretches_letter(call);
+  const DTypeSet broken = dtypes_broken_in_onnx(call.op.def(), opset);
+  return !broken.empty() && broken.contains(call.dtype());
 }
 
 }  // namespace tgauge

@@ -44,5 +44,7 @@ bool stretches_letter(const Call& einsum);
 
 /// A call that an op's schema allows, but its text or its function doesn't. It tests no compiler.
 bool is_broken_in_onnx(const Call& call, int opset);
+/// Those in which every call of the op is such a one.
+DTypeSet dtypes_broken_in_onnx(const OpDef& op, int opset);
 
 }  // namespace tgauge

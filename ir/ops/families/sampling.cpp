@@ -67,10 +67,14 @@ Taps cubic_taps(const Wire& position) {
   const Wire& above = inner[1].index;
   const Wire& back = inner[0].weight;
   const Wire& ahead = inner[1].weight;
-  return {{below - 1, far(ahead + 1)},
-          {below, near(ahead)},
-          {above, near(back)},
-          {above + 1, far(back + 1)}};
+  Taps taps{{below - 1, far(ahead + 1)},
+            {below, near(ahead)},
+            {above, near(back)},
+            {above + 1, far(back + 1)}};
+  // No weight gets near this bound. It keeps `reassociation` from multiplying the axes' polynomials
+  // out, which no compiler does, and which would leave nothing decided.
+  for (Tap& tap : taps) tap.weight = at_most(tap.weight, 2);
+  return taps;
 }
 
 Taps with_zeros_outside(Taps taps, int64_t length) {
