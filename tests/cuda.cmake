@@ -8,7 +8,7 @@ list(GET compilers 0 nvcc)
 cmake_path(GET nvcc PARENT_PATH toolkit)
 cmake_path(GET toolkit PARENT_PATH toolkit)
 
-tgauge_tests(simulator)
+tgauge_tests(simulator tgauge_backends)
 target_compile_definitions(simulator_tests PRIVATE SIMULATOR_KERNELS="${CMAKE_CURRENT_BINARY_DIR}")
 foreach(name right broken bulk)
   set(source ${CMAKE_CURRENT_SOURCE_DIR}/simulator/kernels/${name}.cu)

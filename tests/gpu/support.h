@@ -1,21 +1,15 @@
 #pragma once
 
-#include <cstdlib>
-
 #include "check/checker.h"
 #include "tests/support/cases.h"
 #include "tests/support/catch.h"
+#include "tests/support/environment.h"
 
 /// These tests run on `$TGAUGE_GPU_TARGET`, which is the simulator unless it is set.
 namespace tgauge::testing {
 
 using In = const Wires&;
 using Steps = std::vector<Step>;
-
-inline std::string variable(const char* name, const char* usual) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : usual;
-}
 
 inline Checker gpu_checker(const std::string& fault = "") {
   return Checker({{.name = variable("TGAUGE_GPU_TARGET", "cuda-sim"), .fault = fault}});

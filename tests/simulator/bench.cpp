@@ -2,12 +2,26 @@
 
 #include <fstream>
 
+#include "backends/gpu/driver.h"
 #include "tests/support/catch.h"
+#include "tests/support/environment.h"
 
 namespace tgauge::gpu {
 
+using testing::variable;
+
+bool is_on_hardware() { return variable("TGAUGE_GPU_TARGET", "") == "cuda"; }
+
+Bench::Bench(const std::string& ptx, const SimulatorOptions& options)
+    : Bench(ptx, is_on_hardware() ? open_gpu() : make_simulator(options)) {}
+
+Bench::Bench(const std::string& ptx, std::unique_ptr<Device> its_device)
+    : device(std::move(its_device)) {
+  device->load(ptx);
+}
+
 std::string compiled(const std::string& name) {
-  std::ifstream file(SIMULATOR_KERNELS "/" + name + ".ptx");
+  std::ifstream file(variable("TGAUGE_TEST_KERNELS", SIMULATOR_KERNELS) + "/" + name + ".ptx");
   std::string text;
   REQUIRE(std::getline(file, text, '\0'));
   return text;

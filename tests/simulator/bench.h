@@ -23,12 +23,14 @@ std::string bytes_of(const T& value) {
   return {reinterpret_cast<const char*>(&value), sizeof value};
 }
 
-/// A simulator with a module, and shorthands for work on stream 0.
+/// Whether `$TGAUGE_GPU_TARGET` asks for a real GPU. Only the tests tagged `[hardware]` suit one:
+/// the others have kernels that are wrong on purpose.
+bool is_on_hardware();
+
+/// A device with a module, and shorthands for work on stream 0.
 struct Bench {
-  explicit Bench(const std::string& ptx, const SimulatorOptions& options = {})
-      : device(make_simulator(options)) {
-    device->load(ptx);
-  }
+  explicit Bench(const std::string& ptx, const SimulatorOptions& options = {});
+  Bench(const std::string& ptx, std::unique_ptr<Device> its_device);
 
   template <class T>
   Address input(const std::vector<T>& values, std::string_view name = "in") {
@@ -47,6 +49,7 @@ struct Bench {
   std::vector<T> read(Address address, size_t count) {
     std::vector<T> values(count);
     device->download({reinterpret_cast<char*>(values.data()), count * sizeof(T)}, address, {});
+    device->synchronise();
     return values;
   }
 

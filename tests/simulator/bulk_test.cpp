@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "backends/gpu/driver.h"
 #include "tests/simulator/bench.h"
 #include "tests/simulator/kernels/faults.h"
 #include "tests/support/catch.h"
@@ -28,14 +29,14 @@ std::vector<int> doubled(uint32_t swizzle, Fault fault, uint64_t seed) {
   return bench.read<int>(out, 44 * 37);
 }
 
-TEST_CASE("a ring of bulk loads and stores is accepted under every schedule") {
+TEST_CASE("a ring of bulk loads and stores is accepted under every schedule", "[hardware]") {
   std::vector<int> expected = ramp<int>(44 * 37);
   for (int& value : expected) value *= 2;
   for (uint32_t seed = 0; seed < 32; ++seed)
     CHECK(doubled(seed % 4, Fault::None, seed) == expected);
 }
 
-TEST_CASE("a swizzle moves the 16-byte chunks of each row") {
+TEST_CASE("a swizzle moves the 16-byte chunks of each row", "[hardware]") {
   // Where the first chunk of each of eight rows goes, in chunks from the start of the row.
   const std::vector<std::vector<size_t>> moves{
       {0, 0, 0, 0, 1, 1, 1, 1}, {0, 0, 1, 1, 2, 2, 3, 3}, {0, 1, 2, 3, 4, 5, 6, 7}};
@@ -52,7 +53,7 @@ TEST_CASE("a swizzle moves the 16-byte chunks of each row") {
   CHECK(bench.read<int>(out, 8 * box) == expected);
 }
 
-TEST_CASE("what lies outside the tensor is loaded as zero or NaN") {
+TEST_CASE("what lies outside the tensor is loaded as zero or NaN", "[hardware]") {
   Bench bench(compiled("bulk"));
   const Address out = bench.output<float>(96);
   EncodeTiled map = matrix(bench.input(std::vector<float>(12, 7)), 4, 3, 12);
@@ -70,7 +71,7 @@ TEST_CASE("what lies outside the tensor is loaded as zero or NaN") {
   }
 }
 
-TEST_CASE("a box has up to five dims, with element strides") {
+TEST_CASE("a box has up to five dims, with element strides", "[hardware]") {
   Bench bench(compiled("bulk"));
   const Address in = bench.input(ramp<int>(8 * 4 * 2 * 2 * 3));
   const Address out = bench.output<int>(16);
@@ -79,6 +80,12 @@ TEST_CASE("a box has up to five dims, with element strides") {
   bench.run("show_5d", {}, {16}, bench.device->encode(map), out);
   CHECK(bench.read<int>(out, 16) == std::vector{204, 205, 206, 207, 220, 221, 222, 223, 332, 333,
                                                 334, 335, 348, 349, 350, 351});
+}
+
+TEST_CASE("a copy needs an encoded map of its own rank") {
+  Bench bench(compiled("bulk"));
+  const Address out = bench.output<int>(16);
+  const EncodeTiled map{kInt32, bench.input(ramp<int>(4)), {4}, {}, {4}, {1}};
   CHECK_THAT(report(Kind::Execution,
                     [&] { bench.run("show_2d", {}, {16}, bench.device->encode(map), out, 0, 0); }),
              mentions("its rank"));
@@ -86,7 +93,8 @@ TEST_CASE("a box has up to five dims, with element strides") {
              mentions("isn't an encoded tensor map"));
 }
 
-TEST_CASE("a store is clipped to the tensor's rows, and within a row to whole chunks") {
+TEST_CASE("a store is clipped to the tensor's rows, and within a row to whole chunks",
+          "[hardware]") {
   const auto [columns, written] = GENERATE(table<int, int>({{3, 4}, {4, 4}, {5, 8}}));
   Bench bench(compiled("bulk"));
   const Address out = bench.input(std::vector<int>(64, -1));
@@ -149,7 +157,7 @@ TEST_CASE("each fault of a pipeline is reported under every schedule") {
   }
 }
 
-TEST_CASE("a tensor map that breaks a rule is refused with the rule") {
+TEST_CASE("a tensor map that breaks a rule is refused with the rule", "[hardware]") {
   const std::vector<std::pair<std::string, void (*)(EncodeTiled&)>> breaches{
       {"data type", [](EncodeTiled& map) { map.data_type = 16; }},
       {"later architecture", [](EncodeTiled& map) { map.data_type = 14; }},
@@ -161,6 +169,10 @@ TEST_CASE("a tensor map that breaks a rule is refused with the rule") {
       {"each dim", [](EncodeTiled& map) { map.dims[1] = 0; }},
       {"stride must be a multiple", [](EncodeTiled& map) { map.strides[0] = 24; }},
       {"below 2^40", [](EncodeTiled& map) { map.strides[0] = uint64_t{1} << 40; }},
+      {"must not decrease",
+       [](EncodeTiled& map) {
+         map = {kInt32, map.base, {4, 4, 4}, {64, 16}, {4, 4, 4}, {1, 1, 1}};
+       }},
       {"1 to 256", [](EncodeTiled& map) { map.box[1] = 257; }},
       {"extent must be a multiple", [](EncodeTiled& map) { map.box[0] = 6; }},
       {"swizzle span", [](EncodeTiled& map) { map.swizzle = 1; }},
@@ -171,6 +183,9 @@ TEST_CASE("a tensor map that breaks a rule is refused with the rule") {
     EncodeTiled map = matrix(256, 16, 16, 16);
     breach(map);
     CHECK_THAT(report(Kind::BadCall, [&] { make_simulator({})->encode(map); }), mentions(rule));
+    // The driver takes no lengths with its lists, and names no rule.
+    CAPTURE(rule);
+    if (is_on_hardware() && rule != "match the rank") CHECK_THROWS(open_gpu()->encode(map));
   }
   CHECK_THAT(report(Kind::BadCall, [] { make_simulator({80})->encode(matrix(256, 16, 16, 16)); }),
              mentions("sm_90"));

@@ -59,12 +59,12 @@ std::vector<float> product(const std::vector<float>& a, const std::vector<float>
   return c;
 }
 
-TEST_CASE("libdevice agrees with libm on ordinary and special arguments") {
+TEST_CASE("libdevice agrees with libm on ordinary and special arguments", "[hardware]") {
   check_functions<float>("functions_f32");
   check_functions<double>("functions_f64");
 }
 
-TEST_CASE("neighbouring threads may write neighbouring bytes") {
+TEST_CASE("neighbouring threads may write neighbouring bytes", "[hardware]") {
   Bench bench(compiled("right"));
   const std::vector<uint8_t> in = ramp<uint8_t>(21 * 35, 251);
   const Address out = bench.output<uint8_t>(in.size());
@@ -74,7 +74,7 @@ TEST_CASE("neighbouring threads may write neighbouring bytes") {
   CHECK(bench.read<uint8_t>(out, in.size()) == expected);
 }
 
-TEST_CASE("a tiled matmul reuses its tiles between barriers") {
+TEST_CASE("a tiled matmul reuses its tiles between barriers", "[hardware]") {
   Bench bench(compiled("right"));
   const std::vector<float> a = ramp<float>(48 * 48, 7);
   const std::vector<float> b = ramp<float>(48 * 48, 11);
@@ -83,7 +83,7 @@ TEST_CASE("a tiled matmul reuses its tiles between barriers") {
   CHECK(bench.read<float>(c, a.size()) == product(a, b, 48, 0));
 }
 
-TEST_CASE("ldmatrix and mma multiply tiles") {
+TEST_CASE("ldmatrix and mma multiply tiles", "[hardware]") {
   Bench bench(compiled("right"));
   const std::vector<float> a = ramp<float>(256, 23);
   const std::vector<float> b = ramp<float>(128, 13);
@@ -92,7 +92,7 @@ TEST_CASE("ldmatrix and mma multiply tiles") {
   CHECK(bench.read<float>(c, 128) == product(a, b, 16, 1));
 }
 
-TEST_CASE("shuffles and dynamic shared memory reduce a block") {
+TEST_CASE("shuffles and dynamic shared memory reduce a block", "[hardware]") {
   Bench bench(compiled("right"));
   const Address total = bench.input<int>({0});
   bench.dynamic_shared_bytes = 32;
@@ -100,7 +100,7 @@ TEST_CASE("shuffles and dynamic shared memory reduce a block") {
   CHECK(bench.read<int>(total, 1)[0] == 499500);
 }
 
-TEST_CASE("the lanes of a warp exchange values") {
+TEST_CASE("the lanes of a warp exchange values", "[hardware]") {
   Bench bench(compiled("right"));
   const Address out = bench.output<int>(128);
   bench.run("exchange_in_warp", {}, {32}, out);
@@ -113,7 +113,7 @@ TEST_CASE("the lanes of a warp exchange values") {
   }
 }
 
-TEST_CASE("atomics and compare-and-swap loops don't race") {
+TEST_CASE("atomics and compare-and-swap loops don't race", "[hardware]") {
   Bench bench(compiled("right"));
   const Address words = bench.input<int>({0, 0, 0});
   const Address sum = bench.input<float>({0});
@@ -124,7 +124,7 @@ TEST_CASE("atomics and compare-and-swap loops don't race") {
   CHECK(bench.read<uint8_t>(bytes, 3) == std::vector<uint8_t>{50, 51, 52});
 }
 
-TEST_CASE("fences and atomics order plain accesses") {
+TEST_CASE("fences and atomics order plain accesses", "[hardware]") {
   Bench bench(compiled("right"));
   const Address total = bench.output<int>(1);
   bench.run("last_block_sums", {9}, {}, bench.output<int>(9), bench.input<int>({0}), total);

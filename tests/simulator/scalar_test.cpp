@@ -25,7 +25,7 @@ void check_16(const std::vector<Example>& examples) { check_all("%h0", 2, exampl
 void check_32(const std::vector<Example>& examples) { check_all("%r0", 4, examples); }
 void check_64(const std::vector<Example>& examples) { check_all("%d0", 8, examples); }
 
-TEST_CASE("integer arithmetic") {
+TEST_CASE("integer arithmetic", "[hardware]") {
   check_32({
       {"mul.hi.s32 %r0, -2, 3", 0xffffffff},
       {"mul.hi.u32 %r0, -2, 3", 2},
@@ -50,7 +50,7 @@ TEST_CASE("integer arithmetic") {
   });
 }
 
-TEST_CASE("bit operations") {
+TEST_CASE("bit operations", "[hardware]") {
   check_32({
       {"shl.b32 %r0, 1, 32", 0},
       {"shr.s32 %r0, -8, 200", 0xffffffff},
@@ -71,7 +71,7 @@ TEST_CASE("bit operations") {
   });
 }
 
-TEST_CASE("float arithmetic rounds as it is told") {
+TEST_CASE("float arithmetic rounds as it is told", "[hardware]") {
   check_32({
       {"add.rp.f32 %r0, 0f3F800000, 0f00000001", 0x3f800001},
       {"sub.rz.f32 %r0, 0f3F800000, 0f00000001", 0x3f7fffff},
@@ -94,7 +94,7 @@ TEST_CASE("float arithmetic rounds as it is told") {
   check_64({{"fma.rm.f64 %d0, 1.0, 1.0, 0d8000000000000001", 0x3fefffffffffffff}});
 }
 
-TEST_CASE("conversions round and saturate") {
+TEST_CASE("conversions round and saturate", "[hardware]") {
   check_16({
       {"cvt.rn.f16.f32 %h0, 65520.0", 0x7c00},
       {"cvt.rz.f16.f32 %h0, 70000.0", 0x7bff},
@@ -122,7 +122,7 @@ TEST_CASE("conversions round and saturate") {
             {"cvt.rp.f64.s64 %d0, 0x20000000000001", 0x4340000000000001}});
 }
 
-TEST_CASE("comparisons and branches") {
+TEST_CASE("comparisons and branches", "[hardware]") {
   const std::string chosen = "; selp.b32 %r0, 1, 0, %p0";
   check_32({
       {"setp.lt.s16 %p0, 0xffff, 0" + chosen, 1},
