@@ -13,17 +13,10 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-from host import (
-    WORKER_SOCKET,
-    Frame,
-    encode_frame,
-    encode_outputs,
-    fields_of,
-    read_frame,
-    tensors_in,
-)
+from host import WORKER_SOCKET, encode_outputs
 from running import PROGRAM
 from tgauge_dtypes import numpy_dtype
+from tgauge_messages import Frame, encode_frame, fields_of, read_frame, tensors_in
 
 BUILTIN = PROGRAM.with_name("tgauge-builtin")
 GUARD_KIB = 64

@@ -5,6 +5,7 @@
 #include "check/comparison.h"
 #include "ir/base/error.h"
 #include "ir/case/forms.h"
+#include "ir/case/torch_program.h"
 #include "ir/onnx/declarations.h"
 #include "reference/tracing.h"
 #include "reference/undefined.h"
@@ -44,6 +45,7 @@ const Contract& Checker::contract_for(const Case& test_case) const {
 
 Outcome Checker::check(const Case& test_case, const CheckRequest& request) {
   invariant(test_case.later_runs.empty(), "a check judges one run; take each with `with_run`");
+  invariant(!is_unread(test_case), "a PyTorch program must be read before it is checked");
   try {
     if (request.expected != nullptr) return run_and_judge(test_case, *request.expected, request);
     return run_and_judge(test_case, expectations_for(test_case.graph, contract_for(test_case)),
@@ -60,6 +62,7 @@ std::chrono::milliseconds Checker::patience() const { return with_margin(slowest
 std::chrono::milliseconds Checker::utmost_patience() const { return with_margin(longest_); }
 
 RunOutput Checker::run(const Case& test_case, const CheckRequest& request) {
+  if (request.result != nullptr) return {*request.result};
   if (capabilities().compiles && !capabilities().reads_onnx) refuse_narrow_dtypes(test_case.graph);
   const auto start = std::chrono::steady_clock::now();
   const CompileOptions options{contract_for(test_case), request.only, request.time_limit};
@@ -80,11 +83,27 @@ Outcome Checker::run_and_judge(const Case& test_case, const Expectations& expect
   auto [result, decisions] = run(test_case, request);
   Outcome outcome = judge(test_case, expected, result, request);
   // A compiler that gets the graph takes the same path as the reference.
-  const bool takes_own_path = capabilities().reads_onnx || !capabilities().compiles;
+  const bool takes_own_path =
+      capabilities().reads_onnx || !capabilities().compiles || test_case.torch != nullptr;
   if (is_finding(outcome.verdict) && takes_own_path && test_case.assumptions != nullptr)
     outcome = without_open_outputs(std::move(outcome), test_case, expected, result, request);
   outcome.decisions = std::move(decisions);
-  return outcome;
+  if (test_case.torch == nullptr || !is_finding(outcome.verdict)) return outcome;
+  if (outcome.wrong) outcome.call = test_case.torch->output_calls[outcome.wrong->output];
+  if (outcome.verdict == Verdict::Divergent)
+    outcome.call = test_case.torch->output_calls[outcome.estimate->outputs.front().output];
+  return eager_failure_or(std::move(outcome), test_case, expected, request);
+}
+
+Outcome Checker::eager_failure_or(Outcome finding, const Case& test_case,
+                                  const Expectations& expected, CheckRequest request) {
+  finding.is_eager =
+      (request.only != nullptr ? *request.only : capabilities().optional_parts).empty();
+  if (finding.is_eager || request.only != nullptr || request.result != nullptr) return finding;
+  const Parts none;
+  request.only = &none;
+  Outcome eager = run_and_judge(test_case, expected, request);
+  return is_finding(eager.verdict) ? eager : finding;
 }
 
 Outcome Checker::without_open_outputs(Outcome finding, const Case& test_case, Expectations expected,
@@ -106,11 +125,11 @@ Outcome Checker::without_open_outputs(Outcome finding, const Case& test_case, Ex
     if (Outcome rest = judge(test_case, expected, result, request); is_finding(rest.verdict))
       return rest;
   }
-  return {
-      Verdict::Undecided,
-      "rounding or ONNX's text leaves a condition or a length of the model open, and the answer "
-      "doesn't fit the one that the reference took: " +
-          finding.message};
+  return {Verdict::Undecided,
+          "rounding or the specification leaves a condition or a length of the model open, and the "
+          "answer "
+          "doesn't fit the one that the reference took: " +
+              finding.message};
 }
 
 Outcome Checker::judge(const Case& test_case, const Expectations& expected, const RunResult& result,
@@ -118,7 +137,10 @@ Outcome Checker::judge(const Case& test_case, const Expectations& expected, cons
   const Graph& graph = test_case.graph;
   const Contract& contract = contract_for(test_case);
   const auto* failure = std::get_if<RunFailure>(&result);
-  Outcome outcome = failure != nullptr ? Outcome{failure->verdict, failure->message}
+  Outcome outcome = failure != nullptr ? Outcome{.verdict = failure->verdict,
+                                                 .message = failure->message,
+                                                 .aspect = failure->aspect,
+                                                 .call = failure->call}
                                        : compare(graph, expected, std::get<Answer>(result));
   // The graph lets dims after some opaque nodes vary, but the model may fix them.
   if (failure == nullptr && !is_finding(outcome.verdict) && test_case.onnx_source &&
@@ -128,7 +150,7 @@ Outcome Checker::judge(const Case& test_case, const Expectations& expected, cons
       outcome.message = std::move(*problem);
     }
   }
-  if (is_finding(outcome.verdict) && request.only == nullptr)
+  if (is_finding(outcome.verdict) && request.only == nullptr && test_case.torch == nullptr)
     outcome = controlled(test_case, expected, {contract, nullptr, request.time_limit},
                          std::move(outcome));
   if (outcome.wrong && request.confirm)

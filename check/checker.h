@@ -34,6 +34,8 @@ struct CheckRequest {
   ShowProgress on_progress;
   /// Runs this, which was compiled from the same program, and doesn't compile again.
   Executable* executable = nullptr;
+  /// What the target has answered already. It isn't run again, not even for a control.
+  const RunResult* result = nullptr;
   /// Run with just these of the target's optional parts.
   const Parts* only = nullptr;
   /// Shortens the target's own time limit.
@@ -72,6 +74,9 @@ class Checker {
                         const CheckRequest& request);
   Outcome judge(const Case& test_case, const Expectations& expected, const RunResult& result,
                 const CheckRequest& request);
+  /// `finding`, unless the PyTorch program fails in eager mode too. That failure is then given.
+  Outcome eager_failure_or(Outcome finding, const Case& test_case, const Expectations& expected,
+                           CheckRequest request);
   /// What is left of a finding, given that the compiler needn't take the path of a trace.
   Outcome without_open_outputs(Outcome finding, const Case& test_case, Expectations expected,
                                RunResult result, CheckRequest request);

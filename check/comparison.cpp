@@ -28,7 +28,8 @@ std::optional<WrongElement> first_wrong(const Expectation& expected, const Tenso
                .actual = answer.text(i),
                .exact = expected.exact_text(i),
                .permitted = expected.permitted_text(i),
-               .total = expected.size()};
+               .total = expected.size(),
+               .type = expected.type};
     }
     ++first->wrong;
   }

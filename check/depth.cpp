@@ -71,6 +71,7 @@ Answer answer_for(Checker& checker, const Case& whole, const Graph& probed,
 
 DepthProfile error_by_depth(Checker& checker, const Case& test_case, const Outcome& outcome,
                             const ShowProgress& on_progress) {
+  if (test_case.torch != nullptr) return {};  // Its inner values can't be made outputs.
   const Graph& graph = test_case.graph;
   const ValueIds shown = values_to_show(graph, outcome);
   const Graph probed = cone_of(graph, shown, UnusedInputs::Keep);

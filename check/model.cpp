@@ -134,8 +134,9 @@ Outcome check_model(Checker& checker, const Case& test_case, const ModelRequest&
   require_memory_for(graph, checker.memory_limit());
   try {
     Outcome whole = check_whole(checker, test_case, request);
-    if (!checker.capabilities().compiles || !may_need_windows(graph) || !is_open(whole, graph))
-      return whole;
+    // A window is a graph, which would go around all that a PyTorch program tests.
+    const bool takes_windows = checker.capabilities().compiles && test_case.torch == nullptr;
+    if (!takes_windows || !may_need_windows(graph) || !is_open(whole, graph)) return whole;
     return with_windows(std::move(whole), checker, test_case, request);
   } catch (const Undefined& undefined) {
     if (!undefined.certain) return {Verdict::Undecided, undefined.what()};

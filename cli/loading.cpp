@@ -10,12 +10,14 @@
 #include "fuzz/choice_file.h"
 #include "fuzz/generator/inputs.h"
 #include "ir/base/error.h"
+#include "ir/case/torch_program.h"
 #include "ir/graph/gradient.h"
 #include "ir/json/case_json.h"
 #include "ir/onnx/declarations.h"
 #include "ir/onnx/npz.h"
 #include "reference/tracing.h"
 #include "targets/run_error.h"
+#include "targets/torch/programs.h"
 
 namespace tgauge::cli {
 namespace {
@@ -126,6 +128,11 @@ Case load_choices(const fs::path& path) {
 LoadedRun load_as_it_is(const RunFiles& run, const CaseFlags& flags, const Observer& observe) {
   if (run.format == Format::Onnx) return load_onnx(run, flags, observe);
   if (run.format == Format::Choices) return {load_choices(run.program)};
+  if (run.format == Format::Torch) {
+    require(fs::is_regular_file(run.program), "there is no such file");
+    const TorchProgram file{.path = fs::absolute(run.program)};
+    return {{.torch = std::make_shared<const TorchProgram>(file)}};
+  }
   Case stored = read_case_file(run.program);
   if (!stored.is_traced) return {std::move(stored)};
   // The model is the program, whatever has become of the nodes beside it.
@@ -178,6 +185,9 @@ LoadedRun CaseFlags::load(const std::string& path, const RunFiles& run,
   return at_place(printable(path), [&] {
     LoadedRun loaded = load_as_it_is(run, *this, observe);
     Case& test_case = loaded.test_case;
+    require(test_case.torch == nullptr || (!gradients && outputs.empty()),
+            "--grad and --outputs aren't for a PyTorch program; an input asks for its gradient "
+            "with requires_grad");
     if (gradients && gradient_node(test_case.graph) == nullptr)
       test_case = test_case.with_graph(with_gradient(test_case.graph));
     if (!run.outputs.empty())
@@ -200,6 +210,18 @@ LoadedRun CaseFlags::load_run(const std::string& path, const Observer& observe) 
 
 Case CaseFlags::load(const std::string& path, const Observer& observe) const {
   return load_run(path, observe).test_case;
+}
+
+Case with_graph_read(const std::string& path, Case test_case, Compiler* target) {
+  if (!is_unread(test_case)) return test_case;
+  return at_place(printable(path), [&] {
+    return as_read(std::move(test_case), target != nullptr ? *target : *start_torch_reader());
+  });
+}
+
+void refuse_torch(const std::string& path, const Case& test_case, std::string_view by) {
+  require(test_case.torch == nullptr, "{} is a PyTorch program, which {} doesn't take",
+          printable(path), by);
 }
 
 void require_telling_inputs(const std::string& path, const LoadedRun& run) {

@@ -11,7 +11,7 @@
 namespace tgauge::cli {
 
 inline constexpr const char* kCaseHelp =
-    "A case file, an .onnx or .choices file, an ONNX test folder or a finding's folder";
+    "A case file, an .onnx, .py, .pt2 or .choices file, an ONNX test folder or a finding's folder";
 
 /// A program on the data of one run.
 struct LoadedRun {
@@ -49,6 +49,12 @@ struct CaseFlags {
   LoadedRun load_run(const std::string& path, const Observer& observe = nullptr) const;
   Case load(const std::string& path, const Observer& observe = nullptr) const;
 };
+
+/// Loading never runs a PyTorch program. This does, to get its graph: in the worker of `target`, or
+/// else in one of its own.
+Case with_graph_read(const std::string& path, Case test_case, Compiler* target = nullptr);
+/// For a command or a flag that is about graphs.
+void refuse_torch(const std::string& path, const Case& test_case, std::string_view by);
 
 /// For a command that stores a run. Its generated inputs would then count as the user's own, so
 /// this rejects those on which NaN decides the outputs.

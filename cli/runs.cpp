@@ -20,6 +20,9 @@ Format format_of(const fs::path& file) {
   // An object, a comment or a byte-order mark.
   constexpr std::string_view kCaseFileStarts = "{/\xef";
   if (is_named_onnx(file)) return Format::Onnx;
+  if (const std::string ending = lowercase(file.extension().string());
+      ending == ".py" || ending == ".pt2")
+    return Format::Torch;
   require(
       lowercase(file.extension().string()) != ".ort",
       "an .ort file is ONNX Runtime's own format, which can't be turned back into ONNX; give the "
@@ -41,9 +44,10 @@ Format format_of(const fs::path& file) {
 fs::path program_in(const fs::path& folder) {
   std::error_code ignored;
   if (fs::exists(test_folder::model(folder), ignored)) return test_folder::model(folder);
-  require(fs::exists(folder / "case.json", ignored),
-          "the folder holds neither model.onnx nor case.json");
-  return folder / "case.json";
+  if (fs::exists(folder / "case.json", ignored)) return folder / "case.json";
+  require(fs::exists(folder / "model.py", ignored),
+          "the folder holds none of model.onnx, case.json and model.py");
+  return folder / "model.py";
 }
 
 /// ONNX's tests call the model `model.onnx`, and its model zoo gives it a name and a folder to
@@ -73,7 +77,8 @@ std::vector<RunFiles> runs_at(const fs::path& place, const std::vector<std::stri
   const Format format = format_of(program);
   const bool has_own_data = !inputs.empty() || !shapes.empty();
   require(format == Format::Onnx || !has_own_data,
-          "--inputs and --shape are for ONNX models; a case file holds its own values");
+          "--inputs and --shape are for ONNX models; a case file or a PyTorch program holds its "
+          "own values");
 
   std::vector<fs::path> sets;
   if (format == Format::Onnx) sets = test_folder::data_sets(program.parent_path());

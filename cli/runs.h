@@ -10,7 +10,7 @@
 /// Finding the files that a CASE on the command line stands for.
 namespace tgauge::cli {
 
-enum class Format : uint8_t { CaseFile, Onnx, Choices };
+enum class Format : uint8_t { CaseFile, Onnx, Choices, Torch };
 
 /// One run of a case: its program, and the data to run it on. What isn't given is empty.
 struct RunFiles {

@@ -4,6 +4,9 @@
 
 #include <algorithm>
 
+#include "ir/case/torch_program.h"
+#include "ir/onnx/model_text.h"
+
 namespace tgauge {
 namespace {
 
@@ -98,8 +101,23 @@ Cause cause_of(const Outcome& outcome, const Blame& blame, const Graph& graph) {
   return cause;
 }
 
+Cause cause_of(const Outcome& outcome, const Blame& blame, const Graph& graph, const Case& whole) {
+  Cause cause = cause_of(outcome, blame, graph);
+  if (whole.is_traced) {
+    cause.ops = model_ops(whole);
+    cause.traits = dynamic_traits(whole);
+  } else if (whole.torch != nullptr) {
+    cause.ops = whole.torch->ops;
+    cause.traits = whole.torch->traits;
+    if (outcome.special_values) cause.traits.insert("special values");
+  }
+  return cause;
+}
+
 bool Cause::is_within(const Cause& unreduced) const {
-  return symptom == unreduced.symptom && culprit == unreduced.culprit &&
+  // Only a reduced failure is blamed on the finer parts of a culprit, which follow a colon.
+  return symptom == unreduced.symptom &&
+         (culprit == unreduced.culprit || culprit.starts_with(unreduced.culprit + ": ")) &&
          std::ranges::includes(unreduced.ops, ops) &&
          std::ranges::includes(unreduced.traits, traits);
 }

@@ -3,8 +3,8 @@
 #include <set>
 #include <string>
 
+#include "ir/case/case.h"
 #include "ir/case/verdict.h"
-#include "ir/graph/graph.h"
 
 namespace tgauge {
 
@@ -32,5 +32,8 @@ struct Cause {
 };
 
 Cause cause_of(const Outcome& outcome, const Blame& blame, const Graph& graph);
+/// The same, but where the case's graph is only a trace, it goes by the program. Which trips a loop
+/// takes, and how we spell an op, are no part of a cause.
+Cause cause_of(const Outcome& outcome, const Blame& blame, const Graph& graph, const Case& whole);
 
 }  // namespace tgauge

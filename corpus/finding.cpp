@@ -2,29 +2,31 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <set>
 
+#include "ir/case/torch_program.h"
 #include "ir/json/case_json.h"
 
 namespace tgauge {
-namespace {
-
-std::set<std::string_view> ops_in(const Graph& graph) {
-  std::set<std::string_view> ops;
-  for (const Node& node : graph.nodes()) ops.insert(node.op.name());
-  return ops;
-}
-
-}  // namespace
-
 std::string fingerprint(std::string_view text) {
   uint64_t hash = 0xcbf29ce484222325U;
   for (const unsigned char byte : text) hash = (hash ^ byte) * 0x100000001b3U;
   return fmt::format("{:016x}", hash);
 }
 
-std::string slug_of(const Graph& graph) {
-  const std::set<std::string_view> ops = ops_in(graph);
+Names op_names(const Case& test_case) {
+  if (test_case.torch != nullptr) return {test_case.torch->ops.begin(), test_case.torch->ops.end()};
+  Names ops;
+  for (const Node& node : test_case.graph.nodes()) {
+    if (std::ranges::count(ops, node.op.name()) == 0) ops.push_back(node.op.name());
+  }
+  return ops;
+}
+
+std::string slug_of(const Case& test_case) {
+  const Names names = op_names(test_case);
+  const std::set<std::string_view> ops(names.begin(), names.end());
   Names first(ops.begin(), ops.end());
   first.resize(std::min<size_t>(first.size(), 3));
   std::string slug = first.empty() ? "empty" : lowercase(join(first, "-"));
@@ -34,7 +36,7 @@ std::string slug_of(const Graph& graph) {
 
 std::string id_of(const Finding& finding) {
   const std::string key = finding.setup.target + finding.setup.fault + finding.cause.text();
-  return fmt::format("{}-{}-{}", to_string(finding.cause.verdict), slug_of(finding.reduced.graph),
+  return fmt::format("{}-{}-{}", to_string(finding.cause.verdict), slug_of(finding.reduced),
                      fingerprint(key).substr(8));
 }
 

@@ -73,8 +73,10 @@ std::string case_key(const Finding& finding);
 /// The flags of `tgauge check` and `tgauge reduce` that give this setup, quoted for a shell.
 std::string setup_flags(const TargetSetup& setup);
 
-/// The lower-case names of the graph's first few ops, for a file name.
-std::string slug_of(const Graph& graph);
+/// Each op of the case once. They borrow from it.
+Names op_names(const Case& test_case);
+/// The lower-case names of its first few ops, for a file name.
+std::string slug_of(const Case& test_case);
 
 /// FNV-1a, as hexadecimal digits. Ids are made of it, so it must never change.
 std::string fingerprint(std::string_view text);

@@ -45,8 +45,7 @@ Filed add_regression(const fs::path& corpus, const Case& test_case, const std::s
   require(name.find('/') == std::string::npos && !name.starts_with('.'),
           "the name {} must be a plain file name", in_quotes(name));
   const std::string text = case_text(test_case);
-  std::string stem =
-      name.empty() ? slug_of(test_case.graph) + "-" + fingerprint(text).substr(8) : name;
+  std::string stem = name.empty() ? slug_of(test_case) + "-" + fingerprint(text).substr(8) : name;
   const fs::path path = corpus / (stem.ends_with(".json") ? stem : stem + ".json");
   require(is_content(path) && path.filename() != kExpectedFailuresFile &&
               path.filename() != "finding.json",

@@ -6,6 +6,8 @@
 namespace tgauge {
 namespace {
 
+constexpr std::string_view kTorch = "torch.";
+
 template <size_t Size>
 void add_each(std::array<int64_t, Size>& sums, const std::array<int64_t, Size>& counts) {
   for (size_t i = 0; i < Size; ++i) sums[i] += counts[i];
@@ -58,6 +60,18 @@ void Tally::add(const Graph& graph, const Outcome& outcome) {
          [column(node.has_operand(typed) ? node.operands[typed] : result)];
     ++dtypes[column(result)];
   }
+}
+
+void Tally::add_functions(const std::set<std::string>& functions) {
+  for (const std::string& name : functions) ++ops[std::string(kTorch) + name][index_of(DType::F32)];
+}
+
+std::map<std::string, int64_t> Tally::torch_ops() const {
+  std::map<std::string, int64_t> functions;
+  for (const auto& [op, counts] : ops) {
+    if (op.starts_with(kTorch)) functions[op.substr(kTorch.size())] = counts[index_of(DType::F32)];
+  }
+  return functions;
 }
 
 Tally& Tally::operator+=(const Tally& other) {

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <map>
+#include <set>
 #include <string>
 
 #include "ir/case/verdict.h"
@@ -42,6 +43,10 @@ struct Tally {
   std::string baseline_failure;
 
   void add(const Graph& graph, const Outcome& outcome);
+  /// A PyTorch program counts once for each function that it calls, as the op "torch.NAME".
+  void add_functions(const std::set<std::string>& functions);
+  /// Those functions, without the prefix, and how many programs called each.
+  std::map<std::string, int64_t> torch_ops() const;
   /// For the outcome of a check that had a baseline.
   void add_baseline(const Outcome& outcome);
   Tally& operator+=(const Tally& other);

@@ -11,6 +11,7 @@
 #include "fuzz/support/features.h"
 #include "fuzz/support/support.h"
 #include "fuzz/target_policies.h"
+#include "fuzz/torch_cases.h"
 #include "ir/json/case_json.h"
 #include "reference/undefined.h"
 #include "triage/known.h"
@@ -29,6 +30,10 @@ using JobTargets = std::span<const JobTarget>;
 constexpr auto kTick = 250ms;
 constexpr auto kBatchTime = 100ms;
 constexpr size_t kLargestBatch = 32;
+/// PyTorch programs run in packs, which share the start of the C++ compiler. The first is small, so
+/// that a short campaign ends on time.
+constexpr size_t kFirstPack = 8;
+constexpr size_t kLargestPack = 64;
 constexpr int kTicksPerCheckpoint = 8;
 constexpr int kTicksPerRecount = 240;
 /// Some failures with a usual cause are reduced all the same, in case another bug hides behind it.
@@ -84,6 +89,10 @@ class Campaign {
     for (Checkers& checkers : jobs_) {
       for (const CampaignTarget& target : options_.targets) checkers.emplace_back(target.checker);
     }
+    options_.draws_programs = options_.tries_extensions && suits_torch_programs(options_.policy) &&
+                              std::ranges::all_of(jobs_.front(), [](Checker& checker) {
+                                return checker.compiler().torch() != nullptr;
+                              });
   }
 
   CampaignSummary run() && {
@@ -99,7 +108,7 @@ class Campaign {
     }
     guard([&] { checkpoint(true); });
     if (error_) std::rethrow_exception(error_);
-    for (size_t i = 0; i < options_.targets.size(); ++i) {
+    for (size_t i = 0; i < options_.targets.size() && !options_.draws_programs; ++i) {
       remember_passes(jobs_.front()[i].compiler(), options_.targets[i].setup.target,
                       progress_->passes_on(i));
     }
@@ -203,10 +212,14 @@ class Campaign {
     }
     std::ranges::move(known.fixed, std::back_inserter(summary.fixed));
 
-    Support support = learn_support(
-        checker.compiler(), {setup.target, policy.profile,
-                             [&](int64_t probes) { return !may_learn(probes); }, events_.learning});
-    policy.profile = without_gaps(policy.profile, support.gaps);
+    Support support;
+    if (!options_.draws_programs) {
+      support =
+          learn_support(checker.compiler(),
+                        {setup.target, policy.profile,
+                         [&](int64_t probes) { return !may_learn(probes); }, events_.learning});
+      policy.profile = without_gaps(policy.profile, support.gaps);
+    }
     if (options_.tries_extensions) add_extensions(checker.compiler(), policy);
     const std::optional<std::string> identity = checker.capabilities().identity();
     summary.targets.push_back({{.setup = setup,
@@ -273,7 +286,8 @@ class Campaign {
     }
     guard([&] {
       try {
-        for (size_t size = 1; size > 0;) size = run_batch(targets, size);
+        for (size_t size = options_.draws_programs ? kFirstPack : 1; size > 0;)
+          size = options_.draws_programs ? run_pack(targets, size) : run_batch(targets, size);
       } catch (const Abandoned&) {
         stopping_ = true;
       }
@@ -308,6 +322,68 @@ class Campaign {
     if (batch.size() < size) return 0;
     return Clock::now() - start < kBatchTime ? std::min(2 * size, kLargestBatch)
                                              : std::max<size_t>(size / 2, 1);
+  }
+
+  /// The same for PyTorch programs.
+  size_t run_pack(JobTargets targets, size_t size) {
+    Stopwatch watch;
+    const double start = seconds();
+    std::vector<uint64_t> indices;
+    for (std::optional<uint64_t> index;
+         indices.size() < size && !must_stop() && (index = progress_->claim());)
+      indices.push_back(*index);
+    if (indices.empty()) return 0;
+    const std::vector<GeneratedProgram> programs = generate_programs(
+        *targets.front().checker.compiler().torch(), policies_->of_target(0), seed_, indices);
+    TimeSpent shared{.generating = watch.lap()};
+    std::vector<Case> cases;
+    cases.reserve(programs.size());
+    for (const GeneratedProgram& program : programs) cases.push_back(program.test_case);
+    std::vector<std::vector<RunResult>> answers;
+    for (const JobTarget& target : targets)
+      answers.push_back(target.checker.compiler().torch()->run_together(cases));
+    shared.in_targets = watch.lap();
+    const double each = (seconds() - start) / static_cast<double>(indices.size());
+
+    for (size_t i = 0; i < indices.size(); ++i) {
+      const auto pending = std::make_shared<PendingCase>(
+          CaseResult{.index = indices[i], .reference_runs = 1, .time = std::exchange(shared, {})},
+          targets.size());
+      naming_case_on_error(indices[i], cases[i], [&] {
+        for (size_t k = 0; k < targets.size(); ++k)
+          judge_program(targets[k], k, programs[i], answers[k][i], pending);
+      });
+      end_step(*pending);
+      reduce_queued(targets, false);
+      if (stopping_ || has_spent(1.1, 20s)) return 0;
+    }
+    const double left =
+        options_.time ? std::chrono::duration<double>(*options_.time).count() - seconds() : 1e9;
+    return std::min({2 * size, kLargestPack, static_cast<size_t>(std::max(left / each, 1.0))});
+  }
+
+  /// A program that fails in a pack is judged by a run of its own.
+  void judge_program(const JobTarget& target, size_t position, const GeneratedProgram& program,
+                     const RunResult& answer, const std::shared_ptr<PendingCase>& pending) {
+    Stopwatch watch;
+    Case test_case = program.test_case;
+    test_case.contract = policies_->of_target(position).contract;
+    test_case.origin->target = target.setup.target;
+    if (!options_.case_folder.empty()) save_case(test_case, position);
+    const Expectations* expected = position == 0 ? &program.expected : nullptr;
+    Outcome outcome = target.checker.check(
+        test_case, {.expected = expected, .confirm = false, .result = &answer});
+    CaseResult& result = pending->result;
+    result.time.comparing += watch.lap();
+    if (is_finding(outcome.verdict))
+      outcome =
+          target.checker.check(test_case, {.expected = expected, .confirm = !options_.reduce});
+    result.attempts[position] = {.outcome = outcome, .functions = test_case.torch->ops};
+    if (is_finding(outcome.verdict)) {
+      submit_failure(target, position, test_case,
+                     fast_expectations(test_case.graph, *test_case.contract), pending);
+    }
+    result.time.reducing += watch.lap();
   }
 
   /// If Tensorgauge itself fails in `work`, this saves the case and says which it was.

@@ -46,6 +46,8 @@ struct CampaignOptions {
   /// A compiler that reads ONNX also gets what it takes of dynamic models, fused ops and narrow
   /// dtypes.
   bool tries_extensions = true;
+  /// The campaign sets this if all its targets take PyTorch programs, and no flag asks for graphs.
+  bool draws_programs = false;
   /// A folder with findings that the user has seen, or empty.
   fs::path known;
   ReportWriter report;

@@ -39,9 +39,10 @@ std::optional<uint64_t> Progress::claim() {
 void Progress::finish(const CaseResult& result) {
   const std::scoped_lock lock(mutex_);
   for (size_t i = 0; i < result.attempts.size(); ++i) {
-    const auto& [graph, outcome, finding] = result.attempts[i];
+    const auto& [graph, outcome, finding, functions] = result.attempts[i];
     for (Tally* tally : {&stream_.targets[records_[i]].tally, &summary_.targets[i].tally}) {
       tally->add(graph, outcome);
+      tally->add_functions(functions);
       if (!summary_.targets[i].setup.baseline.empty()) tally->add_baseline(outcome);
     }
     if (outcome.verdict == Verdict::Pass) passes_[i].add(graph, outcome);

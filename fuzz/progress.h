@@ -13,6 +13,8 @@ struct Attempt {
   Outcome outcome;
   /// The id of the finding. Empty unless the case failed.
   std::string finding;
+  /// For a PyTorch program, in place of the graph: the functions that it calls.
+  std::set<std::string> functions;
 };
 
 /// What became of one case.

@@ -8,75 +8,38 @@ import gc
 import importlib.util
 import mmap
 import os
-import signal
 import socket
-import struct
 import sys
 import traceback
-from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from types import ModuleType
-from typing import Any, BinaryIO, cast
+from typing import Any, cast
 
 # Each job has one core, and idle threads would spin on the others.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 import numpy as np
-from tgauge_dtypes import NUMPY_NAMES, numpy_dtype
+from tgauge_dtypes import NUMPY_NAMES
+from tgauge_messages import (
+    Fields,
+    Frame,
+    death,
+    encode_frame,
+    failure,
+    fields_of,
+    read_frame,
+    tensors_in,
+)
 from tgauge_stamp import Stamp
 
-Frame = list[bytes]
-Fields = dict[bytes, list[bytes]]
 Inputs = dict[str, np.ndarray]
 Executable = Callable[[Inputs], Any]
 Compile = Callable[[bytes], Executable]
 
 WORKER_SOCKET = 3
-MAGIC = b"TGW2"
-LENGTH = struct.Struct("<Q")
 VERBS = {b"compile", b"run", b"run once", b"supports", b"run control"}
-
-
-def read_frame(stream: BinaryIO) -> Frame | None:
-    header = stream.read(len(MAGIC) + LENGTH.size)
-    if not header.startswith(MAGIC):
-        return None
-    fields, left = [], LENGTH.unpack_from(header, len(MAGIC))[0]
-    while left > 0:
-        (length,) = LENGTH.unpack(stream.read(LENGTH.size))
-        fields.append(stream.read(length))
-        left -= LENGTH.size + length
-    return fields
-
-
-def encode_frame(fields: Frame) -> bytes:
-    body = b"".join(LENGTH.pack(len(field)) + field for field in fields)
-    return MAGIC + LENGTH.pack(len(body)) + body
-
-
-def fields_of(message: Frame) -> Fields:
-    """The values of each key. They follow the message's kind."""
-    fields: Fields = defaultdict(list)
-    for key, value in zip(message[1::2], message[2::2], strict=True):
-        fields[key].append(value)
-    return fields
-
-
-def tensors_in(fields: Fields) -> list[np.ndarray]:
-    return [
-        np.frombuffer(bytearray(data), numpy_dtype(dtype.decode())).reshape(
-            np.frombuffer(dims, "<i8").tolist()
-        )
-        for dtype, dims, data in zip(
-            fields[b"dtype"], fields[b"dims"], fields[b"bytes"], strict=True
-        )
-    ]
-
-
-def failure(verdict: str, message: str) -> Frame:
-    return [verdict.encode(), b"text", message.strip().encode(errors="replace")]
 
 
 @cache
@@ -130,6 +93,8 @@ class AdapterHost:
 
     def reply_to(self, request: Frame) -> Frame:
         verb, fields = request[0], fields_of(request)
+        if verb in getattr(self.adapter, "OWN_VERBS", ()):
+            return cast(Frame, self.adapter.reply_to(verb, fields))
         if verb not in VERBS:
             return failure("unsupported", f"an adapter can't be asked to {verb.decode()}")
         if verb == b"run" and self.held is None:
@@ -198,10 +163,7 @@ def serve_in_children(
         if not is_busy[0]:
             return
         is_busy[0] = False
-        ending = f"exited with status {status}"
-        if status < 0:
-            ending = f"was killed by {signal.Signals(-status).name} ({signal.strsignal(-status)})"
-        channel.sendall(encode_frame([b"died", b"text", ending.encode()]))
+        channel.sendall(encode_frame(death(status)))
     serve(adapter, channel, is_busy, stamp)
 
 

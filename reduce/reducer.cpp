@@ -1,5 +1,6 @@
 #include "reduce/reducer.h"
 
+#include "reduce/programs.h"
 #include "reduce/steps/steps.h"
 
 namespace tgauge {
@@ -50,6 +51,7 @@ void run_to_fixed_point(Search& search) {
 }  // namespace reduction
 
 Reduction reduce(Case failing, const ReduceOptions& options) {
+  if (failing.torch != nullptr) return reduction::reduce_program(std::move(failing), options);
   reduction::Search search(std::move(failing), options);
   try {
     if (!options.nodes_only) reduction::shrink_model(search);

@@ -5,6 +5,7 @@
 
 #include "ir/case/case.h"
 #include "ir/case/profile.h"
+#include "ir/case/torch_program.h"
 #include "reference/reference.h"
 
 namespace tgauge {
@@ -45,6 +46,8 @@ struct ReduceOptions {
   std::function<bool()> cancelled;
   /// Sees each smaller case that still fails.
   std::function<void(const Case&)> on_progress;
+  /// For a PyTorch program: its first smaller variant from a position on.
+  std::function<std::optional<ProgramVariant>(const Case&, int64_t)> smaller_program;
 };
 
 struct Reduction {

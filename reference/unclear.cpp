@@ -224,7 +224,7 @@ Graph part_behind(const Graph& graph, const std::optional<WrongElement>& wrong) 
 }  // namespace
 
 std::vector<UnclearPoint> unclear_points(const Case& test_case, const Outcome& outcome) {
-  if (outcome.verdict != Verdict::Mismatch) return {};
+  if (outcome.verdict != Verdict::Mismatch || test_case.torch != nullptr) return {};
   const Case& failed = outcome.part ? *outcome.part->test_case : test_case;
   Suspects suspects(failed, part_behind(failed.graph, outcome.wrong));
   const Graph& graph = suspects.graph();

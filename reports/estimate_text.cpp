@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "ir/case/case.h"
+#include "ir/onnx/model_text.h"
 
 namespace tgauge {
 namespace {
@@ -12,6 +13,10 @@ namespace {
 constexpr size_t kMostSourcesShown = 4;
 
 std::string part_text(const FailedPart& part) {
+  if (part.test_case->torch != nullptr) {
+    return fmt::format("cut down to {} of {}, with other values",
+                       counted(node_count(*part.test_case), "op"), part.whole_nodes);
+  }
   return fmt::format(
       "{} {} of {}, from node {} on, with {}", part.is_window ? "a window of" : "cut down to",
       counted(std::ssize(part.test_case->graph.nodes()), "node"), part.whole_nodes,

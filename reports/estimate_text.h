@@ -9,6 +9,11 @@
 /// What the rounding estimate has found, in the words that all reports use.
 namespace tgauge {
 
+/// For a failure with `Outcome::is_eager`.
+inline constexpr std::string_view kEagerNote =
+    "Eager PyTorch fails like this, so the fault is eager's or Tensorgauge's, and not a "
+    "compiler's.";
+
 /// "0.31", "250" or "over a billion".
 std::string excess_text(double excess);
 /// "3.2e-07"

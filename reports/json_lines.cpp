@@ -5,6 +5,7 @@
 
 #include "corpus/store/tally_json.h"
 #include "ir/case/forms.h"
+#include "ir/onnx/model_text.h"
 
 namespace tgauge {
 namespace {
@@ -12,7 +13,7 @@ namespace {
 constexpr int kSchema = 1;
 
 Json part_json(const FailedPart& part) {
-  return {{"from", part.first_position}, {"nodes", part.test_case->graph.nodes().size()}};
+  return {{"from", part.first_position}, {"nodes", node_count(*part.test_case)}};
 }
 
 Json estimate_json(const Estimate& estimate) {
@@ -120,6 +121,8 @@ Json outcome_json(const Outcome& outcome) {
   Json json = {{"verdict", to_string(outcome.verdict)}, {"message", outcome.message}};
   if (!outcome.evidence().empty()) json["evidence"] = outcome.evidence();
   if (outcome.verdict == Verdict::Mismatch) json["special_values"] = outcome.special_values;
+  if (!outcome.aspect.empty()) json["aspect"] = outcome.aspect;
+  if (outcome.is_eager) json["blame"] = "eager";
   if (const auto& wrong = outcome.wrong) {
     json["wrong"] = {{"output", wrong->name},         {"index", wrong->index},
                      {"actual", wrong->actual},       {"exact", wrong->exact},

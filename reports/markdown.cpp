@@ -33,15 +33,20 @@ std::string row(std::string_view label, std::string_view text) {
 std::string title(const Finding& finding) {
   const Verdict verdict = finding.outcome.verdict;
   std::string_view what = finding.outcome.wrong ? "Wrong result" : "Wrong shape or dtype";
+  const std::string of_aspect = "Wrong " + finding.outcome.aspect;
+  if (!finding.outcome.aspect.empty()) what = of_aspect;
   if (verdict == Verdict::Crash) what = "Crash";
   if (verdict == Verdict::Timeout) what = "Hang";
   if (verdict == Verdict::CompileError) what = "Compile error";
   if (verdict == Verdict::MemoryError) what = "Memory error";
   if (verdict == Verdict::Divergent) what = "Diverging results";
-  Names ops;  // Our own names, which are safe outside a code block.
-  for (const Node& node : finding.reduced.graph.nodes()) {
-    if (ops.size() < 4 && std::ranges::count(ops, node.op.name()) == 0)
-      ops.push_back(node.op.name());
+  std::vector<std::string> ops;
+  for (const std::string_view op : op_names(finding.reduced)) {
+    // Plain words are safe outside a code block.
+    const auto is_plain = [](unsigned char c) {
+      return std::isalnum(c) != 0 || c == '_' || c == '-' || c == '.';
+    };
+    if (ops.size() < 4 && std::ranges::all_of(op, is_plain)) ops.emplace_back(op);
   }
   return fmt::format("# {} in {}\n\n", what, ops.empty() ? "a graph of no node" : join(ops));
 }
@@ -80,6 +85,10 @@ std::string reasoning(const Finding& finding, bool is_specified) {
   const Graph& graph = finding.reduced.graph;
   std::string text = fmt::format("The graph is legal{}{}.", has_onnx_form(graph) ? " ONNX" : "",
                                  is_specified ? ", and has a defined result on these inputs" : "");
+  if (finding.reduced.torch != nullptr) {
+    text = outcome.is_eager ? kEagerNote
+                            : "The program has a defined result, and eager PyTorch gives it.";
+  }
   if (has_opaque_nodes(graph))
     text = "The graph has an op that Tensorgauge lacks, so check that its operands are legal.";
   if (!outcome.wrong) return text + "\n\n";
@@ -102,11 +111,12 @@ std::string markdown_report(const Finding& finding, std::string_view reproducer)
   const Graph& graph = finding.reduced.graph;
   std::string text = title(finding) + setting(finding);
   if (finding.flaky) text += "The failure is flaky: it doesn't show in every run.\n\n";
-  text += "## Graph\n\n";
+  const bool has_onnx = finding.reduced.torch == nullptr && has_onnx_form(graph);
+  text += finding.reduced.torch != nullptr ? "## Program\n\n" : "## Graph\n\n";
   text += std::cmp_less_equal(node_count(finding.reduced), kMostNodesShown)
               ? code_block(program_text(finding.reduced))
-              : fmt::format("It has {} nodes; see `{}`.\n\n", graph.nodes().size(),
-                            has_onnx_form(graph) ? "onnx/model.onnx" : "case.json");
+              : fmt::format("It has {} nodes; see `{}`.\n\n", node_count(finding.reduced),
+                            has_onnx ? "onnx/model.onnx" : "case.json");
   text += "## Result\n\n" + result(finding.outcome);
   const std::vector<UnclearPoint> unclear = unclear_points(finding.reduced, finding.outcome);
   text += unclear.empty() ? "## Why this is illegal\n\n" : "## Why this may be illegal\n\n";
@@ -115,7 +125,7 @@ std::string markdown_report(const Finding& finding, std::string_view reproducer)
   text +=
       fmt::format("## To reproduce\n\nRun `{} {}`, which exits with 0 once the failure is gone.",
                   reproducer.ends_with(".py") ? "python" : "sh", reproducer);
-  if (has_onnx_form(graph))
+  if (has_onnx)
     text += fmt::format(" The folder `onnx` holds the same case as an ONNX test, with {} outputs.",
                         has_opaque_nodes(graph) ? "unverified" : "correct");
   return text + "\n";

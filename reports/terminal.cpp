@@ -115,6 +115,7 @@ std::string failure_text(const CheckReport& report) {
   text += scope_text(outcome);
   text += steps_text(outcome.decisions, true) + stages_text(outcome.stages);
   if (!report.culprit.empty()) text += row("blame", report.culprit);
+  if (outcome.is_eager) text += row("note", kEagerNote);
   if (report.flaky) text += row("note", "flaky: the failure doesn't show in every run");
   if (outcome.special_values)
     text += row("note", "special values: the program involves a NaN or an infinity");
@@ -124,7 +125,8 @@ std::string failure_text(const CheckReport& report) {
       fmt::format("{} {}{}", shell_word(path), setup_flags(report.setup), report.replay_flags);
   const std::string program = shell_word(report.setup.program);
   text += row("replay", program + " check " + arguments);
-  if (report.test_case != nullptr && report.test_case->graph.nodes().size() > kMostNodesShown)
+  if (report.test_case != nullptr &&
+      std::cmp_greater(node_count(*report.test_case), kMostNodesShown))
     text += row("shrink", program + " reduce " + arguments + " -o reduced.json");
   return text;
 }
@@ -150,19 +152,22 @@ std::string support_text(const TargetSummary& target) {
   return text;
 }
 
+std::string tried_text(const Tally& tally) {
+  if (const auto ops = tally.torch_ops(); !ops.empty())
+    return counted(std::ssize(ops), "PyTorch function");
+  return fmt::format("{}, {} of {} ops, {} of {} dtypes", counted(tally.nodes, "node"),
+                     std::ranges::count_if(
+                         all_ops(), [&](const OpDef* op) { return tally.ops.contains(op->name); }),
+                     all_ops().size(),
+                     std::ranges::count_if(tally.dtypes, [](int64_t count) { return count > 0; }),
+                     kAllDTypes.size());
+}
+
 std::string target_text(const TargetSummary& target) {
   const Tally& tally = target.tally;
   std::string text = target.version.empty() ? "" : row("version", target.version);
   text += row("contract", target.contract);
-  text += row(
-      "tried",
-      fmt::format("{}, {} of {} ops, {} of {} dtypes", counted(tally.nodes, "node"),
-                  std::ranges::count_if(
-                      all_ops(),
-                      [&](const OpDef* op) { return tally.ops.contains(std::string(op->name)); }),
-                  all_ops().size(),
-                  std::ranges::count_if(tally.dtypes, [](int64_t count) { return count > 0; }),
-                  kAllDTypes.size()));
+  text += row("tried", tried_text(tally));
   text += parts_text(tally) + row("verdicts", verdict_counts(tally)) + support_text(target);
   if (tally.baseline_asked > 0) {
     text +=
@@ -287,7 +292,7 @@ std::string finding_text(const Finding& finding, const Style& style) {
   std::string heading =
       fmt::format("{} {}: case {}, {}, now {}\n", finding.known ? "Known finding" : "Finding",
                   finding.id, reduced.origin.value_or(Origin()).index,
-                  counted(finding.original_nodes, "node"), reduced.graph.nodes().size());
+                  counted(finding.original_nodes, "node"), node_count(reduced));
   if (finding.known) return heading;
   return style.bold(heading) + check_text(report_of(finding), style) + "\n";
 }

@@ -90,6 +90,8 @@ struct RunOutput {
   Decisions decisions;
 };
 
+class TorchPrograms;
+
 /// A compiler under test. One object serves one thread.
 class Compiler {
  public:
@@ -121,12 +123,17 @@ class Compiler {
     return std::nullopt;
   }
 
+  /// Null unless the compiler takes PyTorch programs.
+  virtual TorchPrograms* torch() { return nullptr; }
+
   /// Adds this compiler's own choices to the schedule of a generated case.
   virtual void draw_schedule(Schedule& /*schedule*/, uint64_t /*seed*/) const {}
   /// The declared parts, unless the case chooses its own.
   virtual Parts optional_parts(const Case& /*test_case*/) const {
     return capabilities_.optional_parts;
   }
+  /// Smaller parts inside those that a failure needs. They are only worth trying on a small case.
+  virtual Parts finer_parts(const Parts& /*needed*/) const { return {}; }
   /// What to blame for a failure that needs these optional parts. Empty if the compiler can't tell.
   virtual std::string culprit(const Parts& /*needed*/) const { return {}; }
   /// Files that show a failure without Tensorgauge. The one to run is "repro.py".

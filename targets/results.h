@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -16,6 +17,9 @@ namespace tgauge {
 struct RunFailure {
   Verdict verdict;
   std::string message;
+  /// As in `Outcome`.
+  std::string aspect{};
+  std::optional<size_t> call{};
 };
 
 /// A tensor for each output of the graph, or a failure.

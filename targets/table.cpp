@@ -11,6 +11,7 @@
 #include "targets/outside/exec.h"
 #include "targets/outside/python.h"
 #include "targets/recorded.h"
+#include "targets/torch/compiler.h"
 
 namespace tgauge {
 namespace {
@@ -59,8 +60,11 @@ constexpr auto kTargets = std::to_array<TargetRow>({
      Adapter{"iree_cpu.py", "iree"}},
     {{"xla", "XLA on the CPU, through JAX; add :eager to compile op by op"},
      Adapter{"xla.py", "xla", ProgramFormat::Translated}},
-    {{"inductor", "PyTorch's Inductor on the CPU; add :eager for PyTorch without it"},
-     Adapter{"inductor.py", "inductor", ProgramFormat::Translated}},
+    {{"inductor",
+      "torch.compile on the CPU; add :cuda for a GPU, or :eager for PyTorch without it"},
+     start_torch},
+    {{"torch:NAME", "torch.compile with another back end, such as aot_eager, or with your FILE.py"},
+     start_torch},
     {{"mlir", "MLIR under the case's passes; add :PASS,PASS or :none to fix them"}, start_mlir},
     {{"python:FILE.py", "your own adapter for any compiler that Python can call"},
      start_users_adapter},

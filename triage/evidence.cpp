@@ -103,7 +103,7 @@ FindingFiles gather_evidence(const Finding& finding, const Compiler& compiler,
   const std::string runnable = evidence.texts.contains("repro.py") ? "repro.py" : "repro.sh";
   if (report) evidence.texts["report.md"] = report(finding, runnable);
   const Case& reduced = finding.reduced;
-  if (has_onnx_form(reduced.graph))
+  if (reduced.torch == nullptr && has_onnx_form(reduced.graph))
     evidence.answer = legal_answer(reduced.graph, *reduced.contract);
   return evidence;
 }

@@ -61,7 +61,7 @@ class Experiment {
 bool is_alike(const Outcome& outcome, const Outcome& original) {
   // Narrower enclosures may show which of two diverging answers is wrong.
   if (original.verdict == Verdict::Divergent && outcome.wrong) return true;
-  return outcome.symptom() == original.symptom() &&
+  return outcome.symptom() == original.symptom() && outcome.is_eager == original.is_eager &&
          (!outcome.special_values || original.special_values);
 }
 
@@ -72,14 +72,15 @@ std::string without_op_names(const std::string& text) {
   return rest;
 }
 
+/// `only` are the parts that gave the outcome, or null for all.
 bool has_blame(Checker& checker, const Blame& blame, const Case& candidate,
-               const Expectations& expected, const Outcome& outcome) {
+               const Expectations& expected, const Outcome& outcome, const Parts* only) {
   if (blame.culprit.empty()) return true;
   const Experiment experiment(checker, candidate, expected, outcome);
-  if (blame.parts.empty()) return experiment.fails_with({});
+  if (blame.parts.empty()) return only != nullptr || experiment.fails_with({});
   // A case that asks for just those parts has failed with them already.
   return !experiment.fails_with({}) &&
-         (checker.compiler().optional_parts(candidate) == blame.parts ||
+         (only != nullptr || checker.compiler().optional_parts(candidate) == blame.parts ||
           experiment.fails_with(blame.parts));
 }
 
@@ -101,6 +102,15 @@ Failure find_blame(Checker& checker, const Case& test_case, const Expectations& 
   return failure;
 }
 
+void refine_blame(Checker& checker, const Case& test_case, const Expectations& expected,
+                  Failure& failure) {
+  const Parts finer = checker.compiler().finer_parts(failure.blame.parts);
+  if (finer.empty()) return;
+  const Experiment experiment(checker, test_case, expected, failure.outcome);
+  if (const std::optional<Parts> needed = experiment.needed_among(finer))
+    failure.blame = {*needed, checker.compiler().culprit(*needed)};
+}
+
 bool fails_only_sometimes(Checker& checker, const Case& test_case, const Expectations& expected,
                           const Outcome& outcome) {
   constexpr std::chrono::seconds kSpareTime(2);
@@ -113,6 +123,10 @@ bool fails_only_sometimes(Checker& checker, const Case& test_case, const Expecta
 
 std::optional<Outcome> fails_alike(Checker& checker, const Failure& failure, const Case& candidate,
                                    const Expectations& expected, Likeness likeness) {
+  // An early back end of PyTorch is many times quicker than the last.
+  const bool takes_short_cut = candidate.torch != nullptr && likeness != Likeness::Confirmed &&
+                               !failure.blame.culprit.empty();
+  const Parts* only = takes_short_cut ? &failure.blame.parts : nullptr;
   const auto is_the_failure = [&](const Outcome& outcome) {
     if (likeness == Likeness::AnyFinding && is_finding(outcome.verdict)) return true;
     // Where blame keeps the identity, an error may name another op in the same place.
@@ -120,7 +134,7 @@ std::optional<Outcome> fails_alike(Checker& checker, const Failure& failure, con
         is_alike(outcome, failure.outcome) ||
         (!failure.blame.culprit.empty() && outcome.verdict != Verdict::Mismatch &&
          without_op_names(outcome.symptom()) == without_op_names(failure.outcome.symptom()));
-    return has_symptom && has_blame(checker, failure.blame, candidate, expected, outcome);
+    return has_symptom && has_blame(checker, failure.blame, candidate, expected, outcome, only);
   };
   ReplayResult result =
       replay(checker, candidate,
@@ -128,7 +142,8 @@ std::optional<Outcome> fails_alike(Checker& checker, const Failure& failure, con
               .effort = likeness == Likeness::Confirmed ? Effort::Confirmed : Effort::Quick,
               .flakiness = failure.flaky ? Flakiness::Flaky : Flakiness::Steady,
               .is_the_failure = is_the_failure,
-              .expected = &expected});
+              .expected = &expected,
+              .only = only});
   if (!result.still_fails) return std::nullopt;
   return std::move(result.outcome);
 }

@@ -18,6 +18,10 @@ struct Failure {
 Failure find_blame(Checker& checker, const Case& test_case, const Expectations& expected,
                    Outcome outcome);
 
+/// Follows the blame down to the compiler's finer parts, if it has any. That takes many runs.
+void refine_blame(Checker& checker, const Case& test_case, const Expectations& expected,
+                  Failure& failure);
+
 /// Repeats a case that is about to become a finding, and returns whether its failure is flaky.
 bool fails_only_sometimes(Checker& checker, const Case& test_case, const Expectations& expected,
                           const Outcome& outcome);

@@ -8,6 +8,7 @@
 #include "ir/onnx/model_text.h"
 #include "reduce/reducer.h"
 #include "reference/undefined.h"
+#include "targets/torch/programs.h"
 #include "triage/proof.h"
 
 namespace tgauge {
@@ -33,14 +34,6 @@ std::optional<size_t> wrong_output(const Outcome& outcome) {
   if (outcome.wrong) return outcome.wrong->output;
   if (outcome.verdict != Verdict::Divergent || !outcome.estimate) return std::nullopt;
   return outcome.estimate->outputs.front().output;
-}
-
-/// Which trips a loop takes, and how import spells them, are no part of a cause.
-Cause with_model_traits(Cause cause, const Case& test_case) {
-  if (!test_case.is_traced) return cause;
-  cause.ops = model_ops(test_case);
-  cause.traits = dynamic_traits(test_case);
-  return cause;
 }
 
 /// The part in which a failure was found, if that is a finding on its own. An error that is beyond
@@ -88,17 +81,21 @@ Case Investigation::reduced(const InvestigationOptions& options, Likeness likene
         fails_alike(checkers_[job], failure_, candidate, will_do ? *fast : own, likeness);
     return outcome ? Trial{true, wrong_output(*outcome)} : Trial();
   };
-  Reduction reduction = reduce(case_, {.test = test,
-                                       .contract = *case_.contract,
-                                       .profile = options.profile,
-                                       .wrong_output = wrong_output(failure_.outcome),
-                                       .swaps = swaps_for(failure_),
-                                       .nodes_only = likeness == Likeness::AnyFinding,
-                                       .frees_constants = failure_.blame.parts.size() > 1,
-                                       .is_too_wide = is_too_wide_,
-                                       .jobs = static_cast<int>(checkers_.size()),
-                                       .cancelled = options.cancelled,
-                                       .on_progress = options.on_progress});
+  Reduction reduction =
+      reduce(case_, {.test = test,
+                     .contract = *case_.contract,
+                     .profile = options.profile,
+                     .wrong_output = wrong_output(failure_.outcome),
+                     .swaps = swaps_for(failure_),
+                     .nodes_only = likeness == Likeness::AnyFinding,
+                     .frees_constants = failure_.blame.parts.size() > 1,
+                     .is_too_wide = is_too_wide_,
+                     .jobs = static_cast<int>(checkers_.size()),
+                     .cancelled = options.cancelled,
+                     .on_progress = options.on_progress,
+                     .smaller_program = [&](const Case& program, int64_t position) {
+                       return checker().compiler().torch()->smaller(program, position);
+                     }});
   checks_ += reduction.checks;
   return std::move(reduction.best);
 }
@@ -143,11 +140,18 @@ Case Investigation::shrink_to_root(const InvestigationOptions& options) {
     original = case_;
     shrink(options);
   }
+  if (!options.cancelled || !options.cancelled()) refine_blame();
   return original;
 }
 
+void Investigation::refine_blame() {
+  tgauge::refine_blame(checker(), case_, enclosures(case_, failure_.outcome), failure_);
+}
+
 std::optional<Investigation> Investigation::deeper_failure(const InvestigationOptions& options) {
-  if (case_.graph.nodes().size() <= 1 || failure_.flaky || case_.is_traced) return std::nullopt;
+  if (case_.graph.nodes().size() <= 1 || failure_.flaky || case_.is_traced ||
+      case_.torch != nullptr)
+    return std::nullopt;
   Case part = reduced(options, Likeness::AnyFinding);
   if (part.graph.nodes().size() == case_.graph.nodes().size()) return std::nullopt;
   auto [fails, outcome] = replay(checker(), part, {});
@@ -160,7 +164,8 @@ std::optional<Investigation> Investigation::deeper_failure(const InvestigationOp
 }
 
 bool Investigation::depends_on(const std::set<std::string>& ops) {
-  if (case_.is_traced) return true;  // Its graph alone doesn't fail, with or without them.
+  // Its graph alone doesn't fail, with or without them.
+  if (case_.is_traced || case_.torch != nullptr) return true;
   const Case rest =
       case_.with_graph(without_nodes(case_.graph, *case_.contract, [&](const Node& node) {
         return ops.contains(std::string(op_name(node)));
@@ -172,22 +177,20 @@ bool Investigation::depends_on(const std::set<std::string>& ops) {
 Cause Investigation::cause() const {
   const Graph& graph = case_.graph;
   const std::optional<size_t> output = wrong_output(failure_.outcome);
-  return with_model_traits(
-      cause_of(failure_.outcome, failure_.blame,
-               output ? cone_of(graph, {graph.outputs()[*output]}, UnusedInputs::Drop) : graph),
-      case_);
+  return cause_of(failure_.outcome, failure_.blame,
+                  output ? cone_of(graph, {graph.outputs()[*output]}, UnusedInputs::Drop) : graph,
+                  case_);
 }
 
 Finding Investigation::finding(const TargetSetup& setup) const {
-  Finding finding{
-      .cause = with_model_traits(cause_of(failure_.outcome, failure_.blame, case_.graph), case_),
-      .setup = setup,
-      .version = checker().capabilities().version,
-      .outcome = failure_.outcome,
-      .flaky = failure_.flaky,
-      .reduced = case_,
-      .original_nodes = original_nodes_,
-      .nodes = node_count(case_)};
+  Finding finding{.cause = cause_of(failure_.outcome, failure_.blame, case_.graph, case_),
+                  .setup = setup,
+                  .version = checker().capabilities().version,
+                  .outcome = failure_.outcome,
+                  .flaky = failure_.flaky,
+                  .reduced = case_,
+                  .original_nodes = original_nodes_,
+                  .nodes = node_count(case_)};
   finding.id = id_of(finding);
   return finding;
 }
@@ -195,6 +198,7 @@ Finding Investigation::finding(const TargetSetup& setup) const {
 Investigation investigation_of(std::span<Checker> checkers, const Case& whole,
                                const Outcome& outcome) {
   const auto [start, failure] = starting_point(checkers.front(), whole, outcome);
+  if (start.torch != nullptr) return {checkers, start, failure};
   Investigation investigation(checkers, start.with_graph(start.graph), failure);
   if (whole.onnx_source == nullptr || investigation.can_be_repeated()) return investigation;
   // The failure needs the model as it is spelled, or its earlier runs.
@@ -211,7 +215,9 @@ Investigation investigation_of(std::span<Checker> checkers, const Case& whole,
 }
 
 Cause cause_of_failure(Checker& checker, Case failing, Outcome outcome) {
-  return Investigation({&checker, 1}, std::move(failing), std::move(outcome)).finding({}).cause;
+  Investigation investigation({&checker, 1}, std::move(failing), std::move(outcome));
+  investigation.refine_blame();
+  return investigation.finding({}).cause;
 }
 
 }  // namespace tgauge

@@ -42,6 +42,9 @@ class Investigation {
   /// last reduction started from.
   Case shrink_to_root(const InvestigationOptions& options);
 
+  /// Blames the finer parts of the compiler. It is the last step, for a case that is small.
+  void refine_blame();
+
   /// Whether the failure goes away when the reference's values replace the nodes of these ops.
   bool depends_on(const std::set<std::string>& ops);
 

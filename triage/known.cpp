@@ -5,6 +5,7 @@
 #include "corpus/store/finding_folder.h"
 #include "ir/base/error.h"
 #include "ir/case/contract_versions.h"
+#include "targets/torch/programs.h"
 #include "triage/investigation.h"
 
 namespace tgauge {
@@ -33,8 +34,15 @@ bool can_be_retested(const Finding& stored, const TargetSetup& setup) {
   return !stored.flaky && (!needs_baseline || !setup.baseline.empty());
 }
 
-ReplayResult retest(Checker& checker, const Finding& stored) {
+ReplayResult retest(Checker& checker, Finding& stored) {
   const Verdict verdict = stored.cause.verdict;
+  try {
+    stored.reduced = as_read(stored.reduced, checker.compiler());
+  } catch (const InputError& error) {
+    return {false, {Verdict::Invalid, error.what()}};
+  } catch (const UnsupportedError& error) {
+    return {false, {Verdict::Unsupported, error.what()}};
+  }
   return replay(checker, stored.reduced,
                 {.verdict = verdict,
                  .effort = verdict == Verdict::Timeout ? Effort::Quick : Effort::Confirmed});

@@ -13,7 +13,8 @@ namespace tgauge {
 bool can_be_retested(const Finding& stored, const TargetSetup& setup);
 
 /// Replays a stored finding's case. One that hung only gets a shortened time limit.
-ReplayResult retest(Checker& checker, const Finding& stored);
+/// A PyTorch program gets its graph on the way.
+ReplayResult retest(Checker& checker, Finding& stored);
 
 /// What has become of the findings that a user has seen before.
 struct KnownFindings {

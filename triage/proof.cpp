@@ -13,6 +13,7 @@
 #include "ir/onnx/part.h"
 #include "reduce/reducer.h"
 #include "reference/estimate/spread.h"
+#include "targets/torch/programs.h"
 
 namespace tgauge {
 namespace {
@@ -231,6 +232,50 @@ FailedPart placed(const Case& part, ValueId onset, const Graph& whole) {
           .onset_position = static_cast<int64_t>(position_of(onset))};
 }
 
+Outcome proved_by(std::pair<Case, Outcome> proof, Outcome whole) {
+  auto& [proved, mismatch] = proof;
+  whole.part->test_case = std::make_shared<const Case>(std::move(proved));
+  whole.verdict = Verdict::Mismatch;
+  whole.message = std::move(mismatch.message);
+  whole.wrong = std::move(mismatch.wrong);
+  whole.special_values = mismatch.special_values;
+  return whole;
+}
+
+/// Shrinks a PyTorch program while its answer is beyond the estimate, until enclosures prove it.
+Outcome with_program_proof(Checker& checker, const Case& program, Outcome whole) {
+  const Contract& contract = checker.contract_for(program);
+  const Parts none;
+  int64_t checks = 0;
+  std::optional<std::pair<Case, Outcome>> proof;
+  const auto test = [&](const Case& part, const Expectations* fast, int) {
+    ++checks;
+    const Expectations expected = fast != nullptr ? *fast : unknown_outputs(part.graph);
+    const Outcome outcome = checker.check(part, {.expected = &expected,
+                                                 .ask_baseline = false,
+                                                 .estimate = Estimating::Everywhere,
+                                                 .only = whole.is_eager ? &none : nullptr,
+                                                 .time_limit = checker.utmost_patience()});
+    if (outcome.is_eager != whole.is_eager) return Trial();
+    if (outcome.wrong) proof.emplace(part, outcome);
+    return Trial{outcome.wrong || outcome.verdict == Verdict::Divergent};
+  };
+  Case smallest = reduce(program, {.test = test,
+                                   .contract = contract,
+                                   .wrong_output = whole.estimate->outputs.front().output,
+                                   .is_too_wide = true,
+                                   .cancelled = [&] { return proof || checks >= kMostChecks; },
+                                   .smaller_program =
+                                       [&](const Case& part, int64_t position) {
+                                         return checker.compiler().torch()->smaller(part, position);
+                                       }})
+                      .best;
+  whole.part = {.test_case = std::make_shared<const Case>(std::move(smallest)),
+                .whole_nodes = program.torch->op_count,
+                .has_other_values = true};
+  return proof ? proved_by(std::move(*proof), std::move(whole)) : whole;
+}
+
 }  // namespace
 
 Outcome check_and_prove(Checker& checker, const Case& test_case, const ModelRequest& request) {
@@ -238,20 +283,15 @@ Outcome check_and_prove(Checker& checker, const Case& test_case, const ModelRequ
   if (whole.verdict != Verdict::Divergent || !checker.capabilities().compiles || whole.part ||
       test_case.graph.nodes().empty())
     return whole;
+  if (test_case.torch != nullptr) return with_program_proof(checker, test_case, std::move(whole));
   ProofSearch search(checker, test_case, request.on_progress);
   const Case part = search.smallest_part(test_case, whole.estimate->outputs.front().output);
   whole.part = placed(part, search.onset_in(part), test_case.graph);
   std::optional<std::pair<Case, Outcome>> proof = search.prove(part);
   if (!proof) return whole;
 
-  auto& [proved, mismatch] = *proof;
-  whole.part->test_case = std::make_shared<const Case>(std::move(proved));
   whole.part->has_other_values = search.has_other_values();
-  whole.verdict = Verdict::Mismatch;
-  whole.message = std::move(mismatch.message);
-  whole.wrong = std::move(mismatch.wrong);
-  whole.special_values = mismatch.special_values;
-  return whole;
+  return proved_by(std::move(*proof), std::move(whole));
 }
 
 }  // namespace tgauge

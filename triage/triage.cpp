@@ -43,10 +43,11 @@ std::vector<FixedFinding> Triage::retest_stored(const JobTarget& target, const C
   }
 
   Retests retests;
-  for (const Finding& stored : to_retest) {
+  for (Finding& stored : to_retest) {
     if (!has_time()) break;
+    const std::string key = case_key(stored);
     auto [still_fails, outcome] = retest(target.checker, stored);
-    retests[case_key(stored)] = {outcome.verdict == Verdict::Pass};
+    retests[key] = {outcome.verdict == Verdict::Pass};
     if (!still_fails || !stored.partial || !options_.reduce) continue;
     Investigation investigation({&target.checker, 1}, stored.reduced, std::move(outcome));
     auto [finished, original] = reduce(investigation, target);
@@ -116,7 +117,9 @@ std::optional<std::string> Triage::usual_finding(const JobTarget& target,
                                                  const QueuedFailure& failure) {
   if (!options_.reduce || failure.must_be_reduced) return std::nullopt;
   Investigation investigation({&target.checker, 1}, failure.test_case, failure.failure);
-  return matching_finding(investigation, target.setup, kReductionsUntilUsual);
+  // Reducing a PyTorch program costs as much as fuzzing a hundred.
+  return matching_finding(investigation, target.setup,
+                          failure.test_case.torch != nullptr ? 1 : kReductionsUntilUsual);
 }
 
 std::string Triage::reduce_and_file(const JobTarget& target, const QueuedFailure& failure) {
@@ -156,9 +159,10 @@ void Triage::retest_earlier(const JobTarget& target, const Finding& made) {
   if (found == ledger_.findings().end() || standing_.contains(found->first) ||
       !is_worth_retesting(found->second, target.setup))
     return;
-  const Finding earlier = found->second;
+  Finding earlier = found->second;
   lock.unlock();
-  note({{case_key(earlier), {retest(target.checker, earlier).outcome.verdict == Verdict::Pass}}});
+  const std::string key = case_key(earlier);
+  note({{key, {retest(target.checker, earlier).outcome.verdict == Verdict::Pass}}});
 }
 
 Finding Triage::store(const JobTarget& target, Finding made, const Case& original,

@@ -66,7 +66,7 @@ struct Check {
       Case part = *outcome.part->test_case;
       part.contract = checker.checker().contract_for(*checker.latest());
       add_case_file(output, part, part_file());
-      if (has_onnx_form(part.graph))
+      if (part.torch == nullptr && has_onnx_form(part.graph))
         add_test_folder(output, part, legal_answer(part.graph, *part.contract), part_folder(),
                         TestModel::AsCompiled);
     }

@@ -5,6 +5,7 @@
 #include "check/comparison.h"
 #include "check/stages.h"
 #include "ir/base/error.h"
+#include "ir/case/torch_program.h"
 #include "targets/run_error.h"
 #include "targets/table.h"
 #include "triage/proof.h"
@@ -88,7 +89,7 @@ CaseChecker::CaseChecker(const CaseChecks& checks)
 Outcome CaseChecker::check_run(const std::string& path, const RunFiles& run, History& history,
                                std::optional<Case>& test_case) {
   LoadedRun loaded = checks_.reading.load(path, run, observer_on(checker_.compiler()));
-  test_case = std::move(loaded.test_case);
+  test_case = with_graph_read(path, std::move(loaded.test_case), &checker_.compiler());
   Executable* executable =
       run.count > 1 && !checks_.stages ? history.compiled.for_run(*test_case) : nullptr;
   if (executable != nullptr) {
@@ -150,6 +151,10 @@ CheckReport CaseChecker::check(const std::string& path) {
   if (report.runs > 1 && report.run && !checks_.reading.only_run &&
       (!latest_ || latest_->earlier_runs.empty()))
     report.replay_flags += fmt::format(" --run {}", *report.run);
+  if (latest_ && latest_->torch != nullptr) {
+    report.runs = latest_->torch->calls;
+    report.run = report.outcome.call;
+  }
   if (const std::string& contract = checks_.target.contract.name; !contract.empty())
     report.replay_flags += " --contract " + shell_word(contract);
   if (latest_) {

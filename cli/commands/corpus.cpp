@@ -48,6 +48,7 @@ struct Add {
     for (const RunFiles& run : runs) {
       LoadedRun loaded = reading.load(path, run);
       Case& test_case = loaded.test_case;
+      test_case = with_graph_read(path, std::move(test_case));
       if (!earlier.empty() && test_case.onnx_source != nullptr) {
         test_case.is_traced = true;
         test_case.earlier_runs = earlier;
@@ -225,7 +226,7 @@ struct Minimise {
       const Case test_case = read_case_file(path);
       // Recorded outputs are some compiler's answer, which may be a failure that nothing here sees.
       return {path, features_of(test_case), std::ssize(test_case.graph.nodes()),
-              test_case.recorded.has_value()};
+              test_case.recorded.has_value() || test_case.torch != nullptr};
     } catch (const InputError& error) {
       return kept_unread(error);
     } catch (const UnsupportedError& error) {

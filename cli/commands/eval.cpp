@@ -74,7 +74,7 @@ struct Eval {
     reading.refuse_outputs("eval");
     for (const RunFiles& run : reading.runs(path)) {
       if (!json && run.count > 1) print(fmt::format("run {}\n", run.number));
-      show(reading.load(path, run).test_case, run.number);
+      show(with_graph_read(path, reading.load(path, run).test_case), run.number);
     }
     return Exit::Clean;
   }

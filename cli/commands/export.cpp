@@ -10,6 +10,7 @@
 #include "targets/builtin/queries.h"
 #include "targets/mlir/target.h"
 #include "targets/run_error.h"
+#include "targets/torch/programs.h"
 #include "triage/evidence.h"
 #include "triage/proof.h"
 #include "triage/replay.h"
@@ -24,6 +25,7 @@ struct Format {
 
 constexpr auto kFormats = std::to_array<Format>({{"json", FileKind::Case},
                                                  {"onnx", FileKind::Model},
+                                                 {"torch", FileKind::Python},
                                                  {"mlir", FileKind::Mlir},
                                                  {"llvm", FileKind::Llvm},
                                                  {"ptx", FileKind::Ptx}});
@@ -74,8 +76,8 @@ struct Export {
   void define(Parser& parser) {
     parser.add({"CASE", "", kCaseHelp, true}, path);
     parser.add({"--format", "F",
-                "json, onnx (a test folder with the reference's outputs), mlir, llvm or ptx (with "
-                "its launch plan in PATH.json)",
+                "json, onnx (a test folder with the reference's outputs), torch, mlir, llvm or ptx "
+                "(with its launch plan in PATH.json)",
                 true},
                format);
     parser.add({"--arch", "NAME", "For ptx and llvm: sm_80 or sm_90"}, architecture);
@@ -91,6 +93,7 @@ struct Export {
     Checker checker(target.options());
     const Observer observe = observer_on(checker.compiler());
     Case test_case = reading.load(path, observe);
+    refuse_torch(path, test_case, "--anonymize");
     test_case.contract = checker.contract_for(test_case);
     const Outcome outcome = check_and_prove(checker, test_case);
     require(is_finding(outcome.verdict), "{} doesn't fail on {}; its verdict is {}",
@@ -119,6 +122,9 @@ struct Export {
     LoadedRun run = reading.load_run(path);
     require_telling_inputs(path, run);
     Case& test_case = run.test_case;
+    if (anonymize) refuse_torch(path, test_case, "--anonymize");
+    if (format != "json" && format != "torch") refuse_torch(path, test_case, "--format " + format);
+    test_case = with_graph_read(path, std::move(test_case));
     if (std::optional<Contract> given = target.contract.given())
       test_case.contract = std::move(given);
     if (!anonymize) return {test_case};
@@ -151,9 +157,20 @@ struct Export {
     return files;
   }
 
+  void add_program(Output& files, const Case& test_case) const {
+    const auto program = test_case.torch != nullptr
+                             ? test_case.torch
+                             : start_torch_reader()->torch()->translate(test_case).torch;
+    const fs::path values = fs::path(output).replace_extension(".pt");
+    if (is_own(output, kind())) files.permit(values);
+    files.write(output, kind(), program->source);
+    if (!program->values.empty()) files.write(values, FileKind::Unmarked, program->values);
+  }
+
   void add_files(Output& files, const Case& test_case) const {
     const ContractFlag& contract = target.contract;
     if (format == "json") return add_case_file(files, test_case, output);
+    if (format == "torch") return add_program(files, test_case);
     if (format == "mlir") return files.write(output, kind(), mlir_reproducer(test_case));
     if (format == "onnx") {
       const Contract terms = contract.for_case(test_case);

@@ -88,9 +88,10 @@ struct Fuzz {
     parser.add({"--max-findings", "N", "Stop once the folder has this many (default: 1000)"},
                most_findings, 1, 1'000'000);
     parser.add_switch("--no-reduce", "Keep failing cases as they were generated", no_reduce);
-    parser.add_switch(
-        "--plain", "Only static graphs: no symbolic dims, control flow, fused ops or narrow dtypes",
-        is_plain);
+    parser.add_switch("--plain",
+                      "Only static graphs: no PyTorch programs, symbolic dims, control flow, fused "
+                      "ops or narrow dtypes",
+                      is_plain);
     parser.add({"--known", "DIR", "Mute the causes of the findings here, and say which are fixed"},
                known);
     parser.add({"--shard", "I/N", "Take every Nth case, from case I on; needs --seed"}, shard);

@@ -6,9 +6,11 @@
 #include "fuzz/choice_file.h"
 #include "fuzz/generator/generator.h"
 #include "fuzz/generator/steps.h"
+#include "fuzz/torch_cases.h"
 #include "ir/base/limits.h"
 #include "ir/json/case_json.h"
 #include "ir/json/profile_json.h"
+#include "ir/onnx/model_text.h"
 #include "reports/json_lines.h"
 
 namespace tgauge::cli {
@@ -37,7 +39,10 @@ struct Gen {
   bool steps = false;
   bool gpu_steps = false;
   bool is_dynamic = false;
+  bool is_torch = false;
   bool json = false;
+  /// Is started for the first PyTorch program.
+  mutable std::shared_ptr<Compiler> torch;
 
   void define(Parser& parser) {
     parser.add({"--seed", "N", "The same seed gives the same case", true}, seed);
@@ -53,6 +58,8 @@ struct Gen {
     parser.add_switch("--dynamic",
                       "Make it a model with symbolic dims or control flow, where that is legal",
                       is_dynamic);
+    parser.add_switch("--torch", "Write the PyTorch program that a campaign on inductor would",
+                      is_torch);
     generator.define(parser);
     contract.define(parser, "portable");
     define_json(parser, json);
@@ -60,10 +67,24 @@ struct Gen {
 
   Processor processor() const { return gpu_steps ? Processor::Gpu : Processor::Cpu; }
 
+  Case make_program(Policy policy, uint64_t number) const {
+    require(
+        suits_torch_programs(policy) && !steps && !gpu_steps && !is_dynamic && !writes_choices(),
+        "of the flags that shape a case, --torch takes only --nodes, --mode and --contract");
+    if (torch == nullptr) torch = start_torch_reader();
+    policy.contract = contract.given().value_or(torch->capabilities().default_contract);
+    Case program = generate_programs(*torch->torch(), policy, seed.value_or(0), {&number, 1})
+                       .front()
+                       .test_case;
+    program.contract = contract.given();
+    return program;
+  }
+
   Case make_case(uint64_t number) const {
     Policy policy = generator.policy();
     const std::optional<Contract> given = contract.given();
     if (given) policy.contract = *given;
+    if (is_torch) return make_program(policy, number);
     policy.fused_ops = policy.narrow_dtypes = is_dynamic;
     if (is_dynamic) policy.model_features = models::all_features();
     policy.model_chance = 1;
@@ -112,7 +133,7 @@ struct Gen {
     const std::string path = path_of(number);
     const Case test_case = writes_choices() ? write_choices(number, path) : make_case(number);
     if (!writes_choices()) write_case_file(test_case, path);
-    const int64_t nodes = std::ssize(test_case.graph.nodes());
+    const int64_t nodes = is_torch ? node_count(test_case) : std::ssize(test_case.graph.nodes());
     print(json ? report_line("gen", {{"case", path},
                                      {"seed", seed.value_or(0)},
                                      {"index", number},

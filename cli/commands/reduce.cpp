@@ -95,7 +95,7 @@ struct Reduce {
   /// Each smaller case is written, so that an interruption keeps the best.
   InvestigationOptions start_from(const Case& failing, StatusLine& status) const {
     const Profile profile = limits.profile();
-    require(profile.admits(failing.graph),
+    require(failing.torch != nullptr || profile.admits(failing.graph),
             "{} is outside the limits given, so no smaller case can be inside them",
             printable(path));
     save(failing);
@@ -122,7 +122,8 @@ struct Reduce {
     for (const RunFiles& run : reading.runs(path)) {
       std::vector<Run> earlier =
           whole.onnx_source != nullptr ? whole.runs_so_far() : std::vector<Run>();
-      whole = load(run, observer_on(checker.compiler()));
+      whole =
+          with_graph_read(path, load(run, observer_on(checker.compiler())), &checker.compiler());
       if (!earlier.empty()) whole.earlier_runs = std::move(earlier);
       whole.contract = checker.contract_for(whole);
       outcome = replay(checker, whole,
@@ -153,13 +154,14 @@ struct Reduce {
           reproducers_for(investigation.finding(target.setup()), checker.compiler()));
     const InvestigationOptions options = start_from(investigation.test_case(), status);
     investigation.shrink(options);
+    if (!options.cancelled()) investigation.refine_blame();
     status.clear();
     Finding finding = investigation.finding(target.setup());
     save(finding.reduced);
     if (!report_folder.empty()) {
       finding.elements = map_elements(finding, checker.compiler());
       FindingFiles evidence = gather_evidence(finding, checker.compiler(), markdown_report);
-      if (outcome.estimate) {
+      if (outcome.estimate && whole.torch == nullptr) {
         evidence.texts["depth.html"] =
             model_page({path, target.setup(), whole.contract->name, outcome},
                        error_by_depth(checker, whole, outcome, progress_bar(status)));
@@ -183,6 +185,7 @@ struct Reduce {
     std::optional<std::string> objection;
     for (const RunFiles& run : reading.runs(path)) {
       const Case loaded = load(run, observe_on_onnxruntime);
+      refuse_torch(path, loaded, "--test");
       failing = loaded.with_graph(loaded.graph);
       contract = target.contract.for_case(failing);
       if (!target.contract.name.empty()) failing.contract = contract;

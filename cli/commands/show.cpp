@@ -29,9 +29,13 @@ struct Show {
 
   Exit run() const {
     reading.refuse_outputs("show");
-    const Case test_case = reading.load(path);
+    Case test_case = reading.load(path);
+    if (choice.stage != "graph") refuse_torch(path, test_case, "--stage");
+    // The program in a case file is shown without being run.
+    if (test_case.torch != nullptr && program_text(test_case).empty())
+      test_case = with_graph_read(path, std::move(test_case));
     const std::string text =
-        test_case.is_traced && choice.stage == "graph"
+        (test_case.is_traced || test_case.torch != nullptr) && choice.stage == "graph"
             ? program_text(test_case)
             : builtin::show_stage(test_case,
                                   contract.for_case(test_case, choice.default_contract()), choice);

@@ -43,6 +43,7 @@ struct Tune {
     const std::chrono::milliseconds budget = parse_duration("--time", time);
     Checker checker(target.options());
     Case test_case = reading.load(path);
+    refuse_torch(path, test_case, "tune");
     test_case.contract = checker.contract_for(test_case);
     // Now, so that a bad path costs no search.
     const Output destination = output_rewriting(path, output);

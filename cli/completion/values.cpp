@@ -85,7 +85,7 @@ Offer values_of(const ArgumentOutline& argument, const std::string& typed) {
   if (name == "--stage") return one_of(kStageNames);
   if (name == "--mode") return one_of(kInputModeNames);
   if (name == "--arch") return one_of(Names{"sm_80", "sm_90"});
-  if (name == "--format") return one_of(Names{"json", "onnx", "mlir", "llvm", "ptx"});
+  if (name == "--format") return one_of(Names{"json", "onnx", "torch", "mlir", "llvm", "ptx"});
   if (name == "WHAT") return one_of(Names{"targets", "ops", "faults", "contracts", "forms"});
   return {.otherwise = paths_for(argument)};
 }

@@ -7,6 +7,7 @@
 #include "ir/base/limits.h"
 #include "ir/json/case_json.h"
 #include "ir/json/document.h"
+#include "ir/onnx/model_text.h"
 
 namespace tgauge {
 namespace {
@@ -31,20 +32,34 @@ std::string record_text(const Json& record) {
 }
 
 Json wrong_json(const WrongElement& wrong) {
-  return {{"output", wrong.name},   {"position", wrong.output}, {"index", wrong.index},
-          {"actual", wrong.actual}, {"exact", wrong.exact},     {"permitted", wrong.permitted},
-          {"count", wrong.wrong},   {"total", wrong.total}};
+  return {{"output", wrong.name},
+          {"position", wrong.output},
+          {"index", wrong.index},
+          {"actual", wrong.actual},
+          {"exact", wrong.exact},
+          {"permitted", wrong.permitted},
+          {"count", wrong.wrong},
+          {"total", wrong.total},
+          {"dtype", to_string(wrong.type.dtype)},
+          {"shape", wrong.type.shape}};
 }
 
-WrongElement read_wrong(const JsonView& json, const Graph& graph) {
-  return {static_cast<size_t>(json["position"].integer(0, std::ssize(graph.outputs()) - 1)),
+WrongElement read_wrong(const JsonView& json, const Case& test_case) {
+  // A PyTorch program is stored without its graph.
+  const bool has_graph = test_case.torch == nullptr;
+  const ValueIds& outputs = test_case.graph.outputs();
+  const auto output = static_cast<size_t>(
+      json["position"].integer(0, has_graph ? std::ssize(outputs) - 1 : INT64_MAX));
+  return {output,
           json["output"].text(),
           json["index"].integers(),
           json["actual"].text(),
           json["exact"].text(),
           json["permitted"].text(),
           json["count"].integer(0),
-          json["total"].integer(0)};
+          json["total"].integer(0),
+          has_graph ? test_case.graph.type(outputs[output])
+                    : TensorType{parse_dtype(json["dtype"].text()), json["shape"].integers()}};
 }
 
 Json map_json(const ElementMap& map) {
@@ -92,8 +107,8 @@ Finding read_finding(const fs::path& home) {
   Finding finding{.path = home / "case.json"};
   finding.reduced =
       at_place(printable(finding.path.string()), [&] { return read_case_file(finding.path); });
-  const Graph& graph = finding.reduced.graph;
-  finding.nodes = std::ssize(graph.nodes());
+  const Case& reduced = finding.reduced;
+  finding.nodes = node_count(reduced);
   with_record(home, [&](const JsonView& root) {
     finding.id = read_id(root["id"]);
     finding.setup = {root["target"].text(), root["fault"].text(), root["baseline"].text()};
@@ -108,10 +123,12 @@ Finding read_finding(const fs::path& home) {
     finding.outcome = {.verdict = parse_verdict(root["verdict"].text()),
                        .message = root["message"].text(),
                        .special_values = root["special_values"].boolean()};
-    if (const auto wrong = root.find("wrong")) finding.outcome.wrong = read_wrong(*wrong, graph);
+    if (const auto wrong = root.find("wrong")) finding.outcome.wrong = read_wrong(*wrong, reduced);
     if (const auto map = root.find("elements")) finding.elements = read_map(*map);
     // The traits come from the case, so that they follow later versions' view of it.
-    finding.cause = cause_of(finding.outcome, {.culprit = root["blame"].text()}, graph);
+    finding.cause =
+        cause_of(finding.outcome, {.culprit = root["blame"].text()}, reduced.graph, reduced);
+    finding.outcome.is_eager = reduced.torch != nullptr && finding.cause.culprit == "eager";
     finding.cause.symptom = root["symptom"].text();
     finding.cause.is_optimisation = root["blames_optimisation"].boolean();
   });
@@ -167,7 +184,7 @@ void add_finding(Output& output, const fs::path& home, const Finding& finding, c
                  {"special_values", finding.outcome.special_values},
                  {"flaky", finding.flaky},
                  {"partial", finding.partial},
-                 {"nodes", finding.reduced.graph.nodes().size()},
+                 {"nodes", node_count(finding.reduced)},
                  {"original_nodes", finding.original_nodes},
                  {"count", finding.count},
                  {"replay", shell_word(finding.setup.program) + " check case.json " +

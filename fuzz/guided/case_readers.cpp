@@ -95,6 +95,7 @@ Admission check_reader(const std::function<Case()>& read) {
 Admission check_json_reader(std::string_view text) {
   return check_reader([&] {
     const Case stored = parse_case(text, scratch_folder());
+    if (stored.torch != nullptr) unsupported("only a worker reads a PyTorch program");
     return stored.is_traced ? traced_up_to(stored, stored.earlier_runs.size()) : stored;
   });
 }

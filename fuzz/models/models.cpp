@@ -111,6 +111,8 @@ std::optional<ModelRun> traced_run(const Case& plain, const std::string& model,
                                    std::vector<Run> runs) {
   try {
     Case traced = traced_case(plain, model, std::move(runs));
+    // Other values may give a branch's result another shape than it declares.
+    if (is_flawed(traced)) return std::nullopt;
     // It is raised for a pool whose last window ONNX's opsets disagree on.
     if (traced.opset >
         std::max(plain.opset.value_or(limits::kNewestOpset), first_opset(plain.graph)))

@@ -38,6 +38,8 @@ struct Assumptions {
   std::vector<std::vector<size_t>> by_output;
 };
 
+struct TorchProgram;
+
 /// A program, its runs, and all else that it takes to replay it.
 struct Case {
   /// The program, with the inputs of the first run.
@@ -60,6 +62,8 @@ struct Case {
   std::shared_ptr<const Assumptions> assumptions;
   /// The program is compiled once, and these follow the first run in order.
   std::vector<Run> later_runs;
+  /// The graph is only what all the calls of this program come to, so a compiler gets this.
+  std::shared_ptr<const TorchProgram> torch;
 
   size_t run_count() const { return 1 + later_runs.size(); }
   Run first_run() const { return {graph.input_data(), recorded}; }

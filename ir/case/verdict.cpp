@@ -62,7 +62,8 @@ std::string Outcome::gist() const {
 
 std::string Outcome::symptom() const {
   const std::string text(to_string(verdict));
-  if (verdict == Verdict::Mismatch && !wrong) return text + " of types";
+  if (verdict == Verdict::Mismatch && !wrong)
+    return text + " of " + (aspect.empty() ? "types" : aspect);
   return verdict == Verdict::Crash || verdict == Verdict::CompileError ? text + " " + gist() : text;
 }
 

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "ir/base/shape.h"
+#include "ir/base/tensor.h"
 #include "ir/case/contract.h"
 #include "ir/case/schedule.h"
 
@@ -49,6 +49,7 @@ struct WrongElement {
   /// How many elements of this output are wrong, and how many it has.
   int64_t wrong = 0;
   int64_t total = 0;
+  TensorType type;
 };
 
 struct Case;
@@ -149,6 +150,12 @@ struct Outcome {
   std::optional<WrongElement> wrong;
   /// A mismatch that arises from a NaN or an infinity in the program.
   bool special_values = false;
+  /// What is wrong in a mismatch that isn't one of elements, such as "aliasing". Empty for types.
+  std::string aspect;
+  /// Of a PyTorch program: the call that failed, where that is known.
+  std::optional<size_t> call;
+  /// The program fails in eager PyTorch too, so the fault is eager's or in our reading of it.
+  bool is_eager = false;
 
   /// For a legal answer, where it was asked for: the terms without which it wouldn't be.
   std::optional<std::vector<Term>> needed_terms;

@@ -48,8 +48,12 @@ std::vector<bool> varying_values(const Graph& graph, const GradientOperands& ope
   for (const ValueId id : operands.inputs) varies[index_of(id)] = is_float(graph.type(id).dtype);
   for (const ValueId id : operands.values) matters[index_of(id)] = true;
   const std::vector<Node>& nodes = graph.nodes();
-  for (const Node& node : nodes) spread(varies, node.operands, node.results);
-  for (size_t i = nodes.size(); i-- > 0;) spread(matters, nodes[i].results, nodes[i].operands);
+  for (const Node& node : nodes) {
+    if (!stops_gradient(node)) spread(varies, node.operands, node.results);
+  }
+  for (size_t i = nodes.size(); i-- > 0;) {
+    if (!stops_gradient(nodes[i])) spread(matters, nodes[i].results, nodes[i].operands);
+  }
   for (size_t id = 0; id < varies.size(); ++id)
     varies[id] = varies[id] && matters[id] && graph.values()[id].type.size() > 0;
   return varies;

@@ -25,6 +25,11 @@ struct GradientOperands {
 /// Rejects a `Gradient` node that can't be the next one of `graph`.
 void check_gradient(const Graph& graph, const Node& node);
 
+/// Whether no gradient passes the node.
+inline bool stops_gradient(const Node& node) {
+  return node.op.def().stops_gradient && node.operands.size() == 1;
+}
+
 /// For each value, by id: whether it is a float on a way from the inputs to the values. The way
 /// may lead through floats only.
 std::vector<bool> varying_values(const Graph& graph, const GradientOperands& operands);

@@ -9,7 +9,7 @@
 /// The case file. docs/case.schema.json describes it.
 namespace tgauge {
 
-/// Only a case that holds its ONNX model needs more than format 1.
+/// Only a case that holds its ONNX model or a PyTorch program needs more than format 1.
 inline constexpr int kCaseFormat = 2;
 
 /// A tensor's data file must lie in `folder`.

@@ -2,6 +2,7 @@
 #include <unordered_map>
 
 #include "ir/base/limits.h"
+#include "ir/case/torch_program.h"
 #include "ir/graph/builder.h"
 #include "ir/graph/ordering.h"
 #include "ir/graph/rewriter.h"
@@ -176,19 +177,37 @@ void read_model(const JsonView& root, TensorReader& tensors, Case& test_case) {
   }
 }
 
+Case read_torch_program(const JsonView& root, TensorReader& tensors) {
+  root.expect_keys({"$schema", "format", "torch", "ops", "traits", "op_count", "path", "values",
+                    "contract", "origin", "metadata"});
+  if (root["format"].integer(1, kCaseFormat) == 1) root["torch"].fail(R"(it needs "format": 2)");
+  TorchProgram program{.source = join(read_names(root["torch"]), "\n")};
+  if (program.source.empty()) root["torch"].fail("give the lines of a Python file");
+  if (const auto path = root.find("path")) program.path = path->text();
+  if (const auto values = root.find("values")) program.values = tensors.read(*values).bytes();
+  for (const JsonView& op : root.items("ops")) program.ops.insert(op.text());
+  for (const JsonView& trait : root.items("traits")) program.traits.insert(trait.text());
+  if (const auto count = root.find("op_count")) program.op_count = count->integer(0);
+  return {.torch = std::make_shared<const TorchProgram>(std::move(program))};
+}
+
+Case read_graph(const JsonView& root, TensorReader& tensors) {
+  root.expect_keys({"$schema", "format", "inputs", "constants", "nodes", "outputs", "schedule",
+                    "contract", "opset", "recorded", "origin", "metadata", "model",
+                    "earlier_runs"});
+  if (!root.find("format")) root.fail(R"(the key "format" is missing; add "format": 1)");
+  return {.graph = GraphReader(tensors).read(root)};
+}
+
 }  // namespace
 
 Case parse_case(std::string_view text, const fs::path& folder) {
   const Json json = parse_json(text);
   const JsonView root(json);
   root.expect_format(kCaseFormat);
-  root.expect_keys({"$schema", "format", "inputs", "constants", "nodes", "outputs", "schedule",
-                    "contract", "opset", "recorded", "origin", "metadata", "model",
-                    "earlier_runs"});
-  if (!root.find("format")) root.fail(R"(the key "format" is missing; add "format": 1)");
-
   TensorReader tensors(folder);
-  Case test_case{.graph = GraphReader(tensors).read(root)};
+  Case test_case =
+      root.find("torch") ? read_torch_program(root, tensors) : read_graph(root, tensors);
   if (const auto schedule = root.find("schedule")) test_case.schedule = read_schedule(*schedule);
   if (const auto contract = root.find("contract")) test_case.contract = read_contract(*contract);
   if (const auto opset = root.find("opset")) test_case.opset = read_opset(*opset, test_case.graph);

@@ -3,6 +3,7 @@
 
 #include <sstream>
 #include "ir/base/file_changes.h"
+#include "ir/case/torch_program.h"
 #include "ir/json/attr_json.h"
 #include "ir/json/case_json.h"
 #include "ir/json/contract_json.h"
@@ -20,11 +21,15 @@ std::string one_a_line(const Lines& lines) {
   return lines.empty() ? "[]" : "[\n    " + join(lines, ",\n    ") + "\n  ]";
 }
 
-std::string program_json(const std::string& text) {
+Lines quoted_lines(const std::string& text) {
   Lines lines;
   std::istringstream program(text + "\n");
   for (std::string line; std::getline(program, line);) lines.push_back(json_line(line));
-  return "[\n      " + join(lines, ",\n      ") + "\n    ]";
+  return lines;
+}
+
+std::string program_json(const std::string& text) {
+  return "[\n      " + join(quoted_lines(text), ",\n      ") + "\n    ]";
 }
 
 /// Bytes that aren't UTF-8 are replaced in JSON, which could make two names one.
@@ -46,14 +51,8 @@ class CaseWriter {
   }
 
   std::string write() && {
-    const Graph& graph = case_.graph;
-    put("format", std::to_string(case_.is_traced ? kCaseFormat : 1));
-    put("inputs", leaves(graph.inputs()));
-    put("constants", leaves(graph.constants()));
-    Lines nodes;
-    for (const Node& node : graph.nodes()) nodes.push_back(node_line(node));
-    put("nodes", one_a_line(nodes));
-    put("outputs", name_list(graph.outputs()));
+    put("format", std::to_string(case_.is_traced || case_.torch != nullptr ? kCaseFormat : 1));
+    case_.torch != nullptr ? put_program(*case_.torch) : put_graph(case_.graph);
     put_optional_keys();
     return "{\n  " + join(members_, ",\n  ") + "\n}\n";
   }
@@ -61,6 +60,28 @@ class CaseWriter {
  private:
   void put(std::string_view key, const std::string& value) {
     members_.push_back(fmt::format("\"{}\": {}", key, value));
+  }
+
+  void put_bytes(std::string_view key, const std::string& bytes) {
+    put(key, tensors_.write("", Tensor({DType::U8, {std::ssize(bytes)}}, bytes)));
+  }
+
+  void put_graph(const Graph& graph) {
+    put("inputs", leaves(graph.inputs()));
+    put("constants", leaves(graph.constants()));
+    Lines nodes;
+    for (const Node& node : graph.nodes()) nodes.push_back(node_line(node));
+    put("nodes", one_a_line(nodes));
+    put("outputs", name_list(graph.outputs()));
+  }
+
+  void put_program(const TorchProgram& program) {
+    put("torch", one_a_line(quoted_lines(program.source)));
+    put("ops", json_line(program.ops));
+    put("traits", json_line(program.traits));
+    put("op_count", std::to_string(program.op_count));
+    if (!program.path.empty()) put("path", json_line(program.path));
+    if (!program.values.empty()) put_bytes("values", program.values);
   }
 
   void put_optional_keys() {
@@ -83,8 +104,7 @@ class CaseWriter {
   }
 
   void put_model() {
-    const std::string& bytes = *case_.onnx_source;
-    put("model", tensors_.write("", Tensor({DType::U8, {std::ssize(bytes)}}, bytes)));
+    put_bytes("model", *case_.onnx_source);
     Lines runs;
     for (const Run& run : case_.earlier_runs) {
       Lines inputs;

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "ir/case/torch_program.h"
 #include "ir/graph/printer.h"
 #include "ir/onnx/importer/functions.h"
 #include "ir/onnx/importer/item.h"
@@ -103,11 +104,13 @@ int64_t open_dims_of(const onnx::ModelProto& model) {
 }  // namespace
 
 int64_t node_count(const Case& test_case) {
+  if (test_case.torch != nullptr) return test_case.torch->op_count;
   return test_case.is_traced ? size_of_model(*test_case.onnx_source).nodes
                              : std::ssize(test_case.graph.nodes());
 }
 
 std::string program_text(const Case& test_case) {
+  if (test_case.torch != nullptr) return test_case.torch->source;
   if (!test_case.is_traced) return to_string(test_case.graph);
   const onnx::ModelProto model = proto::parsed_model(*test_case.onnx_source);
   Writer writer;

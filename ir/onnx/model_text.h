@@ -22,7 +22,7 @@ struct ModelSize {
 };
 ModelSize size_of_model(const std::string& model);
 
-// These two take any case, and speak of the graph unless the case is traced.
+// These two take any case, and speak of the graph unless that is only a trace.
 
 int64_t node_count(const Case& test_case);
 /// A model comes with its subgraphs and functions, and with the inputs of each run.

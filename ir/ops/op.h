@@ -158,6 +158,8 @@ struct OpDef {
   bool opaque = false;
   /// Its results depend on how earlier nodes compute its operands, not just on their values.
   bool reads_whole_graph = false;
+  /// A gradient takes its results for constants.
+  bool stops_gradient = false;
   /// Rejects a node that can't come next in the graph. The node has no results yet.
   void (*check_place)(const Graph&, const Node&) = nullptr;
 

@@ -58,7 +58,7 @@ namespace tgauge {
   X(SkipSimplifiedLayerNormalization) X(EmbedLayerNormalization) X(FusedGelu) X(FastGelu) \
   X(BiasGelu) X(QuickGelu) X(FusedMatMul) X(MatMulNBits) \
   \
-  X(Opaque) X(Loops) X(Gradient) X(Unspecified) X(TotalShift) X(FirstConvTranspose) \
+  X(Opaque) X(Loops) X(Gradient) X(Detach) X(Unspecified) X(TotalShift) X(FirstConvTranspose) \
   X(TrainingBatchNormalization) X(IndexedMaxPool) X(MeanScatterElements) X(MeanScatterND) X(BitCast)
 // clang-format on
 

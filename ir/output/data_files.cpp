@@ -23,10 +23,15 @@ std::set<std::string> names_in(const std::string& text) {
   std::set<std::string> names;
   if (text.find("\"file\"") == std::string::npos) return names;
   const Json json = parse_json(text);
-  for (const std::string_view key : {"inputs", "constants", "recorded"}) {
-    for (const JsonView& tensor : JsonView(json).items(key)) {
-      if (const auto file = tensor.find("file")) names.insert(file->text());
-    }
+  const JsonView root(json);
+  const auto add = [&](const JsonView& tensor) {
+    if (const auto file = tensor.find("file")) names.insert(file->text());
+  };
+  for (const std::string_view key : {"inputs", "constants", "recorded"})
+    std::ranges::for_each(root.items(key), add);
+  for (const JsonView& run : root.items("earlier_runs")) std::ranges::for_each(run.items(), add);
+  for (const std::string_view key : {"model", "values"}) {
+    if (const auto bytes = root.find(key)) add(*bytes);
   }
   return names;
 }

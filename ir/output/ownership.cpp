@@ -46,6 +46,8 @@ bool is_standard_case(const Found& file) {
     return file.starts(start + "],\n  \"constants\": [") ||
            file.starts(start + "\n    {\"name\": ");
   };
+  if (file.starts("{\n  \"format\": 2,\n  \"torch\": [\n    \""))
+    return file.has("\n  ],\n  \"ops\": [") && nlohmann::json::accept(file.text());
   return (starts_as('1') || starts_as('2')) &&
          (file.has("],\n  \"constants\": [],\n  \"nodes\": [") ||
           file.has("],\n  \"constants\": [\n    {\"name\": ")) &&
@@ -71,7 +73,8 @@ bool is_case_data(const Found& file) {
          is_standard_case(Found(users[0]));
 }
 
-/// The message's `doc_string`, as a last field. A copy under another name doesn't fit it.
+/// The message's `doc_string` as a last field, or a last comment. A copy under another name doesn't
+/// fit it.
 std::string seal_for(const fs::path& path, FileKind kind, std::string_view content) {
   constexpr char kModelTag = (6 << 3) | 2;
   constexpr char kTensorTag = (12 << 3) | 2;
@@ -83,6 +86,7 @@ std::string seal_for(const fs::path& path, FileKind kind, std::string_view conte
   sum.process_bytes(name.data(), name.size());
   sum.process_bytes(content.data(), content.size());
   const std::string text = fmt::format("tensorgauge {:08x}", sum.checksum());
+  if (kind == FileKind::Python) return fmt::format("\n\n# {}\n", text);
   return fmt::format("{}{}{}", kind == FileKind::Model ? kModelTag : kTensorTag,
                      static_cast<char>(text.size()), text);
 }
@@ -155,6 +159,7 @@ constexpr auto kRows = std::to_array<Row>({
     {"a model", is_sealed<FileKind::Model>},
     {"a test's tensor", is_sealed<FileKind::TestTensor>},
     {"an MLIR module", is_mlir},
+    {"a PyTorch program", is_sealed<FileKind::Python>},
     {"an LLVM module", is_llvm},
     {"a PTX module", is_ptx},
     {"a launch plan", is_launch_plan},
@@ -173,7 +178,7 @@ static_assert(kRows.size() == static_cast<size_t>(FileKind::Unmarked) + 1);
 std::string_view to_string(FileKind kind) { return kRows[static_cast<size_t>(kind)].noun; }
 
 std::string sealed(const fs::path& path, FileKind kind, std::string content) {
-  if (kind == FileKind::Model || kind == FileKind::TestTensor)
+  if (kind == FileKind::Model || kind == FileKind::TestTensor || kind == FileKind::Python)
     content += seal_for(path, kind, content);
   return content;
 }

@@ -21,6 +21,8 @@ enum class FileKind : uint8_t {
   /// An input or an output in an ONNX test folder.
   TestTensor,
   Mlir,
+  /// A PyTorch program.
+  Python,
   Llvm,
   Ptx,
   LaunchPlan,
@@ -37,7 +39,8 @@ enum class FileKind : uint8_t {
 /// "a case file"
 std::string_view to_string(FileKind kind);
 
-/// Adds a checksum to a model or a test's tensor, which nothing else would tell from a user's.
+/// Adds a checksum to a model, a test's tensor or a program, which nothing else would tell from a
+/// user's.
 std::string sealed(const fs::path& path, FileKind kind, std::string content);
 
 /// Whether `path` is a file of this kind that Tensorgauge wrote, and that no other case needs.

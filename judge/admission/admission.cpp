@@ -171,8 +171,11 @@ Imported import_submitted(const fs::path& path) {
 }
 
 Case read_submitted(const fs::path& path, const Admission& rules) {
-  if (!fs::is_directory(path) && lowercase(path.extension().string()) != ".onnx")
-    return read_case_file(path);
+  if (!fs::is_directory(path) && lowercase(path.extension().string()) != ".onnx") {
+    Case stored = read_case_file(path);
+    require(stored.torch == nullptr, "it holds a PyTorch program; submit a graph or an ONNX model");
+    return stored;
+  }
   auto [test_case, unbound, flaw, trusted, random] = import_submitted(path);
   require(unbound.empty() || !test_case.recorded,
           "it has outputs, but not all inputs; add them to its data set");

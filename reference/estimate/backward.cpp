@@ -67,13 +67,6 @@ Wire reduced_extreme(const Back& in) {
          share_of(is_extreme, is_extreme.reduce(Op::ReduceSum, reduced_axes(in.call)));
 }
 
-/// A softmax doesn't depend on its shift, so the maximum's share is zero but for rounding. That
-/// goes to the largest elements, which are found without a comparison that could jump.
-Wire below_maximum(const Back& in) {
-  const Wire is_largest = (at_least(in.y, -1) * 1024).then(Op::Exp);
-  return in.dy - (is_largest * in.dy.reduce(Op::ReduceSum, {in.call.axis()}));
-}
-
 Wire magnitude(const Back& in) {
   const Wire sign = in.x[0].then(Op::Sign);
   const Wire at_zero = is_equal(sign, sign.scalar(0));
@@ -155,7 +148,15 @@ const OpTable<Rule>& rules() {
   static const OpTable<Rule> table{
       {"reference/estimate/backward.cpp",
        {{{Op::Add, Op::Expand}, [](In in) { return in.dy; }},
-        {{Op::BelowMax}, below_maximum},
+        {{Op::Softmax},
+         [](In in) {
+           return in.y * (in.dy - (in.dy * in.y).reduce(Op::ReduceSum, {in.call.axis()}));
+         }},
+        {{Op::LogSoftmax},
+         [](In in) {
+           return in.dy - (in.y.then(Op::Exp) * in.dy.reduce(Op::ReduceSum, {in.call.axis()}));
+         }},
+        {{Op::Detach}, [](In in) { return in.dy * in.x[2]; }},
         {{Op::Sub}, [](In in) { return in.i == 0 ? in.dy : -in.dy; }},
         {{Op::Neg}, [](In in) { return -in.dy; }},
         {{Op::Mul}, [](In in) { return in.dy * in.x[1 - in.i]; }},

@@ -72,7 +72,8 @@ class Backward {
   bool varies(ValueId id) const { return id != kOmitted && varies_[index_of(id)]; }
 
   bool has_varying_operand(const Node& node) const {
-    return std::ranges::any_of(node.operands, [&](ValueId id) { return varies(id); });
+    return !stops_gradient(node) &&
+           std::ranges::any_of(node.operands, [&](ValueId id) { return varies(id); });
   }
 
   void pull_back(const Node& node) {

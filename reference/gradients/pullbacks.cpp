@@ -56,6 +56,10 @@ class PrimitivePullback {
     }
   }
 
+  void given_slope() {
+    for (int64_t i = 0; i < std::ssize(from_); ++i) pass(from_[i], {task_[2].floats[i], 4}, 1, i);
+  }
+
   void selection() {
     const Broadcast conditions(task_.call.shape(0), task_.result.shape);
     for (const size_t k : {1, 2}) {
@@ -354,6 +358,7 @@ const Pullbacks<Real>& pullbacks() {
         {{Pow}, power<Real>},
         {{Equal, Less, LessOrEqual}, comparison<Real>},
         {{Where}, by<Real, &P::selection>},
+        {{Detach}, by<Real, &P::given_slope>},
         {{Cast}, conversion<Real>},
         {{Reshape, Transpose, Expand, Slice, Concat, Pad, GatherElements}, by<Real, &P::moves>},
         {{ScatterElements}, by<Real, &P::scatter>},

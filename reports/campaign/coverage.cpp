@@ -113,10 +113,21 @@ class CoverageTables {
 Markup coverage_section(const CampaignRecord& record, const std::vector<TargetSummary>& targets) {
   Markup cards;
   for (const TargetSummary& target : targets) {
+    const auto add_card = [&](const std::string& summary, const Markup& body) {
+      const Markup heading = html::sequence(element("b", compiler_text(target.setup)), " ",
+                                            target.version, ": ", summary);
+      cards += element("div.card", html::folded(heading, body, cards.empty()));
+    };
+    std::vector<std::string> functions;
+    for (const auto& [name, programs] : target.tally.torch_ops())
+      functions.push_back(fmt::format("{} ({})", name, html::grouped(programs)));
+    if (!functions.empty()) {
+      add_card(counted(std::ssize(functions), "PyTorch function"),
+               element("p", "With the programs that called each: ", join(functions)));
+    }
+    if (target.tally.nodes == 0 && !functions.empty()) continue;
     const CoverageTables coverage(record, target);
-    const Markup summary = html::sequence(element("b", compiler_text(target.setup)), " ",
-                                          target.version, ": ", coverage.summary());
-    cards += element("div.card", html::folded(summary, coverage.tables(), cards.empty()));
+    add_card(coverage.summary(), coverage.tables());
   }
   return cards.empty() ? cards : element("div.stack", cards);
 }

@@ -4,12 +4,15 @@
 #include <tuple>
 #include <utility>
 
+#include "ir/case/torch_program.h"
 #include "ir/graph/printer.h"
+#include "ir/onnx/model_text.h"
 #include "reference/unclear.h"
 #include "reports/campaign/element_grid.h"
 #include "reports/campaign/graph_drawing.h"
 #include "reports/campaign/history.h"
 #include "reports/campaign/wrong_values.h"
+#include "reports/estimate_text.h"
 #include "reports/html/figures.h"
 #include "reports/html/widgets.h"
 
@@ -36,11 +39,12 @@ std::string first_few(std::vector<std::string> parts, size_t most, std::string_v
   return fmt::format("{} and {} more", join(parts, separator), more);
 }
 
-std::string title_of(const Graph& graph) {
+std::string title_of(const Case& test_case) {
   std::vector<std::string> ops;
-  for (const Node& node : graph.nodes()) {
+  for (const Node& node : test_case.graph.nodes()) {
     if (std::ranges::count(ops, op_name(node)) == 0) ops.emplace_back(op_name(node));
   }
+  if (const auto& program = test_case.torch) ops.assign(program->ops.begin(), program->ops.end());
   return ops.empty() ? "No node" : first_few(ops, kMostOpsInTitle, ", ");
 }
 
@@ -73,7 +77,7 @@ std::string hint_of(const Finding& finding) {
 Markup summary_of(const Finding& finding) {
   const std::string& culprit = finding.cause.culprit;
   return element("summary", element("span", html::badge(finding.outcome.verdict)),
-                 element("span.cause", element("b", title_of(finding.reduced.graph)), " ",
+                 element("span.cause", element("b", title_of(finding.reduced)), " ",
                          element("small", finding.flaky ? "flaky · " : "", hint_of(finding))),
                  element("span.blame", html::shortened(culprit, kLongestHint)),
                  element("span.count", amount(finding.count, "case")));
@@ -82,8 +86,7 @@ Markup summary_of(const Finding& finding) {
 Markup evidence_of(const Finding& finding) {
   const auto& wrong = finding.outcome.wrong;
   if (!wrong) return element("pre", html::shortened(finding.outcome.message, kLongestText));
-  const Graph& graph = finding.reduced.graph;
-  const std::string type = to_string(graph.type(graph.outputs()[wrong->output]));
+  const std::string type = to_string(wrong->type);
   return sequence(
       element("div",
               element("h3", html::grouped(wrong->wrong), " of ", amount(wrong->total, "element"),
@@ -96,6 +99,7 @@ std::string notes_on(const Finding& finding) {
   std::vector<std::string> notes;
   if (finding.fixed) notes.emplace_back("Fixed: its case passed when it was last run.");
   if (finding.partial) notes.emplace_back("Its reduction was cut short.");
+  if (finding.outcome.is_eager) notes.emplace_back(kEagerNote);
   if (finding.flaky) notes.emplace_back("It doesn't show in every run.");
   if (finding.outcome.special_values) notes.emplace_back("It involves a NaN or an infinity.");
   if (finding.outcome.verdict == Verdict::Divergent)
@@ -106,7 +110,7 @@ std::string notes_on(const Finding& finding) {
 }
 
 std::string history_of(const Finding& finding, const std::vector<Stream>& streams) {
-  const int64_t nodes = std::ssize(finding.reduced.graph.nodes());
+  const int64_t nodes = node_count(finding.reduced);
   std::string text = amount(nodes, "node");
   if (finding.original_nodes > nodes) text += fmt::format(", from {}", finding.original_nodes);
   if (const std::optional<double> time = first_seen(finding, streams))
@@ -131,19 +135,25 @@ Markup facts_of(const Finding& finding, const std::vector<Stream>& streams) {
                                             setup_flags(finding.setup)))}});
 }
 
+Markup program_of(const Finding& finding) {
+  const Case& reduced = finding.reduced;
+  if (reduced.torch != nullptr)
+    return element("pre", html::shortened(reduced.torch->source, kLongestText));
+  const auto& wrong = finding.outcome.wrong;
+  return sequence(graph_drawing(reduced.graph, wrong ? std::optional(wrong->output) : std::nullopt),
+                  html::folded("As text", element("pre", html::shortened(to_string(reduced.graph),
+                                                                         kLongestText))));
+}
+
 Markup card_of(const CampaignRecord& record, size_t position, bool is_open) {
   const Finding& finding = record.findings[position];
-  const Graph& graph = finding.reduced.graph;
-  const auto& wrong = finding.outcome.wrong;
-  const Markup program = sequence(
-      graph_drawing(graph, wrong ? std::optional(wrong->output) : std::nullopt),
-      html::folded("As text", element("pre", html::shortened(to_string(graph), kLongestText))));
   html::Attributes attributes = {{"data-verdict", to_string(finding.outcome.verdict)}};
   if (is_open) attributes.emplace_back(html::AttributeName("open"), "");
   // A browser opens the card for a link to something inside it.
   return element(
       "details.finding", attributes, summary_of(finding),
-      element("div.body", {{"id", finding_anchor(record, position)}}, element("div.stack", program),
+      element("div.body", {{"id", finding_anchor(record, position)}},
+              element("div.stack", program_of(finding)),
               element("div.stack", evidence_of(finding), facts_of(finding, record.streams))),
       "\n");
 }

@@ -100,8 +100,7 @@ Markup table_of(std::span<const html::Row> rows) {
 
 Markup wrong_values(const Finding& finding) {
   const WrongElement& first = *finding.outcome.wrong;
-  const Graph& graph = finding.reduced.graph;
-  const DType dtype = graph.type(graph.outputs()[first.output]).dtype;
+  const DType dtype = first.type.dtype;
   std::vector<html::Row> rows;
   if (finding.elements) {
     for (const ElementValue& value : finding.elements->values)

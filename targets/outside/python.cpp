@@ -7,7 +7,6 @@
 #include "targets/checkout.h"
 #include "targets/outside/python_files.h"
 #include "targets/outside/reproducer.h"
-#include "targets/worker/worker_compiler.h"
 
 namespace tgauge {
 namespace {
@@ -28,84 +27,69 @@ std::string interpreter() {
 
 fs::path own_file(std::string_view adapter) { return fs::path("adapters") / adapter; }
 
-/// The Python files that are built into this program, on the disk.
-std::unique_ptr<ScratchFolder> unpacked_scripts() {
+}  // namespace
+
+std::unique_ptr<ScratchFolder> PythonCompiler::unpacked_scripts() {
   auto folder = std::make_unique<ScratchFolder>();
   for (const auto& [path, text] : python_files()) write_file(folder->path() / path, text);
   return folder;
 }
 
-class PythonCompiler final : public WorkerCompiler {
- public:
-  /// A relative `file` is one of our own, under python/.
-  PythonCompiler(const TargetOptions& options, const Adapter& adapter, const fs::path& file,
-                 const std::string& adapter_options,
-                 std::unique_ptr<ScratchFolder> scripts = unpacked_scripts())
-      : WorkerCompiler(Command::under(options, {interpreter(), "-B", scripts->path() / "host.py",
-                                                scripts->path() / file, adapter_options}),
-                       options.timeout, adapter.format),
-        scripts_(std::move(scripts)),
-        adapter_(adapter),
-        file_(file),
-        adapter_options_(adapter_options) {
-    const std::string source =
-        file.is_absolute() ? read_file(file, limits::kJsonBytes) : standalone_source(file.string());
-    declare(
-        declared_in(worker().start(), {.default_contract = contract_named(adapter.contract),
-                                       .revision = source,
-                                       .has_gaps = true,
-                                       .reads_onnx = adapter.format == ProgramFormat::Onnx,
-                                       .takes_any_shapes = adapter.format == ProgramFormat::Onnx}));
+PythonCompiler::PythonCompiler(const TargetOptions& options, const Adapter& adapter,
+                               const fs::path& file, const std::string& adapter_options,
+                               std::unique_ptr<ScratchFolder> scripts)
+    : WorkerCompiler(Command::under(options, {interpreter(), "-B", scripts->path() / "host.py",
+                                              scripts->path() / file, adapter_options}),
+                     options.timeout, adapter.format),
+      scripts_(std::move(scripts)),
+      adapter_(adapter),
+      file_(file),
+      adapter_options_(adapter_options) {
+  const std::string source =
+      file.is_absolute() ? read_file(file, limits::kJsonBytes) : standalone_source(file.string());
+  declare(
+      declared_in(worker().start(), {.default_contract = contract_named(adapter.contract),
+                                     .revision = source,
+                                     .has_gaps = true,
+                                     .reads_onnx = adapter.format == ProgramFormat::Onnx,
+                                     .takes_any_shapes = adapter.format == ProgramFormat::Onnx}));
+}
+
+RunOutput PythonCompiler::run_once(const Case& test_case, const CompileOptions& options) {
+  constexpr int kCasesPerLeakingWorker = 500;
+  if (adapter_.leaks && ++cases_ % kCasesPerLeakingWorker == 0) worker().stop();
+  return WorkerCompiler::run_once(test_case, options);
+}
+
+std::optional<RunResult> PythonCompiler::run_control(const Case& test_case,
+                                                     const CompileOptions& options) {
+  // The eager mode is the control itself.
+  if (adapter_.format != ProgramFormat::Translated || adapter_options_ == "eager")
+    return std::nullopt;
+  return WorkerCompiler::run_control(test_case, options);
+}
+
+std::string PythonCompiler::culprit(const Parts& needed) const {
+  if (!needed.empty()) return join(needed, " + ");
+  if (!adapter_.culprit_without_parts.empty()) return std::string(adapter_.culprit_without_parts);
+  return capabilities().optional_parts.empty() ? "" : "no optional part";
+}
+
+Files PythonCompiler::reproducer(const Case& test_case, const Outcome& outcome) const {
+  Harness harness{.compiler = "compile",
+                  .model = model_in(adapter_.format, test_case),
+                  .timeout = worker().timeout()};
+  if (file_.is_absolute()) {
+    harness.source = standalone_source("harnesses/adapter.py");
+    harness.compiler = "through(" + python_literal(file_) + ")";
+  } else {
+    const std::string_view shorter = adapter_.standalone_file;
+    harness.source = standalone_source((shorter.empty() ? file_ : own_file(shorter)).string());
   }
-
-  /// The worker writes into the folder of scripts, so it must go first.
-  ~PythonCompiler() override { worker().stop(); }
-
-  RunOutput run_once(const Case& test_case, const CompileOptions& options) override {
-    constexpr int kCasesPerLeakingWorker = 500;
-    if (adapter_.leaks && ++cases_ % kCasesPerLeakingWorker == 0) worker().stop();
-    return WorkerCompiler::run_once(test_case, options);
-  }
-
-  std::optional<RunResult> run_control(const Case& test_case,
-                                       const CompileOptions& options) override {
-    // The eager mode is the control itself.
-    if (adapter_.format != ProgramFormat::Translated || adapter_options_ == "eager")
-      return std::nullopt;
-    return WorkerCompiler::run_control(test_case, options);
-  }
-
-  std::string culprit(const Parts& needed) const override {
-    if (!needed.empty()) return join(needed, " + ");
-    if (!adapter_.culprit_without_parts.empty()) return std::string(adapter_.culprit_without_parts);
-    return capabilities().optional_parts.empty() ? "" : "no optional part";
-  }
-
-  Files reproducer(const Case& test_case, const Outcome& outcome) const override {
-    Harness harness{.compiler = "compile",
-                    .model = model_in(adapter_.format, test_case),
-                    .timeout = worker().timeout()};
-    if (file_.is_absolute()) {
-      harness.source = standalone_source("harnesses/adapter.py");
-      harness.compiler = "through(" + python_literal(file_) + ")";
-    } else {
-      const std::string_view shorter = adapter_.standalone_file;
-      harness.source = standalone_source((shorter.empty() ? file_ : own_file(shorter)).string());
-    }
-    if (!adapter_options_.empty())
-      harness.source += "\n\nconfigure(" + python_literal(adapter_options_) + ")\n";
-    return {{"repro.py", reproducer_script(harness, test_case, outcome)}};
-  }
-
- private:
-  std::unique_ptr<ScratchFolder> scripts_;
-  Adapter adapter_;
-  fs::path file_;
-  std::string adapter_options_;
-  int64_t cases_ = 0;
-};
-
-}  // namespace
+  if (!adapter_options_.empty())
+    harness.source += "\n\nconfigure(" + python_literal(adapter_options_) + ")\n";
+  return {{"repro.py", reproducer_script(harness, test_case, outcome)}};
+}
 
 std::unique_ptr<Compiler> start_adapter(const Adapter& adapter, const TargetOptions& options) {
   return std::make_unique<PythonCompiler>(options, adapter, own_file(adapter.file),

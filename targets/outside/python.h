@@ -2,9 +2,10 @@
 
 #include <string_view>
 
+#include "ir/base/files.h"
 #include "targets/compiler.h"
 #include "targets/options.h"
-#include "targets/worker/requests.h"
+#include "targets/worker/worker_compiler.h"
 
 /// Compilers that an adapter calls in a long-lived Python process.
 namespace tgauge {
@@ -21,6 +22,32 @@ struct Adapter {
   std::string_view standalone_file;
   /// What to blame for a failure that needs none of the compiler's optional parts.
   std::string_view culprit_without_parts;
+};
+
+class PythonCompiler : public WorkerCompiler {
+ public:
+  /// A relative `file` is one of our own, under python/.
+  PythonCompiler(const TargetOptions& options, const Adapter& adapter, const fs::path& file,
+                 const std::string& adapter_options,
+                 std::unique_ptr<ScratchFolder> scripts = unpacked_scripts());
+  /// The worker writes into the folder of scripts, so it must go first.
+  ~PythonCompiler() override { worker().stop(); }
+
+  RunOutput run_once(const Case& test_case, const CompileOptions& options) override;
+  std::optional<RunResult> run_control(const Case& test_case,
+                                       const CompileOptions& options) override;
+  std::string culprit(const Parts& needed) const override;
+  Files reproducer(const Case& test_case, const Outcome& outcome) const override;
+
+ private:
+  /// The Python files that are built into this program, on the disk.
+  static std::unique_ptr<ScratchFolder> unpacked_scripts();
+
+  std::unique_ptr<ScratchFolder> scripts_;
+  Adapter adapter_;
+  fs::path file_;
+  std::string adapter_options_;
+  int64_t cases_ = 0;
 };
 
 std::unique_ptr<Compiler> start_adapter(const Adapter& adapter, const TargetOptions& options);

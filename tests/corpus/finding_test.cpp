@@ -72,7 +72,7 @@ TEST_CASE("an id names the verdict and at most three ops") {
   CHECK(id.starts_with("mismatch-abs-exp-neg-"));
   finding.setup.target = "loops";
   CHECK(id_of(finding) != id);
-  CHECK(slug_of(chain_of({}).graph) == "empty");
+  CHECK(slug_of(chain_of({})) == "empty");
 }
 
 TEST_CASE("replay flags keep a user's text one word") {

@@ -89,10 +89,11 @@ TEST_CASE("only a quick replay and the retest of a hang shorten the time limit")
       GENERATE(Effort::Quick, Effort::Full, Effort::Confirmed, Effort::WholeModel);
   replay(checker, chain, {.effort = effort});
   CHECK(is_shortened == (effort == Effort::Quick));
-  retest(checker, {.cause = {Verdict::Timeout}, .reduced = chain});
-  CHECK(is_shortened);
-  retest(checker, {.cause = {Verdict::Crash}, .reduced = chain});
-  CHECK_FALSE(is_shortened);
+  for (const Verdict verdict : {Verdict::Timeout, Verdict::Crash}) {
+    Finding stored{.cause = {verdict}, .reduced = chain};
+    retest(checker, stored);
+    CHECK(is_shortened == (verdict == Verdict::Timeout));
+  }
 }
 
 TEST_CASE("no run can show that a flaky finding is fixed, or a divergence without its baseline") {

@@ -40,7 +40,7 @@ Types gradient_types(const Call& call) {
 
 }  // namespace
 
-// The two nodes that ONNX lacks, and that cases may have.
+// The nodes that ONNX lacks, and that cases may have.
 Rows programs() {
   return {{.id = Op::Loops,
            .operands = {1, Arity::kAny},
@@ -56,7 +56,16 @@ Rows programs() {
            .infer = gradient_types,
            .origin = OpOrigin::Own,
            .reads_whole_graph = true,
-           .check_place = check_gradient}};
+           .check_place = check_gradient},
+          // A value whose own formula isn't differentiated. With two more operands of its type, the
+          // gradient goes to the first of those, times the second.
+          {.id = Op::Detach,
+           .operands = {1, 3},
+           .dtypes = anything(),
+           .infer = same_type,
+           .expand = [](const Expansion& in) -> Wires { return {in[0]}; },
+           .origin = OpOrigin::Internal,
+           .stops_gradient = true}};
 }
 
 }  // namespace tgauge::ops

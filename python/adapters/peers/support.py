@@ -15,8 +15,8 @@ Run = Callable[[Inputs], list[np.ndarray]]
 
 # The words in which compilers decline a program.
 REFUSALS = (
-    r"not (yet |currently )?(supported|implemented)|unsupported|unimplemented|only supports?"
-    r"|(does not|doesn't|do not|don't) (yet )?support|supports? only|supported only"
+    r"not (yet |currently )?(supported|implemented)|unsupported(?! operand)|unimplemented"
+    r"|only supports?|(does not|doesn't|do not|don't) (yet )?support|supports? only|supported only"
     r"|only .{1,60} (is|are) supported"
 )
 

@@ -1,21 +1,23 @@
-"""PyTorch's Inductor on the CPU. The option `eager` runs the same calls without it."""
+"""A graph as PyTorch calls, under a back end of torch.compile. `eager` is none at all."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 import numpy as np
-from peers.support import Inputs, Run, chosen, declining, importing, isolate, with_control
+
+from peers.support import Inputs, Run, declining, importing, isolate, with_control
 
 CACHE = isolate() / "inductor"
 os.environ["TORCHINDUCTOR_CACHE_DIR"] = str(CACHE)
 os.environ["TORCHINDUCTOR_COMPILE_THREADS"] = "1"
-os.environ["CUDA_VISIBLE_DEVICES"] = ""
 
 with importing("inductor", "torch ml_dtypes"):
     import ml_dtypes
     import torch
+
     from peers.program import Node, Value, read_program
+    from peers.torch_backends import backend_named, last_backend, only_passes
     from peers.torch_ops import HANDLERS, gradient, torch_dtype
 
 VERSION = torch.__version__
@@ -23,14 +25,16 @@ VERSION = torch.__version__
 MEMORY_BUDGETS = {"all": 1.0, "selective": 0.5, "none": 0.0}
 
 torch.set_num_threads(1)
-torch.set_grad_enabled(False)
 
-is_eager = False
+target = "inductor"
 
 
 def configure(options: str) -> None:
-    global is_eager
-    is_eager = chosen(options, ["eager"]) == "eager"
+    global target
+    target = options
+    if target != "inductor:cuda":
+        os.environ["CUDA_VISIBLE_DEVICES"] = ""
+        backend_named(target)
 
 
 def to_tensor(array: np.ndarray) -> Any:
@@ -48,14 +52,16 @@ def to_array(tensor: Any) -> np.ndarray:
 
 def translated(model: bytes) -> tuple[Callable[..., list[Any]], list[Any]]:
     """The graph as a function, and arguments of the right types."""
+    if target == "inductor:cuda":
+        raise NotImplementedError("a GPU takes only programs, which `export --format torch` makes")
     program = read_program(model)
     examples = [torch.zeros(x.shape, dtype=torch_dtype(x.dtype)) for x in program.inputs]
     return lambda *inputs: program.evaluate(inputs, HANDLERS, to_tensor), examples
 
 
-def on_arrays(function: Callable[..., list[Any]]) -> Run:
+def on_arrays(function: Callable[..., list[Any]], kept: Collection[str] | None = None) -> Run:
     def run(inputs: Inputs) -> list[np.ndarray]:
-        with declining():
+        with declining(), torch.no_grad(), only_passes(kept):
             return [to_array(y) for y in function(*map(to_tensor, inputs.values()))]
 
     return run
@@ -71,17 +77,19 @@ def eager(model: bytes) -> Run:
     return on_arrays(translated(model)[0])
 
 
-def compiled(function: Callable[..., list[Any]], examples: Sequence[Any]) -> Any:
+def compiled(function: Callable[..., list[Any]], examples: Sequence[Any], backend: str) -> Any:
     # Imported here, since they take seconds that eager mode can spare.
     from torch import _dynamo, _inductor
     from torch.fx.experimental.proxy_tensor import make_fx
 
     _dynamo.reset()
     graph = make_fx(function, tracing_mode="fake", _allow_non_fake_inputs=True)(*examples)
+    if backend != "inductor":
+        return torch.compile(graph, backend=backend_named(backend))
     return _inductor.compile(graph, list(examples), {"fx_graph_cache": False})
 
 
-def trained(model: bytes) -> Run:
+def trained(model: bytes, kept: Collection[str] | None) -> Run:
     """As in training: the forward and the backward pass are partitioned, and compiled apart."""
     from torch._functorch import config
 
@@ -90,7 +98,7 @@ def trained(model: bytes) -> Run:
 
     def compiled_gradient(node: Node, function: Callable[..., Any], seeds: Any, inputs: Any) -> Any:
         def forward(*xs: Any) -> Any:
-            ys = compiled(function, xs)(*xs)
+            ys = compiled(function, xs, last_backend(target, kept))(*xs)
             forward_results.update((node.operand(i), y.detach()) for i, y in enumerate(ys))
             return ys
 
@@ -101,17 +109,20 @@ def trained(model: bytes) -> Run:
         ys = program.evaluate(inputs, HANDLERS | {"Gradient": compiled_gradient}, to_tensor)
         return [forward_results.get(value, y) for value, y in zip(program.outputs, ys, strict=True)]
 
-    return on_arrays(step)
+    return on_arrays(step, kept)
 
 
-def optimised(model: bytes) -> Run:
-    if any(node.op == "Gradient" for node in read_program(model).nodes):
-        return trained(model)
-    with declining():
-        return on_arrays(compiled(*translated(model)))
+def compile_only(model: bytes, kept: Collection[str] | None) -> Run:
+    backend = last_backend(target, kept)
+
+    def optimised() -> Run:
+        if any(node.op == "Gradient" for node in read_program(model).nodes):
+            return trained(model, kept)
+        with declining(), torch.no_grad(), only_passes(kept):
+            return on_arrays(compiled(*translated(model), backend))
+
+    return eager(model) if backend == "eager" else with_control(optimised, lambda: eager(model))
 
 
 def compile(model: bytes) -> Run:
-    if is_eager:
-        return eager(model)
-    return with_control(lambda: optimised(model), lambda: eager(model))
+    return compile_only(model, None)

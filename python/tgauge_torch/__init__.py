@@ -1,0 +1,1 @@
+"""PyTorch programs: reading, generating, shrinking and running them. See docs/pytorch.md."""

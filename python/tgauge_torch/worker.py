@@ -1,0 +1,201 @@
+"""Answers the requests of targets/torch/programs.cpp."""
+
+import gc
+import json
+import logging
+import os
+import shutil
+import sys
+import traceback
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+
+import numpy as np
+import torch
+from tgauge_messages import (
+    Fields,
+    Frame,
+    death,
+    encode_frame,
+    failure,
+    read_frame,
+    tensors_in,
+)
+
+from tgauge_torch import running
+from tgauge_torch.flattening import translated
+from tgauge_torch.generator import Draw, generate
+from tgauge_torch.graph import Step, Tensor, Undefined, Unsupported, Value, dtype_name, encoded
+from tgauge_torch.observing import bytes_of
+from tgauge_torch.program import MOST_CALLS, BadProgram, Program, scratch_folder
+from tgauge_torch.reading import Reading, read
+from tgauge_torch.reproducer import reproducer
+from tgauge_torch.running import Failure, device_of
+from tgauge_torch.shrinking import FIRST_POLISH, first_smaller
+
+
+def tensor_fields(tensors: list[Tensor]) -> Frame:
+    fields = []
+    for x in tensors:
+        fields += [b"dtype", dtype_name(x.dtype).encode()]
+        fields += [b"dims", np.array(x.shape, "<i8").tobytes(), b"bytes", bytes(bytes_of(x))]
+    return fields
+
+
+def reading_frame(reading: Reading) -> Frame:
+    named = []
+    for output in reading.outputs:
+        label = f"call {output.call}: " * (len(reading.facts) > 1) + output.name
+        step = Step("Identity", [output.value], names=[label])
+        named.append(Value(step, output.value.shape, output.value.dtype))
+    steps, tensors, roots = encoded([*named, *reading.assumed])
+    trace = {
+        "steps": steps,
+        "outputs": roots[: len(named)],
+        "assumed": roots[len(named) :],
+        "output_calls": [output.call for output in reading.outputs],
+        "calls": len(reading.facts),
+        "ops": sorted(reading.ops),
+        "traits": sorted(reading.traits),
+        "op_count": reading.op_count,
+    }
+    program = reading.program
+    return [
+        *(b"ok", b"source", program.source.encode(), b"path", os.fsencode(program.path)),
+        *(b"values", program.values, b"expected", json.dumps(reading.expected()).encode()),
+        *(b"trace", json.dumps(trace).encode(), *tensor_fields(tensors)),
+    ]
+
+
+def answer_frame(answer: list[Tensor] | Failure) -> Frame:
+    if isinstance(answer, list):
+        return [b"ok", *tensor_fields(answer)]
+    details = [b"aspect", answer.aspect.encode(), b"call", str(answer.call).encode()]
+    return failure(answer.verdict, answer.message) + details
+
+
+def programs_in(fields: Fields) -> Iterator[Program]:
+    for source, path, values in zip(
+        *map(fields.__getitem__, (b"source", b"path", b"values")), strict=True
+    ):
+        file = os.fsdecode(path)
+        yield Program(source.decode(), file, values) if source else Program.at(file)
+
+
+def nested(key: bytes, frames: list[Frame]) -> Frame:
+    return [b"ok", *(part for frame in frames for part in (key, encode_frame(frame)))]
+
+
+def on_read(fields: Fields, target: str) -> Frame:
+    return reading_frame(read(next(programs_in(fields)), device_of(target)))
+
+
+def on_translate(fields: Fields, target: str) -> Frame:
+    return reading_frame(read(translated(fields[b"model"][0], tensors_in(fields))))
+
+
+def on_generate(fields: Fields, target: str) -> Frame:
+    def reading_of(draw: bytes) -> Frame:
+        with suppress(BadProgram, Undefined, Unsupported):
+            return reading_frame(read(generate(Draw(*json.loads(draw))), device_of(target)))
+        return [b"nothing"]
+
+    return nested(b"reading", [reading_of(draw) for draw in fields[b"draw"]])
+
+
+def on_shrink(fields: Fields, target: str) -> Frame:
+    start = int(fields[b"position"][0])
+    found = first_smaller(next(programs_in(fields)), start, device_of(target))
+    if found is None:
+        return [b"nothing"]
+    reading, position = found
+    marks = [b"position", str(position).encode(), *[b"polish", b""] * (position >= FIRST_POLISH)]
+    return reading_frame(reading) + marks
+
+
+def on_run(fields: Fields, target: str) -> Frame:
+    kept = [part.decode() for part in fields[b"part"]] if b"only" in fields else None
+    jobs = list(zip(programs_in(fields), map(json.loads, fields[b"expected"]), strict=True))
+    return answer_frame(running.run(jobs, target, kept, is_packed=b"quick" in fields)[0])
+
+
+def on_run_together(fields: Fields, target: str) -> Frame:
+    jobs = list(zip(programs_in(fields), map(json.loads, fields[b"expected"]), strict=True))
+    answers = running.run(jobs, target, None, is_packed=True)
+    return nested(b"answer", [answer_frame(answer) for answer in answers])
+
+
+def on_reproduce(fields: Fields, target: str) -> Frame:
+    expected, what = (json.loads(fields[key][0]) for key in (b"expected", b"failure"))
+    return [
+        b"ok",
+        b"source",
+        reproducer(next(programs_in(fields)), expected, what, target).encode(),
+    ]
+
+
+VERBS: dict[bytes, Callable[[Fields, str], Frame]] = {
+    b"read": on_read,
+    b"translate": on_translate,
+    b"generate": on_generate,
+    b"shrink": on_shrink,
+    b"run program": on_run,
+    b"run together": on_run_together,
+    b"reproduce": on_reproduce,
+}
+
+
+def served(verb: bytes, fields: Fields, target: str) -> Frame:
+    try:
+        return VERBS[verb](fields, target)
+    except BadProgram as error:
+        return failure("invalid", str(error))
+    except Undefined as error:
+        return failure("invalid", f"PyTorch leaves its result undefined: {error}")
+    except Unsupported as error:
+        return failure("unsupported", str(error))
+    except Exception:
+        return failure("broken", traceback.format_exc())
+
+
+def reply_to(verb: bytes, fields: Fields, target: str) -> Frame:
+    """Each request gets a fork of this warm process, so no program leaves anything to another."""
+    running.clear_caches()
+    if device_of(target) != "cpu":
+        # A fork would have to start the GPU again. A failure there may last, so it ends the worker.
+        torch._dynamo.reset()
+        reply = served(verb, fields, target)
+        return reply + [b"last", b""] * (reply[0] == b"crash")
+    from_child, to_parent = os.pipe()
+    child = os.fork()
+    if child == 0:
+        try:
+            # It is short-lived, and a collection would touch, and so copy, all its pages.
+            gc.set_threshold(200_000)
+            with os.fdopen(to_parent, "wb") as pipe:
+                pipe.write(encode_frame(served(verb, fields, target)))
+            sys.stdout.flush()
+        finally:
+            os._exit(0)
+    os.close(to_parent)
+    with os.fdopen(from_child, "rb") as pipe:
+        answered = read_frame(pipe)
+    status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+    shutil.rmtree(scratch_folder(child))
+    return answered or death(status)
+
+
+def prepare(target: str) -> None:
+    warnings.simplefilter("ignore")
+    logging.disable(logging.ERROR)
+    # Neither changes what is compiled. The second only times the guards, for a log.
+    torch._dynamo.config.run_gc_after_compile = False
+    torch._dynamo.guards.profile_guard_manager = lambda *arguments: 0.0
+    # By default Dynamo runs eagerly after 8 compiles, or if a back end declines. That would pass.
+    torch._dynamo.config.recompile_limit = MOST_CALLS
+    torch._dynamo.config.accumulated_recompile_limit = 100 * MOST_CALLS
+    torch._dynamo.output_graph.exceptions_allowed_to_be_fallback = ()
+    running.warm_up(target)
+    read(running.WARM_UP)
+    gc.collect()
