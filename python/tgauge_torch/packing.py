@@ -11,6 +11,7 @@ import struct
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
+from contextvars import copy_context
 from typing import Any, Generic, TypeVar
 from unittest import mock
 
@@ -95,7 +96,8 @@ class Pack(Generic[Result]):
                 future.set_exception(error)
             self.paused.release()
 
-        threading.Thread(target=work, daemon=True).start()
+        # PyTorch keeps its settings in context variables, which a thread doesn't inherit.
+        threading.Thread(target=copy_context().run, args=[work], daemon=True).start()
         return turn, future
 
     def run(self, runs: Sequence[Callable[[], Result]]) -> list[Result]:

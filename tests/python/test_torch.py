@@ -9,11 +9,11 @@ import textwrap
 import pytest
 from program import ROOT, read
 
-pytestmark = pytest.mark.skipif(
-    not importlib.util.find_spec("torch"), reason="./dev peers inductor"
-)
+HAS_TORCH = importlib.util.find_spec("torch") is not None
+pytestmark = pytest.mark.skipif(not HAS_TORCH, reason="./dev peers inductor")
 
 REPORTED = ROOT.parent / "shared/reported/torch"
+IS_KNOWN_RELEASE = HAS_TORCH and importlib.metadata.version("torch").startswith("2.16.0")
 GRADED = "torch.randn(3, requires_grad=True)"
 FAULTY = f"torch:{ROOT / 'bench/faulty_backend.py'}"
 
@@ -365,10 +365,18 @@ def test_reported_bugs_are_findings_on_inductor(tgauge):
     folders = sorted(REPORTED.iterdir())
     tgauge("check", *folders, "--target", "torch:eager", status=0)
     lines = tgauge("check", *folders, "--target", "inductor", "--json").lines
-    are_live = importlib.metadata.version("torch").startswith("2.16.0")
     for line in lines:
-        assert line["verdict"] in (("mismatch",) if are_live else ("mismatch", "pass"))
+        assert line["verdict"] in (("mismatch",) if IS_KNOWN_RELEASE else ("mismatch", "pass"))
         assert "blame" not in line
+
+
+@pytest.mark.skipif(not IS_KNOWN_RELEASE, reason="another release may have fixed the bug")
+def test_blame_names_an_option_of_inductor(tgauge, tmp_path):
+    (tmp_path / "ones.py").write_text(program("return x * torch.ones_like(x)", "torch.ones(1)"))
+    line = tgauge("reduce", "ones.py", "--target", "inductor", "-o", "small.json", "--json").lines[
+        -1
+    ]
+    assert line["blame"] == "inductor: joint_graph_constant_folding"
 
 
 def test_packed_kernels_give_inductors_own_answers(tgauge):
