@@ -81,6 +81,16 @@ class Trace(TorchDispatchMode):  # type: ignore[misc]
             self.storages[key] = Storage(tensor, is_new)
         return self.storages[key]
 
+    def check_writable(self, tensor: Tensor) -> None:
+        self.storage_of(tensor)
+        if self.repeats_cells(tensor):
+            raise Undefined("it writes to a tensor whose elements share memory")
+
+    def update(self, tensor: Tensor, value: Value) -> None:
+        """Writes to an operand that isn't a result."""
+        self.check_writable(tensor)
+        self.write(tensor, value.detached())
+
     def read(self, tensor: Tensor) -> Value:
         value = self.storage_of(tensor).read(tensor)
         return value if tensor.requires_grad and torch.is_grad_enabled() else value.detached()
@@ -126,6 +136,9 @@ class Trace(TorchDispatchMode):  # type: ignore[misc]
                 return op._op_dk(torch._C.DispatchKey.CompositeImplicitAutograd, *args, **kwargs)
         if is_view or name in IDLE or op.namespace == "profiler":
             result = op(*args, **kwargs)
+            if name == "as_strided" and args[0].requires_grad:
+                with self.noting_problems(str(op)):
+                    check_within(result, args[0])
             if is_view and self.repeats_cells(args[0]):
                 self.views_of_repeats |= {x._cdata: x for x in tensors_among(result)}
             return result
@@ -153,9 +166,7 @@ class Trace(TorchDispatchMode):  # type: ignore[misc]
         meaning = MEANINGS[name]
         targets = written_by(op, args, kwargs)
         for target in targets:
-            self.storage_of(target)
-            if self.repeats_cells(target):
-                raise Undefined("it writes to a tensor whose elements share memory")
+            self.check_writable(target)
         outs = {x.name for x in op._schema.arguments if x.is_out}
         given = {key: x for key, x in kwargs.items() if key not in OPTIONS | outs}
         if meaning.ignores_first:
@@ -184,7 +195,7 @@ class Trace(TorchDispatchMode):  # type: ignore[misc]
             call = Call(
                 results,
                 known=lambda value: self.known(value, tensors[id(value)]),
-                update=lambda value, new: self.write(tensors[id(value)], new.detached()),
+                update=lambda value, new: self.update(tensors[id(value)], new),
             )
             try:
                 signature_of(meaning.formula).bind(call, *operands, **named)
@@ -206,6 +217,12 @@ class Trace(TorchDispatchMode):  # type: ignore[misc]
 
 
 signature_of = cache(inspect.signature)
+
+
+def check_within(view: Tensor, operand: Tensor) -> None:
+    """Autograd gives a gradient only to the operand's own elements."""
+    if not np.isin(View.of(view).cells(), View.of(operand).cells()).all():
+        raise Unsupported("the gradient of a view that reaches past its operand is not supported")
 
 
 def check_overlap(op: Any, targets: list[Tensor], operands: list[Tensor]) -> None:

@@ -218,6 +218,15 @@ def test_what_cannot_be_judged_is_named_and_never_passes(check):
             "unsupported",
             "storages that overlap",
         ),
+        "past": (program("return x[::2].as_strided((2,), (1,))", GRADED), "unsupported", "past"),
+        "statistics": (
+            program(
+                "one = torch.ones(1).expand(6)\n"
+                "return torch.nn.functional.batch_norm(x, one * 0, one, training=True)"
+            ),
+            "invalid",
+            "share memory",
+        ),
         "lazy": (
             program("return self.f(x)", start="self.f = torch.nn.LazyLinear(2)"),
             "unsupported",
