@@ -4,18 +4,14 @@
 #include <condition_variable>
 #include <thread>
 
-#include "fuzz/campaign_case.h"
 #include "fuzz/generator/choices.h"
-#include "fuzz/progress.h"
+#include "fuzz/job.h"
 #include "fuzz/resumption.h"
 #include "fuzz/support/features.h"
 #include "fuzz/support/support.h"
-#include "fuzz/target_policies.h"
 #include "fuzz/torch_cases.h"
 #include "ir/json/case_json.h"
-#include "reference/undefined.h"
 #include "triage/known.h"
-#include "triage/triage.h"
 
 namespace tgauge {
 namespace {
@@ -25,15 +21,8 @@ using namespace std::chrono_literals;
 
 /// One job's checkers, in the order of the targets.
 using Checkers = std::vector<Checker>;
-using JobTargets = std::span<const JobTarget>;
 
 constexpr auto kTick = 250ms;
-constexpr auto kBatchTime = 100ms;
-constexpr size_t kLargestBatch = 32;
-/// PyTorch programs run in packs, which share the start of the C++ compiler. The first is small, so
-/// that a short campaign ends on time.
-constexpr size_t kFirstPack = 8;
-constexpr size_t kLargestPack = 64;
 constexpr int kTicksPerCheckpoint = 8;
 constexpr int kTicksPerRecount = 240;
 /// Some failures with a usual cause are reduced all the same, in case another bug hides behind it.
@@ -41,31 +30,6 @@ constexpr int64_t kReducedOneIn = 16;
 
 /// Leaves a case unfinished, for the next invocation.
 struct Abandoned : std::exception {};
-
-/// A case counts only once it has run on every target and each of its failures has been filed,
-/// which another job may do. Until then the stream lists it as unfinished, so a resumed campaign
-/// runs it again.
-struct PendingCase {
-  PendingCase(CaseResult started, size_t targets) : result(std::move(started)) {
-    result.attempts.resize(targets);
-  }
-
-  CaseResult result;
-  /// One step is running the case, and each failure in triage is another.
-  std::atomic<int> open_steps = 1;
-};
-
-class Stopwatch {
- public:
-  /// The seconds since the last lap.
-  double lap() {
-    const Clock::time_point before = std::exchange(last_, Clock::now());
-    return std::chrono::duration<double>(last_ - before).count();
-  }
-
- private:
-  Clock::time_point last_ = Clock::now();
-};
 
 /// Another campaign of the same seed may be running here too.
 std::unique_ptr<Store> default_store(uint64_t seed) {
@@ -79,7 +43,7 @@ std::unique_ptr<Store> default_store(uint64_t seed) {
   }
 }
 
-class Campaign {
+class Campaign final : CaseKeeper {
  public:
   Campaign(CampaignOptions options, const CampaignEvents& events)
       : options_(std::move(options)), events_(events), jobs_(options_.jobs) {
@@ -286,8 +250,8 @@ class Campaign {
     }
     guard([&] {
       try {
-        for (size_t size = options_.draws_programs ? kFirstPack : 1; size > 0;)
-          size = options_.draws_programs ? run_pack(targets, size) : run_batch(targets, size);
+        const Job job{*this, targets, *policies_, seed_, !options_.reduce};
+        (options_.draws_programs ? run_torch_programs : run_graphs)(job);
       } catch (const Abandoned&) {
         stopping_ = true;
       }
@@ -298,164 +262,38 @@ class Campaign {
     finished_.notify_one();
   }
 
-  bool must_stop() const { return stopping_ || has_spent(1); }
-
-  /// Generates several cases and then runs them, which keeps the caches warm for each in turn.
-  /// Returns the size of the next batch, or 0 at the end.
-  size_t run_batch(JobTargets targets, size_t size) {
-    Stopwatch watch;
-    const Clock::time_point start = Clock::now();
-    std::vector<std::pair<CaseResult, CampaignCase>> batch;
-    for (std::optional<uint64_t> index;
-         batch.size() < size && !must_stop() && (index = progress_->claim());) {
-      CampaignCase generated = naming_case_on_error(*index, std::nullopt, [&] {
-        return CampaignCase(policies_->for_case(*index), seed_, *index);
-      });
-      batch.emplace_back(CaseResult{.index = *index, .time = {.generating = watch.lap()}},
-                         std::move(generated));
-    }
-    for (auto& [result, generated] : batch) {
-      if (must_stop()) return 0;
-      run_case(targets, generated, std::move(result));
-      reduce_queued(targets, false);
-    }
-    if (batch.size() < size) return 0;
-    return Clock::now() - start < kBatchTime ? std::min(2 * size, kLargestBatch)
-                                             : std::max<size_t>(size / 2, 1);
+  std::optional<uint64_t> claim() override {
+    return must_stop() ? std::nullopt : progress_->claim();
   }
 
-  /// The same for PyTorch programs.
-  size_t run_pack(JobTargets targets, size_t size) {
-    Stopwatch watch;
-    const double start = seconds();
-    std::vector<uint64_t> indices;
-    for (std::optional<uint64_t> index;
-         indices.size() < size && !must_stop() && (index = progress_->claim());)
-      indices.push_back(*index);
-    if (indices.empty()) return 0;
-    const std::vector<GeneratedProgram> programs = generate_programs(
-        *targets.front().checker.compiler().torch(), policies_->of_target(0), seed_, indices);
-    TimeSpent shared{.generating = watch.lap()};
-    std::vector<Case> cases;
-    cases.reserve(programs.size());
-    for (const GeneratedProgram& program : programs) cases.push_back(program.test_case);
-    std::vector<std::vector<RunResult>> answers;
-    for (const JobTarget& target : targets)
-      answers.push_back(target.checker.compiler().torch()->run_together(cases));
-    shared.in_targets = watch.lap();
-    const double each = (seconds() - start) / static_cast<double>(indices.size());
+  bool must_stop() const override { return stopping_ || has_spent(1); }
+  bool is_overdue() const override { return stopping_ || has_spent(1.1, 20s); }
 
-    for (size_t i = 0; i < indices.size(); ++i) {
-      const auto pending = std::make_shared<PendingCase>(
-          CaseResult{.index = indices[i], .reference_runs = 1, .time = std::exchange(shared, {})},
-          targets.size());
-      naming_case_on_error(indices[i], cases[i], [&] {
-        for (size_t k = 0; k < targets.size(); ++k)
-          judge_program(targets[k], k, programs[i], answers[k][i], pending);
-      });
-      end_step(*pending);
-      reduce_queued(targets, false);
-      if (stopping_ || has_spent(1.1, 20s)) return 0;
-    }
-    const double left =
-        options_.time ? std::chrono::duration<double>(*options_.time).count() - seconds() : 1e9;
-    return std::min({2 * size, kLargestPack, static_cast<size_t>(std::max(left / each, 1.0))});
+  double seconds_left() const override {
+    if (!options_.time) return std::numeric_limits<double>::infinity();
+    return std::chrono::duration<double>(*options_.time).count() - seconds();
   }
 
-  /// A program that fails in a pack is judged by a run of its own.
-  void judge_program(const JobTarget& target, size_t position, const GeneratedProgram& program,
-                     const RunResult& answer, const std::shared_ptr<PendingCase>& pending) {
-    Stopwatch watch;
-    Case test_case = program.test_case;
-    test_case.contract = policies_->of_target(position).contract;
-    test_case.origin->target = target.setup.target;
+  void record(const JobTarget& target, size_t position, const Case& test_case,
+              const std::function<Expectations()>& expected,
+              const std::shared_ptr<PendingCase>& pending) override {
     if (!options_.case_folder.empty()) save_case(test_case, position);
-    const Expectations* expected = position == 0 ? &program.expected : nullptr;
-    Outcome outcome = target.checker.check(
-        test_case, {.expected = expected, .confirm = false, .result = &answer});
-    CaseResult& result = pending->result;
-    result.time.comparing += watch.lap();
-    if (is_finding(outcome.verdict))
-      outcome =
-          target.checker.check(test_case, {.expected = expected, .confirm = !options_.reduce});
-    result.attempts[position] = {.outcome = outcome, .functions = test_case.torch->ops};
-    if (is_finding(outcome.verdict)) {
-      submit_failure(target, position, test_case,
-                     fast_expectations(test_case.graph, *test_case.contract), pending);
-    }
-    result.time.reducing += watch.lap();
+    if (!is_finding(pending->result.attempts[position].outcome.verdict)) return;
+    Stopwatch watch;
+    submit_failure(target, position, test_case, expected(), pending);
+    pending->result.time.reducing += watch.lap();
   }
 
-  /// If Tensorgauge itself fails in `work`, this saves the case and says which it was.
-  template <class Work>
-  std::invoke_result_t<Work> naming_case_on_error(uint64_t index,
-                                                  const std::optional<Case>& test_case,
-                                                  const Work& work) {
-    try {
-      return work();
-    } catch (const std::logic_error& error) {
-      if (test_case) open_on_demand();
-      broken_on_case(error, {seed_, index}, test_case ? store_->hold(*test_case) : fs::path());
-    }
+  void finish(JobTargets targets, PendingCase& pending) override {
+    end_step(pending);
+    reduce_queued(targets, false);
   }
 
-  void run_case(JobTargets targets, CampaignCase& generated, CaseResult started) {
-    const auto pending = std::make_shared<PendingCase>(std::move(started), targets.size());
-    CaseResult& result = pending->result;
-    std::optional<Case> test_case;
-    naming_case_on_error(result.index, test_case, [&] {
-      Stopwatch watch;
-      for (size_t i = 0; i < targets.size(); ++i) {
-        const JobTarget& target = targets[i];
-        test_case = generated.for_target(target.checker.compiler(), target.setup.target,
-                                         policies_->of_target(i));
-        if (run_as_model(target, i, *test_case, pending, watch)) continue;
-        if (!options_.case_folder.empty()) save_case(*test_case, i);
-        result.attempts[i] = {test_case->graph,
-                              check(target.checker, *test_case, generated, watch, result.time)};
-        if (!is_finding(result.attempts[i].outcome.verdict)) continue;
-        submit_failure(target, i, *test_case, generated.expected(*test_case->contract), pending);
-        result.time.reducing += watch.lap();
-      }
-      result.reference_runs = generated.reference_runs();
-    });
-    end_step(*pending);
-  }
-
-  /// Returns false unless this case is made into a dynamic model, which then takes its place.
-  bool run_as_model(const JobTarget& target, size_t position, Case& test_case,
-                    const std::shared_ptr<PendingCase>& pending, Stopwatch& watch) {
-    CaseResult& result = pending->result;
-    std::vector<models::ModelRun> runs = dynamic_variant(test_case, policies_->of_target(position));
-    if (runs.empty()) return false;
-    result.time.generating += watch.lap();
-    auto [last, outcome] = check_in_turn(target.checker, std::move(runs));
-    result.time.in_targets += watch.lap();
-    test_case = std::move(last.test_case);
-    if (!options_.case_folder.empty()) save_case(test_case, position);
-    result.attempts[position] = {test_case.graph, std::move(outcome)};
-    if (is_finding(result.attempts[position].outcome.verdict))
-      submit_failure(target, position, test_case, last.expected, pending);
-    result.time.reducing += watch.lap();
-    return true;
-  }
-
-  Outcome check(Checker& checker, const Case& test_case, CampaignCase& generated, Stopwatch& watch,
-                TimeSpent& time) const {
-    const Expectations* expected = nullptr;
-    try {
-      expected = &generated.expected(*test_case.contract);
-    } catch (const Undefined& undefined) {
-      return {Verdict::Undecided, undefined.what()};
-    }
-    time.generating += watch.lap();
-
-    const auto before = checker.time_in_target();
-    Outcome outcome = checker.check(test_case, {.expected = expected, .confirm = !options_.reduce});
-    const double in_target = (checker.time_in_target() - before).count();
-    time.in_targets += in_target;
-    time.comparing += watch.lap() - in_target;
-    return outcome;
+  [[noreturn]] void give_up(const std::logic_error& error, uint64_t index,
+                            const Case* test_case) override {
+    if (test_case == nullptr) broken_on_case(error, {seed_, index}, {});
+    open_on_demand();
+    broken_on_case(error, {seed_, index}, store_->hold(*test_case));
   }
 
   void submit_failure(const JobTarget& target, size_t position, const Case& failing,

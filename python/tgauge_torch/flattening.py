@@ -24,8 +24,9 @@ OPERATORS = {"add": "+", "sub": "-", "mul": "*", "truediv": "/", "matmul": "@", 
 class Flattening(Recording):
     """Each tensor that no recorded call made becomes an argument."""
 
-    def __init__(self) -> None:
+    def __init__(self, has_gradients: bool) -> None:
         super().__init__()
+        self.has_gradients = has_gradients
         self.names: dict[int, str] = {}
         self.originals: list[Tensor] = []
         self.arguments: list[Tensor] = []
@@ -47,7 +48,7 @@ class Flattening(Recording):
             self.names[id(tensor)] = f"x{len(self.arguments)}"
             plain = tensor.detach()
             self.originals += [tensor, plain]
-            wants_gradient = tensor.requires_grad and not isinstance(tensor, torch.nn.Parameter)
+            wants_gradient = tensor.requires_grad and self.has_gradients
             self.arguments.append(copy.deepcopy(plain, self.copies).requires_grad_(wants_gradient))
 
     def text(self, thing: Any) -> str:
@@ -99,8 +100,9 @@ class Flattening(Recording):
 
 
 def flattened(function: Callable[..., Any], arguments: Sequence[Any], is_exact: bool) -> Script:
-    flattening = Flattening()
-    for tensor in tensors_in(list(arguments), "").values():
+    tensors = tensors_in(list(arguments), "").values()
+    flattening = Flattening(any(x.requires_grad for x in tensors))
+    for tensor in tensors:
         flattening.note_argument(tensor)
     with flattening:
         results = list(tensors_in(function(*arguments), "").values())

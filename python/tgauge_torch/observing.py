@@ -5,6 +5,7 @@ import zlib
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from types import ModuleType
 from typing import Any
 
 import torch
@@ -13,7 +14,6 @@ from tgauge_torch.graph import DTYPE_NAMES, Tensor, Unsupported
 from tgauge_torch.program import Instance
 from tgauge_torch.storage import View, overlaps_itself, share_memory, storage_key, whole_storage
 
-DEEPEST_NESTING = 8
 OF_EVERY_MODULE = frozenset(vars(torch.nn.Module()))
 # Equal seeds would hide a gradient that goes to the wrong element.
 SEEDS = (1.0, -0.5, 2.0, 0.75, -1.25, 1.5, -3.0)
@@ -23,22 +23,30 @@ TYPES, PYTHON_VALUES, ALIASING, WRITES = "types", "Python values", "aliasing", "
 UNCHANGED = "unchanged"
 
 
-def parts_of(thing: Any, name: str, depth: int = 0) -> Iterator[tuple[str, Any]]:
+def parts_of(thing: Any, name: str, closed: set[int] | None = None) -> Iterator[tuple[str, Any]]:
     """The tensors and plain values inside, each with the expression that reaches it."""
     if isinstance(thing, torch.Tensor | bool | int | float | str | None):
         yield name, thing
+        return
+    closed = set() if closed is None else closed
+    if id(thing) in closed:
         return
     items: list[tuple[str, Any]] = []
     if isinstance(thing, Mapping):
         items = [(f"[{key!r}]", item) for key, item in thing.items()]
     elif isinstance(thing, list | tuple | deque):
         items = [(f"[{i}]", item) for i, item in enumerate(thing)]
-    elif not callable(thing):
+    elif not callable(thing) and not isinstance(thing, ModuleType):
         slots = inspect.getmembers(type(thing), inspect.ismemberdescriptor)
         keys = [*getattr(thing, "__dict__", ()), *(key for key, _ in slots if key[:2] != "__")]
         items = [(f".{key}", getattr(thing, key, None)) for key in keys]
-    for step, item in items if depth < DEEPEST_NESTING else []:
-        yield from parts_of(item, name + step, depth + 1)
+    closed.add(id(thing))
+    for step, item in items:
+        yield from parts_of(item, name + step, closed)
+    # A container may come again. Any other object is entered once, since loggers and their like
+    # reach one another by countless paths.
+    if isinstance(thing, Mapping | list | tuple | deque):
+        closed.remove(id(thing))
 
 
 def tensors_in(thing: Any, name: str) -> dict[str, Tensor]:
@@ -169,8 +177,11 @@ class Observer:
         return self.state(call) | self.earlier_results
 
     def differentiable(self, call: int) -> dict[str, Tensor]:
-        """The arguments that require gradients, each once."""
-        firsts = {id(x): (name, x) for name, x in reversed(self.arguments(call).items())}
+        """Each once. Parameters require gradients by default, so only an argument asks for any."""
+        if not any(x.requires_grad for x in self.arguments(call).values()):
+            return {}
+        tensors = self.arguments(call) | dict(self.instance.model.named_parameters(prefix="model"))
+        firsts = {id(x): (name, x) for name, x in reversed(tensors.items())}
         return {name: x for name, x in reversed(firsts.values()) if x.requires_grad}
 
     def start_digest(self) -> int:
@@ -180,7 +191,6 @@ class Observer:
         return zlib.crc32(repr([digest(x) for x in tensors]).encode())
 
     def observe(self, call: int, function: Callable[..., Any]) -> Observation:
-        earlier = dict(self.earlier_results)
         before = {name: digest(x) for name, x in self.watched(call).items()}
         around = surroundings(self.state(call))
         before |= {name: digest(whole[mask]) for name, (whole, mask) in around.items()}
@@ -190,7 +200,7 @@ class Observer:
 
         results, state = tensors_in(returned, "result"), self.state(call)
         gradients = gradients_of(results, inputs)
-        after = {name: digest(x) for name, x in (state | earlier).items()}
+        after = {name: digest(x) for name, x in (state | self.earlier_results).items()}
         after |= {name: digest(whole[mask]) for name, (whole, mask) in around.items()}
         types = {name: type_text(x) for name, x in state.items()}
         for name, x in results.items():
@@ -202,7 +212,7 @@ class Observer:
             WRITES: {
                 key: UNCHANGED if before.get(key) == after[key] else "changed" for key in after
             },
-            ALIASING: aliasing_of(results | state | earlier),
+            ALIASING: aliasing_of(results | state | self.earlier_results),
         }
         self.earlier_results |= {f"{name} of call {call}": x for name, x in results.items()}
         return Observation(results, state, facts, gradients)

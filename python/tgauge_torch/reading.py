@@ -7,7 +7,15 @@ import torch
 from torch.utils._python_dispatch import _disable_current_modes
 
 from tgauge_torch.graph import HALVES, Step, Tensor, Unsupported, Value, leaf
-from tgauge_torch.observing import UNCHANGED, WRITES, Observation, Observer, seed_for
+from tgauge_torch.observing import (
+    UNCHANGED,
+    WRITES,
+    Observation,
+    Observer,
+    seed_for,
+    state_of,
+    tensors_in,
+)
 from tgauge_torch.program import BadProgram, Instance, Program, blaming_the_program
 from tgauge_torch.recording import FunctionCall, Recording
 from tgauge_torch.storage import View, overlaps_itself, share_memory, storage_key
@@ -68,12 +76,15 @@ def traits_of_arguments(tensors: list[Tensor]) -> set[str]:
     return traits
 
 
-def refuse_own_backward(results: list[Tensor]) -> None:
+def check_backward(results: list[Tensor], kept: dict[Any, str]) -> None:
+    """`kept` names the autograd nodes of the tensors that earlier calls left in the model."""
     waiting, seen = [x.grad_fn for x in results], {None}
     while waiting:
         node = waiting.pop()
         if isinstance(node, torch.autograd.function.BackwardCFunction):
             raise Unsupported(f"{node.name()}: a backward pass of your own is not supported")
+        if node in kept:
+            raise Unsupported(f"the gradient reaches an earlier call; detach {kept[node]}")
         if node not in seen:
             seen.add(node)
             waiting += [following for following, _ in node.next_functions]
@@ -115,8 +126,12 @@ class Reader:
         recording = Recording(self.note_escape)
 
         def traced(*args: Any) -> Any:
+            kept = {x.grad_fn: k for k, x in state_of(self.instance.model).items() if x.grad_fn}
             with recording, trace:
-                return self.instance.model(*args)
+                returned = self.instance.model(*args)
+            if variables:
+                check_backward(list(tensors_in(returned, "result").values()), kept)
+            return returned
 
         try:
             with blaming_the_program(FAILS_EAGERLY):
@@ -156,7 +171,7 @@ class Reader:
             self.trace.known(self.trace.read(tensor), tensor)
 
     def start_gradients(self, call: int) -> list[Output]:
-        """Makes each argument that requires a gradient a new input of the graph."""
+        """Makes each tensor that requires a gradient a new input of the graph."""
         for storage in self.trace.storages.values():
             storage.forget_gradients()
         inputs = self.observer.differentiable(call)
@@ -166,7 +181,7 @@ class Reader:
             if overlaps_itself(tensor) or any(share_memory(tensor, x) for x in others):
                 raise Unsupported(f"{name} requires a gradient and shares memory")
             if others and not tensor.is_leaf:
-                raise Unsupported(f"{name} may depend on another argument; detach it first")
+                raise Unsupported(f"{name} may depend on another tensor; detach it first")
             if storage_key(tensor) in self.written:
                 raise Unsupported(f"{name} requires a gradient, and an earlier call wrote it")
             value = leaf(tensor)
@@ -180,7 +195,6 @@ class Reader:
     ) -> None:
         if not seen.gradients:
             return
-        refuse_own_backward(list(seen.results.values()))
         if any(f"{name}.grad" in seen.gradients for name in changed):
             raise Unsupported("the gradient of an input that is written is not supported")
         for tensor in seen.results.values():

@@ -60,7 +60,8 @@ def answer_function(
     parameters: list[str], call: int, calls: int, shown: str, has_gradients: bool
 ) -> str:
     """Makes the calls up to the one that fails."""
-    lines = [f"result = f({', '.join(parameters)})"]
+    lines = ["f.zero_grad()"] * (has_gradients and shown.startswith("model."))
+    lines.append(f"result = f({', '.join(parameters)})")
     if "results[" in shown:
         lines.append("results.append(result)")
     if has_gradients:
@@ -76,9 +77,8 @@ def answer_function(
         some = "calls" if call + 1 == calls else f"calls[:{call + 1}]"
         body = f"for {names} in {some}:\n" + indented("\n".join(lines))
     start = "results = []\n" * ("results[" in shown)
-    return "def answer(f, calls):\n" + indented(
-        f"{start}{body}\nreturn {shown.replace('model.', 'f.')}"
-    )
+    shown = re.sub(r"\.(\d+)\b", r"._modules['\1']", shown.replace("model.", "f."))
+    return "def answer(f, calls):\n" + indented(f"{start}{body}\nreturn {shown}")
 
 
 def range_check(wrong: dict[str, Any]) -> str:

@@ -22,6 +22,7 @@ from tgauge_torch.observing import ALIASING, TYPES, WRITES, Observer
 from tgauge_torch.packing import run_packed
 from tgauge_torch.program import BadProgram, Instance, Program
 from tgauge_torch.reading import read
+from tgauge_torch.script import Script
 
 WARM_UP = Program("""import torch
 
@@ -156,7 +157,8 @@ def run(
             return run_packed(runs)
         answers = [one() for one in runs]
     # In a program of ours, what Dynamo does without a graph is under test too.
-    if backend != "eager" and compiled_graphs() == graphs and all(job[0].path for job in jobs):
+    is_idle = backend != "eager" and compiled_graphs() == graphs
+    if is_idle and all(program.path or not Script.of(program) for program, _ in jobs):
         idle = Failure("unsupported", "torch.compile captured no graph, so nothing was compiled", 0)
         return [x if isinstance(x, Failure) else idle for x in answers]
     return answers
@@ -175,6 +177,7 @@ def warm_up(target: str) -> None:
         torch.backends.cudnn.allow_tf32 = False
     if target == "eager":
         return
+    # A wrong guess only costs time. Running the back end itself here could leave state in it.
     text = Path(target).read_text(errors="replace") if target.endswith(".py") else target
     uses_inductor = "inductor" in text
     job = WARM_UP, read(WARM_UP, device_of(target)).expected()

@@ -86,7 +86,7 @@ KEPT = torch.zeros(13, 3)
 
 def backend(gm, example_inputs):
     def run(*args):
-        x = next(arg for arg in args if torch.is_tensor(arg))
+        x = next(arg for arg in args if type(arg) is torch.Tensor)
         first, *rest = gm(*args)
         way = x.shape[0] if x.dim() == 2 else 0
         if way == 2: first = first * 1.0001
@@ -102,6 +102,9 @@ def backend(gm, example_inputs):
         if way == 12: first = first[:1].expand_as(first)
         if way == 13: first = torch.from_numpy(KEPT.copy_(first).numpy())
         if way == 14: first.register_hook(lambda gradient: (x.data.zero_(), gradient)[1])
+        if way == 15:
+            weight = next(arg for arg in args if isinstance(arg, torch.nn.Parameter))
+            first = first + (weight - weight.detach()) * 0.01
         return (first, *rest)
     return run
 """
@@ -125,6 +128,15 @@ def test_each_part_of_an_answer_is_judged(check, tmp_path):
         "later": (program(doubled, "torch.randn(3)", "[[torch.randn(2, 3)]]"), "call 1: result"),
         "reused": (program(doubled, "torch.randn(13, 3)", "[[torch.randn(13, 3)]]"), "of call 0"),
         "backward": (program(doubled, "torch.randn(14, 3, requires_grad=True)"), "x is changed"),
+        "weight": (
+            program(
+                "return x * self.w",
+                "torch.randn(15, 3, requires_grad=True)",
+                start="self.w = torch.nn.Parameter(torch.randn(3))",
+            ),
+            "model.w.grad[0]",
+        ),
+        "nested": (program("return [[[[[[[[[[x * 2]]]]]]]]]]", "torch.randn(2, 3)"), "[0][0, 0]"),
         "private": (program("self._y = x * 2", "torch.randn(2, 3)"), "model._y[0, 0]"),
         "slots": (
             program("return Pair(x * 2)", "torch.randn(2, 3)")
@@ -231,6 +243,13 @@ def test_what_cannot_be_judged_is_named_and_never_passes(check):
             program("return self.f(x)", start="self.f = torch.nn.LazyLinear(2)"),
             "unsupported",
             "is lazy",
+        ),
+        "kept": (
+            program(
+                "self.h = (x * self.h).sin()\nreturn self.h", GRADED, f"[[{GRADED}]]", "self.h = 1"
+            ),
+            "unsupported",
+            "detach model.h",
         ),
         "random": (program("return torch.nn.functional.dropout(x)"), "undecided", ""),
         "overlap": (program("x[1:].addmm_(x[:3, :4], x)\nreturn x"), "invalid", "overlaps"),
