@@ -1,9 +1,21 @@
 cmake_minimum_required(VERSION 3.25)
+
+# pip uses no preset, so this chooses the presets' compiler for it.
+if(SKBUILD AND NOT CMAKE_CXX_COMPILER)
+  find_program(clang clang-22)
+  if(clang)
+    set(ENV{CC} clang-22)
+    set(ENV{CXX} clang++-22)
+  endif()
+endif()
+
 project(Tensorgauge VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "Differential fuzzer and reducer for tensor compilers")
 
 include(CMakeDependentOption)
 option(TGAUGE_BUILTIN "Build the built-in compiler, which needs LLVM and isl" ON)
+option(TGAUGE_STATIC_LLVM "Link LLVM into the built-in compiler" OFF)
+option(TGAUGE_BINDING "Build the Python module, which needs nanobind" ON)
 cmake_dependent_option(BUILD_TESTING "Build the tests, the benchmarks and the example" ON TGAUGE_BUILTIN OFF)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -52,10 +64,31 @@ add_subdirectory(fuzz)
 add_subdirectory(tune)
 add_subdirectory(judge)
 add_subdirectory(cli)
+if(TGAUGE_BINDING)
+  add_subdirectory(binding)
+endif()
 
-include(cmake/Install.cmake)
-include(cmake/CMakePackage.cmake)
-include(cmake/DebianPackage.cmake)
+set(programs tgauge)
+if(TGAUGE_BUILTIN)
+  list(APPEND programs tgauge-builtin)
+endif()
+# A library, such as LLVM, may lie outside the loader's path.
+set_target_properties(${programs} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+
+# These are compiled in, so their notices go along.
+function(install_notices folder)
+  foreach(package libcli11-dev libfmt-dev libsqlitecpp-dev nlohmann-json3-dev)
+    install(FILES /usr/share/doc/${package}/copyright RENAME ${package} OPTIONAL DESTINATION ${folder})
+  endforeach()
+endfunction()
+
+if(SKBUILD)
+  include(cmake/Wheel.cmake)
+else()
+  include(cmake/Install.cmake)
+  include(cmake/CMakePackage.cmake)
+  include(cmake/DebianPackage.cmake)
+endif()
 
 if(BUILD_TESTING)
   enable_testing()

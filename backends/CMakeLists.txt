@@ -12,9 +12,10 @@ target_link_libraries(builtin_main PUBLIC tgauge_backends)
 
 add_executable(tgauge-builtin)
 target_link_libraries(tgauge-builtin PRIVATE builtin_main)
+set_target_properties(tgauge-builtin PROPERTIES STATIC_LLVM ${TGAUGE_STATIC_LLVM})
 
 # The same program for a machine without LLVM.
 add_executable(tgauge-builtin-standalone EXCLUDE_FROM_ALL)
 target_link_libraries(tgauge-builtin-standalone PRIVATE builtin_main)
 set_target_properties(tgauge-builtin-standalone PROPERTIES STATIC_LLVM ON)
-target_link_options(tgauge-builtin-standalone PRIVATE -Wl,--gc-sections)
+target_link_options(builtin_main INTERFACE -Wl,--gc-sections)

@@ -63,7 +63,8 @@ std::chrono::milliseconds Checker::utmost_patience() const { return with_margin(
 
 RunOutput Checker::run(const Case& test_case, const CheckRequest& request) {
   if (request.result != nullptr) return {*request.result};
-  if (capabilities().compiles && !capabilities().reads_onnx) refuse_narrow_dtypes(test_case.graph);
+  if (capabilities().compiles && !capabilities().reads_onnx && test_case.torch == nullptr)
+    refuse_narrow_dtypes(test_case.graph);
   const auto start = std::chrono::steady_clock::now();
   const CompileOptions options{contract_for(test_case), request.only, request.time_limit};
   RunOutput output = request.executable != nullptr

@@ -43,9 +43,10 @@ std::vector<Question> questions_for(const Graph& graph, const Expectations& expe
     if (answer[i].type() != type || type.size() == 0) continue;
     const bool is_known = !is_after_opaque[index_of(graph.outputs()[i])] &&
                           std::ranges::count(request.trusted_outputs, i) == 0;
+    const bool takes_open = request.scope == Estimating::EvenIfShort ||
+                            (request.scope == Estimating::WhereOpen && is_long(graph));
     const bool is_in_scope =
-        request.scope == Estimating::Everywhere ||
-        (request.scope == Estimating::WhereOpen && !is_settled(expected[i]) && is_long(graph));
+        request.scope == Estimating::Everywhere || (takes_open && !is_settled(expected[i]));
     if (is_known && is_in_scope) {
       questions.push_back({i, true, false});
     } else if (request.baseline != nullptr && (*request.baseline)[i].type() == type &&

@@ -13,6 +13,8 @@ enum class Estimating : uint8_t {
   Never,
   /// Those of a long program that enclosures leave open.
   WhereOpen,
+  /// Those that enclosures leave open in any program. In a short one, only a pass can be trusted.
+  EvenIfShort,
   /// All, and so also answers that the contract permits. This serves to follow an error.
   Everywhere,
 };

@@ -2,12 +2,6 @@
 include(GNUInstallDirs)
 set(CMAKE_INSTALL_DOCDIR ${CMAKE_INSTALL_DATADIR}/doc/tensorgauge)
 
-set(programs tgauge)
-if(TGAUGE_BUILTIN)
-  list(APPEND programs tgauge-builtin)
-endif()
-# A library, such as LLVM, may lie outside the loader's path.
-set_target_properties(${programs} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS ${programs})
 
 # The launcher finds the driver by a relative path, so an installation may be moved.
@@ -20,9 +14,19 @@ write_launcher(tgauge-cluster ${PROJECT_BINARY_DIR} ${PROJECT_SOURCE_DIR}/python
 write_launcher(to-install/tgauge-cluster ${CMAKE_INSTALL_FULL_BINDIR}
                ${CMAKE_INSTALL_FULL_DATADIR}/tensorgauge/python)
 install(PROGRAMS ${PROJECT_BINARY_DIR}/to-install/tgauge-cluster TYPE BIN)
-install(DIRECTORY python/tgauge_cases python/tgauge_cluster
-        DESTINATION ${CMAKE_INSTALL_DATADIR}/tensorgauge/python
-        FILES_MATCHING PATTERN *.py PATTERN __pycache__ EXCLUDE)
+set(python_folder ${CMAKE_INSTALL_DATADIR}/tensorgauge/python)
+install(DIRECTORY python/tgauge python/tgauge_cases python/tgauge_cluster python/tgauge_torch
+        DESTINATION ${python_folder}
+        FILES_MATCHING PATTERN *.py PATTERN *.pyi PATTERN py.typed PATTERN __pycache__ EXCLUDE)
+if(TGAUGE_BINDING)
+  install(TARGETS _core DESTINATION ${python_folder}/tgauge)
+  install(FILES ${nanobind_licence} RENAME nanobind DESTINATION ${CMAKE_INSTALL_DOCDIR}/third-party)
+  file(RELATIVE_PATH program_from_package ${CMAKE_INSTALL_FULL_DATADIR}/tensorgauge/python/tgauge/bin
+       ${CMAKE_INSTALL_FULL_BINDIR}/tgauge)
+  file(CREATE_LINK ${program_from_package} ${PROJECT_BINARY_DIR}/to-install/tgauge-link SYMBOLIC)
+  install(FILES ${PROJECT_BINARY_DIR}/to-install/tgauge-link RENAME tgauge
+          DESTINATION ${python_folder}/tgauge/bin)
+endif()
 
 install(FILES cli/completion/tgauge.bash RENAME tgauge
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
@@ -37,11 +41,7 @@ install(FILES cli/completion/tgauge.zsh RENAME _tgauge
         DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/\${zsh_folder})
 
 install(FILES LICENSE RENAME copyright DESTINATION ${CMAKE_INSTALL_DOCDIR})
-# These are compiled in, so their notices go along.
-foreach(package libcli11-dev libfmt-dev libsqlitecpp-dev nlohmann-json3-dev)
-  install(FILES /usr/share/doc/${package}/copyright RENAME ${package} OPTIONAL
-          DESTINATION ${CMAKE_INSTALL_DOCDIR}/third-party)
-endforeach()
+install_notices(${CMAKE_INSTALL_DOCDIR}/third-party)
 install(FILES README.md CHANGELOG.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(DIRECTORY docs examples DESTINATION ${CMAKE_INSTALL_DOCDIR}
         PATTERN build EXCLUDE PATTERN __pycache__ EXCLUDE)

@@ -2,6 +2,7 @@
 
 #include "reference/composite_rules.h"
 #include "reference/dense/blocks.h"
+#include "reference/dense/threads.h"
 #include "reference/dense/views.h"
 #include "reference/kernels/large_products.h"
 #include "reference/lifetimes.h"
@@ -52,6 +53,7 @@ Task<Real> Interpreter<Real>::task_for(const Node& node, const Call& call) {
 
 template <class Real>
 void Interpreter<Real>::run(const Node& node, const std::vector<Formula>& forms) {
+  allow_interruption();
   const ValueId result = node.results[0];
   if (const ValueId source = round_trip_source(graph_, node); source != kOmitted)
     return bind(result, value(source));

@@ -131,6 +131,11 @@ Expectations fast_expectations(const Graph& graph, const Contract& contract) {
   return evaluate(interpreter, graph);
 }
 
+Expectations plain_expectations(const Graph& graph, const Contract& contract) {
+  Interpreter<double> interpreter(graph, {.contract = contract, .large_work = INFINITY});
+  return evaluate(interpreter, graph);
+}
+
 Expectations narrow_expectations(const Graph& graph, const Contract& contract) {
   Interpreter<double> interpreter(graph, {contract});
   return evaluate(interpreter, graph, [&](const Node& node) {

@@ -25,6 +25,9 @@ Expectations fast_expectations(const Graph& graph, const Contract& contract);
 /// output that depends on such a node may be anything.
 Expectations narrow_expectations(const Graph& graph, const Contract& contract);
 
+/// The fast tier with its own loop for every product, and so without the BLAS library.
+Expectations plain_expectations(const Graph& graph, const Contract& contract);
+
 /// Whether enclosing a graph takes far longer than a compiler does to run it.
 inline bool is_large(const Graph& graph) { return estimated_work(graph) > 1e7; }
 /// Whether it may take seconds.

@@ -125,7 +125,7 @@ std::string failure_text(const CheckReport& report) {
       fmt::format("{} {}{}", shell_word(path), setup_flags(report.setup), report.replay_flags);
   const std::string program = shell_word(report.setup.program);
   text += row("replay", program + " check " + arguments);
-  if (report.test_case != nullptr &&
+  if (report.can_be_reduced && report.test_case != nullptr &&
       std::cmp_greater(node_count(*report.test_case), kMostNodesShown))
     text += row("shrink", program + " reduce " + arguments + " -o reduced.json");
   return text;

@@ -43,6 +43,8 @@ struct CheckReport {
   std::optional<size_t> run;
   size_t runs = 1;
   std::vector<UnclearPoint> unclear;
+  /// A recorded answer can't.
+  bool can_be_reduced = true;
 };
 
 /// It borrows the finding's graph.

@@ -24,7 +24,8 @@ USES: dict[str, set[str]] = {
 # The built-in compiler needs LLVM and isl, and only its own program and libFuzzer's link it.
 BUILTIN = {"lowering", "simulator", "backends"}
 USES["judge"] = set(USES) - BUILTIN - {"reports"}
-USES["cli"] = set(USES) - BUILTIN | {"lowering/stage.h"}
+USES["binding"] = USES["check"] | {"check"}
+USES["cli"] = set(USES) - BUILTIN - {"binding"} | {"lowering/stage.h"}
 USES["fuzz/guided"] = USES["fuzz"] | BUILTIN | {"fuzz"}
 
 

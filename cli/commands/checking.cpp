@@ -146,7 +146,8 @@ CheckReport CaseChecker::check(const std::string& path) {
   latest_.reset();
   CheckReport report{.path = path,
                      .setup = checks_.target.setup(),
-                     .replay_flags = checks_.reading.replay_flags()};
+                     .replay_flags = checks_.reading.replay_flags(),
+                     .can_be_reduced = checker_.capabilities().compiles};
   report.outcome = outcome_of(path, [&] { return check_runs(path, report); });
   if (report.runs > 1 && report.run && !checks_.reading.only_run &&
       (!latest_ || latest_->earlier_runs.empty()))

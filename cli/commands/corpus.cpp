@@ -109,6 +109,24 @@ struct CorpusFlags {
   }
 };
 
+struct List {
+  CorpusFlags source;
+  bool json = false;
+
+  void define(Parser& parser) {
+    source.define(parser);
+    define_json(parser, json);
+  }
+
+  Exit run() const {
+    for (const fs::path& path : source.open().cases) {
+      print(json ? report_line("corpus-list", {{"case", path.string()}})
+                 : printable(path.string()) + "\n");
+    }
+    return Exit::Clean;
+  }
+};
+
 struct Run {
   CorpusFlags source;
   CaseChecks checks{.target = {.target = "cpu"}};
@@ -283,6 +301,7 @@ void add_corpus(Parser& parser) {
   corpus.needs_command();
   add_command<Add>(corpus, "add", "File cases in a corpus",
                    "tgauge corpus add campaign/findings/mismatch-sub-1a2b3c4d");
+  add_command<List>(corpus, "list", "Name the cases of a corpus", "tgauge corpus list cases");
   add_command<Run>(corpus, "run", "Check every case of a corpus (default target: cpu)",
                    "tgauge corpus run --target loops --junit results.xml");
   add_command<Minimise>(corpus, "minimise", "Copy the fewest cases that cover what all of them do",

@@ -1,6 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/commands/commands.h"
+#include "ir/case/contract_options.h"
 #include "ir/case/contract_versions.h"
 #include "ir/case/forms.h"
 #include "ir/json/contract_json.h"
@@ -64,6 +65,12 @@ Entries contracts() {
     if (!is_newest(contract)) continue;
     entries.push_back({std::string(without_version(contract.name)),
                        fmt::format("{}: {}", contract.name, summary),
+                       {{"id", contract.name}, {"contract", contract_json(contract)}}});
+  }
+  for (const ContractOption& option : contract_options()) {
+    const Contract& contract = contract_named(option.name);
+    entries.push_back({std::string(option.name),
+                       fmt::format("{}: {}", contract.name, option.summary),
                        {{"id", contract.name}, {"contract", contract_json(contract)}}});
   }
   return entries;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "fuzz/generator/policy.h"
+#include "ir/case/contract_options.h"
 #include "ir/case/contract_versions.h"
 #include "lowering/stage.h"
 #include "targets/builtin/queries.h"
@@ -42,6 +43,8 @@ Offer contracts() {
     if (is_newest(contract))
       offer.names.push_back({std::string(without_version(contract.name)), std::string(summary)});
   }
+  for (const ContractOption& option : contract_options())
+    offer.names.push_back({std::string(option.name), std::string(option.summary)});
   return offer;
 }
 

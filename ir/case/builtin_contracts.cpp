@@ -148,10 +148,7 @@ Contract portable() {
     for (size_t function = 0; function < kFunctionNames.size(); ++function) {
       for (const DType dtype : kFloats.members()) {
         FunctionError& own = contract.function_errors[function][float_column(dtype)];
-        const FunctionError& other = target.function_errors[function][float_column(dtype)];
-        own = {std::max(own.ulps, other.ulps), std::max(own.ulps_per_log, other.ulps_per_log),
-               std::max(own.absolute, other.absolute),
-               std::max(own.per_argument, other.per_argument)};
+        own = larger_of(own, target.function_errors[function][float_column(dtype)]);
       }
     }
   }

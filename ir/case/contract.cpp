@@ -1,9 +1,12 @@
 #include "ir/case/contract.h"
 
 #include <algorithm>
+#include <map>
+#include <mutex>
 
 #include "ir/base/error.h"
 #include "ir/base/text.h"
+#include "ir/case/contract_options.h"
 #include "ir/case/contract_versions.h"
 #include "ir/case/forms.h"
 #include "ir/ops/op.h"
@@ -65,13 +68,33 @@ DType Contract::accumulator(DType dtype) const {
   return widened && kHalves.contains(dtype) ? DType::F32 : dtype;
 }
 
+FunctionError larger_of(const FunctionError& one, const FunctionError& other) {
+  return {std::max(one.ulps, other.ulps), std::max(one.ulps_per_log, other.ulps_per_log),
+          std::max(one.absolute, other.absolute), std::max(one.per_argument, other.per_argument)};
+}
+
 const Contract* find_contract(std::string_view name) {
-  const Contract* newest = nullptr;
-  for (const BuiltinContract& builtin : builtin_contracts()) {
-    const Contract& contract = builtin.contract;
-    if (contract.name == name || without_version(contract.name) == name) newest = &contract;
+  const std::string_view stem = without_version(name);
+  const size_t plus = stem.rfind('+');
+  const auto option =
+      std::ranges::find(contract_options(), stem.substr(plus + 1), &ContractOption::name);
+  if (option == contract_options().end()) {
+    const Contract* newest = nullptr;
+    for (const BuiltinContract& builtin : builtin_contracts()) {
+      const Contract& contract = builtin.contract;
+      if (contract.name == name || without_version(contract.name) == name) newest = &contract;
+    }
+    return newest;
   }
-  return newest;
+  const std::string_view rest = plus == std::string_view::npos ? "portable" : stem.substr(0, plus);
+  const Contract* base = find_contract(fmt::format("{}{}", rest, name.substr(stem.size())));
+  if (base == nullptr || base->name.find(fmt::format("+{}", option->name)) != std::string::npos)
+    return nullptr;
+  static std::mutex mutex;
+  static std::map<std::string, Contract> made;
+  const Contract changed = with_option(*base, *option);
+  const std::scoped_lock lock(mutex);
+  return &made.try_emplace(changed.name, changed).first->second;
 }
 
 const Contract& contract_named(std::string_view name) {
@@ -79,6 +102,7 @@ const Contract& contract_named(std::string_view name) {
   Names known;
   for (const BuiltinContract& builtin : builtin_contracts())
     known.emplace_back(builtin.contract.name);
+  for (const ContractOption& option : contract_options()) known.push_back(option.name);
   reject("unknown contract {}; {}", in_quotes(name), suggestion(name, known));
 }
 

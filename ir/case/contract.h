@@ -69,6 +69,8 @@ struct FunctionError {
   bool operator==(const FunctionError&) const = default;
 };
 
+FunctionError larger_of(const FunctionError& one, const FunctionError& other);
+
 enum class MultiplyFormat : uint8_t { TF32, BF16 };
 
 /// Which floating-point results are legal. With no term, only IEEE operations in program order.
@@ -113,7 +115,8 @@ struct BuiltinContract {
 
 const std::vector<BuiltinContract>& builtin_contracts();
 
-/// Takes "portable@1", or "portable" for the newest version. Null for any other name.
+/// Takes "portable@1", or "portable" for the newest version. Options may follow the name, as in
+/// "cuda+tf32", or stand for `portable` with them. Null for any other name.
 const Contract* find_contract(std::string_view name);
 /// Rejects an unknown name.
 const Contract& contract_named(std::string_view name);

@@ -133,6 +133,31 @@ void through_reduction(Demand& demand) {
   }
 }
 
+void through_slice(Demand& demand) {
+  const std::vector<SliceAxis> axes = slice_axes(demand.call);
+  if (std::ranges::any_of(axes, [](const SliceAxis& axis) { return axis.step < 0; })) return;
+  Ints steps;
+  for (size_t i = 0; i < axes.size(); ++i) {
+    const auto [start, step, count] = axes[i];
+    const auto [begin, end] = demand.wanted[i];
+    demand.operands[0][i] = {start + (begin * step), start + ((end - 1) * step) + 1};
+    steps.push_back(step);
+  }
+  demand.result = demand.wanted;
+  demand.op = Operation(
+      Op::Slice,
+      {{"starts", Ints(axes.size())}, {"ends", shape_of(demand.operands[0])}, {"steps", steps}});
+}
+
+void through_gather(Demand& demand) {
+  const int64_t axis = demand.call.axis();
+  const int64_t indices = demand.call.rank(1);
+  for (int64_t i = 0; i < std::ssize(demand.shape); ++i) {
+    const bool is_index = i >= axis && i < axis + indices;
+    is_index ? demand.tie(i, 1, i - axis) : demand.tie(i, 0, i < axis ? i : i - indices + 1);
+  }
+}
+
 void narrow(Demand& demand) {
   const Call& call = demand.call;
   const Operation& op = call.op;
@@ -144,7 +169,13 @@ void narrow(Demand& demand) {
   const auto tie_first = [&](int64_t axis) { demand.tie(axis, 0, axis); };
   const Family family = op.def().family;
 
-  if (op.is(Op::Clip)) return each_axis(rank, tie_first);
+  if (op.is_any({Op::Clip, Op::Identity})) return each_axis(rank, tie_first);
+  if (op.is(Op::Slice)) return through_slice(demand);
+  if (op.is(Op::Gather)) return through_gather(demand);
+  if (op.is(Op::Expand)) {
+    each_axis(rank, tie_all);
+    demand.op = Operation(Op::Expand, {{"shape", shape_of(demand.result)}});
+  }
   if (family == Family::Elementwise || family == Family::Activation)
     return each_axis(rank, tie_all);
   if (op.is_any({Op::LayerNormalization, Op::RMSNormalization}))

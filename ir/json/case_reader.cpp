@@ -22,16 +22,6 @@ std::vector<std::string> read_names(const JsonView& list) {
   return names;
 }
 
-const OpDef& op_in_file(const std::string& name) {
-  const std::string lower = lowercase(name);
-  for (size_t id = 0; id < kOpCount; ++id) {
-    const OpDef& def = def_of(static_cast<Op>(id));
-    const bool may_be_stored = def.origin == OpOrigin::Import || def.origin == OpOrigin::Own;
-    if (may_be_stored && lower == lowercase(def.name)) return def;
-  }
-  return parse_op(name);
-}
-
 /// Reads types first and elements last, so that an oversized case is refused before it takes
 /// memory.
 class GraphReader {
@@ -103,29 +93,16 @@ class GraphReader {
   }
 
   void read_node(const JsonView& json, const NodeLinks& links) {
-    const std::string op = json["op"].text();
-    const OpDef& def = *json["op"].locate([&] { return &op_in_file(op); });
     if (links.defines.empty()) json["out"].fail("name at least one result");
-    Attrs attrs;
-    if (const auto given = json.find("attrs")) {
-      for (const auto& [key, value] : given->members()) {
-        const AttrSpec* spec = def.find_attr(key);
-        const bool is_lines =
-            spec != nullptr && spec->kind == AttrKind::Program && value.json().is_array();
-        attrs[key] = is_lines ? join(read_names(value), "\n") : read_attr(value);
-      }
-    }
-    if (def.id == Op::Split && !attrs.contains("split")) {
-      attrs.try_emplace("num_outputs", std::ssize(links.defines));
-    }
+    auto [def, attrs] = read_op(json, links.defines.size());
     const Naming naming{links.defines, json.find("name") ? json["name"].text() : ""};
 
-    at_place(fmt::format("{} ({})", json.path(), def.name), [&] {
+    at_place(fmt::format("{} ({})", json.path(), def->name), [&] {
       ValueIds operands;
       for (const std::string& name : links.reads) {
         operands.push_back(name.empty() ? kOmitted : look_up(name));
       }
-      const ValueIds results = builder_.add(Operation(def, std::move(attrs)), operands, naming);
+      const ValueIds results = builder_.add(Operation(*def, std::move(attrs)), operands, naming);
       for (size_t i = 0; i < results.size(); ++i) {
         if (!links.defines[i].empty()) define(links.defines[i], results[i]);
       }

@@ -126,6 +126,16 @@ bool is_uniform(const Tensor& tensor) {
   return bytes.starts_with(bytes.substr(byte_size(tensor.dtype())));
 }
 
+/// The word "nan" keeps neither a sign nor a payload.
+bool has_only_plain_nans(const Tensor& tensor) {
+  for (int64_t i = 0; is_float(tensor.dtype()) && i < tensor.size(); ++i) {
+    if (std::isnan(tensor.real(i)) &&
+        tensor.picked({}, Ints{i}) != Tensor::scalar(tensor.dtype(), NAN))
+      return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 TensorType TensorReader::read_type(const JsonView& json) {
@@ -172,7 +182,7 @@ std::string TensorWriter::write(std::string_view name, const Tensor& tensor) {
 }
 
 std::string TensorWriter::write_elements(const Tensor& tensor) {
-  if (tensor.size() > kLongestList && is_uniform(tensor))
+  if (tensor.size() > kLongestList && is_uniform(tensor) && has_only_plain_nans(tensor))
     return "\"fill\": " + element_json(tensor, 0);
   if (!data_file_.empty() && tensor.size() > 16 &&
       inline_bytes_ + tensor.type().bytes() > kMostInlineBytes) {
@@ -180,7 +190,7 @@ std::string TensorWriter::write_elements(const Tensor& tensor) {
     data_ += tensor.bytes();
     return fmt::format(R"("file": {}, "offset": {})", json_line(data_file_), offset);
   }
-  if (tensor.size() > kLongestList || reader_ == Reader::Program) {
+  if (tensor.size() > kLongestList || reader_ == Reader::Program || !has_only_plain_nans(tensor)) {
     inline_bytes_ += tensor.type().bytes();
     return R"("base64": ")" + to_base64(tensor.bytes()) + '"';
   }

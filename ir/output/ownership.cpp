@@ -48,8 +48,9 @@ bool is_standard_case(const Found& file) {
   };
   if (file.starts("{\n  \"format\": 2,\n  \"torch\": [\n    \""))
     return file.has("\n  ],\n  \"ops\": [") && nlohmann::json::accept(file.text());
+  // The builder of 0.1.0 left out an empty list of constants.
   return (starts_as('1') || starts_as('2')) &&
-         (file.has("],\n  \"constants\": [],\n  \"nodes\": [") ||
+         (!file.has("\"constants\"") || file.has("],\n  \"constants\": [],\n  \"nodes\": [") ||
           file.has("],\n  \"constants\": [\n    {\"name\": ")) &&
          (file.has("],\n  \"nodes\": [],\n") || file.has("],\n  \"nodes\": [\n    {\"op\": ")) &&
          nlohmann::json::accept(file.text());

@@ -23,10 +23,15 @@ constexpr uint32_t kArchitecture = AUDIT_ARCH_X86_64;
 /// x86-64 has each call again from here on, for programs with 32-bit pointers.
 constexpr uint32_t kOtherAbi = 0x40000000;
 
+// These have one number on every architecture, and the headers of glibc 2.28 lack them.
+constexpr uint32_t kIoUringSetup = 425;
+constexpr uint32_t kPidfdGetfd = 438;
+constexpr uint32_t kMemfdSecret = 447;
+
 constexpr auto kDenied = std::to_array<uint32_t>(
-    {SYS_memfd_create, SYS_memfd_secret, SYS_shmget, SYS_msgget, SYS_semget, SYS_ptrace,
-     SYS_process_vm_writev, SYS_pidfd_getfd, SYS_add_key, SYS_request_key, SYS_keyctl, SYS_bpf,
-     SYS_io_uring_setup, SYS_perf_event_open, SYS_userfaultfd});
+    {SYS_memfd_create, kMemfdSecret, SYS_shmget, SYS_msgget, SYS_semget, SYS_ptrace,
+     SYS_process_vm_writev, kPidfdGetfd, SYS_add_key, SYS_request_key, SYS_keyctl, SYS_bpf,
+     kIoUringSetup, SYS_perf_event_open, SYS_userfaultfd});
 
 }  // namespace
 

@@ -45,10 +45,9 @@ void wait_until_ready(Process& process) {
 }
 
 void name_signal(Ending& ending) {
-  const int number = ending.status.value_or(0) - kSignalStatus;
-  if (number <= 0 || sigabbrev_np(number) == nullptr) return;
-  ending.description =
-      fmt::format("was killed by SIG{} ({})", sigabbrev_np(number), sigdescr_np(number));
+  std::optional<std::string> death = killed_by(ending.status.value_or(0) - kSignalStatus);
+  if (!death) return;
+  ending.description = std::move(*death);
   ending.status.reset();
 }
 

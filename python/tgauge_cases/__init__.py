@@ -1,4 +1,4 @@
-"""Writes Tensorgauge cases from Python. docs/python.md is the manual."""
+"""Writes Tensorgauge cases from Python. docs/builder.md is the manual."""
 
 from .case import Case, Store
 from .errors import BuildError

@@ -8,15 +8,13 @@ from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
+from tgauge import _core
 
-from .case_file import TensorWriter, case_text
-from .dtypes import as_data, dtype_name, is_float
-from .errors import require
-from .graph import Graph, Node, Slot
+from .dtypes import as_tensor, dtype_name
+from .errors import BuildError, as_build_errors, require
+from .graph import Graph, as_json
 from .loops.program import Program
-from .op_table import op_row, result_dtype
-from .saving import save_case
-from .value import Value, slot_of
+from .value import Value, source_of, value_of
 
 Store = Literal["selective", "all", "none"]
 
@@ -26,20 +24,16 @@ class Case:
         self.contract = contract
         self.opt_level = opt_level
         self._graph = Graph()
-        self._outputs: list[Slot] = []
+        self._outputs: list[int] = []
         self._steps: list[dict[str, Any]] = []
 
     def input(self, name: str, values: ArrayLike, dtype: DTypeLike | None = None) -> Value:
         """A tensor that a compiler sees only at run time."""
-        data = as_data(values, dtype)
-        value = Value(self._graph, Slot(data.dtype, data.array.shape)).named(name)
-        self._graph.inputs[value.slot] = data
-        return value
+        return Value(self._graph, self._graph.input(as_tensor(values, dtype))).named(name)
 
     def constant(self, values: ArrayLike, dtype: DTypeLike | None = None) -> Value:
         """A tensor that a compiler may fold."""
-        name = None if dtype is None else dtype_name(dtype)
-        return Value(self._graph, slot_of(self._graph, values, name))
+        return value_of(self._graph, values, dtype)
 
     def op(self, op: str, /, *operands: Value | ArrayLike | None, **attrs: Any) -> Value:
         """Any op of `tgauge list ops`. `None` is an omitted operand."""
@@ -49,28 +43,36 @@ class Case:
         self, op: str, count: int, /, *operands: Value | ArrayLike | None, **attrs: Any
     ) -> list[Value]:
         """The same, for an op with `count` results."""
-        data = operands[1:] if op == "Where" else operands
-        met = next((value.slot.dtype for value in data if isinstance(value, Value)), None)
-        slots = [
-            None
-            if operand is None
-            else slot_of(self._graph, operand, met if _adapts(op, operand) else None)
-            for operand in operands
-        ]
-        first = slots[0].dtype if slots and slots[0] else None
-        dtypes = [result_dtype(op, first)] + [first if op == "Split" else None] * (count - 1)
         attrs = {
             key: dtype_name(attr) if isinstance(attr, np.dtype | type) else attr
             for key, attr in attrs.items()
         }
-        return self._add(Node(op, slots, [Slot(dtype, None) for dtype in dtypes], attrs))
+
+        def added(dtype_of_numbers: str | None) -> list[Value]:
+            sources = [
+                source_of(self._graph, x, dtype_of_numbers if type(x) in (int, float) else None)
+                if x is not None
+                else None
+                for x in operands
+            ]
+            return [Value(self._graph, x) for x in self._graph.add(op, sources, count, **attrs)]
+
+        # A Python number takes the dtype of the op's data, unless it is an index or a scale.
+        data = operands[1:] if op == "Where" else operands
+        try:
+            return added(next((x.dtype for x in data if isinstance(x, Value)), None))
+        except BuildError as refusal:
+            try:
+                return added(None)
+            except BuildError:
+                raise refusal from None
 
     @contextmanager
     def loops(self) -> Iterator[Program]:
         """Traces the `with` block into a `Loops` node."""
         program = Program(self._graph)
         yield program
-        self._add(program.finish())
+        program.finish()
 
     def gradient(
         self,
@@ -81,36 +83,18 @@ class Case:
         store: Store = "selective",
     ) -> list[Value]:
         """The gradient of the sum of value times seed, for each of the inputs."""
-        values, weights, wanted = (
-            [slot_of(self._graph, value) for value in ([some] if isinstance(some, Value) else some)]
-            for some in (of, seeds, inputs)
-        )
-        require(
-            all(node.op != "Gradient" for node in self._graph.nodes),
-            "a case has at most one gradient; pass all values and inputs in one call",
-        )
+        values, weights = ([x] if isinstance(x, Value) else x for x in (of, seeds))
         require(values and len(values) == len(weights), "each value needs one seed")
-        for value, seed in zip(values, weights, strict=True):
-            require(
-                value.shape is None or (value.dtype, value.shape) == (seed.dtype, seed.shape),
-                f"a seed must have its value's type, which is {value.dtype}{value.shape}",
-            )
-        require(
-            wanted
-            and all(slot in self._graph.inputs and is_float(slot.dtype or "") for slot in wanted),
-            "a gradient is taken for floats that come from case.input()",
-        )
         attrs: dict[str, Any] = {"of": len(values)} if len(values) > 1 else {}
         attrs |= {} if store == "selective" else {"store": store}
-        results = [Slot(slot.dtype, slot.shape) for slot in wanted]
-        return self._add(Node("Gradient", [*values, *weights, *wanted], results, attrs))
+        return self.op_results("Gradient", len(inputs), *values, *weights, *inputs, **attrs)
 
     def output(self, **values: Value) -> None:
         """Has the values checked, under these names."""
         for name, value in values.items():
-            slot = Value(self._graph, slot_of(self._graph, value)).named(name).slot
-            require(slot not in self._outputs, f"{name!r} is an output already")
-            self._outputs.append(slot)
+            number = value_of(self._graph, value).named(name).number
+            require(number not in self._outputs, f"{name!r} is an output already")
+            self._outputs.append(number)
 
     def step(
         self,
@@ -124,57 +108,30 @@ class Case:
         """Adds a step to the schedule."""
         keys = {"step": step, "at": at, "loops": loops, "sizes": list(sizes), "masked": masked}
         given = {
-            key: slot_of(self._graph, item) if isinstance(item, Value) else item
+            key: value_of(self._graph, item) if isinstance(item, Value) else item
             for key, item in (keys | {"value": value}).items()
+            if isinstance(item, Value) or item
         }
-        self._steps.append({key: item for key, item in given.items() if item})
+        self._steps.append(given)
 
     def text(self) -> str:
         """The case file, with all of its data inside."""
-        return self._text(TensorWriter())
+        return self.finished().text()
 
     def save(self, path: str | PathLike[str]) -> Path:
         """Data past the first 8 MiB goes beside the file, into PATH.data if that is free."""
-        file = Path(path)
-        save_case(file, self._text)
-        return file
+        with as_build_errors():
+            self.finished().save(path)
+        return Path(path)
 
-    def _add(self, node: Node) -> list[Value]:
-        self._graph.nodes.append(node)
-        return [Value(self._graph, slot) for slot in node.results]
-
-    def _text(self, tensors: TensorWriter) -> str:
+    def finished(self) -> _core.Case:
+        """The case so far, as the functions of `tgauge` take it."""
         require(self._outputs, "the case has no output; name one with case.output(y=value)")
-        graph, names = self._graph, self._graph.names()
+        names = self._graph.builder.names()
         steps = [
-            {key: names[item] if isinstance(item, Slot) else item for key, item in step.items()}
+            {key: names[x.number] if isinstance(x, Value) else x for key, x in step.items()}
             for step in self._steps
         ]
-        document = {
-            "format": 1,
-            "inputs": [tensors.entry(names[slot], data) for slot, data in graph.inputs.items()],
-            "constants": [
-                tensors.entry(names[slot], data) for slot, data in graph.constants.items()
-            ]
-            or None,
-            "nodes": [_node_entry(node, names) for node in graph.nodes],
-            "outputs": [names[slot] for slot in self._outputs],
-            "contract": self.contract,
-            "schedule": _given({"steps": steps or None, "opt_level": self.opt_level}) or None,
-        }
-        return case_text(_given(document))
-
-
-def _adapts(op: str, operand: object) -> bool:
-    """Whether it is a Python number that takes the dtype of the op's data."""
-    return type(operand) in (int, float) and not op_row(op).mixes_dtypes
-
-
-def _given(keys: dict[str, Any]) -> dict[str, Any]:
-    return {key: item for key, item in keys.items() if item is not None}
-
-
-def _node_entry(node: Node, names: dict[Slot, str]) -> dict[str, Any]:
-    operands = [names[slot] if slot else "" for slot in node.operands]
-    results = [names[slot] for slot in node.results]
-    return _given({"op": node.op, "in": operands, "out": results, "attrs": node.attrs or None})
+        schedule = as_json({"steps": steps, "opt_level": self.opt_level})
+        with as_build_errors():
+            return self._graph.builder.case(self._outputs, schedule, self.contract)

@@ -2,14 +2,14 @@
 
 import operator
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
+from tgauge._core import Tensor
 
-from .dtype_table import WIDE_NAMES
-from .errors import BuildError, require
+from .dtype_table import NUMPY_NAMES, numpy_dtype
+from .errors import BuildError, as_build_errors, require
 
 Shape = tuple[int, ...]
 
@@ -17,10 +17,10 @@ Shape = tuple[int, ...]
 def dtype_name(dtype: DTypeLike) -> str:
     # A string never goes to numpy, for which "i8" has eight bytes.
     given = dtype if isinstance(dtype, str) else np.dtype(dtype).name
-    for name, numpy_name in WIDE_NAMES.items():
+    for name, numpy_name in NUMPY_NAMES.items():
         if given in (name, numpy_name):
             return name
-    raise BuildError(f"{given!r} is no dtype of a case; choose from {', '.join(WIDE_NAMES)}")
+    raise BuildError(f"{given!r} is no dtype of a case; choose from {', '.join(NUMPY_NAMES)}")
 
 
 def is_float(dtype: str) -> bool:
@@ -37,78 +37,41 @@ def as_shape(dims: int | Sequence[int]) -> Shape:
     return shape
 
 
-@dataclass(frozen=True, eq=False)
-class Data:
-    """A tensor's elements. numpy has no bf16, so those are held as f32."""
-
-    dtype: str
-    array: np.ndarray
-
-    def bytes(self) -> bytes:
-        array = self.array.view("u4") >> 16 if self.dtype == "bf16" else self.array
-        return array.astype(
-            "<u2" if self.dtype == "bf16" else array.dtype.newbyteorder("<")
-        ).tobytes()
-
-
-def as_data(values: ArrayLike, dtype: DTypeLike | None = None) -> Data:
+def as_tensor(values: ArrayLike, dtype: DTypeLike | None = None) -> Tensor:
     """Copies the values. Without a dtype, numpy's keep theirs, and Python's floats are f32."""
     given = np.array(values)
     is_numpy = isinstance(values, np.ndarray | np.generic)
     require(
         given.dtype.kind in "biuf"
-        or given.dtype.name == "bfloat16"
+        or given.dtype.name in NUMPY_NAMES.values()
         or all(isinstance(item, int) for item in given.flat),
         f"a tensor needs real numbers, and this {type(values).__name__} has something else",
     )
     if dtype is None:
         dtype = "f32" if given.dtype.kind == "f" and not is_numpy else given.dtype
     name = dtype_name(dtype)
-    if given.dtype.name == "bfloat16":
-        given = np.array(given.view("u2").astype("u4") << 16).view("f4")
-        if name == "bf16":
-            return Data(name, given)
-    if is_float(name):
-        return Data(name, _rounded(given, name))
-    # numpy would take a list of large integers through floats.
-    return Data(name, _unchanged(given if is_numpy else np.array(values, object), name))
+    with as_build_errors():
+        if given.dtype.name != NUMPY_NAMES[name]:
+            if is_float(name):
+                return Tensor.of_reals(name, given.shape, given.astype("f8").ravel())
+            # numpy would take a list of large integers through floats.
+            given = given if is_numpy else np.array(values, object)
+            _require_values_of(name, given)
+        return Tensor.of_bytes(
+            name, given.shape, given.astype(numpy_dtype(name)).ravel().view("u1")
+        )
 
 
 def as_number(number: Any, dtype: str) -> bool | int | float:
-    value: bool | int | float = as_data(number, dtype).array.item()
-    return value
+    tensor = as_tensor(number, dtype)
+    return tensor.real() if is_float(dtype) else bool(number) if dtype == "bool" else int(number)
 
 
-def shortest_decimals(data: Data) -> list[float]:
-    """Floats that print with few digits, and that a reader of doubles rounds back to the data."""
-    elements = data.array.ravel()
-    short = np.array([float(str(element)) for element in elements])
-    return list(np.where(short.astype(elements.dtype) == elements, short, elements).tolist())
-
-
-def _rounded(given: np.ndarray, dtype: str) -> np.ndarray:
-    if given.dtype.name == WIDE_NAMES[dtype]:
-        return given.astype(given.dtype.name)
-    reals = given.astype("f8")
-    with np.errstate(over="ignore", invalid="ignore"):
-        if dtype == "bf16":
-            spacing = np.ldexp(1.0, np.maximum(np.frexp(reals)[1] - 8, -133))
-            rounded = np.array(np.rint(reals / spacing) * spacing).astype("f4")
-        else:
-            rounded = reals.astype(WIDE_NAMES[dtype])
-    lost = reals[np.isinf(rounded) & np.isfinite(reals)]
-    if lost.size:
-        raise BuildError(f"{lost[0]} is past the range of {dtype}; write inf if that is meant")
-    return rounded
-
-
-def _unchanged(given: np.ndarray, dtype: str) -> np.ndarray:
-    if given.dtype.name != WIDE_NAMES[dtype]:
-        limits = None if dtype == "bool" else np.iinfo(WIDE_NAMES[dtype])
-        least, most = (limits.min, limits.max) if limits else (0, 1)
-        for element in given.ravel().tolist():
-            if not (least <= element <= most and element == int(element)):
-                raise BuildError(
-                    f"{element} is not a value of {dtype}; use another dtype, as with astype()"
-                )
-    return given.astype(WIDE_NAMES[dtype])
+def _require_values_of(dtype: str, given: np.ndarray) -> None:
+    count = 2 if dtype == "bool" else 2 ** int(dtype[1:])
+    least = -count // 2 if dtype.startswith("i") else 0
+    for element in given.ravel().tolist():
+        if not (least <= element < least + count and element == int(element)):
+            raise BuildError(
+                f"{element} is not a value of {dtype}; use another dtype, as with astype()"
+            )

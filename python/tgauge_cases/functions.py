@@ -6,7 +6,6 @@ from typing import TypeVar
 import numpy as np
 
 from .errors import BuildError, require
-from .indexing import position_in
 from .operators import Number, Operand
 from .value import Value
 
@@ -85,7 +84,7 @@ def where(condition: T, a: T | Plain, b: T | Plain) -> T:
 
 def softmax(x: Value, axis: int = -1) -> Value:
     require(isinstance(x, Value), "softmax() is for a graph's values; in loops, spell it out")
-    return x.derived("Softmax", x.known_shape, axis=axis)
+    return x.then("Softmax", axis=axis)
 
 
 def concatenate(values: Sequence[Value], axis: int = 0) -> Value:
@@ -93,10 +92,4 @@ def concatenate(values: Sequence[Value], axis: int = 0) -> Value:
         values and all(isinstance(value, Value) for value in values),
         "concatenate() is for one or more of a graph's values; in loops, assign to slices",
     )
-    first = values[0]
-    axis = position_in(first.ndim, axis, "axis")
-    others = {(value.dtype, value.shape[:axis], value.shape[axis + 1 :]) for value in values}
-    require(len(others) == 1, f"concatenate() needs one dtype, and one shape but for axis {axis}")
-    length = sum(value.shape[axis] for value in values)
-    shape = (*first.shape[:axis], length, *first.shape[axis + 1 :])
-    return first.derived("Concat", shape, *values[1:], axis=axis)
+    return values[0].then("Concat", *values[1:], axis=axis)

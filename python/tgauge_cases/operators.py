@@ -7,12 +7,12 @@ from typing import Any, ClassVar, NoReturn, Self
 import numpy as np
 from numpy.typing import DTypeLike
 
-from .dtypes import Shape, as_data, is_float, is_integer
+from .dtypes import Shape, as_tensor, is_float, is_integer
 from .errors import BuildError, require
-from .op_table import result_dtype
 
 Number = bool | int | float | np.generic
 
+COMPARISONS = {"Equal", "Less", "LessOrEqual", "Greater", "GreaterOrEqual"}
 LOGIC = {"And", "Or", "Xor", "Not"}
 FLOAT_FUNCTIONS = {"Sqrt", "Exp", "Log", "Sin", "Cos", "Atan", "Tanh", "Erf", "Floor", "Sigmoid"}
 
@@ -174,7 +174,7 @@ def elementwise_dtypes(op: str, operands: Sequence[Any]) -> tuple[list[str], str
     values = operands[1:] if op == "Where" else operands
     found = sorted({value.dtype for value in values if isinstance(value, Operand)})
     require(len(found) < 2, f"{op} needs one dtype, not {' and '.join(found)}; use astype()")
-    dtype = found[0] if found else max((as_data(value).dtype for value in values), key=is_float)
+    dtype = found[0] if found else max((as_tensor(value).dtype for value in values), key=is_float)
     if op == "Where":
         if isinstance(operands[0], Operand):
             require(operands[0].dtype == "bool", "a condition must be a bool; compare it with 0")
@@ -189,4 +189,4 @@ def elementwise_dtypes(op: str, operands: Sequence[Any]) -> tuple[list[str], str
         raise BuildError(f"`-` needs a signed dtype, not {dtype}; use astype(), or 0 - x to wrap")
     elif op != "Equal":
         require(dtype != "bool", f"{op} needs numbers, not bool; use astype()")
-    return [dtype] * len(operands), result_dtype(op, dtype) or dtype
+    return [dtype] * len(operands), "bool" if op in COMPARISONS else dtype

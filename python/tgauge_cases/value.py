@@ -1,101 +1,91 @@
 """A value of a case's graph, with numpy's operators and methods."""
 
-import math
 from collections.abc import Sequence
 from typing import Any, NoReturn, Self
 
 import numpy as np
 from numpy.typing import DTypeLike
+from tgauge._core import Tensor
 
-from .dtypes import Shape, as_data, as_shape, dtype_name, is_float, is_integer
+from .dtypes import Shape, as_shape, as_tensor, dtype_name, is_integer
 from .errors import BuildError, require
-from .graph import Graph, Node, Slot
-from .indexing import broadcast, position_in, product_shape, subscripts
-from .op_table import op_row
+from .graph import Graph
+from .indexing import position_in, subscripts
 from .operators import Operand, elementwise_dtypes
 
 Axes = int | Sequence[int] | None
 
 
-def slot_of(graph: Graph, operand: Any, dtype: str | None = None) -> Slot:
-    """Numbers and arrays become constants."""
+def source_of(graph: Graph, operand: Any, dtype: DTypeLike | None = None) -> int | Tensor:
     if isinstance(operand, Value):
         require(operand.graph is graph, "this value belongs to another case")
-        return operand.slot
+        return operand.number
     require(
         not isinstance(operand, Operand),
         "a graph's value and a loop program's can't meet; read the first with p.input(value), "
         "or take an output's `.result` after the `with` block",
     )
-    data = as_data(operand, dtype)
-    slot = Slot(data.dtype, data.array.shape)
-    graph.constants[slot] = data
-    return slot
+    return as_tensor(operand, dtype)
+
+
+def value_of(graph: Graph, operand: Any, dtype: DTypeLike | None = None) -> "Value":
+    """Numbers and arrays become constants."""
+    source = source_of(graph, operand, dtype)
+    return Value(graph, source if isinstance(source, int) else graph.constant(source))
 
 
 class Value(Operand):
-    def __init__(self, graph: Graph, slot: Slot) -> None:
+    def __init__(self, graph: Graph, number: int) -> None:
         self.graph = graph
-        self.slot = slot
+        self.number = number
+        self._dtype, self._shape = graph.builder.type(number)
 
     def __repr__(self) -> str:
-        return f"Value({self.slot.name!r}, {self.slot.dtype}, {self.slot.shape})"
+        return f"Value({self.graph.names.get(self.number)!r}, {self.dtype}, {self.shape})"
 
     @property
     def dtype(self) -> str:
-        return self.slot.dtype or self._lacks("dtype")
+        return self._dtype
 
     @property
     def shape(self) -> Shape:
-        return self._lacks("shape") if self.slot.shape is None else self.slot.shape
-
-    @property
-    def known_shape(self) -> Shape | None:
-        return self.slot.shape
+        return tuple(self._shape)
 
     def typed(self, dtype: DTypeLike, shape: Sequence[int]) -> Self:
-        """States the type of a value that comes from `Case.op`."""
-        stated = dtype_name(dtype), as_shape(shape)
-        known = self.slot.dtype or stated[0], stated[1] if self.known_shape is None else self.shape
-        require(stated == known, f"this value is {known[0]}{list(known[1])} already")
-        self.slot.dtype, self.slot.shape = stated
+        """Asserts the value's type."""
+        require(
+            (dtype_name(dtype), as_shape(shape)) == (self.dtype, self.shape),
+            f"this value is {self.dtype}{self._shape} already",
+        )
         return self
 
     def named(self, name: str) -> Self:
         """The value under this name, which is a copy if it has another."""
-        if self.slot.name == name:
+        own = self.graph.names.get(self.number)
+        if own == name:
             return self
-        is_free = self.slot.name is None
-        value = (
-            self
-            if is_free
-            else self._node("Identity", [self.slot], self.slot.dtype, self.known_shape)
-        )
-        self.graph.give_name(value.slot, name)
+        value = self if own is None else self.then("Identity")
+        self.graph.give_name(value.number, name)
         return value
 
-    def derived(self, op: str, shape: Shape | None, /, *others: "Value", **attrs: Any) -> Self:
-        """The result of an op whose first operand this is, and that keeps its dtype."""
-        slots = [slot_of(self.graph, operand) for operand in (self, *others)]
-        return self._node(op, slots, self.slot.dtype, shape, **attrs)
+    def then(self, op: str, /, *others: "Value", **attrs: Any) -> Self:
+        """The result of an op whose first operand this is."""
+        sources = [source_of(self.graph, operand) for operand in (self, *others)]
+        return type(self)(self.graph, *self.graph.add(op, sources, **attrs))
 
     def elementwise(self, op: str, *operands: Any) -> Self:
-        dtypes, dtype = elementwise_dtypes(op, operands)
-        slots = [slot_of(self.graph, *pair) for pair in zip(operands, dtypes, strict=True)]
-        shapes = [slot.shape for slot in slots if slot.shape is not None]
-        return self._node(
-            op, slots, dtype, broadcast(*shapes) if len(shapes) == len(slots) else None
-        )
+        dtypes, _ = elementwise_dtypes(op, operands)
+        sources = [source_of(self.graph, *pair) for pair in zip(operands, dtypes, strict=True)]
+        return type(self)(self.graph, *self.graph.add(op, sources))
 
     def astype(self, dtype: DTypeLike) -> Self:
-        name = dtype_name(dtype)
-        return self._node("Cast", [self.slot], name, self.known_shape, to=name)
+        return self.then("Cast", to=dtype_name(dtype))
 
     def __matmul__(self, other: Any) -> Self:
-        return self._product(self, other)
+        return self.elementwise("MatMul", self, other)
 
     def __rmatmul__(self, other: Any) -> Self:
-        return self._product(other, self)
+        return self.elementwise("MatMul", other, self)
 
     def __getitem__(self, key: Any) -> Self:
         entries = subscripts(key, self.ndim)
@@ -120,17 +110,11 @@ class Value(Operand):
 
     def reshape(self, *dims: int | Sequence[int]) -> Self:
         shape: list[int] = np.array(dims, int).ravel().tolist()
-        size, stated = math.prod(self.shape), math.prod(dim for dim in shape if dim != -1)
-        if shape.count(-1) == 1 and stated > 0:
-            shape[shape.index(-1)] = size // stated
-        require(math.prod(as_shape(shape)) == size, f"{list(self.shape)} can't become {dims}")
-        flags = {"allowzero": 1} if 0 in shape else {}
-        return self.derived("Reshape", tuple(shape), shape=shape, **flags)
+        return self.then("Reshape", shape=shape, **({"allowzero": 1} if 0 in shape else {}))
 
     def transpose(self, *axes: int | Sequence[int]) -> Self:
         order = self._axes(np.array(axes, int).ravel().tolist()) or list(range(self.ndim))[::-1]
-        require(len(order) == self.ndim, f"transpose() needs all {self.ndim} axes, or none")
-        return self.derived("Transpose", tuple(self.shape[axis] for axis in order), perm=order)
+        return self.then("Transpose", perm=order)
 
     @property
     def T(self) -> Self:
@@ -151,61 +135,26 @@ class Value(Operand):
     def min(self, axis: Axes = None, *, keepdims: bool = False) -> Self:
         return self._reduced("ReduceMin", axis, keepdims)
 
-    def _lacks(self, what: str) -> NoReturn:
-        raise BuildError(
-            f"the {what} of a value that comes from op() isn't known; state it with "
-            ".typed(dtype, shape)"
-        )
-
-    def _node(
-        self, op: str, slots: list[Slot], dtype: str | None, shape: Shape | None, /, **attrs: Any
-    ) -> Self:
-        others = op_row(op).besides_floats
-        if dtype and not is_float(dtype) and others is not None:
-            taken = ", ".join(["floats", *others])
-            require(dtype in others, f"{op} takes {taken}, not {dtype}; use astype()")
-        result = Slot(dtype, shape)
-        self.graph.nodes.append(Node(op, [*slots], [result], attrs))
-        return type(self)(self.graph, result)
-
     def _axes(self, given: Sequence[int]) -> list[int]:
         axes = [position_in(self.ndim, axis, "axis") for axis in given]
         require(len(set(axes)) == len(axes), f"the axes {list(given)} name one twice")
         return axes
 
-    def _product(self, *operands: Any) -> Self:
-        dtype = elementwise_dtypes("MatMul", operands)[1]
-        left, right = (slot_of(self.graph, operand, dtype) for operand in operands)
-        if left.shape is None or right.shape is None:
-            return self._node("MatMul", [left, right], dtype, None)
-        return self._node("MatMul", [left, right], dtype, product_shape(left.shape, right.shape))
-
     def _reduced(self, op: str, axis: Axes, keepdims: bool) -> Self:
-        if axis is None and not keepdims:
-            self._require_terms(op, self.known_shape or ())
-            return self.derived(op, (), keepdims=0)
         given = range(self.ndim) if axis is None else axis if isinstance(axis, Sequence) else [axis]
         axes = self._axes(given)
         if not axes:  # To the op, no axes would mean all.
             return self
-        self._require_terms(op, [self.shape[place] for place in axes])
-        kept = [
-            (place, dim) for place, dim in enumerate(self.shape) if keepdims or place not in axes
-        ]
-        shape = tuple(1 if place in axes else dim for place, dim in kept)
-        return self.derived(op, shape, axes=axes, keepdims=int(keepdims))
-
-    @staticmethod
-    def _require_terms(op: str, dims: Sequence[int]) -> None:
-        require(op != "ReduceMean" or all(dims), "an empty axis has no mean; test its length first")
+        has_terms = all(self.shape[place] for place in axes)
+        require(op != "ReduceMean" or has_terms, "an empty axis has no mean; test its length first")
+        return self.then(op, axes=axes, keepdims=int(keepdims))
 
     def _sliced(self, ranges: list[range]) -> Self:
         cut = {axis: kept for axis, kept in enumerate(ranges) if kept != range(self.shape[axis])}
         if not cut:
             return self
-        return self.derived(
+        return self.then(
             "Slice",
-            tuple(map(len, ranges)),
             starts=[kept.start for kept in cut.values()],
             # An end of -1 would count from the back.
             ends=[
@@ -222,9 +171,8 @@ class Value(Operand):
         )
         axis = [entry is indices for entry in entries].index(True)
         source = self[(*entries[:axis], slice(None), *entries[axis + 1 :])]
-        positions = Value(self.graph, slot_of(self.graph, indices))
+        positions = value_of(self.graph, indices)
         require(is_integer(positions.dtype), "indices must be integers; for a mask, use where()")
         if positions.dtype not in ("i32", "i64"):
             positions = positions.astype("i64")
-        shape = source.shape[:axis] + positions.shape + source.shape[axis + 1 :]
-        return source.derived("Gather", shape, positions, axis=axis)
+        return source.then("Gather", positions, axis=axis)

@@ -5,10 +5,7 @@ import copy
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import numpy as np
 import torch
-from peers.torch_graphs import to_tensor
-from peers.torch_graphs import translated as as_function
 from torch.overrides import resolve_name
 
 from tgauge_torch.graph import Tensor, Unsupported
@@ -137,12 +134,3 @@ def with_own_forward(program: Program, is_exact: bool) -> Script:
     script.calls = [[next(texts) for _ in call] for call in instance.calls]
     script.buffers = {name: Describer(script, is_exact).elements(x) for name, x in state.items()}
     return script
-
-
-def translated(model: bytes, inputs: list[np.ndarray]) -> Program:
-    """For a graph as targets/outside/translated.cpp sends it."""
-    try:
-        function, _ = as_function(model)
-        return flattened(function, [to_tensor(x) for x in inputs], is_exact=True).program()
-    except (NotImplementedError, RuntimeError) as error:
-        raise Unsupported(f"it has no translation to PyTorch: {error}") from None

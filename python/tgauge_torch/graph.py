@@ -17,6 +17,10 @@ Number = bool | int | float
 Tensor = Any
 DType = Any
 
+EIGHT_BIT_FLOATS = {
+    getattr(torch, f"float8_{kind}"): f"f8{kind}"
+    for kind in ("e4m3fn", "e4m3fnuz", "e5m2", "e5m2fnuz")
+}
 DTYPE_NAMES = {
     torch.bool: "bool",
     torch.uint8: "u8",
@@ -28,7 +32,7 @@ DTYPE_NAMES = {
     torch.bfloat16: "bf16",
     torch.float32: "f32",
     torch.float64: "f64",
-}
+} | EIGHT_BIT_FLOATS
 HALVES = (torch.float16, torch.bfloat16)
 
 
@@ -38,6 +42,11 @@ class Unsupported(Exception):
 
 class Undefined(Exception):
     """PyTorch doesn't say what the program means."""
+
+
+def saturates(dtype: DType) -> bool:
+    """Releases of PyTorch differ in what a cast makes of a value that is too large."""
+    return bool(torch.tensor(1e9, dtype=torch.float32).to(dtype).float().isfinite())
 
 
 def dtype_name(dtype: DType) -> str:
@@ -103,9 +112,12 @@ class Value:
     def cast(self, dtype: DType) -> Value:
         if dtype == self.dtype:
             return self
-        # PyTorch makes a half only of an f32.
-        source = self.cast(torch.float32) if dtype in HALVES else self
-        return source.then("Cast", dtype=dtype, to=dtype_name(dtype))
+        # PyTorch makes a narrower float only of an f32.
+        source = self.cast(torch.float32) if dtype in (*HALVES, *EIGHT_BIT_FLOATS) else self
+        attrs: dict[str, Any] = (
+            {"saturate": int(saturates(dtype))} if dtype in EIGHT_BIT_FLOATS else {}
+        )
+        return source.then("Cast", dtype=dtype, to=dtype_name(dtype), **attrs)
 
     def widened(self) -> Value:
         """In the dtype that kernels compute in."""
@@ -321,3 +333,11 @@ def encoded(roots: Sequence[Value]) -> tuple[list[dict[str, Any]], list[Tensor],
         operands = [None if x is None else firsts[x.step] + x.position for x in step.operands]
         steps.append({"op": step.op, "in": operands, "attrs": step.attrs, "out": step.names})
     return steps, tensors, [firsts[value.step] + value.position for value in roots]
+
+
+def encoded_graph(
+    outputs: Sequence[tuple[str, Value]], assumed: Sequence[Value]
+) -> tuple[dict[str, Any], list[Tensor]]:
+    named = [Value(Step("Identity", [x], names=[name]), x.shape, x.dtype) for name, x in outputs]
+    steps, tensors, roots = encoded([*named, *assumed])
+    return {"steps": steps, "outputs": roots[: len(named)], "assumed": roots[len(named) :]}, tensors

@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import torch
-from torch.utils._python_dispatch import _disable_current_modes
 
 from tgauge_torch.graph import HALVES, Step, Tensor, Unsupported, Value, leaf
 from tgauge_torch.observing import (
@@ -17,7 +16,7 @@ from tgauge_torch.observing import (
     tensors_in,
 )
 from tgauge_torch.program import BadProgram, Instance, Program, blaming_the_program
-from tgauge_torch.recording import FunctionCall, Recording
+from tgauge_torch.recording import FunctionCall, following
 from tgauge_torch.storage import View, overlaps_itself, share_memory, storage_key
 from tgauge_torch.tracing import Trace, tensors_among
 
@@ -123,12 +122,13 @@ class Reader:
         arguments = list(self.observer.arguments(call).values())
         reading.traits |= traits_of_arguments(arguments)
         reading.elements += sum(x.numel() for x in self.observer.state(call).values())
-        recording = Recording(self.note_escape)
+        made_calls: list[FunctionCall] = []
 
         def traced(*args: Any) -> Any:
             kept = {x.grad_fn: k for k, x in state_of(self.instance.model).items() if x.grad_fn}
-            with recording, trace:
+            with following(trace) as recording:
                 returned = self.instance.model(*args)
+            made_calls.extend(recording.calls)
             if variables:
                 check_backward(list(tensors_in(returned, "result").values()), kept)
             return returned
@@ -154,21 +154,13 @@ class Reader:
         reading.facts.append(seen.facts)
         self.end_gradients(seen, variables, changed)
 
-        reading.op_count = max(reading.op_count, len(recording.calls))
-        for made in recording.calls:
+        reading.op_count = max(reading.op_count, len(made_calls))
+        for made in made_calls:
             reading.ops.add(made.plain_name)
             reading.traits |= traits_of_call(made)
 
     def version(self, tensor: Tensor) -> tuple[int, int, View]:
         return storage_key(tensor), self.trace.storage_of(tensor).writes, View.of(tensor)
-
-    def note_escape(self, function: str, tensor: Tensor) -> None:
-        with _disable_current_modes(), self.trace.noting_problems(function):
-            if function == "register_hook":
-                raise Unsupported("a backward pass of your own is not supported")
-            if function != "tolist":
-                raise Unsupported("what other libraries compute from a tensor can't be judged")
-            self.trace.known(self.trace.read(tensor), tensor)
 
     def start_gradients(self, call: int) -> list[Output]:
         """Makes each tensor that requires a gradient a new input of the graph."""

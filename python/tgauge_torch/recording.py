@@ -1,14 +1,16 @@
 """Watching which of PyTorch's functions a program calls, as its author wrote them."""
 
 import inspect
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import Any
 
 import torch
 from torch.overrides import TorchFunctionMode
 
-from tgauge_torch.tracing import tensors_among
+from tgauge_torch.tracing import Trace, tensors_among
 
 # These hand a tensor's elements to Python without an ATen op, or those of its gradient.
 ESCAPES = {"register_hook", "tolist", "numpy", "__array__", "__dlpack__"}
@@ -64,3 +66,15 @@ class Recording(TorchFunctionMode):  # type: ignore[misc]
         if tensors_among(call.result) or call.name == "__setitem__":
             self.calls.append(call)
         return call.result
+
+
+@contextmanager
+def following(trace: Trace) -> Iterator[Recording]:
+    """Traces what runs inside, eagerly even where that calls `torch.compile`."""
+    has_dynamo = "torch._dynamo" in sys.modules
+    with (
+        torch.compiler.set_stance("force_eager") if has_dynamo else nullcontext(),
+        Recording(trace.note_escape) as recording,
+        trace,
+    ):
+        yield recording

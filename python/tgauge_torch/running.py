@@ -62,7 +62,8 @@ def wrong_fact(call: int, expected: dict[str, Any], facts: dict[str, Any]) -> Fa
         found = facts[aspect]
         for name in wanted if aspect in (WRITES, ALIASING) else wanted | found:
             given, right = found.get(name, "missing"), wanted.get(name, "missing")
-            if given == right:
+            # Elements that share memory may be given their own: nothing may write to them anyway.
+            if given in (right, re.sub(", itself$", "", re.sub("^itself$", "nothing", right))):
                 continue
             message = f"{name} is {given}, but should be {right}"
             if aspect == ALIASING:

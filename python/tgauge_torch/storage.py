@@ -122,13 +122,22 @@ class Storage:
         self.kept = tensor.untyped_storage()
         self.dtype = tensor.dtype
         self.writes = 0
+        self.is_target = False
         self.known: dict[View, Value] = {}
         size = self.kept.nbytes() // tensor.element_size()
         self.unwritten: np.ndarray | None = np.broadcast_to(True, size) if is_new else None
         self.flat = constant(0, self.dtype).expand([size])
+        self.start: tuple[View, Value] | None = None
         if not is_new:
             held = tensor if View.of(tensor).fills(size) else whole_storage(tensor, self.dtype)
-            self.write(held, leaf(held))
+            self.start = View.of(held), leaf(held)
+            self.write(held, self.start[1])
+
+    def restore(self) -> None:
+        if self.start and self.is_target:
+            view, value = self.start
+            place = torch.empty(0, dtype=self.dtype, device=self.kept.device)
+            place.set_(self.kept, view.offset, view.shape, view.strides).copy_(value.step.data)
 
     def read(self, tensor: Tensor) -> Value:
         view = View.of(tensor)

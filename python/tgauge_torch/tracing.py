@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._python_dispatch import TorchDispatchMode, _disable_current_modes
 
 from tgauge_torch.graph import Tensor, Undefined, Unsupported, Value, constant, leaf
 from tgauge_torch.meanings import MEANINGS, Call
@@ -68,6 +68,11 @@ class Trace(TorchDispatchMode):  # type: ignore[misc]
         self.ops: list[str] = []
         self.views_of_repeats: dict[int, Tensor] = {}
 
+    @classmethod
+    def _should_skip_dynamo(cls) -> bool:
+        """That would import Dynamo, which takes seconds. `following` switches it off instead."""
+        return False
+
     def repeats_cells(self, tensor: Tensor) -> bool:
         """PyTorch says not to write to such a tensor, as `expand` gives, or through one."""
         is_dense = tensor.layout == torch.strided
@@ -82,7 +87,7 @@ class Trace(TorchDispatchMode):  # type: ignore[misc]
         return self.storages[key]
 
     def check_writable(self, tensor: Tensor) -> None:
-        self.storage_of(tensor)
+        self.storage_of(tensor).is_target = True
         if self.repeats_cells(tensor):
             raise Undefined("it writes to a tensor whose elements share memory")
 
@@ -116,6 +121,20 @@ class Trace(TorchDispatchMode):  # type: ignore[misc]
             yield
         except (Unsupported, Undefined) as problem:
             self.problems.append(type(problem)(f"{op}: {problem}"))
+
+    def note_escape(self, function: str, tensor: Tensor) -> None:
+        """For a function that takes a tensor's elements without an ATen op."""
+        with _disable_current_modes(), self.noting_problems(function):
+            if function == "register_hook":
+                raise Unsupported("a backward pass of your own is not supported")
+            if function != "tolist":
+                raise Unsupported("what other libraries compute from a tensor can't be judged")
+            self.known(self.read(tensor), tensor)
+
+    def undo_writes(self) -> None:
+        """Puts back what the storages held before the trace met them."""
+        for storage in self.storages.values():
+            storage.restore()
 
     def raise_problems(self) -> None:
         lacking = dict.fromkeys(str(x) for x in self.problems if isinstance(x, Unsupported))
@@ -161,12 +180,12 @@ class Trace(TorchDispatchMode):  # type: ignore[misc]
         """Reads the operands. What it returns takes eager's result, and writes ours."""
         if name in EMPTY:
             return self.allocate
-        if name not in MEANINGS:
-            raise Unsupported("Tensorgauge has no meaning for this op")
-        meaning = MEANINGS[name]
         targets = written_by(op, args, kwargs)
         for target in targets:
             self.check_writable(target)
+        if name not in MEANINGS:
+            raise Unsupported("Tensorgauge has no meaning for this op")
+        meaning = MEANINGS[name]
         outs = {x.name for x in op._schema.arguments if x.is_out}
         given = {key: x for key, x in kwargs.items() if key not in OPTIONS | outs}
         if meaning.ignores_first:

@@ -13,6 +13,7 @@ from contextlib import suppress
 
 import numpy as np
 import torch
+from peers.torch_graphs import to_tensor, translated
 from tgauge_messages import (
     Fields,
     Frame,
@@ -24,9 +25,9 @@ from tgauge_messages import (
 )
 
 from tgauge_torch import running
-from tgauge_torch.flattening import translated
+from tgauge_torch.flattening import flattened
 from tgauge_torch.generator import Draw, generate
-from tgauge_torch.graph import Step, Tensor, Undefined, Unsupported, Value, dtype_name, encoded
+from tgauge_torch.graph import Tensor, Undefined, Unsupported, dtype_name, encoded_graph
 from tgauge_torch.observing import bytes_of
 from tgauge_torch.program import MOST_CALLS, BadProgram, Program, scratch_folder
 from tgauge_torch.reading import Reading, read
@@ -44,16 +45,12 @@ def tensor_fields(tensors: list[Tensor]) -> Frame:
 
 
 def reading_frame(reading: Reading) -> Frame:
-    named = []
-    for output in reading.outputs:
-        label = f"call {output.call}: " * (len(reading.facts) > 1) + output.name
-        step = Step("Identity", [output.value], names=[label])
-        named.append(Value(step, output.value.shape, output.value.dtype))
-    steps, tensors, roots = encoded([*named, *reading.assumed])
-    trace = {
-        "steps": steps,
-        "outputs": roots[: len(named)],
-        "assumed": roots[len(named) :],
+    labelled = [
+        (f"call {output.call}: " * (len(reading.facts) > 1) + output.name, output.value)
+        for output in reading.outputs
+    ]
+    graph, tensors = encoded_graph(labelled, reading.assumed)
+    trace = graph | {
         "output_calls": [output.call for output in reading.outputs],
         "calls": len(reading.facts),
         "ops": sorted(reading.ops),
@@ -92,7 +89,13 @@ def on_read(fields: Fields, target: str) -> Frame:
 
 
 def on_translate(fields: Fields, target: str) -> Frame:
-    return reading_frame(read(translated(fields[b"model"][0], tensors_in(fields))))
+    """For a graph as targets/outside/translated.cpp sends it."""
+    try:
+        function, _ = translated(fields[b"model"][0])
+        script = flattened(function, [to_tensor(x) for x in tensors_in(fields)], is_exact=True)
+    except (NotImplementedError, RuntimeError) as error:
+        raise Unsupported(f"it has no translation to PyTorch: {error}") from None
+    return reading_frame(read(script.program()))
 
 
 def on_generate(fields: Fields, target: str) -> Frame:

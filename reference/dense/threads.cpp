@@ -10,6 +10,7 @@ namespace tgauge::reference {
 namespace {
 
 thread_local int thread_count = 1;
+thread_local const std::function<void()>* interruption_check = nullptr;
 
 }  // namespace
 
@@ -17,11 +18,28 @@ ThreadScope::ThreadScope(int count) : outer_count_(std::exchange(thread_count, c
 
 ThreadScope::~ThreadScope() { thread_count = outer_count_; }
 
+InterruptionScope::InterruptionScope(std::function<void()> check)
+    : check_(std::move(check)), outer_check_(std::exchange(interruption_check, &check_)) {}
+
+InterruptionScope::~InterruptionScope() { interruption_check = outer_check_; }
+
+void allow_interruption() {
+  if (interruption_check != nullptr) (*interruption_check)();
+}
+
 void in_parallel(int64_t tasks, const std::function<void(int64_t)>& work) {
   const int64_t threads = std::min<int64_t>(thread_count, tasks);
   std::atomic<int64_t> next = 0;
   const auto take_tasks = [&] {
-    for (int64_t task = next++; task < tasks; task = next++) work(task);
+    try {
+      for (int64_t task = next++; task < tasks; task = next++) {
+        allow_interruption();
+        work(task);
+      }
+    } catch (...) {
+      next = tasks;
+      throw;
+    }
   };
   if (threads <= 1) return take_tasks();
 

@@ -20,6 +20,22 @@ class ThreadScope {
   int outer_count_;
 };
 
+/// While one of these lives, the reference calls `check` now and then on the current thread. It may
+/// throw, to end the work.
+class InterruptionScope {
+ public:
+  explicit InterruptionScope(std::function<void()> check);
+  ~InterruptionScope();
+  InterruptionScope(const InterruptionScope&) = delete;
+  InterruptionScope& operator=(const InterruptionScope&) = delete;
+
+ private:
+  std::function<void()> check_;
+  const std::function<void()>* outer_check_;
+};
+
+void allow_interruption();
+
 /// Calls `work` with each number below `tasks`. A task should take far longer than starting a
 /// thread does. If some throw, one of their exceptions is passed on.
 void in_parallel(int64_t tasks, const std::function<void(int64_t)>& work);

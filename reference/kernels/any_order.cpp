@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "reference/dense/threads.h"
 #include "reference/kernels/totals.h"
 
 namespace tgauge::reference {
@@ -33,6 +34,7 @@ class AnyOrderFold {
     Total<Real> total(kind_);
     double most_terms = 0;
     groups([&](const Group& group) {
+      allow_interruption();
       if (!group.continues) total = Total<Real>(kind_);
       accumulate(group, total);
       if (has_specials_) accumulate_specials(group, total);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ir/case/forms.h"
+#include "reference/dense/threads.h"
 
 namespace tgauge::reference {
 namespace {
@@ -14,6 +15,7 @@ std::vector<Element> in_order(const Grouping& groups, int64_t size, const Elemen
   std::vector<Element> results(size, start);
   Element total = start;
   groups([&](const Group& group) {
+    allow_interruption();
     if (!group.continues) total = start;
     for (size_t term = 0; term < group.left.size(); ++term) total = step(total, group, term);
     results[group.output] = total;

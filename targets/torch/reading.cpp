@@ -49,18 +49,26 @@ std::shared_ptr<const Assumptions> assumptions_of(const Graph& graph, const Valu
                                              std::vector(graph.outputs().size(), all));
 }
 
+Case graph_in(const Json& trace, std::vector<Tensor> tensors, const Case& like) {
+  Builder builder;
+  add_steps(builder, trace["steps"], std::move(tensors));
+  const Graph whole = std::move(builder).finish(ids_in(trace["outputs"]));
+  check_limits(whole);
+  const ValueIds assumed = ids_in(trace["assumed"]);
+  Case test_case = like.with_graph(assumed.empty() ? whole : pruned(whole, UnusedInputs::Drop));
+  test_case.assumptions = assumptions_of(whole, assumed);
+  return test_case;
+}
+
 }  // namespace
+
+Case traced_graph(const std::string& trace, std::vector<Tensor> tensors) {
+  return graph_in(Json::parse(trace), std::move(tensors), {});
+}
 
 Case case_in(const Message& reading, const Case& like) {
   const Json json = Json::parse(reading.get("trace"));
-  Builder builder;
-  add_steps(builder, json["steps"], reading.tensors());
-  const Graph whole = std::move(builder).finish(ids_in(json["outputs"]));
-  check_limits(whole);
-  const ValueIds assumed = ids_in(json["assumed"]);
-
-  Case test_case = like.with_graph(assumed.empty() ? whole : pruned(whole, UnusedInputs::Drop));
-  test_case.assumptions = assumptions_of(whole, assumed);
+  Case test_case = graph_in(json, reading.tensors(), like);
   test_case.torch =
       std::make_shared<const TorchProgram>(TorchProgram{.source = reading.get("source"),
                                                         .path = reading.get("path"),

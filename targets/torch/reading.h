@@ -9,4 +9,7 @@ namespace tgauge {
 /// from `like`.
 Case case_in(const Message& reading, const Case& like);
 
+/// The graph alone, from a reading's trace and tensors.
+Case traced_graph(const std::string& trace, std::vector<Tensor> tensors);
+
 }  // namespace tgauge

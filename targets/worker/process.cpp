@@ -5,7 +5,6 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include <algorithm>
@@ -167,7 +166,8 @@ Process::~Process() {
 }
 
 Descriptor Process::exit_event() const {
-  return Descriptor(static_cast<int>(syscall(SYS_pidfd_open, pid_, 0)));
+  constexpr int kPidfdOpen = 434;  // On every architecture. The headers of glibc 2.28 lack it.
+  return Descriptor(static_cast<int>(syscall(kPidfdOpen, pid_, 0)));
 }
 
 void Process::collect_output() {
@@ -220,14 +220,23 @@ std::string Process::take_output() {
   return join(lines, "\n");
 }
 
+std::optional<std::string> killed_by(int signal) {
+  // `sigabbrev_np` would need glibc 2.32. x86 and Arm number the signals alike.
+  constexpr std::array kNames = {
+      "HUP",  "INT",  "QUIT", "ILL",    "TRAP",   "ABRT",  "BUS",  "FPE",  "KILL", "USR1", "SEGV",
+      "USR2", "PIPE", "ALRM", "TERM",   "STKFLT", "CHLD",  "CONT", "STOP", "TSTP", "TTIN", "TTOU",
+      "URG",  "XCPU", "XFSZ", "VTALRM", "PROF",   "WINCH", "POLL", "PWR",  "SYS"};
+  static_assert(kNames.size() == SIGSYS);
+  if (signal < 1 || signal > SIGSYS) return std::nullopt;
+  return fmt::format("was killed by SIG{} ({})", kNames[signal - 1], strsignal(signal));
+}
+
 std::optional<std::string> Process::ending() const {
   siginfo_t info{};
   if (waitid(P_PID, pid_, &info, WEXITED | WNOHANG | WNOWAIT) < 0) return "ended";
   if (info.si_pid == 0) return std::nullopt;
   if (info.si_code == CLD_EXITED) return fmt::format("exited with status {}", info.si_status);
-  const char* name = sigabbrev_np(info.si_status);
-  if (name == nullptr) return fmt::format("was killed by signal {}", info.si_status);
-  return fmt::format("was killed by SIG{} ({})", name, sigdescr_np(info.si_status));
+  return killed_by(info.si_status).value_or(fmt::format("was killed by signal {}", info.si_status));
 }
 
 std::optional<int> Process::exit_status() const {

@@ -93,4 +93,7 @@ class Process {
   std::chrono::steady_clock::time_point last_look_ = std::chrono::steady_clock::now();
 };
 
+/// "was killed by SIGSEGV (Segmentation fault)", or `nullopt` for no standard signal.
+std::optional<std::string> killed_by(int signal);
+
 }  // namespace tgauge

@@ -1,4 +1,4 @@
-"""Puts the builder and its examples on the path, and evaluates what they build."""
+"""Puts the Python packages and the examples on the path, and evaluates what they build."""
 
 import sys
 
@@ -7,9 +7,10 @@ from program import ROOT, run
 
 sys.path += [str(ROOT / "python"), str(ROOT / "examples" / "irregular")]
 
+import tgauge as api
 import tgauge_cases as tg
 
-__all__ = ["evaluated", "tg"]
+__all__ = ["api", "evaluated", "tg"]
 
 
 def evaluated(path):

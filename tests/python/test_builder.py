@@ -2,7 +2,9 @@
 
 import base64
 import contextlib
+import copy
 import math
+import pickle
 import re
 import runpy
 from types import SimpleNamespace
@@ -98,7 +100,7 @@ def test_any_op_can_be_added_by_its_name(case, results):
     left, right = case.op_results("Split", 2, x, axis=1)
     got = results(
         clipped=case.op("Clip", x, None, 0.5) * 2,
-        column=padded.typed("f32", [3, 5])[:, 0],
+        column=padded[:, 0].typed("f32", [3]),
         halves=left - right,
         best=case.op("ArgMax", x, axis=1, keepdims=0) + 1,
         whole=case.op("Cast", x * 10, to=np.int8),
@@ -110,6 +112,15 @@ def test_any_op_can_be_added_by_its_name(case, results):
     np.testing.assert_array_equal(got["best"], X.argmax(1) + 1)
     np.testing.assert_array_equal(got["whole"], (X * 10).astype("i1"), strict=True)
     np.testing.assert_array_equal(got["row"], X[1])
+
+
+@pytest.mark.parametrize("copied", [copy.deepcopy, lambda x: pickle.loads(pickle.dumps(x))])
+def test_a_copy_of_a_case_goes_its_own_way(case, tmp_path, copied):
+    x = case.input("x", X) * 2
+    other, same = copied((case, x))
+    case.output(y=x + 1)
+    other.output(y=same - 1)
+    np.testing.assert_allclose(evaluated(other.save(tmp_path / "c.json"))["y"], X * 2 - 1, 1e-6)
 
 
 def test_names_never_clash(case, results):
@@ -188,7 +199,7 @@ def test_the_schedule_and_the_contract_are_stored(tgauge, tmp_path):
     program = tgauge("show", path, "--stage", "promoted", status=0).stdout
     assert "refused" not in program
     assert all(part in program for part in ["4 lanes, masked", "+= exp(x.local"])
-    assert (read(path)["contract"], read(path)["schedule"]["opt_level"]) == ("cpu", 1)
+    assert (read(path)["contract"]["name"], read(path)["schedule"]["opt_level"]) == ("cpu@2", 1)
 
 
 @pytest.mark.parametrize("store", ["selective", "all", "none"])
@@ -217,17 +228,18 @@ def test_the_gradient_of_several_values(case, results, tmp_path, store):
         ("tg.exp(1.0)", "use math or numpy"),
         ("tg.where(x, 1, 0)", "compare it with 0"),
         ("x + x.T", "don't broadcast"),
-        ("x @ x", "matrix product"),
+        ("x @ x", "inner dims of [3, 4] and [3, 4] differ"),
         ("x[3]", "out of range"),
         ("x[0, 0, 0]", "too many indices"),
         ("x[x > 0]", "for a mask, use where()"),
         ("x[n, n]", "index twice"),
         ("x[0] = 1", "never change"),
-        ("x.reshape(5, -1)", "can't become"),
+        ("x.reshape(5, -1)", "don't fill the shape [5, -1]"),
         ("x.sum((0, -2))", "name one twice"),
-        ("tg.concatenate([x, x.T])", "one shape but for axis 0"),
+        ("tg.concatenate([x, x.T])", "may differ only on axis 0"),
         ("0 < x < 1", "neither true nor false"),
-        ("case.op('Relu', x)[0]", ".typed(dtype, shape)"),
+        ("case.op('Conv', x)", "Conv: "),
+        ("case.op('Rleu', x)", "Relu"),
         ("x.typed('f32', [4, 3])", "is f32[3, 4] already"),
         ("case.input('x', 1)", "two values are named 'x'"),
         ("case.input('y', [300], 'u8')", "300 is not a value of u8"),
@@ -236,9 +248,9 @@ def test_the_gradient_of_several_values(case, results, tmp_path, store):
         ("case.input('y', [1], 'f4')", "choose from"),
         ("x + tg.Case().input('x', 1.0)", "another case"),
         ("case.text()", "case.output(y=value)"),
-        ("case.gradient(x, x[0], [x])", "its value's type"),
-        ("case.gradient(x, x, [x + 1])", "case.input()"),
-        ("case.gradient(x, x, [x]), case.gradient(x, x, [x])", "at most one gradient"),
+        ("case.gradient(x, x[0], [x])", "give both one type"),
+        ("case.gradient(x, x, [x + 1])", "inputs of the graph"),
+        ("case.gradient(x, x, [x]), case.gradient(x, x, [x])", "at most one Gradient"),
     ],
 )
 def test_a_mistake_gets_its_remedy(case, mistake, remedy):
@@ -257,7 +269,7 @@ def test_tgauge_takes_each_operator_that_the_builder_does(case, results, dtype):
 
 
 def test_the_manuals_examples_run(tgauge, tmp_path, monkeypatch):
-    page = (ROOT / "docs" / "python.md").read_text()
+    page = (ROOT / "docs" / "builder.md").read_text()
     script = tmp_path / "examples.py"
     script.write_text("".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)))
     monkeypatch.chdir(tmp_path)

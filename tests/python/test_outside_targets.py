@@ -8,7 +8,7 @@ import numpy as np
 import onnx_models
 import pytest
 from cases import case, node, tensor
-from program import ROOT, SANITIZED
+from program import SANITIZED
 
 NEG = case([tensor("x", [1, -2, 3])], [node("Neg", ["x"], "y")])
 # The compilers below misbehave on the first of these, and are right on the second.
@@ -247,9 +247,3 @@ def test_onnxruntime_passes_a_right_case_at_each_level(check, level):
     )
     (line,) = check("onnxruntime" + level, subject)
     assert (line["verdict"], line["decided"]) == ("pass", 1)
-
-
-def test_the_readmes_adapter_works(adapter, check):
-    text = (ROOT / "README.md").read_text().split("```python\n")[1].split("```")[0]
-    assert len(text.splitlines()) <= 10
-    assert check(adapter(text), NEG)[0]["verdict"] == "pass"

@@ -3,7 +3,6 @@
 import ast
 import re
 import shutil
-from collections import Counter
 
 import numpy as np
 import onnx
@@ -12,12 +11,10 @@ from building import tg
 from cases import case, node, tensor
 from onnx_models import Model
 from onnx_models import node as onnx_node
-from program import ROOT, read, run
+from program import ROOT, run
 from tgauge_cases.dtype_table import NUMPY_NAMES, WIDE_NAMES, numpy_dtype
-from tgauge_cases.op_table import OP_ROWS, result_dtype
 
 PEERS = ROOT / "python" / "adapters" / "peers"
-BUILDER_TABLE = "python/tgauge_cases/op_table.py"
 
 
 @pytest.fixture(scope="module")
@@ -58,31 +55,6 @@ def test_each_op_has_the_name_and_the_attributes_of_an_onnx_op(ops):
         # Shape-like operands are attributes here.
         known = {"found", *schema.attributes, *(operand.name for operand in schema.inputs)}
         assert set(op["attrs"]) <= known, f"export can't spell {name}; see ir/onnx/exporter/"
-
-
-def test_the_builder_knows_the_dtype_of_each_ops_result(tgauge, tmp_path, ops):
-    tgauge("gen", "--seed", 1, "--count", 2000, "-o", "{}.json", status=0)
-    seen = Counter()
-    for path in sorted(tmp_path.glob("*.json")):
-        nodes = read(path)["nodes"]
-        if all(seen[each["op"]] >= 2 for each in nodes):
-            continue
-        dtype_of = dict(re.findall(r"(\w+): (\w+)\[", tgauge("show", path, status=0).stdout))
-        for each in nodes:
-            seen[each["op"]] += 1
-            guess = result_dtype(each["op"], dtype_of[each["in"][0]])
-            assert guess in (None, dtype_of[each["out"][0]]), (
-                f"add a row for {each['op']} to {BUILDER_TABLE}"
-            )
-    assert set(+seen) == set(ops)
-
-
-def test_the_builders_rows_agree_with_the_op_table(ops):
-    for name, row in OP_ROWS.items():
-        assert name in ops, f"{BUILDER_TABLE} has a row for {name}, which is no op"
-        if row.besides_floats is not None:
-            others = {dtype for dtype in ops[name]["dtypes"] if "f" not in dtype}
-            assert set(row.besides_floats) == others, f"correct {name} in {BUILDER_TABLE}"
 
 
 def test_python_has_the_programs_dtypes(tgauge, write, dtypes):

@@ -53,6 +53,20 @@ def test_views_writes_and_state_are_followed(check):
     programs = {
         "views": program("y = x.t()[1::2, None].diagonal(0, 0, 2)\ny.mul_(3)\nreturn x[1:] + 1, y"),
         "windows": program("return x.unfold(1, 3, 2).sum(-1), x.as_strided((2, 2), (1, 1), 3) * 2"),
+        "ignored_bias": program(
+            "rows = torch.tensor([[1]] * 19 + [[torch.nan]])\n"
+            "return torch.addmv(x, rows, torch.ones(1), beta=0).tanh()",
+            "torch.randn(20, requires_grad=True)",
+        ),
+        "no_weights": program(
+            "ones = torch.ones(1, 1, 2, 2)\n"
+            "attend = torch.nn.functional.scaled_dot_product_attention\n"
+            "return attend(ones * -torch.inf, ones, ones, is_causal=True)"
+        ),
+        "float8": program(
+            "return (x * 300).to(torch.float8_e4m3fn), x.to(torch.float8_e5m2).half()"
+        ),
+        "whole_ends": program("return torch.linspace(100, 0.5, 8, dtype=torch.int8)"),
         "out": program("y = torch.empty(0)\ntorch.add(x, 1, out=y)\ny[0].zero_()\nreturn y"),
         "overlap": program(
             "x.add_(1)\nreturn x * y", "*torch.randn(9).unfold(0, 6, 3)", parameters="x, y"
@@ -154,8 +168,12 @@ def test_each_part_of_an_answer_is_judged(check, tmp_path):
         ),
     }
     programs = {name: text for name, (text, _) in wrong.items()}
-    lines = check(programs | {"right": program(doubled, "torch.randn(3)")}, "torch:spoiling.py", 1)
-    assert lines.pop("right")["verdict"] == "pass"
+    right = {
+        "right": program(doubled, "torch.randn(3)"),
+        "copied_windows": program("return (x * 2).unfold(0, 2, 1)", "torch.randn(4, 3)"),
+    }
+    lines = check(programs | right, "torch:spoiling.py", 1)
+    assert [lines.pop(name)["verdict"] for name in right] == ["pass", "pass"]
     for name, line in lines.items():
         assert line["verdict"] == ("crash" if name == "error" else "mismatch"), name
         assert wrong[name][1] in line["message"]
@@ -250,6 +268,16 @@ def test_what_cannot_be_judged_is_named_and_never_passes(check):
             ),
             "unsupported",
             "detach model.h",
+        ),
+        "wraps": (
+            program("return torch.arange(3, -9, -3, dtype=torch.uint8)"),
+            "unsupported",
+            "-6",
+        ),
+        "fraction": (
+            program("return torch.addmm(x, x, x, alpha=0.5)", "torch.ones(1, 1).long()"),
+            "invalid",
+            "whole numbers",
         ),
         "random": (program("return torch.nn.functional.dropout(x)"), "undecided", ""),
         "overlap": (program("x[1:].addmm_(x[:3, :4], x)\nreturn x"), "invalid", "overlaps"),

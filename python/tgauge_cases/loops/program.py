@@ -10,8 +10,8 @@ from numpy.typing import DTypeLike
 
 from ..dtypes import as_shape, dtype_name
 from ..errors import BuildError, require
-from ..graph import Graph, Node, Slot
-from ..value import Value, slot_of
+from ..graph import Graph
+from ..value import Value, value_of
 from . import limits
 from .arrays import Array, View, index_of, scalar_of, stored
 from .bounds import bound_loop
@@ -23,16 +23,14 @@ from .trace import Trace
 
 
 class Output(View):
-    def __init__(self, trace: Trace, tensor: Tensor, value: Value) -> None:
-        super().__init__(trace, tensor)
-        self._block = trace.top
-        self._value = value
+    value: Value | None = None
 
     @property
     def result(self) -> Value:
         """The graph's value for this tensor, once the program has ended."""
-        require(not self._block.is_open, "an output has a result only after the `with` block")
-        return self._value
+        if self.value is None:
+            raise BuildError("an output has a result only after the `with` block")
+        return self.value
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,20 +57,20 @@ class Program:
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
         self._trace = Trace()
-        self._inputs: dict[Slot, Tensor] = {}
-        self._outputs: dict[Slot, Tensor] = {}
+        self._inputs: dict[int, Tensor] = {}
+        self._outputs: dict[Tensor, Output] = {}
 
     def input(self, value: Value) -> View:
         """A value of the graph, to be read."""
         require(
             isinstance(value, Value), "p.input() takes a value of the graph, as from case.input()"
         )
-        slot = slot_of(self._graph, value)
+        number = value_of(self._graph, value).number
         require(0 not in value.shape, "a loop program can't have an empty input; leave it out")
-        if slot not in self._inputs:
-            name = self._trace.names.for_tensor(slot.name)
-            self._inputs[slot] = Tensor("in", name, value.dtype, value.shape)
-        return View(self._trace, self._inputs[slot])
+        if number not in self._inputs:
+            name = self._trace.names.for_tensor(self._graph.names.get(number))
+            self._inputs[number] = Tensor("in", name, value.dtype, value.shape)
+        return View(self._trace, self._inputs[number])
 
     def output(
         self, dtype: DTypeLike, shape: int | Sequence[int] = (), *, name: str = "y"
@@ -82,9 +80,8 @@ class Program:
             "out", self._trace.names.for_tensor(name), dtype_name(dtype), as_shape(shape)
         )
         require(0 not in tensor.shape, "a loop program can't have an empty output; leave it out")
-        slot = Slot(tensor.dtype, tensor.shape)
-        self._outputs[slot] = tensor
-        return Output(self._trace, tensor, Value(self._graph, slot))
+        self._outputs[tensor] = Output(self._trace, tensor)
+        return self._outputs[tensor]
 
     def local(
         self, dtype: DTypeLike, shape: int | Sequence[int] = (), *, name: str | None = None
@@ -138,18 +135,20 @@ class Program:
                 return self._trace.inside(branch.otherwise)
         raise BuildError("`with p.else_()` must come right after the block of a `with p.if_()`")
 
-    def finish(self) -> Node:
+    def finish(self) -> None:
         """`Case.loops` calls this at the end of its block."""
         top = self._trace.top
         self._trace.close(top)
         require(self._inputs, "a loop program needs an input; read one with p.input(value)")
         require(self._outputs, "a loop program needs an output; declare one with p.output()")
         copy_stale_reads(top, self._trace.names)
-        tensors = [*self._inputs.values(), *self._outputs.values()]
+        tensors = [*self._inputs.values(), *self._outputs]
         lines = [*map(declaration, tensors), *block_lines(top)]
         require(
             len(lines) <= limits.LINES,
             f"a loop program may have {limits.LINES} lines, not {len(lines)}; use p.range() for "
             "range(), which unrolls, or split the program",
         )
-        return Node("Loops", [*self._inputs], [*self._outputs], {"program": lines})
+        results = self._graph.add("Loops", [*self._inputs], len(self._outputs), program=lines)
+        for output, number in zip(self._outputs.values(), results, strict=True):
+            output.value = Value(self._graph, number)

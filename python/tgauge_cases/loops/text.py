@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ..dtypes import as_data, is_float, shortest_decimals
+from ..dtypes import as_tensor, is_float
 from .syntax import (
     Block,
     Branch,
@@ -83,7 +83,7 @@ def _text(scalar: Scalar, least: int = OR) -> str:
 def _text_and_binding(scalar: Scalar) -> tuple[str, int]:
     match scalar:
         case Literal(value, dtype):
-            shortest = shortest_decimals(as_data(value, dtype))[0] if is_float(dtype) else value
+            shortest = float(as_tensor(value, dtype).text()) if is_float(dtype) else value
             text = str(shortest).lower()
             return text, SIGN if text.startswith("-") else ATOM
         case Counter(name):

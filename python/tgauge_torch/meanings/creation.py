@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from tgauge_torch.graph import Number, Value, constant
-from tgauge_torch.meanings.table import Call, Operand, as_dtype, meaning
+from tgauge_torch.meanings.table import Call, Operand, as_dtype, check_fits, meaning
 
 
 @meaning("clone", "_to_copy", "lift_fresh_copy", "alias_copy", "detach_copy")
@@ -49,6 +49,8 @@ def arange(call: Call, start: Number, end: Number | None = None, step: Number = 
     first = 0 if end is None else start
     counts = constant(np.arange(call.shape[0]), torch.int64)
     if not call.dtype.is_floating_point:
+        for number in (first, first + step * (call.shape[0] - 1)):
+            check_fits(number, call.dtype)
         return counts * int(step) + int(first)
     return counts.cast(call.dtype) * step + first
 
@@ -57,7 +59,16 @@ def arange(call: Call, start: Number, end: Number | None = None, step: Number = 
 def linspace(call: Call, start: Operand, end: Operand, steps: int) -> Value:
     dtype = call.dtype if call.dtype.is_floating_point else torch.float32
     first, last = as_dtype(start, dtype), as_dtype(end, dtype)
-    counts, step = constant(np.arange(steps), dtype), (last - first) / max(steps - 1, 1)
+    result = evenly_spaced(first, last, steps)
+    if call.dtype.is_floating_point:
+        return result
+    # The manual's formula keeps the fractions of the ends, and the kernels drop them on purpose.
+    first, last = (x.cast(torch.int64).cast(dtype) for x in (first, last))
+    return result.between(result, evenly_spaced(first, last, steps))
+
+
+def evenly_spaced(first: Value, last: Value, steps: int) -> Value:
+    counts, step = constant(np.arange(steps), first.dtype), (last - first) / max(steps - 1, 1)
     result = first + counts * step
     # Kernels count from whichever end is nearer.
     return result.between(result, last - (steps - 1 - counts) * step) if steps > 1 else result

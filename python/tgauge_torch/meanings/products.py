@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from tgauge_torch.graph import Number, Unsupported, Value, constant, where
+from tgauge_torch.graph import Number, Undefined, Unsupported, Value, constant, where
 from tgauge_torch.meanings.normalising import softmax_or_zeros
 from tgauge_torch.meanings.table import Call, each_axis, meaning, promoted
 
@@ -22,12 +22,20 @@ def product(call: Call, a: Value, b: Value) -> Value:
 def added_to(x: Value, term: Value, beta: Number, alpha: Number) -> Value:
     """With a `beta` of 0, even a NaN in `x` doesn't count."""
     if not term.is_float:
+        if beta % 1 or alpha % 1:
+            raise Undefined("the factors of a product of integers must be whole numbers")
         beta, alpha = int(beta), int(alpha)
     scaled = term * alpha
     # A library skips the product too if its factor is 0.
     if alpha == 0:
         scaled = scaled.between(scaled, scaled.like(0))
-    return scaled if beta == 0 else x.cast(term.dtype) * beta + scaled
+    if beta != 0:
+        return x.cast(term.dtype) * beta + scaled
+    if not x.varies:
+        return scaled
+    # Its gradient may be 0, or the result's times 0, which keeps a NaN.
+    either = x.like(0).between(x.like(0), x.like(1)) > 0.5
+    return scaled + where(either, where(x.is_nan() | x.is_inf(), 0, x) * 0, 0).cast(term.dtype)
 
 
 @meaning("addmm", "baddbmm", "addmv")
@@ -110,8 +118,8 @@ def attention(
         logits = where(constant(is_seen, torch.bool), logits, -math.inf)
     if attn_mask is not None:
         logits += attn_mask.cast(logits.dtype)
-        if call.results[0].eq(0).all(-1).any():
-            return softmax_or_zeros(logits, -1).matmul(value)
+    if call.results[0].eq(0).all(-1).any():
+        return softmax_or_zeros(logits, -1).matmul(value)
     return logits.then("Softmax", axis=-1).matmul(value)
 
 

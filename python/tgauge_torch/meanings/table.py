@@ -86,14 +86,19 @@ def as_dtype(operand: Operand, dtype: DType) -> Value:
     return constant(bool(operand) if dtype == torch.bool else operand, dtype)
 
 
+def check_fits(number: Number, dtype: DType) -> None:
+    if not torch.iinfo(dtype).min <= number <= torch.iinfo(dtype).max:
+        raise Unsupported(f"PyTorch doesn't say what {number} means in {dtype}")
+
+
 def promoted(*operands: Operand, to_float: bool = False, wraps: bool = False) -> list[Value]:
     """In the dtype that the op computes in. Booleans count as integers there."""
     dtype = common_dtype(operands)
     if to_float and not dtype.is_floating_point:
         dtype = torch.get_default_dtype()
     for x in operands if kind_of(dtype) == 1 and not wraps else ():
-        if not isinstance(x, Value) and not torch.iinfo(dtype).min <= x <= torch.iinfo(dtype).max:
-            raise Unsupported(f"PyTorch doesn't say what {x} means beside {dtype}")
+        if not isinstance(x, Value):
+            check_fits(x, dtype)
     values = [as_dtype(x, dtype) for x in operands]
     return [x.cast(torch.int32) for x in values] if dtype == torch.bool else values
 
