@@ -16,6 +16,9 @@ if(SKBUILD)
 endif()
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 nanobind_add_module(_core NB_SUPPRESS_WARNINGS NOMINSIZE ${runtime} ${sources})
+if(TARGET nanobind-static)
+  set_target_properties(nanobind-static PROPERTIES EXPORT_COMPILE_COMMANDS OFF) # Not ours to lint.
+endif()
 target_link_libraries(_core PRIVATE tgauge_check nlohmann_json::nlohmann_json)
 # PyTorch and its like may be in the process, with other versions of our libraries.
 target_link_options(_core PRIVATE -Wl,--exclude-libs,ALL)
