@@ -108,6 +108,15 @@ def question_about(actual: Any, program: Program, given: tuple[Any, ...]) -> Que
     return about_graph(actual, read_model(file, inputs))
 
 
+def require_faithful_trace(with_eager_answer: _core.Case, min_decided: float, jobs: int) -> None:
+    """An extension or a thread may write to a tensor without the trace's seeing it."""
+    if _core.judge(with_eager_answer, ANY_EAGER, min_decided, jobs)[0] in ILLEGAL:
+        raise Undecided(
+            "the program's own result in eager PyTorch doesn't fit its ops. If it calls an "
+            "extension, write that part with PyTorch's ops; else eager has a bug"
+        )
+
+
 def assert_legal(
     actual: Array,
     program: Program,
@@ -129,26 +138,17 @@ def assert_legal(
         raise InputError(f"min_decided is a share from 0 to 1, not {min_decided}")
     question = question_about(actual, program, inputs)
     name = None if contract is None else os.fspath(contract)
-
-    def judged(answer: list[_core.Tensor], name: str | None) -> tuple[str, str, float]:
-        case = _core.with_answer(question.case, answer, name)
-        return _core.judge(case, name, min_decided, jobs or len(os.sched_getaffinity(0)))
-
-    verdict, text, decided = judged(question.answer, name)
+    jobs = jobs or len(os.sched_getaffinity(0))
+    case = _core.with_answer(question.case, question.answer, name)
+    verdict, text, decided = _core.judge(case, name, min_decided, jobs)
     if verdict in ("undecided", "unsupported"):
         raise Undecided(text.replace("--min-decided", "min_decided"))
     if verdict == "invalid":
         raise InputError(f"the program has no defined result on these inputs: {text}")
-    # An extension or a thread may write to a tensor without the trace's seeing it.
     eager = question.eager_answer
-    is_suspect = eager and (verdict in ILLEGAL or not are_near(question.answer, eager))
-    if eager and is_suspect and judged(eager, ANY_EAGER)[0] in ILLEGAL:
-        raise Undecided(
-            "the program's own result in eager PyTorch doesn't fit its ops. If it calls an "
-            "extension, write that part with PyTorch's ops; else eager has a bug"
-        )
+    if eager and (verdict in ILLEGAL or not are_near(question.answer, eager)):
+        require_faithful_trace(_core.with_answer(case, eager, ANY_EAGER), min_decided, jobs)
     if verdict in ILLEGAL:
-        case = _core.with_answer(question.case, question.answer, name)
         raise IllegalResult(text, case, question.other_files())
     if decided < WELL_JUDGED:
         warnings.warn(f"only {decided:.0%} of the result could be judged", stacklevel=2)

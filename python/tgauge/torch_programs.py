@@ -27,7 +27,7 @@ from tgauge_torch.tracing import Trace
 from . import _core
 from ._core import InputError, Undecided
 from .pickling import pickled, search_path
-from .tensors import Inputs, as_tensor
+from .tensors import Inputs, as_tensor, by_name
 
 Function = Callable[..., Any]
 
@@ -77,9 +77,7 @@ def arguments_for(function: Function, inputs: Inputs) -> list[Any]:
         if bound.kwargs:
             raise InputError(f"pass every argument up to {next(iter(bound.kwargs))!r}, in order")
         inputs = bound.args
-    elif not isinstance(inputs, list | tuple):
-        raise InputError(f"the inputs must be a dict or a list, not a {type(inputs).__name__}")
-    return [as_torch(x) for x in inputs]
+    return [as_torch(x) for x in by_name(inputs).values()]
 
 
 def write_program(function: Function, calls: Sequence[Inputs], folder: Path) -> Path:
