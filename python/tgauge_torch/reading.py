@@ -5,6 +5,7 @@ from typing import Any
 
 import torch
 
+from tgauge_torch.backward import bypassed, check_backward, nodes_behind
 from tgauge_torch.graph import HALVES, Step, Tensor, Unsupported, Value, leaf
 from tgauge_torch.observing import (
     UNCHANGED,
@@ -75,20 +76,6 @@ def traits_of_arguments(tensors: list[Tensor]) -> set[str]:
     return traits
 
 
-def check_backward(results: list[Tensor], kept: dict[Any, str]) -> None:
-    """`kept` names the autograd nodes of the tensors that earlier calls left in the model."""
-    waiting, seen = [x.grad_fn for x in results], {None}
-    while waiting:
-        node = waiting.pop()
-        if isinstance(node, torch.autograd.function.BackwardCFunction):
-            raise Unsupported(f"{node.name()}: a backward pass of your own is not supported")
-        if node in kept:
-            raise Unsupported(f"the gradient reaches an earlier call; detach {kept[node]}")
-        if node not in seen:
-            seen.add(node)
-            waiting += [following for following, _ in node.next_functions]
-
-
 class Reader:
     def __init__(self, program: Program, device: str) -> None:
         self.instance = Instance(program, device)
@@ -130,7 +117,7 @@ class Reader:
                 returned = self.instance.model(*args)
             made_calls.extend(recording.calls)
             if variables:
-                check_backward(list(tensors_in(returned, "result").values()), kept)
+                check_backward(tensors_in(returned, "result").values(), kept)
             return returned
 
         try:
@@ -189,10 +176,14 @@ class Reader:
             return
         if any(f"{name}.grad" in seen.gradients for name in changed):
             raise Unsupported("the gradient of an input that is written is not supported")
-        for tensor in seen.results.values():
-            if tensor.requires_grad:
-                self.differentiated.append(self.trace.read(tensor))
-                self.seeds.append(leaf(seed_for(tensor)))
+        results = [x for x in seen.results.values() if x.requires_grad]
+        self.trace.note_histories(results)
+        nodes = nodes_behind(results)
+        values = [self.trace.read(x) for x in results]
+        unused = bypassed([x for node, x in self.trace.histories.items() if node in nodes], values)
+        self.differentiated += values + unused
+        self.seeds += [leaf(seed_for(x)) for x in results]
+        self.seeds += [x.like(0).expand(x.shape) for x in unused]
         self.variables += variables
 
     def add_gradients(self) -> None:

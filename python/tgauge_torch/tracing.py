@@ -70,6 +70,8 @@ class Trace(TorchDispatchMode):  # type: ignore[misc]
         self.problems: list[Unsupported | Undefined] = []
         self.ops: list[str] = []
         self.views_of_repeats: dict[int, Tensor] = {}
+        # For a node of autograd's, what the storage of its tensor held.
+        self.histories: dict[Any, Value] = {}
 
     @classmethod
     def _should_skip_dynamo(cls) -> bool:
@@ -98,6 +100,11 @@ class Trace(TorchDispatchMode):  # type: ignore[misc]
         """Writes to an operand that isn't a result."""
         self.check_writable(tensor)
         self.write(tensor, value.detached())
+
+    def note_histories(self, tensors: list[Tensor]) -> None:
+        for tensor in tensors:
+            if torch.is_grad_enabled() and tensor.grad_fn:
+                self.histories.setdefault(tensor.grad_fn, self.storage_of(tensor).flat)
 
     def read(self, tensor: Tensor) -> Value:
         value = self.storage_of(tensor).read(tensor)
@@ -193,6 +200,7 @@ class Trace(TorchDispatchMode):  # type: ignore[misc]
         meaning = MEANINGS[name]
         outs = {x.name for x in op._schema.arguments if x.is_out}
         given = {key: x for key, x in kwargs.items() if key not in OPTIONS | outs}
+        self.note_histories(tensors_among([*args, *given.values()]))
         if meaning.ignores_first:
             args = (None, *args[1:])
         is_in_place = bool(targets) and not outs

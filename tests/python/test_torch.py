@@ -97,6 +97,19 @@ def test_views_writes_and_state_are_followed(check):
     assert lines["buffer"]["runs"] == 3
 
 
+def test_a_nan_slope_counts_only_where_autograd_reaches_it(check):
+    roots = "torch.tensor([-2.0, 4], requires_grad=True)"
+    bodies = {
+        "empty_result": "return (x[:1] ** 0.5).diff(), x * 2",
+        "empty_view": "return x.sqrt()[2:], x * 2",
+        "overwritten": "return (x**0.5).copy_(x * 2)",
+        "zeroed": "return (x**0.5).zero_() + x",
+        "unused": "(x**0.5).diff()\nreturn x * 2",
+    }
+    lines = check({name: program(body, roots) for name, body in bodies.items()}, status=0)
+    assert [name for name, line in lines.items() if line["decided"] == 1] == ["unused"]
+
+
 SPOILING = """
 import torch
 
