@@ -6,7 +6,7 @@ namespace {
 
 /// The first pack is small, so that a short campaign ends on time.
 constexpr size_t kFirstPack = 8;
-constexpr size_t kLargestPack = 128;
+constexpr size_t kLargestPack = 192;
 
 /// A program that fails in a pack is judged by a run of its own.
 void judge(const Job& job, size_t position, const GeneratedProgram& program,
@@ -74,7 +74,7 @@ void run_torch_programs(const Job& job) {
     if (indices.empty()) return;
     const double each = run_pack(job, indices);
     const double fitting = std::clamp(job.keeper.seconds_left() / each, 1.0, double{kLargestPack});
-    size = std::min(2 * size, static_cast<size_t>(fitting));
+    size = std::min(4 * size, static_cast<size_t>(fitting));
   }
 }
 

@@ -92,11 +92,15 @@ class Batch {
     return digest(parts).substr(0, 24);
   }
 
+  Verification unjudged(const KernelEntry& entry, std::string device) const {
+    return {.task = entry.task,
+            .solution = entry.solution,
+            .device = std::move(device),
+            .contract = rules_.contract.name};
+  }
+
   Verification resumed_or_verified(const KernelEntry& entry, Job& job) {
-    Verification verification{.task = entry.task,
-                              .solution = entry.solution,
-                              .device = "sim",
-                              .contract = rules_.contract.name};
+    Verification verification = unjudged(entry, "sim");
     if (fs::file_size(entry.solution.empty() ? entry.task : entry.solution) > kMostSourceBytes) {
       verification.verdict = Verdict::Invalid;
       verification.message = "it is longer than " + bytes_text(kMostSourceBytes);
@@ -145,10 +149,7 @@ class Batch {
       if (entry.solution.empty()) return check_task(task, rules_, kBudget, verification);
       if (options_.device != KernelDevice::Gpu) verify(task, source, evidence, verification);
       if (uses_gpu() && !is_rejection(verification.verdict)) {
-        verification = {.task = entry.task,
-                        .solution = entry.solution,
-                        .device = "cuda",
-                        .contract = rules_.contract.name};
+        verification = unjudged(entry, "cuda");
         verify(task, source, evidence, verification);
       }
     } catch (const UnsupportedError& error) {

@@ -70,6 +70,7 @@ class Kernel:
 class Pack(Generic[Result]):
     def __init__(self, load_alone: Callable[[Sequence[str], str], Callable[..., None]]) -> None:
         self.load_alone = load_alone
+        self.kernels: dict[str, Kernel] = {}
         self.waiting: list[Kernel] = []
         self.paused = threading.Semaphore(0)
         self.own = threading.local()
@@ -77,8 +78,10 @@ class Pack(Generic[Result]):
     def defer(self, types: Sequence[str], source: str, *more: Any, **named: Any) -> Any:
         if more or named or not hasattr(self.own, "turn"):
             return self.load_alone(types, source, *more, **named)
-        self.waiting.append(Kernel(self, types, source))
-        return self.waiting[-1]
+        if source not in self.kernels:
+            self.kernels[source] = Kernel(self, types, source)
+            self.waiting.append(self.kernels[source])
+        return self.kernels[source]
 
     def wait(self) -> None:
         self.paused.release()

@@ -79,8 +79,8 @@ def failure_of(error: Exception, call: int) -> Failure:
     is_from_compiler |= type(error).__name__ == "CppCompileError"
     inner = getattr(error, "inner_exception", error)
     text = str(inner).partition("\nSet TORCH")[0].strip()
-    if complaint := re.search(r"\berror: (.*)", text) if "C++ compile" in text else None:
-        text = f"{complaint[1]}\n{text[-2000:]}"
+    if "C++ compile" in text and (complaint := re.search(r"\berror: (.*(\n .*)*)", text)):
+        text = complaint[1]
     if "fake tensor call" in text and (cause := re.search(r": got (.*)", text)):
         text = f"tracing fails where eager doesn't: {cause[1]}\n{text}"
     message = f"{type(inner).__name__}: {text}"

@@ -12,6 +12,7 @@ from functools import cache, partial
 import torch
 from peers.torch_graphs import to_tensor, translated
 from tgauge_messages import Fields, Frame, encode_frame, failure, tensors_in
+from torch._inductor.codecache import FxGraphCachePickler
 
 from tgauge_torch import running
 from tgauge_torch.failures import failure_from
@@ -178,6 +179,7 @@ def prepare(target: str) -> None:
     torch._dynamo.config.run_gc_after_compile = False
     torch._dynamo.guards.profile_guard_manager = lambda *arguments: 0.0
     torch._dynamo.utils._scrubbed_inductor_config_for_logging = lambda: None
+    FxGraphCachePickler.debug_lines = lambda *arguments: []
     # By default Dynamo runs eagerly after 8 compiles, or if a back end declines. That would pass.
     torch._dynamo.config.recompile_limit = MOST_CALLS
     torch._dynamo.config.accumulated_recompile_limit = 100 * MOST_CALLS

@@ -11,6 +11,8 @@ from peers.support import Inputs, Run, declining, importing, isolate, with_contr
 CACHE = isolate() / "inductor"
 os.environ["TORCHINDUCTOR_CACHE_DIR"] = str(CACHE)
 os.environ["TORCHINDUCTOR_COMPILE_THREADS"] = "1"
+# Symbolic sizes overflow the default of 1,000 entries within one program.
+os.environ["SYMPY_CACHE_SIZE"] = "100000"
 
 with importing("inductor", "torch ml_dtypes"):
     import ml_dtypes

@@ -66,7 +66,7 @@ class Server:
             raise Stop("unsupported", f"{op} on a device tensor is not supported")
         args, kwargs = mapped([args, kwargs], torch.device, lambda _: CPU)
         args, kwargs = mapped([args, kwargs], Remote, self.memory.tensor)
-        operands = [x for x in map(self.memory.buffer_of, parts([args, kwargs])) if x]
+        operands = self.buffers_in([args, kwargs])
         sources = [] if is_factory(op, args) else operands
         try:
             with Counting() as counting:
@@ -85,16 +85,18 @@ class Server:
         named = dict(zip((x.name for x in formal), args, strict=False)) | kwargs
         for argument in (x for x in formal if x.alias_info and x.alias_info.is_write):
             is_replaced = argument.is_out or name_of(op) in ("copy", "fill", "zero")
-            others = parts([x for key, x in named.items() if key != argument.name])
+            others = self.buffers_in([x for key, x in named.items() if key != argument.name])
             for tensor in parts(named.get(argument.name)):
                 if buffer := self.memory.buffer_of(tensor):
                     self.machine.note_written(buffer.address)
-                    if is_replaced and tensor.nbytes == len(buffer.data):
-                        sources = [x for x in map(self.memory.buffer_of, others) if x]
-                        buffer.is_from_kernel &= buffer in sources
+                    is_whole = is_replaced and tensor.nbytes == len(buffer.data)
+                    buffer.is_from_kernel &= not is_whole or buffer in others
                     buffer.reach = 0
-                    self.inherit(buffer, tensor, sources)
+                    self.inherit(buffer, tensor, others if is_whole else sources)
         return [None, mapped(result, torch.Tensor, lambda x: self.placed(x, name, sources))]
+
+    def buffers_in(self, arguments: Any) -> list[Buffer]:
+        return [x for x in map(self.memory.buffer_of, parts(arguments)) if x]
 
     def note_host_read(self, sources: list[Buffer], elements: int) -> None:
         if any(x.data.is_meta or x.known is not None for x in sources):

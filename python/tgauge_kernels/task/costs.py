@@ -79,8 +79,15 @@ class Measuring(Counting):
         return result
 
 
-def blank_call(task: Task, sizes: Sizes) -> tuple[list[Any], list[Any], Measuring, dict[str, Any]]:
-    """The model's arguments, its inputs, what a call on them came to, and the task's constants."""
+@dataclass
+class BlankCall:
+    init_arguments: list[Any]
+    inputs: list[Any]
+    measuring: Measuring
+    constants: dict[str, Any]
+
+
+def blank_call(task: Task, sizes: Sizes) -> BlankCall:
     with Blank(), torch.no_grad(), sdpa_kernel(SDPBackend.MATH):
         instance = task.at(sizes)
         init_arguments = list(instance.init_arguments())
@@ -94,4 +101,4 @@ def blank_call(task: Task, sizes: Sizes) -> tuple[list[Any], list[Any], Measurin
             measuring.results = parts(model(*inputs))
     if not all(x.numel() for x in measuring.results):
         raise ValueError("a result is empty")
-    return init_arguments, inputs, measuring, instance.constants
+    return BlankCall(init_arguments, inputs, measuring, instance.constants)

@@ -31,7 +31,7 @@ class Resizer:
     def cost(self, sizes: Sizes) -> Cost:
         key = repr(sizes)
         if key not in self.costs:
-            self.costs[key] = blank_call(self.task, sizes)[2].cost
+            self.costs[key] = blank_call(self.task, sizes).measuring.cost
         return self.costs[key]
 
     def if_cheaper(self, sizes: Sizes, changes: Sizes) -> Cost | None:

@@ -35,21 +35,21 @@ def state_of(model: Any) -> dict[str, Tensor]:
 
 
 def blank_trial(task: Task, sizes: Sizes, writable: list[int]) -> Trial:
-    init_arguments, inputs, measuring, constants = blank_call(task, sizes)
+    call = blank_call(task, sizes)
     key = f"blank {sizes}"
     return Trial(
         task.entry,
         task.is_training,
         key,
         0,
-        init_arguments,
+        call.init_arguments,
         {},
-        inputs,
+        call.inputs,
         writable,
-        measuring.steps,
-        [*map(type_text, measuring.results)],
+        call.measuring.steps,
+        [*map(type_text, call.measuring.results)],
         True,
-        constants,
+        call.constants,
     )
 
 
