@@ -7,6 +7,8 @@ namespace {
 /// The first pack is small, so that a short campaign ends on time.
 constexpr size_t kFirstPack = 8;
 constexpr size_t kLargestPack = 192;
+/// A failure only shows once its pack ends, so a short campaign has short packs.
+constexpr double kFewestPacks = 8;
 
 /// A program that fails in a pack is judged by a run of its own.
 void judge(const Job& job, size_t position, const GeneratedProgram& program,
@@ -67,13 +69,15 @@ double run_pack(const Job& job, std::span<const uint64_t> indices) {
 
 /// Programs run in packs, which share the start of the C++ compiler.
 void run_torch_programs(const Job& job) {
+  const double longest = job.keeper.seconds_left() / kFewestPacks;
   for (size_t size = kFirstPack;;) {
     std::vector<uint64_t> indices;
     for (std::optional<uint64_t> index; indices.size() < size && (index = job.keeper.claim());)
       indices.push_back(*index);
     if (indices.empty()) return;
     const double each = run_pack(job, indices);
-    const double fitting = std::clamp(job.keeper.seconds_left() / each, 1.0, double{kLargestPack});
+    const double seconds = std::min(job.keeper.seconds_left(), longest);
+    const double fitting = std::clamp(seconds / each, 1.0, double{kLargestPack});
     size = std::min(4 * size, static_cast<size_t>(fitting));
   }
 }
