@@ -193,7 +193,11 @@ def test_an_extension_may_use_pytorch_and_the_runtime(verify):
             kept.packed_accessor32<scalar_t, 2, torch::RestrictPtrTraits>(), (scalar_t*)scratch);
       });
       cudaMemcpy(y.data_ptr(), scratch, y.nbytes(), cudaMemcpyDeviceToDevice);
-      return torch::add(y, y, 0) + 0.0;
+      using namespace torch::indexing;
+      auto z = torch::empty_like(y);
+      z.index_put_({Ellipsis, Slice(1, None)}, y.index({Slice(), Slice(1)}));
+      z.index({Slice(), 0}) = y.index({None, "...", 0}).index({0});
+      return torch::add(z, y, 0) + 0.0;
     }"""
     line = verify(DOUBLED, cuda(code), status=0)
     assert line["other_sizes"] == "pass"

@@ -71,6 +71,10 @@ class Values:
                     if x is not None
                 }
             )
+        if kind == "R":
+            return slice(*items)
+        if kind == "U":
+            return tuple(... if isinstance(x, str) else x for x in items)
         if kind in "FS":
             return (
                 float.fromhex(content)

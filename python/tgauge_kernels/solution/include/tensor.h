@@ -117,6 +117,13 @@ class Tensor {
   Tensor operator[](Value index) const {
     return value_.kind == 'L' ? part(index.number) : Tensor(method("__getitem__", index));
   }
+  Tensor index(Value indices) const { return Tensor(method("__getitem__", as_tuple(indices))); }
+  Tensor index_put_(Value indices, Value source) const {
+    return method("__setitem__", as_tuple(indices), source), *this;
+  }
+  Tensor index_put_(Value indices, Value source, bool accumulates) const {
+    return method("index_put_", indices, source, accumulates), *this;
+  }
   Tensor operator-() const { return Tensor(method("neg")); }
 
 #define TGAUGE_METHOD(name)                                            \
@@ -149,6 +156,7 @@ class Tensor {
  private:
   friend struct Value;
 
+  static Value as_tuple(const Value& list) { return Value('U', 0, list.items); }
   static std::shared_ptr<IntArrayRef> numbers_in(const Value& list) {
     auto numbers = std::make_shared<IntArrayRef>();
     for (const Value& item : list.items) numbers->push_back(item.number);
@@ -219,6 +227,15 @@ using namespace c10;
     return Tensor(call("function", #name, {TGAUGE_ARGUMENTS})); \
   }
 #include "aten_functions.inc"
+
+namespace indexing {
+using TensorIndex = Value;
+inline constexpr std::nullopt_t None = std::nullopt;
+inline constexpr const char* Ellipsis = "...";
+inline Value Slice(Value start = None, Value stop = None, Value step = None) {
+  return Value('R', 0, {start, stop, step});
+}
+}  // namespace indexing
 }  // namespace at
 
 namespace torch {
