@@ -180,15 +180,12 @@ def declining(function: Callable[..., Any], *arguments: Any) -> Any:
         raise
 
 
-def compile(data: bytes) -> Run:
-    model, fault = onnx.load_from_string(data), os.environ.get("TGAUGE_FAULT")
-    if fault in REWRITES:
-        REWRITES[fault](model)
+def compile_unoptimised(data: bytes) -> Run:
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.intra_op_num_threads = 1
     options.log_severity_level = 4
-    session = declining(onnxruntime.InferenceSession, model.SerializeToString(), options)
+    session = declining(onnxruntime.InferenceSession, data, options)
     ends = session.get_inputs() + session.get_outputs()
     if any(re.search(r"bfloat16|float[48]e|int[24]\b", value.type) for value in ends):
         raise NotImplementedError("numpy lacks this dtype")
@@ -196,4 +193,12 @@ def compile(data: bytes) -> Run:
     def run(inputs: Inputs) -> list[np.ndarray]:
         return list(declining(session.run, None, inputs))
 
+    return run
+
+
+def compile(data: bytes) -> Run:
+    model, fault = onnx.load_from_string(data), os.environ.get("TGAUGE_FAULT")
+    if fault in REWRITES:
+        REWRITES[fault](model)
+    run = compile_unoptimised(model.SerializeToString())
     return WRAPPERS[fault](model, run) if fault in WRAPPERS else run

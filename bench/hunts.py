@@ -20,6 +20,7 @@ KINDS = {
     "dynamic": ("python", "faulty_runtime"),
     "torch": ("torch", "faulty_backend"),
     "held-out": ("torch", "faulty_backend_held_out"),
+    "rare": ("python", "rare.adapter"),
 }
 
 

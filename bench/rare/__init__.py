@@ -1,0 +1,1 @@
+"""Planted faults that few models trigger. adapter.py is the target."""
