@@ -147,10 +147,7 @@ Series Examination::series(const Sizes& sizes, std::span<const InputKind> kinds,
                                  : attempt(*trial, conditions, called);
       if (ends_series(outcome.verdict) || std::holds_alternative<RunFailure>(called.result)) {
         series.verdict = outcome.verdict;
-        series.message = std::move(outcome.message);
-        if (configurations_ > 1)
-          series.message +=
-              fmt::format(", with configuration {} of its autotuner", conditions.configuration);
+        series.message = outcome.message + about(conditions);
         series.aspect = std::move(outcome.aspect);
         series.wrong = std::move(outcome.wrong);
         series.trial = std::move(trial);
@@ -177,13 +174,22 @@ Series Examination::blank(const Sizes& sizes, bool equal_writes_race) {
   conditions.step_limit = kStepsPerCall;
   conditions.sampled_steps = kStepsPerBlankBlock;
   conditions.equal_writes_race = equal_writes_race;
-  const RunResult result = solution_.call(task_.blank_call(sizes), conditions).result;
-  const auto* failure = std::get_if<RunFailure>(&result);
-  if (failure == nullptr) return {.verdict = Verdict::Pass, .sizes = sizes};
-  // A GPU would have the time and the memory.
-  if (failure->verdict == Verdict::Timeout || failure->message.starts_with("the worker used"))
-    return {Verdict::Unsupported, failure->message, "", sizes};
-  return {failure->verdict, failure->message, failure->aspect, sizes};
+  const std::string call = task_.blank_call(sizes);
+  for (; conditions.configuration < configurations_; ++conditions.configuration) {
+    const RunResult result = solution_.call(call, conditions).result;
+    const auto* failure = std::get_if<RunFailure>(&result);
+    if (failure == nullptr) continue;
+    // A GPU would have the time and the memory.
+    if (failure->verdict == Verdict::Timeout || failure->message.starts_with("the worker used"))
+      return {Verdict::Unsupported, failure->message, "", sizes};
+    return {failure->verdict, failure->message + about(conditions), failure->aspect, sizes};
+  }
+  return {.verdict = Verdict::Pass, .sizes = sizes};
+}
+
+std::string Examination::about(const Conditions& conditions) const {
+  if (configurations_ == 1) return "";
+  return fmt::format(", with configuration {} of its autotuner", conditions.configuration);
 }
 
 }  // namespace tgauge::judge

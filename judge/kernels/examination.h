@@ -49,6 +49,8 @@ class Examination {
   bool copies_weights() const { return conditions_.copies_weights; }
 
  private:
+  /// The end of a message, which names the configuration if there are several.
+  std::string about(const Conditions& conditions) const;
   Outcome attempt(const Trial& trial, Conditions conditions, Called& called);
   /// Contests either copy the reference's weights or only share its seed, and a solution that
   /// derives weights when it is built needs the second. The first trial shows which.

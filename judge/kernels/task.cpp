@@ -36,7 +36,8 @@ Message Task::ask(std::string_view verb, const Json& request) {
 
 SizePlan Task::plan(double budget) {
   const Json json = Json::parse(ask("plan", {{"budget", budget}}).get("json"));
-  SizePlan plan{.least = sizes_in(json["least"]), .most = sizes_in(json["most"])};
+  SizePlan plan{.least = sizes_in(json["least"])};
+  for (const Json& sizes : json["larger"]) plan.larger.push_back(sizes_in(sizes));
   for (const Json& sizes : json["judged"]) plan.judged.push_back(sizes_in(sizes));
   for (const Json& sizes : json["odd"]) plan.odd = sizes_in(sizes);
   for (const auto& [name, text] : json["helpers"].items()) plan.helpers[name] = text;

@@ -18,7 +18,8 @@ struct SizePlan {
   std::optional<Sizes> odd;
   /// Of those that it names.
   Sizes least;
-  Sizes most;
+  /// The task's own sizes that are too large to judge, the smallest first.
+  std::vector<Sizes> larger;
   /// The files that a solution may import.
   Files helpers;
 };

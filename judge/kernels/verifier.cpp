@@ -12,7 +12,9 @@ constexpr double kMostBudgets = 64;
 constexpr double kUsualBudgets = 8;
 /// A trial is copied several times on its way, so more would take gigabytes.
 constexpr int64_t kMostElementsWithData = int64_t{1} << 26;
-constexpr size_t kKindsAtFullSize = 2;
+/// For trials at full size, at odd sizes, and at all but the largest few of a task's own.
+constexpr size_t kFewKinds = 2;
+constexpr size_t kSizesWithAllKinds = 4;
 
 bool is_too_long(const Series& series) { return series.aspect == "too long"; }
 
@@ -44,14 +46,18 @@ Json failure_json(const Series& series) {
 }  // namespace
 
 Series Verifier::at_planned_sizes() {
-  Series series;
-  for (const Sizes& sizes : plan_.judged) {
-    const int64_t earlier_trials = series.trials;
-    series = examination_.series(sizes, kinds_);
-    series.trials += earlier_trials;
-    if (series.verdict != Verdict::Pass) break;
+  Series largest = examination_.series(plan_.judged.front(), kinds_);
+  for (size_t i = 1; i < plan_.judged.size() && largest.verdict == Verdict::Pass; ++i) {
+    Series series =
+        examination_.series(plan_.judged[i], i < kSizesWithAllKinds ? kinds_ : few_kinds());
+    series.trials = largest.trials += series.trials;
+    if (series.verdict != Verdict::Pass) return series;
   }
-  return series;
+  return largest;
+}
+
+std::span<const InputKind> Verifier::few_kinds() const {
+  return kinds_.first(std::min(kFewKinds, kinds_.size()));
 }
 
 Series Verifier::at_own_sizes(const Series& shrunk) {
@@ -70,7 +76,7 @@ Series Verifier::at_own_sizes(const Series& shrunk) {
   Series series{.message = "they are too large", .sizes = plan_.least};
   if (plan_.least.elements <= kMostElementsWithData)
     series =
-        examination_.series(plan_.least, kinds_.first(kKindsAtFullSize), Extent::SampleOfBlocks);
+        examination_.series(plan_.least, few_kinds(), Extent::SampleOfBlocks);
   if (series.verdict == Verdict::Undecided)
     series.message =
         "it fails at smaller sizes, and can't be judged at the task's: " + series.message;
@@ -87,17 +93,27 @@ Series Verifier::if_the_task_runs(const Sizes& sizes, std::span<const InputKind>
 }
 
 void Verifier::try_larger_sizes(bool has_planned_sizes) {
-  Series blank = examination_.blank(plan_.most, false);
-  if (blank.verdict == Verdict::Unsupported) {
-    decisive_.message = "its launches weren't checked at full size: " + blank.message;
-  } else if (blank.verdict != Verdict::Pass) {
-    decisive_ = std::move(blank);
-    return;
+  const bool is_shrunk = has_planned_sizes && !decisive_.sizes.is_own;
+  const std::string passed = decisive_.sizes.numbers;
+  for (const Sizes& sizes : plan_.larger) {
+    // The search for what a failure at shrunk sizes means has run these.
+    if (!has_planned_sizes && sizes.numbers == plan_.least.numbers && decisive_.sizes.is_own)
+      continue;
+    Series blank = examination_.blank(sizes, false);
+    if (is_rejection(blank.verdict)) {
+      decisive_ = std::move(blank);
+      return;
+    }
+    if (blank.verdict == Verdict::Undecided) {
+      decisive_ = std::move(blank);
+    } else if (blank.verdict == Verdict::Unsupported && decisive_.verdict == Verdict::Pass) {
+      decisive_.message = "its launches weren't checked at full size: " + blank.message;
+    }
   }
-  if (!has_planned_sizes || decisive_.sizes.is_own) return;
+  if (!is_shrunk) return;
   // A row may have shrunk to what one block takes, which hides that the rest is dropped.
   const Sizes closer = task_.faithful(plan_.least, budget_, source_);
-  if (closer.numbers == decisive_.sizes.numbers || closer.cost > kUsualBudgets * budget_) return;
+  if (closer.numbers == passed || closer.cost > kUsualBudgets * budget_) return;
   Series series = if_the_task_runs(closer, kinds_.first(1), Extent::FirstConfiguration);
   if (is_rejection(series.verdict)) decisive_ = std::move(series);
 }
@@ -119,10 +135,9 @@ void Verifier::verify(Verification& verification) {
     if (!is_rejection(own.verdict)) at_other_sizes_ = decisive_;
     decisive_ = std::move(own);
   }
-  if (decisive_.verdict == Verdict::Pass && decisive_.sizes.numbers != plan_.most.numbers)
-    try_larger_sizes(is_settled);
+  if (decisive_.verdict == Verdict::Pass) try_larger_sizes(is_settled);
   if (decisive_.verdict == Verdict::Pass && !at_other_sizes_ && plan_.odd)
-    at_other_sizes_ = if_the_task_runs(*plan_.odd, kinds_.first(kKindsAtFullSize), Extent::Whole);
+    at_other_sizes_ = if_the_task_runs(*plan_.odd, few_kinds(), Extent::Whole);
 
   verification.verdict = decisive_.verdict;
   verification.message = described(decisive_);

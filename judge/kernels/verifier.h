@@ -26,6 +26,7 @@ class Verifier {
 
  private:
   Series at_planned_sizes();
+  std::span<const InputKind> few_kinds() const;
   /// For a failure at shrunk sizes, which may be the sizes' doing.
   Series at_own_sizes(const Series& shrunk);
   /// For a pass at sizes below the task's largest, which this may overturn.

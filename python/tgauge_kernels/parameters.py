@@ -1,9 +1,17 @@
-"""Giving a solution's model the reference's parameters, whatever it calls them."""
+"""Giving a solution the reference's inputs, and its parameters whatever it calls them.
+
+A rejection's script holds the source of these functions.
+"""
 
 from collections.abc import Callable
 from typing import Any
 
 import torch
+
+
+def copied_with_layout(x: Any, device: Any) -> Any:
+    whole = torch.empty(0, dtype=x.dtype, device=x.device).set_(x.untyped_storage())
+    return whole.to(device, copy=True).as_strided(x.shape, x.stride(), x.storage_offset())
 
 
 def match_state(model: Any, state: dict[str, Any], copies_weights: bool) -> dict[str, str]:

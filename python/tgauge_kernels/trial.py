@@ -20,6 +20,8 @@ class Trial:
     arguments: list[Any]
     # The positions, among the arguments' tensors, of those that may be written.
     writable: list[int]
+    # Those that the reference changes and doesn't return. They are judged after its results.
+    updated: list[int]
     # What the reference computes.
     work: list[Step]
     # The dtype and shape of each of its results.

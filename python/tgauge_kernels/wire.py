@@ -10,6 +10,7 @@ import torch
 from tgauge_messages import Frame, encode_frame, read_frame
 from tgauge_torch.graph import DType, Tensor
 from tgauge_torch.observing import bytes_of
+from tgauge_torch.storage import whole_storage
 
 NAMED = (torch.dtype, torch.layout, torch.memory_format)
 
@@ -76,13 +77,9 @@ def encoded(value: Any) -> Frame:
         if isinstance(x, Remote):
             return "remote", [*astuple(x)]
         if isinstance(x, torch.Tensor):
-            strides = torch.empty_like(x, device="meta").stride()
-            return "tensor", [
-                x.dtype,
-                [*x.shape],
-                strides,
-                None if x.is_meta else bytes(bytes_of(x)),
-            ]
+            whole = whole_storage(x, x.dtype)
+            data = None if x.is_meta else bytes(bytes_of(whole))
+            return "tensor", [x.dtype, len(whole), data, [*x.shape], x.stride(), x.storage_offset()]
         raise NotImplementedError(f"a {type(x).__name__} can't be passed to the device")
 
     return [json.dumps(plain(value)).encode(), *blobs]
@@ -95,13 +92,11 @@ def named(name: str) -> Any:
     return value
 
 
-def tensor_of(dtype: DType, shape: list[int], strides: list[int], data: bytes | None) -> Tensor:
-    tensor = torch.empty_strided(
-        shape, strides, dtype=dtype, device="meta" if data is None else "cpu"
-    )
+def tensor_of(dtype: DType, length: int, data: bytes | None, *layout: Any) -> Tensor:
+    whole = torch.empty(length, dtype=dtype, device="meta" if data is None else "cpu")
     if data:
-        tensor.copy_(torch.frombuffer(bytearray(data), dtype=dtype).view(shape))
-    return tensor
+        whole.copy_(torch.frombuffer(bytearray(data), dtype=dtype))
+    return whole.as_strided(*layout)
 
 
 def decoded(frame: Frame) -> Any:

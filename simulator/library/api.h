@@ -50,7 +50,8 @@ int tgauge_allocate(uint64_t bytes, const char* name, int is_filled, uint64_t* a
 int tgauge_release(uint64_t address);
 /// The host has written the allocation, so all of it counts as written before any later launch.
 int tgauge_note_written(uint64_t address);
-/// How many bytes the stores of kernels have written to it. A byte counts each time.
+/// How many bytes the stores of kernels have written to it. A byte counts each time, and each block
+/// of a sample counts as much as the busiest.
 uint64_t tgauge_stored_bytes(uint64_t address);
 /// A kernel's write to a protected allocation is an error, so its reads need no history.
 int tgauge_protect(uint64_t address, int is_protected);

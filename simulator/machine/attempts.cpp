@@ -44,7 +44,7 @@ class Attempt {
     Block& block = workers_[0].block;
     const uint64_t limit = job_.options.step_limit;
     try {
-      if (!run_in_order(job_, block, only_if_short ? kShortLaunch : limit)) {
+      if (!run_in_order(job_, block, only_if_short ? kShortLaunch : limit, &workers_[0].draft)) {
         if (!only_if_short) block.fail_too_long();
         return std::nullopt;
       }

@@ -22,12 +22,14 @@ std::set<uint64_t> sample(Dims grid, Random& random) {
   return numbers;
 }
 
-void run_sample(const Job& job, Block& block, Random& random) {
+void run_sample(const Job& job, Block& block, Random& random, Draft* draft) {
   const std::set<uint64_t> numbers = sample(job.launch.grid, random);
   block.record.was_sampled = numbers.size() < volume(job.launch.grid);
   block.record.finished_blocks = numbers.size();
   for (const uint64_t number : numbers) {
-    if (block.run(number, job.options.sampled_steps)) continue;
+    const bool has_ended = block.run(number, job.options.sampled_steps);
+    if (draft != nullptr && block.record.was_sampled) draft->level_stores();
+    if (has_ended) continue;
     block.record.was_sampled = true;
     block.record.finished_blocks = 0;
   }
@@ -35,10 +37,10 @@ void run_sample(const Job& job, Block& block, Random& random) {
 
 }  // namespace
 
-bool run_in_order(const Job& job, Block& block, uint64_t most_steps) {
+bool run_in_order(const Job& job, Block& block, uint64_t most_steps, Draft* draft) {
   Random random{job.seed};
   if (job.options.sampled_steps != 0) {
-    run_sample(job, block, random);
+    run_sample(job, block, random, draft);
     return true;
   }
   // A stride with no factor in common with the count visits each block once.

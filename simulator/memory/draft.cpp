@@ -48,6 +48,15 @@ Region* Draft::open(Address address) {
   return &view;
 }
 
+void Draft::level_stores() {
+  for (auto& [base, view] : views_) {
+    size_t& busiest = busiest_[base];
+    busiest = std::max(busiest, view.store_traffic - (busiest * levelled_blocks_));
+    view.store_traffic = busiest * (levelled_blocks_ + 1);
+  }
+  ++levelled_blocks_;
+}
+
 void Draft::close() {
   for (Use& use : uses_) {
     History::Page& page = views_.at(use.base).history.page(use.offset);

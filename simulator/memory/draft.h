@@ -40,6 +40,9 @@ class Draft {
     return recent;
   }
 
+  /// After each block of a sample: counts the stores of every block so far as those of the
+  /// busiest, since blocks at the edges store less.
+  void level_stores();
   /// After the last block: keeps only which bytes were touched, and which written.
   void close();
   /// Throws a `Rerun` if one of the closed drafts wrote what another touched.
@@ -69,6 +72,9 @@ class Draft {
   std::array<Region*, 64> recent_{};
   /// Of each page that was opened.
   std::deque<Use> uses_;
+  size_t levelled_blocks_ = 0;
+  /// By base: the most bytes that one of those blocks has stored.
+  std::unordered_map<Address, size_t> busiest_;
 };
 
 }  // namespace tgauge::gpu::sim

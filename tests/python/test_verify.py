@@ -149,9 +149,47 @@ def test_a_large_task_is_shrunk_and_its_own_size_still_counts(verify):
     assert verify(large, capped)["verdict"] == "undecided"
 
 
+@pytest.mark.parametrize(
+    "forward",
+    [
+        "return launch(x, n=min(x.numel(), 2**30 - 64))",
+        "return launch(x, torch.zeros_like(x), min(x.numel(), 2**29))",
+        "return launch(x, n=min(x.numel(), 2**29)) + 0",
+    ],
+)
+def test_blocks_that_leave_some_of_a_large_result_unwritten_dont_pass(verify, forward):
+    large = task("x.relu() * 2", rows=4096, columns=1 << 18)
+    assert verify(large, triton(forward))["verdict"] == "undecided"
+
+
+def test_shrinking_keeps_the_tail_of_a_solutions_own_tile(verify):
+    long = task("x.relu() * 2", "torch.rand(columns)", columns=10_000_000)
+    whole_tiles = triton("return launch(x, torch.zeros_like(x), x.numel() // 256 * 256)")
+    assert verify(long, whole_tiles)["verdict"] == "mismatch"
+
+
+def test_every_configuration_runs_at_full_size(verify):
+    large = task("x.relu() * 2", rows=16, columns=1 << 19)
+    tuning = "@triton.autotune([triton.Config({'BLOCK': n}) for n in (256, 64)], key=[])"
+    along_y = triton(tuning=tuning).replace("program_id(0)", "program_id(1)")
+    along_y = along_y.replace(
+        "(triton.cdiv(n or x.numel(), 64),)", "lambda own: (1, x.numel() // own['BLOCK'])"
+    )
+    line = verify(large, along_y)
+    assert line["verdict"] == "crash"
+    assert "configuration 1" in line["message"]
+
+
+def test_an_input_that_the_reference_changes_is_judged(verify):
+    updating = task("more[0].add_(x).relu() * 2", "torch.rand(rows), torch.rand(rows)")
+    assert verify(updating, triton("return launch(more[0].add_(x))"))["verdict"] == "pass"
+    assert "input 1[" in verify(updating, triton("return launch(more[0] + x)"))["message"]
+
+
 def test_a_solution_may_use_the_tasks_constants(verify):
-    scaled = task("x.relu() * 2 * scale + columns") + "scale = 0.5\n"
-    assert verify(scaled, triton("return launch(x * scale) + columns"))["verdict"] == "pass"
+    scaled = task("x.relu() * 2 * scale", columns=1 << 20) + "scale = 0.5\n"
+    forward = "assert x.numel() == TOTAL\nreturn launch(x * scale)"
+    assert verify(scaled, triton(forward) + "TOTAL = rows * columns\n")["verdict"] == "pass"
 
 
 def test_a_kernels_result_may_pass_through_the_host(verify):
@@ -241,6 +279,31 @@ def test_a_task_of_gpu_mode(tgauge, tmp_path):
     (tmp_path / "wrong.py").write_text(triton(formula="v * 2"))
     lines = tgauge("verify", ".", "--json", "--device", "sim", status=1).lines
     assert [line["verdict"] for line in lines] == ["pass", "mismatch"]
+
+
+def test_every_test_of_gpu_mode_runs_with_its_own_layout(tgauge, tmp_path):
+    (tmp_path / "task.yml").write_text(
+        "files: [{name: reference.py, source: reference.py}]\n"
+        "tests: [{size: 63}, {size: 64}, {size: 128}, {size: 192}, {size: 256}]\n"
+    )
+    (tmp_path / "reference.py").write_text(
+        "import torch\n"
+        "def generate_input(size): return [torch.rand(2, 2 * size, device='cuda')[:, :size]]\n"
+        "def ref_kernel(data): return data[0].relu() * 2\n"
+    )
+    calls = {
+        "a_right": "launch(data[0].contiguous())",
+        "b_dense": "launch(data[0])",
+        "c_tiles": "launch(data[0].contiguous(), n=data[0].numel() // 64 * 64)",
+    }
+    for name, call in calls.items():
+        (tmp_path / f"{name}.py").write_text(triton().replace("launch(*data)", call))
+    lines = tgauge("verify", ".", "--json", "--device", "sim", status=1).lines
+    assert [line["verdict"] for line in lines] == ["pass", "mismatch", "memory-error"]
+    assert lines[2]["sizes"] == "size = 63"
+
+    (tmp_path / "task.yml").write_text("tests: [{size: 63}]\n")
+    assert "lists no files" in tgauge("verify", "task.yml", "a_right.py", status=2).stderr
 
 
 def test_a_batch_has_shards_evidence_and_a_memory(tgauge, tmp_path):

@@ -1,8 +1,7 @@
-"""Whether a solution left the work to PyTorch, or left it undone."""
+"""Whether a solution left the work to PyTorch."""
 
 from tgauge_torch.graph import Tensor
 
-from tgauge_kernels.device.machine import Stop
 from tgauge_kernels.device.memory import Buffer
 from tgauge_kernels.device.server import Record, digest
 from tgauge_kernels.work import Step, covers
@@ -35,13 +34,3 @@ def seeming_idleness(record: Record, results: list[tuple[Tensor, Buffer]]) -> st
     if all(digest(x) in record.digests_without_kernel for x in varied):
         return "its result was complete before any kernel ran"
     return ""
-
-
-def require_coverage(results: list[tuple[Tensor, Buffer]], is_blank: bool) -> None:
-    """A sample of blocks can't show what no block writes, so this extrapolates from it."""
-    # Blocks at the edges write less. With data, the sample is all that the verdict rests on.
-    least = 0.4 if is_blank else 0.7
-    for tensor, buffer in results:
-        if buffer.reach and (share := buffer.reach / max(tensor.nbytes, 1)) < least:
-            message = f"its blocks seem to write only {share:.0%} of its result"
-            raise Stop("undecided", message)

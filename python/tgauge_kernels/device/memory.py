@@ -20,8 +20,8 @@ class Buffer:
     is_from_kernel: bool = False
     # After a launch that ran only some blocks: which bytes are final.
     known: Tensor | None = None
-    # And how many of its bytes all the blocks would have written, going by those. 0 is unknown.
-    reach: float = 0
+    # How many of its bytes kernels have written, or would have with all their blocks. 0 is unknown.
+    reach: int = 0
 
     def forget(self) -> None:
         self.known = torch.zeros((), dtype=torch.bool).expand(len(self.data))

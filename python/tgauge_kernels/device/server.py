@@ -1,7 +1,6 @@
 """Serves a solution's requests during one call, and notes who did the work."""
 
 import hashlib
-import math
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -21,6 +20,9 @@ from tgauge_kernels.work import Counting, Step, is_factory, name_of, run_blank
 REFUSED = r"from_file|save|print|set|resize(_as)?|reshape_alias|.*(unsafe|sparse|backward).*"
 # Reading more of its inputs than this counts as computing on the host.
 MOST_HOST_ELEMENTS = 64
+# Of a tensor that is only written in part, as a triangle is.
+LEAST_PART = 0.4
+ENDLESS = 1 << 62
 LACKING = ("not implemented for", "Could not run", "not resizable", "can't allocate")
 CPU = torch.device("cpu")
 
@@ -46,6 +48,8 @@ class Server:
     def __init__(self, machine: Machine, source: str) -> None:
         self.machine, self.memory, self.source = machine, Memory(machine), source
         self.modules: dict[int, str] = {}
+        # With all their blocks, its kernels have left a part of some tensor as it was.
+        self.writes_in_part = False
         self.verbs: dict[str, Callable[..., Any]] = {
             "op": self.run_op,
             "load": self.load,
@@ -68,6 +72,8 @@ class Server:
         args, kwargs = mapped([args, kwargs], Remote, self.memory.tensor)
         operands = self.buffers_in([args, kwargs])
         sources = [] if is_factory(op, args) else operands
+        for tensor in parts([args, kwargs]) if sources and not op._schema.is_mutable else []:
+            self.require_coverage(tensor, "an operand of " + name)
         try:
             with Counting() as counting:
                 result = run_blank(op, args, kwargs) if self.is_blank else op(*args, **kwargs)
@@ -94,6 +100,17 @@ class Server:
                     buffer.reach = 0
                     self.inherit(buffer, tensor, others if is_whole else sources)
         return [None, mapped(result, torch.Tensor, lambda x: self.placed(x, name, sources))]
+
+    def require_coverage(self, tensor: Tensor, role: str) -> None:
+        """A sample of blocks can't show what no block writes, so this extrapolates from it."""
+        buffer = self.memory.buffer_of(tensor)
+        if buffer is None or not 0 < buffer.reach < (size := min(tensor.nbytes, len(buffer.data))):
+            return
+        if not self.settings.sampled_steps:
+            self.writes_in_part = True
+        elif not self.writes_in_part or buffer.reach < LEAST_PART * size:
+            message = f"its blocks seem to write only {buffer.reach} of {size} bytes of {role}"
+            raise Stop("undecided", message)
 
     def buffers_in(self, arguments: Any) -> list[Buffer]:
         return [x for x in map(self.memory.buffer_of, parts(arguments)) if x]
@@ -156,8 +173,7 @@ class Server:
                 buffer.forget()
             elif done.was_sampled:
                 buffer.known = buffer.data != before[buffer]
-                written = int(buffer.known.sum())
+                written = written or int(buffer.known.sum())
             if done.was_sampled:
-                buffer.reach += written / done.share_of_blocks if done.share_of_blocks else math.inf
-            elif buffer.reach or self.is_blank:
-                buffer.reach += written
+                written = round(written / done.share_of_blocks) if done.share_of_blocks else ENDLESS
+            buffer.reach += written

@@ -7,7 +7,10 @@ SOLUTION_FILE = "solution.py"
 
 def source_line(ptx: str, ptx_line: int) -> int | None:
     files = set(re.findall(rf'\.file\s+(\d+)\s+"(?:[^"]*/)?{SOLUTION_FILE}"', ptx))
-    for text in reversed(ptx.split("\n")[:ptx_line]):
+    before = "\n".join(ptx.split("\n")[:ptx_line])
+    # LLVM numbers the lines of inline assembly as if they were the source's next ones.
+    before = re.sub(r"(?s)// begin inline asm.*?(// end inline asm|\Z)", "", before)
+    for text in reversed(before.split("\n")):
         # A line of a header says where it was inlined.
         for file, line in re.findall(r"(?:\.loc|inlined_at)\s+(\d+)\s+(\d+)", text):
             if file in files and line != "0":

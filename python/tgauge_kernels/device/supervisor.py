@@ -16,12 +16,7 @@ from tgauge_messages import Fields, Frame, death, failure, read_frame
 from tgauge_torch.graph import Tensor
 from tgauge_torch.observing import bytes_of, tensor_fields, type_text
 
-from tgauge_kernels.device.cheating import (
-    names_of,
-    require_coverage,
-    seeming_idleness,
-    sure_idleness,
-)
+from tgauge_kernels.device.cheating import names_of, seeming_idleness, sure_idleness
 from tgauge_kernels.device.hardware import Hardware
 from tgauge_kernels.device.machine import Settings, Stop
 from tgauge_kernels.device.memory import Buffer
@@ -154,7 +149,8 @@ class Supervisor:
         self.check_inputs(trial, arguments)
         try:
             returned, configurations = answer
-            return self.reply_with(returned, int(configurations), trial)
+            updated = [parts(arguments, Remote)[position] for position in trial.updated]
+            return self.reply_with(returned, updated, int(configurations), trial)
         except (ArithmeticError, AttributeError, RuntimeError, TypeError, ValueError) as error:
             raise Stop("crash", f"its result can't be read: {error}") from None
 
@@ -184,7 +180,9 @@ class Supervisor:
             if is_kept and bytes_of(self.server.memory.tensor(remote)) != bytes_of(given):
                 raise Stop("memory-error", f"it changes input {position}")
 
-    def reply_with(self, returned: Any, configurations: int, trial: Trial) -> Frame:
+    def reply_with(
+        self, returned: Any, updated: list[Remote], configurations: int, trial: Trial
+    ) -> Frame:
         memory, record = self.server.memory, self.server.record
         if reason := sure_idleness(record, trial.work):
             raise Stop("invalid", reason)
@@ -195,7 +193,10 @@ class Supervisor:
         if (types := [type_text(x) for x, _ in results]) != trial.result_types:
             found, right = ", ".join(types) or "no tensor", ", ".join(trial.result_types)
             raise Stop("mismatch", f"its result is {found}, but should be {right}")
-        require_coverage(results, trial.is_blank)
+        remotes += updated
+        results += [(memory.tensor(x), memory.buffers[x.address]) for x in updated]
+        for tensor, _ in results:
+            self.server.require_coverage(tensor, "its result")
         facts = {
             "configurations": configurations,
             "used_tensor_cores": any(x.used_tensor_cores for x in record.launches),

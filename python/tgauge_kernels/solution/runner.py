@@ -16,6 +16,7 @@ from tgauge_kernels.parameters import load_state, match_state
 from tgauge_kernels.solution import extensions, torch_cuda
 from tgauge_kernels.solution.link import Link
 from tgauge_kernels.solution.tensors import RemoteTensors, remote_of
+from tgauge_kernels.task.numbers import loaded_globals
 from tgauge_kernels.toolchain import REMEDY
 from tgauge_kernels.wire import Channel, Remote, mapped
 
@@ -64,12 +65,20 @@ class Runner:
         extensions.install(link, self.tensors, file)
 
     def load(self) -> Any:
-        if b"triton" in self.file.read_bytes() and importlib.util.find_spec("triton"):
+        uses_triton = b"triton" in self.file.read_bytes() and importlib.util.find_spec("triton")
+        if uses_triton and not self.tuning:
             from tgauge_kernels.solution import triton_driver
 
             self.tuning = triton_driver.install(self.link)
         sys.path.insert(0, str(self.file.parent))
+        sys.modules.pop(self.file.stem, None)
         return importlib.import_module(self.file.stem)
+
+    def is_stale(self, constants: dict[str, Any]) -> bool:
+        """Whether its import may have read a constant of the task that has changed since."""
+        code = compile(self.file.read_bytes(), self.file, "exec", dont_inherit=True)
+        borrowed = set(loaded_globals(code)) - vars(self.module).keys()
+        return any(vars(builtins).get(x) != constants[x] for x in borrowed & constants.keys())
 
     def build(
         self,
@@ -79,9 +88,11 @@ class Runner:
         seed: int,
         is_blank: bool,
     ) -> None:
+        is_stale = self.module is None or self.is_stale(constants)
         # As built-in names, they yield to the solution's own globals.
         vars(builtins).update(constants)
-        self.module = self.module or self.load()
+        if is_stale:
+            self.module = self.load()
         if not hasattr(self.module, entry):
             self.link.stop("invalid", f"it defines no {entry}, which this task calls")
         self.model, self.names, self.inputs = getattr(self.module, entry), None, {}

@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from tgauge_torch.graph import Tensor
 
-from tgauge_kernels.parameters import load_state, match_state
+from tgauge_kernels.parameters import copied_with_layout, load_state, match_state
 from tgauge_kernels.trial import Trial
 
 SCRIPT = '''\
@@ -34,8 +34,10 @@ solution = __import__("solution")
 torch.set_grad_enabled(False)
 torch.manual_seed(trial["seed"])
 {build}
-inputs = tree_map_only(torch.Tensor, lambda x: x.to(device, copy=True), trial["arguments"])
+inputs = tree_map_only(torch.Tensor, lambda x: copied_with_layout(x, device), trial["arguments"])
+tensors = [x for x in tree_leaves(inputs) if torch.is_tensor(x)]
 {earlier}results = [x.cpu() for x in tree_leaves(model(*inputs)) if torch.is_tensor(x)]
+results += [tensors[position].cpu() for position in trial["updated"]]
 
 print(VERDICT)
 {check}
@@ -49,9 +51,8 @@ BUILD = {
 }
 EARLIER_CALL = """\
 # A solution that stores its answer is only wrong from its second call on.
-tensors = [x for x in tree_leaves(inputs) if torch.is_tensor(x) and x.is_floating_point()]
 values = [x.clone() for x in tensors]
-for x in tensors:
+for x in filter(torch.is_floating_point, tensors):
     x.mul_(0.5)
 model(*inputs)
 for x, value in zip(tensors, values):
@@ -65,7 +66,7 @@ WHOLE = """\
 # A race or a stray access may need `compute-sanitizer --tool racecheck` or `memcheck` to show.
 torch.testing.assert_close(results, trial["eager"])
 given = [x for x in tree_leaves(trial["arguments"]) if torch.is_tensor(x)]
-for position, x in enumerate(x for x in tree_leaves(inputs) if torch.is_tensor(x)):
+for position, x in enumerate(tensors):
     is_kept = position in trial["writable"] or torch.equal(x.cpu(), given[position])
     assert is_kept, f"input {position} has changed"\
 """
@@ -84,10 +85,10 @@ def check_for(failure: dict[str, Any]) -> str:
 
 def evidence_files(trial: Trial, eager: list[Tensor], failure: dict[str, Any]) -> dict[str, bytes]:
     has_state = trial.entry == "ModelNew"
-    helpers = [inspect.getsource(match_state), inspect.getsource(load_state)] * has_state
+    helpers = [copied_with_layout, *[match_state, load_state] * has_state]
     script = SCRIPT.format(
         message=failure["message"],
-        functions="\n\n".join(helpers),
+        functions="\n\n".join(map(inspect.getsource, helpers)),
         build=BUILD[trial.entry],
         earlier=EARLIER_CALL * (failure["verdict"] == "mismatch"),
         check=check_for(failure),

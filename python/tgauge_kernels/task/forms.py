@@ -11,7 +11,10 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from tgauge_torch.graph import Tensor
 from tgauge_torch.program import BadProgram
+
+from tgauge_kernels.parameters import copied_with_layout
 
 # The numbers that set a task's sizes, by name.
 Sizes = dict[str, int]
@@ -37,6 +40,10 @@ class Task(ABC):
 
     @abstractmethod
     def at(self, sizes: Sizes) -> Instance: ...
+
+    @abstractmethod
+    def as_passed(self, tensor: Tensor) -> Tensor:
+        """A copy of an input, laid out as a solution would get it."""
 
 
 def text_of(path: Path) -> str:
@@ -116,6 +123,10 @@ class KernelBenchTask(Task):
             init_arguments, names["Model"], lambda _: list(names["get_inputs"]()), constants
         )
 
+    def as_passed(self, tensor: Tensor) -> Tensor:
+        """Moving it to the GPU closes any gaps between its elements."""
+        return tensor.clone()
+
 
 class Function(torch.nn.Module):  # type: ignore[misc]
     def __init__(self, function: Callable[..., Any]) -> None:
@@ -130,7 +141,12 @@ class GpuModeTask(Task):
         import yaml
 
         description = yaml.safe_load(path.read_bytes())
+        for key in ("files", "tests"):
+            if not isinstance(description, dict) or not description.get(key):
+                raise BadProgram(f"it lists no {key}; a task.yml needs both files and tests")
         files = {x["name"]: x["source"] for x in description["files"] if "@" not in x["source"]}
+        if "reference.py" not in files:
+            raise BadProgram("its files lack reference.py; add {name: reference.py, source: FILE}")
         self.helpers = {name: text_of(path.parent / file) for name, file in files.items()}
         self.tests = description["tests"] + description.get("benchmarks", [])
         self.own_sizes = [
@@ -150,6 +166,9 @@ class GpuModeTask(Task):
             return [self.reference.generate_input(**seeded)]
 
         return Instance(list, lambda: Function(self.reference.ref_kernel), draw)
+
+    def as_passed(self, tensor: Tensor) -> Tensor:
+        return copied_with_layout(tensor, tensor.device)
 
 
 def task_at(path: Path) -> Task:

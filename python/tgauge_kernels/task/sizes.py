@@ -1,7 +1,7 @@
 """Choosing the sizes at which a task is judged."""
 
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from functools import partial
 
@@ -16,10 +16,10 @@ TILE = 64
 BATCH_WEIGHT, SUM_WEIGHT, LAST_TILE_WEIGHT = 8, 1 / 128, 1 / 16
 
 
-def halved(size: int) -> int:
-    """Keeps the remainder after whole tiles, or below those what divides it."""
-    if size >= 2 * TILE:
-        return size // TILE // 2 * TILE + size % TILE
+def halved(size: int, tiles: Collection[int] = ()) -> int:
+    """Keeps the remainder after the largest tile that fits twice, or else what divides it."""
+    if tile := max((x for x in (TILE, *tiles) if TILE <= x <= size // 2), default=0):
+        return size // tile // 2 * tile + size % tile
     return size // 2 if size % 2 == 0 else size // 2 | 1
 
 
@@ -56,12 +56,17 @@ class Resizer:
         return LAST_TILE_WEIGHT if new < TILE and before.has_products else 1
 
     def shrunk(
-        self, sizes: Sizes, budget: float, groups: list[list[str]], is_fit: Callable[[Cost], bool]
+        self,
+        sizes: Sizes,
+        budget: float,
+        groups: list[list[str]],
+        is_fit: Callable[[Cost], bool] = lambda _: True,
+        tiles: Collection[int] = (),
     ) -> Sizes:
         """The numbers of a group shrink together."""
 
         def changes(group: list[str]) -> Sizes:
-            return {name: halved(sizes[name]) for name in group}
+            return {name: halved(sizes[name], tiles) for name in group}
 
         def weigh(group: list[str]) -> float:
             weight = self.weight(sizes, changes(group))
@@ -84,7 +89,7 @@ class Resizer:
         singles = [[name] for name in own if name != "test"]
         for groups in [singles] * (not self.cost(own).has_indices) + [equal_groups(own)]:
             if self.cost(sizes).total > budget:
-                sizes = self.shrunk(sizes, budget, groups, lambda _: True)
+                sizes = self.shrunk(sizes, budget, groups)
         return sizes
 
     def odd(self, sizes: Sizes) -> Sizes:
@@ -96,11 +101,13 @@ class Resizer:
 
     def faithful(self, own: Sizes, budget: float, solution: str) -> Sizes:
         """As near the budget as keeps each equality, and all that the solution may assume."""
-        holds = partial(Assumptions.of(solution).hold, self.cost(own))
+        assumptions = Assumptions.of(solution)
+        holds = partial(assumptions.hold, self.cost(own))
+        tiles = [x for x in assumptions.numbers if x.bit_count() == 1]
         # Nothing depends on a batch that happens to equal another number.
         batches = [x for x in own if self.weight(own, {x: halved(own[x])}) == BATCH_WEIGHT]
         groups = equal_groups({name: size for name, size in own.items() if name not in batches})
-        return self.shrunk(own, budget, [*groups, *([name] for name in batches)], holds)
+        return self.shrunk(own, budget, [*groups, *([name] for name in batches)], holds, tiles)
 
 
 def equal_groups(sizes: Sizes) -> list[list[str]]:

@@ -9,6 +9,7 @@ from tgauge_torch.graph import Tensor, encoded_graph
 from tgauge_torch.observing import type_text
 from tgauge_torch.program import BadProgram
 from tgauge_torch.recording import following
+from tgauge_torch.storage import storage_key
 from tgauge_torch.tracing import Trace
 
 from tgauge_kernels.task.costs import blank_call
@@ -36,20 +37,20 @@ def state_of(model: Any) -> dict[str, Tensor]:
 
 def blank_trial(task: Task, sizes: Sizes, writable: list[int]) -> Trial:
     call = blank_call(task, sizes)
-    key = f"blank {sizes}"
     return Trial(
-        task.entry,
-        task.is_training,
-        key,
-        0,
-        call.init_arguments,
-        {},
-        call.inputs,
-        writable,
-        call.measuring.steps,
-        [*map(type_text, call.measuring.results)],
-        True,
-        call.constants,
+        entry=task.entry,
+        is_training=task.is_training,
+        key=f"blank {sizes}",
+        seed=0,
+        init_arguments=call.init_arguments,
+        state={},
+        arguments=mapped(call.inputs, torch.Tensor, task.as_passed),
+        writable=writable,
+        updated=[],
+        work=call.measuring.steps,
+        result_types=[*map(type_text, call.measuring.results)],
+        is_blank=True,
+        constants=call.constants,
     )
 
 
@@ -71,7 +72,7 @@ def judged_trial(
     state = {name: (first[name], value) for name, value in state_of(model).items()}
     with Drawing(kind, longest_sum) as drawing:
         inputs = instance.draw_inputs(seeds[1])
-    arguments = mapped(inputs, torch.Tensor, torch.clone)
+    arguments = mapped(inputs, torch.Tensor, task.as_passed)
 
     trace = Trace()
     with following(trace), Counting() as counting:
@@ -79,28 +80,30 @@ def judged_trial(
     trace.raise_problems()
     if not results:
         raise BadProgram("it returns no tensor, so there is nothing to judge")
-    if not all(x.isfinite().all() for x in results):
-        raise Pointless("the reference's own result isn't finite")
+    given = dict(enumerate(parts(inputs)))
+    written = [i for i, x in given.items() if trace.storage_of(x).is_target]
+    empty = [i for i, x in given.items() if storage_key(x) in drawing.empty]
+    # What came from `empty` is only room to work in.
+    returned = {*map(storage_key, results), *drawing.empty}
+    updated = [i for i in written if storage_key(given[i]) not in returned]
     names = [f"result[{i}]" for i in range(len(results))] if len(results) > 1 else ["result"]
-    outputs = [(name, trace.read(x).detached()) for name, x in zip(names, results, strict=True)]
-    writable = [
-        position
-        for position, x in enumerate(parts(inputs))
-        if trace.storage_of(x).is_target or x.untyped_storage()._cdata in drawing.empty
-    ]
-    key = json.dumps([sizes, kind == "parameters"])
+    judged = dict(zip(names, results, strict=True)) | {f"input {i}": given[i] for i in updated}
+    if not all(x.isfinite().all() for x in judged.values()):
+        raise Pointless("the reference's own result isn't finite")
+    outputs = [(name, trace.read(x).detached()) for name, x in judged.items()]
     trial = Trial(
-        task.entry,
-        task.is_training,
-        key,
-        seeds[0],
-        init_arguments,
-        state,
-        arguments,
-        writable,
-        counting.steps,
-        [*map(type_text, results)],
-        False,
-        instance.constants,
+        entry=task.entry,
+        is_training=task.is_training,
+        key=json.dumps([sizes, kind == "parameters"]),
+        seed=seeds[0],
+        init_arguments=init_arguments,
+        state=state,
+        arguments=arguments,
+        writable=sorted({*written, *empty}),
+        updated=updated,
+        work=counting.steps,
+        result_types=[*map(type_text, results)],
+        is_blank=False,
+        constants=instance.constants,
     )
-    return trial, Reference(*encoded_graph(outputs, trace.assumed), results)
+    return trial, Reference(*encoded_graph(outputs, trace.assumed), [*judged.values()])

@@ -22,7 +22,6 @@ from tgauge_kernels.task.trials import Pointless, blank_trial, judged_trial
 from tgauge_kernels.wire import encoded
 
 Request = dict[str, Any]
-MOST_OWN_SIZES = 4
 
 
 @cache
@@ -53,7 +52,7 @@ def as_json(value: Any) -> Frame:
 def on_plan(resizer: Resizer, request: Request) -> Frame:
     task, budget = resizer.task, request["budget"]
     own = sorted(task.own_sizes, key=lambda sizes: resizer.cost(sizes).total)
-    fitting = [(x, x) for x in own if resizer.cost(x).total <= budget][::-1][:MOST_OWN_SIZES]
+    fitting = [(x, x) for x in own if resizer.cost(x).total <= budget][::-1]
     judged = fitting or [(resizer.small(own[0], budget), own[0])]
     odd = resizer.odd(judged[0][0])
     is_other = odd != judged[0][0] and odd not in own
@@ -62,7 +61,7 @@ def on_plan(resizer: Resizer, request: Request) -> Frame:
             "judged": [described(resizer, *pair) for pair in judged],
             "odd": [described(resizer, odd, judged[0][1])] * is_other,
             "least": described(resizer, own[0], own[0]),
-            "most": described(resizer, own[-1], own[-1]),
+            "larger": [described(resizer, x, x) for x in own[len(fitting) :]],
             "helpers": task.helpers,
         }
     )
