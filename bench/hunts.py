@@ -12,59 +12,71 @@ import signal
 import subprocess
 import sys
 import time
+from dataclasses import dataclass
 from pathlib import Path
 
 from running import PROGRAM
 
+
+@dataclass(frozen=True)
+class Kind:
+    prefix: str
+    module: str
+    seconds: int = 60
+    # The campaign goes on after the first finding, to show how many one fault gives.
+    counts_findings: bool = False
+
+
 KINDS = {
-    "dynamic": ("python", "faulty_runtime"),
-    "torch": ("torch", "faulty_backend"),
-    "held-out": ("torch", "faulty_backend_held_out"),
-    "rare": ("python", "rare.adapter"),
+    "dynamic": Kind("python", "faulty_runtime"),
+    "torch": Kind("torch", "faulty_backend"),
+    "held-out": Kind("torch", "faulty_backend_held_out"),
+    "rare": Kind("python", "rare.adapter", seconds=30, counts_findings=True),
 }
 
 
-def is_due_to_fault(case: str, target: str) -> bool:
-    command = [str(PROGRAM), "check", case, "--target", target, "--json"]
-    checked = subprocess.run(command, capture_output=True)
-    return json.loads(checked.stdout)["verdict"] in ("pass", "undecided")
+@dataclass(frozen=True)
+class Sighting:
+    seconds: float
+    case: str
+    nodes: int
 
 
-def hunt(fault: str, target: str, folder: Path) -> str:
+def due_to_fault(sightings: list[Sighting], target: str) -> list[Sighting]:
+    command = [str(PROGRAM), "check", *(x.case for x in sightings), "--target", target, "--json"]
+    lines = map(json.loads, subprocess.run(command, capture_output=True).stdout.splitlines())
+    gone = {line["case"] for line in lines if line["verdict"] in ("pass", "undecided")}
+    return [x for x in sightings if x.case in gone]
+
+
+def hunt(kind: Kind, fault: str, target: str, folder: Path) -> list[Sighting]:
     shutil.rmtree(folder, ignore_errors=True)
-    start = time.monotonic()
+    start, sightings = time.monotonic(), []
+    flags = ["--target", target, "--seed=1", f"--time={kind.seconds}s", f"--out={folder}", "--json"]
     with subprocess.Popen(
-        [
-            PROGRAM,
-            "fuzz",
-            "--target",
-            target,
-            "--seed",
-            "1",
-            "--time",
-            "60s",
-            "--out",
-            folder,
-            "--json",
-        ],
-        env=os.environ | {"TGAUGE_FAULT": fault},
-        stdout=subprocess.PIPE,
+        [PROGRAM, "fuzz", *flags], env=os.environ | {"TGAUGE_FAULT": fault}, stdout=subprocess.PIPE
     ) as campaign:
         for line in map(json.loads, campaign.stdout or []):
-            seconds = time.monotonic() - start
-            if "nodes" in line and "case" in line and is_due_to_fault(line["case"], target):
+            if line["type"] != "finding":
+                continue
+            sightings.append(Sighting(time.monotonic() - start, line["case"], line["nodes"]))
+            if not kind.counts_findings and due_to_fault(sightings[-1:], target):
                 campaign.send_signal(signal.SIGINT)
                 campaign.communicate()
-                return f"{seconds:3.0f} s, reduced to {line['nodes']} nodes"
-    return "not found"
+                return sightings[-1:]
+    return due_to_fault(sightings, target) if kind.counts_findings and sightings else []
 
 
-def main(kind: str, folder: str, *faults: str) -> None:
-    prefix, name = KINDS[kind]
-    module = importlib.import_module(name)
+def main(name: str, folder: str, *faults: str) -> None:
+    kind = KINDS[name]
+    module = importlib.import_module(kind.module)
     for fault in faults or module.FAULTS:
-        found = hunt(fault, f"{prefix}:{module.__file__}", Path(folder) / fault)
-        print(f"{fault:<36}{found}", flush=True)
+        found = hunt(kind, fault, f"{kind.prefix}:{module.__file__}", Path(folder) / fault)
+        text = "not found"
+        if found:
+            text = f"{found[0].seconds:3.0f} s, reduced to {found[0].nodes} nodes"
+            text += f", findings: {len(found)}" * kind.counts_findings
+        print(f"{fault:<44}{text}", flush=True)
 
 
 if __name__ == "__main__":

@@ -61,6 +61,8 @@ struct CampaignSummary : Totals {
   int64_t reference_runs = 0;
   TimeSpent time;
   std::vector<FixedFinding> fixed;
+  /// Failures that there was no time to reduce. Their cases don't count yet.
+  int64_t unreduced = 0;
   /// It stopped because the folder has as many findings as it may.
   bool is_full = false;
 };

@@ -27,6 +27,10 @@ constexpr int kTicksPerCheckpoint = 8;
 constexpr int kTicksPerRecount = 240;
 /// Some failures with a usual cause are reduced all the same, in case another bug hides behind it.
 constexpr int64_t kReducedOneIn = 16;
+/// Reductions may take this long whatever their share, at the start and again at the end.
+constexpr auto kReducingGrace = 20s;
+/// Each holds its case in memory, so with more the campaign stops to reduce them.
+constexpr size_t kMostWaiting = 256;
 
 /// Leaves a case unfinished, for the next invocation.
 struct Abandoned : std::exception {};
@@ -197,7 +201,10 @@ class Campaign final : CaseKeeper {
 
   CampaignSummary summary() const {
     CampaignSummary summary = progress_->summary_at(seconds(), options_.min_decided);
-    if (is_open_) summary.findings = triage_->standing();
+    if (is_open_) {
+      summary.findings = triage_->standing();
+      summary.unreduced = static_cast<int64_t>(triage_->count_waiting());
+    }
     // A finding may have come back with another case.
     std::erase_if(summary.fixed, [&](const FixedFinding& fixed) {
       return std::ranges::count(summary.findings, fixed.path, &Finding::path) > 0;
@@ -281,7 +288,9 @@ class Campaign final : CaseKeeper {
     if (!is_finding(pending->result.attempts[position].outcome.verdict)) return;
     Stopwatch watch;
     submit_failure(target, position, test_case, expected(), pending);
-    pending->result.time.reducing += watch.lap();
+    const double spent = watch.lap();
+    pending->result.time.reducing += spent;
+    reducing_seconds_ += spent;
   }
 
   void finish(JobTargets targets, PendingCase& pending) override {
@@ -321,8 +330,21 @@ class Campaign final : CaseKeeper {
 
   void reduce_queued(JobTargets targets, bool is_idle) {
     if (!is_open_) return;
-    Stopwatch watch;
-    if (triage_->reduce_queued(targets, is_idle)) progress_->add_reducing_time(watch.lap());
+    for (Stopwatch watch; may_reduce(is_idle) && triage_->reduce_next(targets, is_idle);) {
+      const double spent = watch.lap();
+      progress_->add_reducing_time(spent);
+      reducing_seconds_ += spent;
+    }
+  }
+
+  /// The budget only holds once there is a new finding, so it never decides the exit status.
+  bool may_reduce(bool is_idle) const {
+    if (triage_->count_waiting() == 0) return false;
+    if (!options_.reduce || !triage_->has_news()) return true;
+    if (is_full() || has_spent(1, kReducingGrace)) return false;
+    const double budget = std::max(options_.reducing_share * options_.jobs * seconds(),
+                                   std::chrono::duration<double>(kReducingGrace).count());
+    return is_idle || reducing_seconds_ <= budget || triage_->count_waiting() > kMostWaiting;
   }
 
   /// A batch system ends a job by signalling all its processes, in any order.
@@ -356,6 +378,7 @@ class Campaign final : CaseKeeper {
   std::atomic<bool> is_open_ = false;
   std::unique_ptr<Store> store_;
   std::optional<Triage> triage_;
+  std::atomic<double> reducing_seconds_ = 0;
 
   std::mutex mutex_;
   std::condition_variable finished_;

@@ -39,6 +39,8 @@ struct CampaignOptions {
   /// The campaign stops once its folder has this many, which bounds its memory and its disk.
   size_t most_findings = 1000;
   bool reduce = true;
+  /// Of the jobs' time. Beyond it, failures wait.
+  double reducing_share = 1.0 / 3;
   /// A campaign that judges less of its work on some target is inconclusive.
   double min_decided = 0;
   /// The user chose no version of the contract, so a stream keeps the one that it began under.

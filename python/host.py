@@ -6,6 +6,7 @@ docs/pipeline.md the messages.
 
 import gc
 import importlib.util
+import json
 import mmap
 import os
 import socket
@@ -32,6 +33,7 @@ from tgauge_messages import (
     read_frame,
     tensors_in,
 )
+from tgauge_scripts import issue_script
 from tgauge_stamp import Stamp
 
 Inputs = dict[str, np.ndarray]
@@ -95,6 +97,8 @@ class AdapterHost:
         verb, fields = request[0], fields_of(request)
         if verb in getattr(self.adapter, "OWN_VERBS", ()):
             return cast(Frame, self.adapter.reply_to(verb, fields))
+        if verb == b"write script":
+            return self.script_for(fields)
         if verb not in VERBS:
             return failure("unsupported", f"an adapter can't be asked to {verb.decode()}")
         if verb == b"run" and self.held is None:
@@ -122,6 +126,15 @@ class AdapterHost:
             if array.tobytes() != sent:
                 return failure("memory-error", f"the compiler changed its input {name!r}")
         return reply
+
+    def script_for(self, fields: Fields) -> Frame:
+        script = ""
+        if hasattr(self.adapter, "script_calls"):
+            names = (name.decode(errors="replace") for name in fields[b"input"])
+            inputs = dict(zip(names, tensors_in(fields), strict=True))
+            seen = json.loads(fields[b"failure"][0])
+            script = issue_script(self.adapter.script_calls, fields[b"model"][0], inputs, seen)
+        return [b"ok", b"source", script.encode()] if script else [b"nothing"]
 
     def executable_for(self, verb: bytes, fields: Fields) -> Executable:
         if self.held is not None and verb == b"run":

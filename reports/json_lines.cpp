@@ -6,6 +6,7 @@
 #include "corpus/store/tally_json.h"
 #include "ir/case/forms.h"
 #include "ir/onnx/model_text.h"
+#include "reports/rank.h"
 
 namespace tgauge {
 namespace {
@@ -61,6 +62,7 @@ Json finding_json(const Finding& finding) {
   Json json = {{"id", finding.id},
                {"target", finding.setup.target},
                {"verdict", to_string(finding.outcome.verdict)},
+               {"priority", to_string(priority_of(finding))},
                {"case", finding.path.string()},
                {"nodes", finding.nodes},
                {"count", finding.count},
@@ -101,7 +103,8 @@ Json totals_json(const Totals& totals) {
                {"findings", Json::array()},
                {"seconds", totals.seconds},
                {"inconclusive", totals.doubts}};
-  for (const Finding& finding : totals.findings) json["findings"].push_back(finding_json(finding));
+  for (const size_t position : ranking(totals.findings))
+    json["findings"].push_back(finding_json(totals.findings[position]));
   json.update(tried_json(totals.tally()));
   json["targets"] = Json::array();
   for (const TargetSummary& target : totals.targets) {
@@ -191,6 +194,7 @@ std::string summary_line(const CampaignSummary& summary) {
                {"total_cases", summary.total_cases},
                {"reference_runs", summary.reference_runs},
                {"full", summary.is_full},
+               {"unreduced", summary.unreduced},
                {"time",
                 {{"starting", time.starting},
                  {"generating", time.generating},

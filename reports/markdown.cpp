@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <regex>
 #include <sstream>
 
 #include "ir/case/forms.h"
@@ -17,17 +18,31 @@ namespace {
 constexpr size_t kMostNodesShown = 60;
 
 /// Its fence is longer than any run of backticks inside.
-std::string code_block(const std::string& text) {
+std::string code_block(const std::string& text, std::string_view language = "text") {
   std::string fence = "```";
   while (text.find(fence) != std::string::npos) fence += '`';
   std::istringstream lines(text);
-  std::string block = fence + "text\n";
+  std::string block = fmt::format("{}{}\n", fence, language);
   for (std::string line; std::getline(lines, line);) block += printable(line) + "\n";
   return block + fence + "\n\n";
 }
 
 std::string row(std::string_view label, std::string_view text) {
   return text.empty() ? "" : fmt::format("{:<13}{}\n", label, printable(text));
+}
+
+/// Plain words are safe outside a code block.
+bool is_plain(std::string_view words) {
+  return std::ranges::all_of(words, [](unsigned char c) {
+    return std::isalnum(c) != 0 ||
+           std::string_view("_-. +").find(static_cast<char>(c)) != std::string_view::npos;
+  });
+}
+
+/// Without the level or the back end that comes before an optimisation's name.
+std::string blame_in_title(const Cause& cause) {
+  const std::string name = std::regex_replace(cause.culprit, std::regex(R"(\w+(/|: ))"), "");
+  return cause.is_optimisation && is_plain(name) ? ", from " + name : "";
 }
 
 std::string title(const Finding& finding) {
@@ -42,13 +57,10 @@ std::string title(const Finding& finding) {
   if (verdict == Verdict::Divergent) what = "Diverging results";
   std::vector<std::string> ops;
   for (const std::string_view op : op_names(finding.reduced)) {
-    // Plain words are safe outside a code block.
-    const auto is_plain = [](unsigned char c) {
-      return std::isalnum(c) != 0 || c == '_' || c == '-' || c == '.';
-    };
-    if (ops.size() < 4 && std::ranges::all_of(op, is_plain)) ops.emplace_back(op);
+    if (ops.size() < 4 && is_plain(op)) ops.emplace_back(op);
   }
-  return fmt::format("# {} in {}\n\n", what, ops.empty() ? "a graph of no node" : join(ops));
+  return fmt::format("# {} in {}{}\n\n", what, ops.empty() ? "a graph of no node" : join(ops),
+                     blame_in_title(finding.cause));
 }
 
 std::string setting(const Finding& finding) {
@@ -105,26 +117,46 @@ std::string reasoning(const Finding& finding, bool is_specified) {
   return text + "\n\n";
 }
 
+/// Each op's page has the rule that its result breaks.
+std::string definitions(const Case& reduced) {
+  std::vector<std::string> links;
+  for (const std::string_view name : op_names(reduced)) {
+    const OpDef* op = reduced.torch == nullptr ? find_op(name) : nullptr;
+    if (op != nullptr && op->is_listed() && op->domain.empty())
+      links.push_back(fmt::format("[{0}](https://onnx.ai/onnx/operators/onnx__{0}.html)", name));
+  }
+  return links.empty()
+             ? ""
+             : "The expected result follows ONNX's definition of " + join(links) + ".\n\n";
+}
+
+std::string program_section(const Finding& finding, const Reproducers& reproducers, bool has_onnx) {
+  const Case& reduced = finding.reduced;
+  const auto script = reproducers.find(reduced.torch != nullptr ? "repro.py" : "issue.py");
+  const bool is_short = std::cmp_less_equal(node_count(reduced), kMostNodesShown);
+  if (is_short && script != reproducers.end())
+    return "## Script\n\n" + code_block(script->second, "python");
+  const std::string heading = reduced.torch != nullptr ? "## Program\n\n" : "## Graph\n\n";
+  if (is_short) return heading + code_block(program_text(reduced));
+  return fmt::format("{}It has {} nodes; see `{}`.\n\n", heading, node_count(reduced),
+                     has_onnx ? "onnx/model.onnx" : "case.json");
+}
+
 }  // namespace
 
-std::string markdown_report(const Finding& finding, std::string_view reproducer) {
+std::string markdown_report(const Finding& finding, const Reproducers& reproducers) {
   const Graph& graph = finding.reduced.graph;
   std::string text = title(finding) + setting(finding);
   if (finding.flaky) text += "The failure is flaky: it doesn't show in every run.\n\n";
   const bool has_onnx = finding.reduced.torch == nullptr && has_onnx_form(graph);
-  text += finding.reduced.torch != nullptr ? "## Program\n\n" : "## Graph\n\n";
-  text += std::cmp_less_equal(node_count(finding.reduced), kMostNodesShown)
-              ? code_block(program_text(finding.reduced))
-              : fmt::format("It has {} nodes; see `{}`.\n\n", node_count(finding.reduced),
-                            has_onnx ? "onnx/model.onnx" : "case.json");
+  text += program_section(finding, reproducers, has_onnx);
   text += "## Result\n\n" + result(finding.outcome);
   const std::vector<UnclearPoint> unclear = unclear_points(finding.reduced, finding.outcome);
   text += unclear.empty() ? "## Why this is illegal\n\n" : "## Why this may be illegal\n\n";
   for (const UnclearPoint& point : unclear) text += point.sentence() + "\n\n";
-  text += reasoning(finding, unclear.empty());
-  text +=
-      fmt::format("## To reproduce\n\nRun `{} {}`, which exits with 0 once the failure is gone.",
-                  reproducer.ends_with(".py") ? "python" : "sh", reproducer);
+  text += definitions(finding.reduced) + reasoning(finding, unclear.empty());
+  text += fmt::format("## To reproduce\n\nRun `{}`, which exits with 0 once the failure is gone.",
+                      reproducers.contains("repro.py") ? "python repro.py" : "sh repro.sh");
   if (has_onnx)
     text += fmt::format(" The folder `onnx` holds the same case as an ONNX test, with {} outputs.",
                         has_opaque_nodes(graph) ? "unverified" : "correct");

@@ -12,6 +12,7 @@
 #include "ir/graph/printer.h"
 #include "ir/onnx/model_text.h"
 #include "reports/estimate_text.h"
+#include "reports/rank.h"
 
 namespace tgauge {
 namespace {
@@ -199,10 +200,12 @@ std::string results_text(const Totals& totals, const Style& style) {
     text += target_text(target);
   }
   if (has_headings && !totals.findings.empty()) text += style.bold("findings") + "\n";
-  for (const Finding& finding : totals.findings) {
+  for (const size_t position : ranking(totals.findings)) {
+    const Finding& finding = totals.findings[position];
     const char* const label = finding.known ? "known" : "finding";
     text += row(finding.fixed ? "fixed" : label,
-                fmt::format("{} ({}{}{})", finding.path.string(), counted(finding.count, "case"),
+                fmt::format("{} ({}, {}{}{})", finding.path.string(),
+                            to_string(priority_of(finding)), counted(finding.count, "case"),
                             has_headings ? " on " + finding.setup.target : "",
                             finding.earlier ? ", first found in an earlier run" : ""));
   }
@@ -304,6 +307,10 @@ std::string summary_text(const CampaignSummary& summary, const Style& style) {
     text += row("in all", counted(summary.total_cases, "case"));
   text += results_text(summary, style);
   for (const FixedFinding& fixed : summary.fixed) text += row("fixed", fixed.path.string());
+  if (summary.unreduced > 0) {
+    text += row("unreduced", counted(summary.unreduced, "more failure") +
+                                 "; resume the campaign, perhaps with a larger --reduce-share");
+  }
   if (summary.is_full)
     text += row("stopped", "the folder is full of findings; raise --max-findings to go on");
   return text;

@@ -100,6 +100,14 @@ std::unique_ptr<Compiler> make_compiler(const TargetOptions& options) {
   reject("unknown target {}; {}", in_quotes(options.name), suggestion(options.name, known));
 }
 
+bool runs_in_python(std::string_view target) {
+  return std::ranges::any_of(kTargets, [&](const TargetRow& row) {
+    return row.answers_to(target) &&
+           (std::holds_alternative<Adapter>(row.source) || row.is_made_by(start_torch) ||
+            row.is_made_by(start_users_adapter));
+  });
+}
+
 bool replays_outputs(std::string_view target) {
   return std::ranges::any_of(kTargets, [&](const TargetRow& row) {
     return row.is_made_by(make_recorded) && row.answers_to(target);

@@ -21,6 +21,8 @@ struct TargetInfo {
 
 std::vector<TargetInfo> list_targets();
 
+/// Whether the target of this name runs in the interpreter that `$TGAUGE_PYTHON` names.
+bool runs_in_python(std::string_view target);
 /// Whether the target of this name reads a case's recorded outputs.
 bool replays_outputs(std::string_view target);
 

@@ -100,8 +100,7 @@ Files reproducers_for(const Finding& finding, const Compiler& compiler) {
 FindingFiles gather_evidence(const Finding& finding, const Compiler& compiler,
                              const ReportWriter& report) {
   FindingFiles evidence{reproducers_for(finding, compiler)};
-  const std::string runnable = evidence.texts.contains("repro.py") ? "repro.py" : "repro.sh";
-  if (report) evidence.texts["report.md"] = report(finding, runnable);
+  if (report) evidence.texts.emplace("report.md", report(finding, evidence.texts));
   const Case& reduced = finding.reduced;
   if (reduced.torch == nullptr && has_onnx_form(reduced.graph))
     evidence.answer = legal_answer(reduced.graph, *reduced.contract);

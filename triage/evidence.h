@@ -8,8 +8,8 @@
 /// What a compiler's maintainer needs beside the case: a reproducer, a report and an ONNX test.
 namespace tgauge {
 
-/// Returns a finding as Markdown. `reproducer` is the name of the file to run.
-using ReportWriter = std::function<std::string(const Finding&, std::string_view reproducer)>;
+/// Returns a finding as Markdown.
+using ReportWriter = std::function<std::string(const Finding&, const Files& reproducers)>;
 
 /// Returns outputs that the contract permits.
 std::vector<Tensor> legal_answer(const Graph& graph, const Contract& contract);

@@ -3,18 +3,16 @@
 #include <algorithm>
 
 namespace tgauge {
-namespace {
-
-bool are_similar(const QueuedFailure& one, const QueuedFailure& other) {
-  return one.target == other.target && one.failure.blame.culprit == other.failure.blame.culprit &&
-         one.failure.outcome.symptom() == other.failure.outcome.symptom();
-}
-
-}  // namespace
 
 void ReductionQueue::push(QueuedFailure failure) {
+  Kind kind(failure.target, failure.failure.blame.culprit, failure.failure.outcome.symptom());
   const std::scoped_lock lock(mutex_);
-  waiting_.push_back(std::move(failure));
+  waiting_.push_back({std::move(kind), std::move(failure)});
+}
+
+size_t ReductionQueue::count_waiting() const {
+  const std::scoped_lock lock(mutex_);
+  return waiting_.size();
 }
 
 bool ReductionQueue::run_next(bool is_idle,
@@ -22,7 +20,7 @@ bool ReductionQueue::run_next(bool is_idle,
   const std::optional<Failures::iterator> running = start(is_idle);
   if (!running) return false;
   try {
-    reduce(**running);
+    reduce((*running)->queued);
   } catch (...) {
     finish(*running);
     throw;
@@ -33,20 +31,22 @@ bool ReductionQueue::run_next(bool is_idle,
 
 std::optional<ReductionQueue::Failures::iterator> ReductionQueue::start(bool is_idle) {
   const std::scoped_lock lock(mutex_);
-  auto next = std::ranges::find_if(waiting_, [&](const QueuedFailure& waiting) {
-    return std::ranges::none_of(
-        running_, [&](const QueuedFailure& running) { return are_similar(waiting, running); });
+  const auto must_wait = [&](const Entry& entry) {
+    return std::ranges::count(running_, entry.kind, &Entry::kind) > 0;
+  };
+  const auto next = std::ranges::min_element(waiting_, {}, [&](const Entry& entry) {
+    return std::pair(must_wait(entry), started_[entry.kind]);
   });
-  if (next == waiting_.end() && (is_idle || waiting_.size() > most_waiting_))
-    next = waiting_.begin();
-  if (next == waiting_.end()) return std::nullopt;
+  if (next == waiting_.end() || (must_wait(*next) && !is_idle && waiting_.size() <= most_waiting_))
+    return std::nullopt;
+  ++started_[next->kind];
   running_.splice(running_.begin(), waiting_, next);
   return running_.begin();
 }
 
 void ReductionQueue::finish(Failures::iterator running) {
   const std::scoped_lock lock(mutex_);
-  for (QueuedFailure& waiting : waiting_) waiting.has_waited |= are_similar(waiting, *running);
+  for (Entry& waiting : waiting_) waiting.queued.has_waited |= waiting.kind == running->kind;
   running_.erase(running);
 }
 

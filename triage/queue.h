@@ -1,7 +1,9 @@
 #pragma once
 
 #include <list>
+#include <map>
 #include <mutex>
+#include <tuple>
 
 #include "triage/failure.h"
 
@@ -25,29 +27,40 @@ struct QueuedFailure {
 ///
 /// Failures are similar if they have one target, one symptom and one culprit, and so may have one
 /// cause. A failure waits while a similar one is being reduced, and its job goes on with new cases.
+/// The next failure is the oldest of those that the fewest similar ones went before, since that is
+/// the likeliest to have a new cause.
 class ReductionQueue {
  public:
-  /// Once more than `most_waiting` failures wait, the oldest is reduced beside the similar one.
+  /// Once more than `most_waiting` failures wait, the next is reduced beside the similar one.
   /// Otherwise a frequent symptom would leave all reductions to one job.
   explicit ReductionQueue(size_t most_waiting) : most_waiting_(most_waiting) {}
 
   void push(QueuedFailure failure);
 
-  /// Calls `reduce` with the oldest failure that needn't wait, and returns false if there is none.
-  /// A job that `is_idle` has nothing else to do, and takes the oldest if all would have to wait.
+  size_t count_waiting() const;
+
+  /// Calls `reduce` with the next failure that needn't wait, and returns false if there is none.
+  /// A job that `is_idle` has nothing else to do, and takes one even if all would have to wait.
   bool run_next(bool is_idle, const std::function<void(const QueuedFailure&)>& reduce);
 
  private:
-  using Failures = std::list<QueuedFailure>;
+  /// What similar failures share.
+  using Kind = std::tuple<size_t, std::string, std::string>;
+  struct Entry {
+    Kind kind;
+    QueuedFailure queued;
+  };
+  using Failures = std::list<Entry>;
 
   /// Moves the next failure to `running_`, and returns its place there.
   std::optional<Failures::iterator> start(bool is_idle);
   void finish(Failures::iterator running);
 
   size_t most_waiting_;
-  std::mutex mutex_;
+  mutable std::mutex mutex_;
   Failures waiting_;
   Failures running_;
+  std::map<Kind, int64_t> started_;
 };
 
 }  // namespace tgauge

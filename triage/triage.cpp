@@ -75,7 +75,7 @@ void Triage::submit(const JobTarget& target, QueuedFailure failure) {
   queue_.push(std::move(failure));
 }
 
-bool Triage::reduce_queued(std::span<const JobTarget> targets, bool is_idle) {
+bool Triage::reduce_next(std::span<const JobTarget> targets, bool is_idle) {
   const auto reduce_one = [&](const QueuedFailure& failure) {
     const JobTarget& target = targets[failure.target];
     std::optional<std::string> id;
@@ -89,9 +89,7 @@ bool Triage::reduce_queued(std::span<const JobTarget> targets, bool is_idle) {
     store_.release(failure.test_case);
     failure.on_filed(*id);
   };
-  bool has_worked = false;
-  while (queue_.run_next(is_idle, reduce_one)) has_worked = true;
-  return has_worked;
+  return queue_.run_next(is_idle, reduce_one);
 }
 
 std::optional<std::string> Triage::matching_finding(Investigation& investigation,
@@ -115,11 +113,12 @@ std::optional<std::string> Triage::matching_finding(Investigation& investigation
 
 std::optional<std::string> Triage::usual_finding(const JobTarget& target,
                                                  const QueuedFailure& failure) {
-  if (!options_.reduce || failure.must_be_reduced) return std::nullopt;
+  const bool is_behind = std::cmp_greater(count_waiting(), options_.jobs);
+  if (!options_.reduce || (failure.must_be_reduced && !is_behind)) return std::nullopt;
   Investigation investigation({&target.checker, 1}, failure.test_case, failure.failure);
   // Reducing a PyTorch program costs as much as fuzzing a hundred.
-  return matching_finding(investigation, target.setup,
-                          failure.test_case.torch != nullptr ? 1 : kReductionsUntilUsual);
+  const bool is_once_enough = is_behind || failure.test_case.torch != nullptr;
+  return matching_finding(investigation, target.setup, is_once_enough ? 1 : kReductionsUntilUsual);
 }
 
 std::string Triage::reduce_and_file(const JobTarget& target, const QueuedFailure& failure) {

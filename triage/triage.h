@@ -45,10 +45,10 @@ class Triage {
   /// Counts the failure towards a finding at once, if it has a cause that was reduced often enough.
   /// Otherwise it saves the case under unreduced/, and queues it.
   void submit(const JobTarget& target, QueuedFailure failure);
-  /// Reduces and files queued failures until none is ready, and returns whether there were any.
-  /// `targets` are the calling job's. Each job must call it with `is_idle` before it ends, so that
-  /// no failure is left in the queue.
-  bool reduce_queued(std::span<const JobTarget> targets, bool is_idle);
+  /// Reduces and files the next queued failure, and returns false if none is ready. `targets` are
+  /// the calling job's. A job that `is_idle` gets false only if the queue is empty.
+  bool reduce_next(std::span<const JobTarget> targets, bool is_idle);
+  size_t count_waiting() const { return queue_.count_waiting(); }
 
   /// Saves a stream, unless the folder has a copy that got further. With `recounts`, it also brings
   /// the findings' counts up to date.

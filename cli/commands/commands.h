@@ -11,6 +11,7 @@ void define_commands(Parser& parser);
 void add_fuzz(Parser& parser);
 void add_check(Parser& parser);
 void add_reduce(Parser& parser);
+void add_bisect(Parser& parser);
 void add_gen(Parser& parser);
 void add_eval(Parser& parser);
 void add_show(Parser& parser);

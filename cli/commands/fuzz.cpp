@@ -54,6 +54,7 @@ struct Fuzz {
   std::string shard;
   bool stop_on_finding = false;
   bool no_reduce = false;
+  double reducing_share = CampaignOptions().reducing_share;
   bool is_plain = false;
   double min_decided = kDefaultMinDecided;
   bool json = false;
@@ -76,6 +77,8 @@ struct Fuzz {
     parser.add({"--max-findings", "N", "Stop once the folder has this many (default: 1000)"},
                most_findings, 1, 1'000'000);
     parser.add_switch("--no-reduce", "Keep failing cases as they were generated", no_reduce);
+    parser.add_share({"--reduce-share", "SHARE", "Of the time, for reductions (default: a third)"},
+                     reducing_share);
     parser.add_switch("--plain",
                       "Only static graphs: no PyTorch programs, symbolic dims, control flow, fused "
                       "ops or narrow dtypes",
@@ -112,6 +115,7 @@ struct Fuzz {
         .case_folder = case_folder,
         .stop_on_finding = stop_on_finding,
         .reduce = !no_reduce,
+        .reducing_share = reducing_share,
         .min_decided = min_decided,
         .keeps_contract_version = contract.empty() || leaves_version_open(contract),
         .tries_extensions = !is_plain,

@@ -6,10 +6,19 @@ import tempfile
 from functools import cache
 from pathlib import Path
 
-from peers.ort_session import LEVELS, SETTINGS, VERSION, compile, configure, options_at, ort
+from peers.ort_session import (
+    EXACT_PRODUCTS,
+    LEVELS,
+    SETTINGS,
+    VERSION,
+    compile,
+    configure,
+    options_at,
+    ort,
+)
 from peers.support import Run
 
-__all__ = ["VERSION", "compile", "compile_only", "configure", "parts"]
+__all__ = ["VERSION", "compile", "compile_only", "configure", "parts", "script_calls"]
 
 MAY_FORK = True
 # The log names transformers, but not the rules inside the two that are made of rules.
@@ -62,3 +71,15 @@ def compile_only(model: bytes, kept: list[str]) -> Run:
     level = max((part.split("/")[0] for part in kept), key=list(LEVELS).index, default="none")
     disabled = {part.split("/")[-1] for part in parts() if part not in kept}
     return compile(model, options_at(level), disabled)
+
+
+def script_calls(model: str) -> tuple[str, str]:
+    lines = ["options = onnxruntime.SessionOptions()", "options.intra_op_num_threads = 1"]
+    if (level := SETTINGS.graph_optimization_level) != LEVELS["all"]:
+        lines += [
+            f"options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.{level.name}"
+        ]
+    if re.search("uantize|QLinear|Integer|NBits", model):
+        lines += [f"options.add_session_config_entry({key!r}, '1')" for key in EXACT_PRODUCTS]
+    lines += ["session = onnxruntime.InferenceSession(model.SerializeToString(), options)"]
+    return "import onnxruntime", "\n".join([*lines, "outputs = session.run(None, inputs)"])

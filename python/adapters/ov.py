@@ -147,3 +147,13 @@ def compile(model: bytes) -> Run:
         return [to_array(tensor) for tensor in request.output_tensors]
 
     return run
+
+
+def script_calls(model: str) -> tuple[str, str]:
+    calls = f"""
+core = openvino.Core()
+settings = {SETTINGS}
+compiled = core.compile_model(core.read_model(model.SerializeToString()), {device!r}, settings)
+outputs = compiled(list(inputs.values())).to_tuple()
+"""
+    return "import openvino", calls

@@ -59,3 +59,16 @@ def compile(model: bytes) -> Run:
     if pipeline is PIPELINES["unfused"]:
         return built(model, pipeline)
     return with_control(lambda: built(model, pipeline), lambda: built(model, PIPELINES["unfused"]))
+
+
+def script_calls(model: str) -> tuple[str, str]:
+    is_fused = pipeline is PIPELINES["fused"]
+    calls = f"""
+target = tvm.target.Target({{"kind": "llvm", "mcpu": tvm.target.codegen.llvm_get_system_cpu()}})
+module = relax.transform.DecomposeOpsForInference()(from_onnx(model))
+pipeline = relax.{"get_default_pipeline(target)" if is_fused else "get_pipeline('default')"}
+machine = relax.VirtualMachine(tvm.compile(module, target, relax_pipeline=pipeline), tvm.cpu())
+result = machine["main"](*map(tvm.runtime.tensor, inputs.values()))
+outputs = [y.numpy() for y in ([result] if hasattr(result, "numpy") else result)]
+"""
+    return "import tvm\nfrom tvm import relax\nfrom tvm.relax.frontend.onnx import from_onnx", calls

@@ -1,7 +1,6 @@
 #include "reports/campaign/findings.h"
 
 #include <map>
-#include <tuple>
 #include <utility>
 
 #include "ir/case/torch_program.h"
@@ -15,6 +14,7 @@
 #include "reports/estimate_text.h"
 #include "reports/html/figures.h"
 #include "reports/html/widgets.h"
+#include "reports/rank.h"
 
 namespace tgauge {
 namespace {
@@ -122,7 +122,8 @@ Markup facts_of(const Finding& finding, const std::vector<Stream>& streams) {
   const Case& reduced = finding.reduced;
   const std::string path = finding.path;
   return html::facts(
-      {{"Blame", finding.cause.culprit.empty() ? "the target can't tell" : finding.cause.culprit},
+      {{"Priority", std::string(to_string(priority_of(finding)))},
+       {"Blame", finding.cause.culprit.empty() ? "the target can't tell" : finding.cause.culprit},
        {"Traits", traits_text(finding.cause)},
        {"Schedule", first_few(choices_of(reduced.schedule), kMostTraitsShown, "; ")},
        {"Version", finding.version},
@@ -174,15 +175,6 @@ Markup verdict_filter(const std::vector<Finding>& findings) {
   return element("div.filter", {{"role", "radiogroup"}, {"aria-label", "Verdict"}}, choices);
 }
 
-void sort_by_blame(std::vector<size_t>& positions, const std::vector<Finding>& findings) {
-  std::map<std::string, int64_t> cases;
-  for (const size_t i : positions) cases[findings[i].cause.culprit] += findings[i].count;
-  std::ranges::sort(positions, {}, [&](size_t i) {
-    const std::string& culprit = findings[i].cause.culprit;
-    return std::tuple(-cases[culprit], std::string_view(culprit), -findings[i].count, i);
-  });
-}
-
 }  // namespace
 
 std::string compiler_text(const TargetSetup& setup) {
@@ -199,13 +191,12 @@ std::string finding_anchor(const CampaignRecord& record, size_t position) {
 Markup findings_section(const CampaignRecord& record) {
   const std::vector<Finding>& findings = record.findings;
   std::map<std::string, std::vector<size_t>> by_compiler;
-  for (size_t i = 0; i < findings.size(); ++i)
-    by_compiler[compiler_text(findings[i].setup)].push_back(i);
+  for (const size_t position : ranking(findings))
+    by_compiler[compiler_text(findings[position].setup)].push_back(position);
 
   Markup section = verdict_filter(findings);
   bool is_first = true;
-  for (auto& [compiler, positions] : by_compiler) {
-    sort_by_blame(positions, findings);
+  for (const auto& [compiler, positions] : by_compiler) {
     Markup cards;
     for (const size_t position : positions)
       cards += card_of(record, position,

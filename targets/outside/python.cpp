@@ -1,6 +1,7 @@
 #include "targets/outside/python.h"
 
 #include <cstdlib>
+#include <nlohmann/json.hpp>
 
 #include "ir/base/error.h"
 #include "ir/base/limits.h"
@@ -89,7 +90,17 @@ Files PythonCompiler::reproducer(const Case& test_case, const Outcome& outcome) 
   }
   if (!adapter_options_.empty())
     harness.source += "\n\nconfigure(" + python_literal(adapter_options_) + ")\n";
-  return {{"repro.py", reproducer_script(harness, test_case, outcome)}};
+  Files files{{"repro.py", reproducer_script(harness, test_case, outcome)}};
+  // The short script makes one run, and only looks at its outputs.
+  if (adapter_.format != ProgramFormat::Onnx || !test_case.earlier_runs.empty() ||
+      outcome.verdict == Verdict::MemoryError)
+    return files;
+  Message request("write script");
+  request.add("failure", json_line(failure_json(test_case.graph, outcome)));
+  add_model(request, adapter_.format, test_case);
+  const Message reply = script_writer_.ask(request);
+  if (reply.kind() == kOk) files["issue.py"] = reply.get("source");
+  return files;
 }
 
 std::unique_ptr<Compiler> start_adapter(const Adapter& adapter, const TargetOptions& options) {

@@ -50,6 +50,8 @@ class PythonCompiler : public WorkerCompiler {
   fs::path file_;
   std::string adapter_options_;
   int64_t cases_ = 0;
+  /// Asking for a script changes nothing of the compiler.
+  Worker& script_writer_ = worker();
 };
 
 std::unique_ptr<Compiler> start_adapter(const Adapter& adapter, const TargetOptions& options);

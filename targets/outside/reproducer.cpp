@@ -63,20 +63,26 @@ Json case_json(const Harness& harness, const Case& test_case, const Outcome& out
     }
     return inputs;
   };
-  Json json = {{"inputs", inputs_of(test_case.first_run())}, {"outputs", Json::array()}};
+  Json json = {{"inputs", inputs_of(test_case.first_run())}};
   for (const Run& run : test_case.earlier_runs) json["earlier_runs"].push_back(inputs_of(run));
-  for (const TensorType& type : graph.types(graph.outputs()))
-    json["outputs"].push_back(Json::array({numpy_name(type.dtype), type.shape}));
-  if (const auto& wrong = outcome.wrong) {
-    json["element"] = {
-        {"output", wrong->output}, {"index", wrong->index}, {"permitted", wrong->permitted}};
-  }
+  json.update(failure_json(graph, outcome));
   json["seconds"] = std::chrono::duration<double>(harness.timeout).count();
   json["model"] = to_hex(harness.model);
   return json;
 }
 
 }  // namespace
+
+Json failure_json(const Graph& graph, const Outcome& outcome) {
+  Json json = {{"outputs", Json::array()}};
+  for (const TensorType& type : graph.types(graph.outputs()))
+    json["outputs"].push_back(Json::array({numpy_name(type.dtype), type.shape}));
+  if (const auto& wrong = outcome.wrong) {
+    json["element"] = {
+        {"output", wrong->output}, {"index", wrong->index}, {"permitted", wrong->permitted}};
+  }
+  return json;
+}
 
 std::string python_literal(const std::string& text) { return json_line(text); }
 

@@ -23,6 +23,13 @@ void add_whole_case(Message& request, const Case& test_case, const Contract& con
   if (test_case.onnx_source) request.end_with("model", test_case.onnx_source);
 }
 
+}  // namespace
+
+std::string model_in(ProgramFormat format, const Case& test_case) {
+  if (format == ProgramFormat::Translated) return program_json(test_case.graph);
+  return test_case.onnx_source ? *test_case.onnx_source : model_bytes(test_case);
+}
+
 void add_model(Message& request, ProgramFormat format, const Case& test_case) {
   const Graph& graph = test_case.graph;
   const std::vector<std::string> names = value_names(graph);
@@ -32,13 +39,6 @@ void add_model(Message& request, ProgramFormat format, const Case& test_case) {
   request.end_with("model", is_own
                                 ? test_case.onnx_source
                                 : std::make_shared<const std::string>(model_in(format, test_case)));
-}
-
-}  // namespace
-
-std::string model_in(ProgramFormat format, const Case& test_case) {
-  if (format == ProgramFormat::Translated) return program_json(test_case.graph);
-  return test_case.onnx_source ? *test_case.onnx_source : model_bytes(test_case);
 }
 
 Message request_for(std::string_view verb, ProgramFormat format, const Case& test_case,

@@ -43,6 +43,9 @@ std::string model_in(ProgramFormat format, const Case& test_case);
 Message request_for(std::string_view verb, ProgramFormat format, const Case& test_case,
                     const CompileOptions& options);
 
+/// Ends a request with what a worker of the format `Onnx` or `Translated` reads.
+void add_model(Message& request, ProgramFormat format, const Case& test_case);
+
 /// What a worker of the format `Graph` or `WholeCase` reads from such a request.
 struct ReceivedCase {
   explicit ReceivedCase(const Message& request);

@@ -12,6 +12,7 @@ from program import ROOT, read
 COMMANDS = [
     "judge",
     "merge",
+    "bisect",
     "report",
     "corpus minimise",
     "fuzz",

@@ -1,6 +1,7 @@
 """The outside compilers. Each one's tests run where it is installed."""
 
 import importlib.util
+import re
 import shutil
 import subprocess
 import sys
@@ -28,6 +29,7 @@ PYTHON_PEERS = [
     for name, module in PACKAGES.items()
 ]
 PEERS = [*PYTHON_PEERS, pytest.param("mlir", marks=HAS_MLIR)]
+WITH_ISSUE_SCRIPTS = ("onnxruntime", "openvino", "tvm")
 LAYER = case(
     [tensor("x", [1, 2, 3, 4, 5, 6], shape=[2, 3])],
     [
@@ -57,6 +59,28 @@ def test_a_reproducer_needs_only_its_compiler(tgauge, write, tmp_path, peer):
     script = shutil.copy((tmp_path / finding["case"]).with_name("repro.py"), tmp_path)
     result = subprocess.run([sys.executable, "-I", script], capture_output=True, text=True)
     assert "FAIL: output 0" in result.stderr
+
+
+@pytest.mark.parametrize("peer", [x for x in PYTHON_PEERS if x.values[0] in WITH_ISSUE_SCRIPTS])
+def test_a_report_has_a_short_script_that_runs_by_itself(tgauge, write, tmp_path, peer):
+    # No library rounds every exponential correctly, which this contract asks for.
+    contract = write("exact.json", {"format": 1, "terms": {}})
+    subject = case([tensor("x", [i / 7 - 9 for i in range(150)])], [node("Exp", ["x"], "y")])
+    flags = ("--target", peer, "--contract", contract, "-o", "small.json", "--report", "bug")
+    tgauge("reduce", write("c.json", subject), *flags, status=0)
+    script = (tmp_path / "bug/issue.py").read_text()
+    assert "y = Exp (x)" in script
+    assert len(script.splitlines()) < 35
+    report = (tmp_path / "bug/report.md").read_text()
+    assert script in report
+    assert "onnx__Exp.html" in report
+
+    def run(text):
+        return subprocess.run([sys.executable, "-I", "-c", text], capture_output=True, text=True)
+
+    assert "AssertionError" in run(script).stderr
+    right = f"actual = np.float32({read(tmp_path / 'bug/finding.json')['wrong']['exact']})"
+    assert run(re.sub("actual = .*", right, script)).returncode == 0
 
 
 @pytest.mark.parametrize("peer", PACKAGES)

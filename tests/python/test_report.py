@@ -3,6 +3,7 @@
 import itertools
 import json
 import os
+import re
 import shutil
 import subprocess
 
@@ -177,12 +178,29 @@ def test_many_findings_can_be_filtered_and_linked_to(show, finding):
         crash = {"verdict": "crash", "wrong": None, "elements": None} if count % 5 == 0 else {}
         finding(count=count, **crash)
     page = show()
-    assert page.each(".finding .count")[:2] == ["500 cases", "499 cases"]
+    assert page.each(".finding .count")[:2] == ["499 cases", "498 cases"]
     assert len(page.each(".finding[open]")) == 1
     page.evaluate("location.hash = 'finding-7'")
     assert page.each("#finding-7", IS_SHOWN) == [True]
     page.each(".filter [value=crash]", "e.click()")
     assert sum(page.each(".finding", IS_SHOWN)) == 100
+
+
+def test_all_reports_rank_findings_alike(show, finding, tgauge):
+    no_value = {"wrong": None, "elements": None}
+    finding(count=9, verdict="divergent", **no_value)
+    finding(count=8, special_values=True)
+    finding(count=7, verdict="compile-error", **no_value)
+    finding(count=6, verdict="crash", **no_value)
+    finding(count=5, traits=["another cause"], ops=["Add"])
+    counts = [f"{count} cases" for count in (5, 6, 7, 8, 9)]
+    priorities = ["wrong-result", "no-answer", "no-answer", "special-values", "debatable"]
+    assert show().each(".finding .count") == counts
+
+    [summary] = tgauge("merge", "found", "--out", "merged", "--json", status=0).lines
+    assert [x["priority"] for x in summary["findings"]] == priorities
+    text = tgauge("merge", "found", "--out", "merged", status=0).stdout
+    assert re.findall(r"\((\S+), (\d+ cases)\)", text) == [*zip(priorities, counts, strict=True)]
 
 
 def test_a_page_replaces_only_a_page(tgauge, campaign, tmp_path):

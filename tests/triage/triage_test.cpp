@@ -54,6 +54,13 @@ TEST_CASE("the oldest failure stops waiting when the queue is full or a job is i
   }));
 }
 
+TEST_CASE("a failure of a rarer kind goes first") {
+  ReductionQueue queue(8);
+  for (const uint64_t index : {0, 1, 2}) queue.push(crash_of(index, "SIGSEGV"));
+  for (const uint64_t index : {3, 4}) queue.push(crash_of(index, "stack overflow"));
+  CHECK(taken_from(queue) == std::vector<uint64_t>{0, 3, 1, 4, 2});
+}
+
 TEST_CASE("a reduction that throws holds up no other") {
   ReductionQueue queue(8);
   queue.push(crash_of(0, "SIGSEGV"));
@@ -80,7 +87,11 @@ struct Job {
                    .must_be_reduced = must_be_reduced,
                    .on_filed = [this](const std::string& id) { filed.push_back(id); }});
   }
-  bool reduce_queued() { return triage.reduce_queued({&target, 1}, false); }
+  bool reduce_queued() {
+    bool has_worked = false;
+    while (triage.reduce_next({&target, 1}, false)) has_worked = true;
+    return has_worked;
+  }
   /// Returns whether the failure went through the queue.
   bool handle(const Names& ops, uint64_t index, bool must_be_reduced = false) {
     submit(ops, index, must_be_reduced);
@@ -153,9 +164,7 @@ TEST_CASE("a cause that another job is reducing is saved, and reduced only as of
   Store store(scratch.path());
   int reductions = 0;
   // A reduction ends in a report only if its case is the best so far, so later cases come first.
-  const auto report = [&](const Finding&, std::string_view) {
-    return std::to_string(++reductions);
-  };
+  const auto report = [&](const Finding&, const Files&) { return std::to_string(++reductions); };
   Triage triage(store, {.jobs = 8, .report = report});
   Job first(triage);
   Job second(triage);
@@ -208,7 +217,7 @@ TEST_CASE("the lock is free in every run of the compiler, every report and every
     was_free = probes.back().wait_for(kPatience) == std::future_status::ready;
   };
   int reports = 0;
-  const auto report = [&](const Finding&, std::string_view) {
+  const auto report = [&](const Finding&, const Files&) {
     probe();
     return std::to_string(++reports);
   };

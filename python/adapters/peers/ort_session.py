@@ -28,6 +28,12 @@ DECLINED = re.compile(
     r"|Invalid num_outputs|is not defined for empty|a multiple of 8|Unrecognized attribute",
     re.IGNORECASE,
 )
+EXACT_PRODUCTS = [
+    # By default, a product with quantised weights rounds its float operand to 8 bits too.
+    "session.qdq_matmulnbits_accuracy_level",
+    # By default, on x86 without VNNI, pairs of products of u8 and i8 saturate in 16 bits.
+    "session.x64quantprecision",
+]
 NOT_IN_NUMPY = re.compile(r"bfloat16|float[48]e\w+|u?int[24]\b")
 
 ort.disable_telemetry_events()
@@ -40,10 +46,8 @@ def options_at(level: str) -> Any:
     options.intra_op_num_threads = 1
     options.log_severity_level = 4
     options.enable_cpu_mem_arena = False
-    # By default, a product with quantised weights rounds its float operand to 8 bits too.
-    options.add_session_config_entry("session.qdq_matmulnbits_accuracy_level", "1")
-    # By default, on x86 without VNNI, pairs of products of u8 and i8 saturate in 16 bits.
-    options.add_session_config_entry("session.x64quantprecision", "1")
+    for key in EXACT_PRODUCTS:
+        options.add_session_config_entry(key, "1")
     return options
 
 
