@@ -75,8 +75,7 @@ Series Verifier::at_own_sizes(const Series& shrunk) {
   }
   Series series{.message = "they are too large", .sizes = plan_.least};
   if (plan_.least.elements <= kMostElementsWithData)
-    series =
-        examination_.series(plan_.least, few_kinds(), Extent::SampleOfBlocks);
+    series = examination_.series(plan_.least, few_kinds(), Extent::SampleOfBlocks);
   if (series.verdict == Verdict::Undecided)
     series.message =
         "it fails at smaller sizes, and can't be judged at the task's: " + series.message;
@@ -113,8 +112,12 @@ void Verifier::try_larger_sizes(bool has_planned_sizes) {
   if (!is_shrunk) return;
   // A row may have shrunk to what one block takes, which hides that the rest is dropped.
   const Sizes closer = task_.faithful(plan_.least, budget_, source_);
-  if (closer.numbers == passed || closer.cost > kUsualBudgets * budget_) return;
-  Series series = if_the_task_runs(closer, kinds_.first(1), Extent::FirstConfiguration);
+  const bool is_suspect = decisive_.verdict != Verdict::Pass;
+  if (closer.numbers == passed ||
+      closer.cost > (is_suspect ? kMostBudgets : kUsualBudgets) * budget_)
+    return;
+  Series series = if_the_task_runs(closer, kinds_.first(1),
+                                   is_suspect ? Extent::Whole : Extent::FirstConfiguration);
   if (is_rejection(series.verdict)) decisive_ = std::move(series);
 }
 

@@ -179,6 +179,11 @@ def test_every_configuration_runs_at_full_size(verify):
     assert line["verdict"] == "crash"
     assert "configuration 1" in line["message"]
 
+    fixed_grid = triton(tuning=tuning.replace("(256, 64)", "(64, 32)")).replace(
+        "cdiv(n or x.numel(), 64)", "cdiv(x.numel(), 64 if x.numel() > 10**6 else 32)"
+    )
+    assert verify(large, fixed_grid)["verdict"] == "undecided"
+
 
 def test_an_input_that_the_reference_changes_is_judged(verify):
     updating = task("more[0].add_(x).relu() * 2", "torch.rand(rows), torch.rand(rows)")

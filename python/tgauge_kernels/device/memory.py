@@ -1,6 +1,6 @@
 """The device's allocations, as tensors for PyTorch's ops."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import torch
 from tgauge_torch.graph import Tensor
@@ -20,8 +20,14 @@ class Buffer:
     is_from_kernel: bool = False
     # After a launch that ran only some blocks: which bytes are final.
     known: Tensor | None = None
-    # How many of its bytes kernels have written, or would have with all their blocks. 0 is unknown.
-    reach: int = 0
+    # How many bytes each launch has written, or would have with all its blocks. One that is
+    # repeated, as an autotuner does, counts once.
+    stores: dict[str, int] = field(default_factory=dict)
+
+    @property
+    def reach(self) -> int:
+        """0 is unknown."""
+        return sum(self.stores.values())
 
     def forget(self) -> None:
         self.known = torch.zeros((), dtype=torch.bool).expand(len(self.data))

@@ -97,7 +97,7 @@ class Server:
                     self.machine.note_written(buffer.address)
                     is_whole = is_replaced and tensor.nbytes == len(buffer.data)
                     buffer.is_from_kernel &= not is_whole or buffer in others
-                    buffer.reach = 0
+                    buffer.stores = {}
                     self.inherit(buffer, tensor, others if is_whole else sources)
         return [None, mapped(result, torch.Tensor, lambda x: self.placed(x, name, sources))]
 
@@ -176,4 +176,4 @@ class Server:
                 written = written or int(buffer.known.sum())
             if done.was_sampled:
                 written = round(written / done.share_of_blocks) if done.share_of_blocks else ENDLESS
-            buffer.reach += written
+            buffer.stores[repr(launch)] = written

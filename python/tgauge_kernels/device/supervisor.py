@@ -169,7 +169,7 @@ class Supervisor:
             buffer.is_protected = position not in trial.writable
             memory.machine.protect(buffer.address, buffer.is_protected)
         for buffer in memory.buffers.values():
-            buffer.is_from_kernel, buffer.known, buffer.reach = False, None, 0
+            buffer.is_from_kernel, buffer.known, buffer.stores = False, None, {}
         addresses = (buffer.address for buffer in self.inputs)
         return mapped(trial.arguments, torch.Tensor, lambda x: Remote.of(x, next(addresses)))
 
