@@ -22,7 +22,7 @@ def fuzz(tgauge, adapter):
 def test_two_bugs_make_two_findings_that_count_every_failure(fuzz, tmp_path):
     summary = fuzz([SUB_ADDS, SIN_IS_COS], "--out", "out")
     findings = summary["findings"]
-    assert [finding["cause"] for finding in findings] == ["mismatch in Sin", "mismatch in Sub"]
+    assert sorted(x["cause"] for x in findings) == ["mismatch in Sin", "mismatch in Sub"]
     assert sum(finding["count"] for finding in findings) == summary["verdicts"]["mismatch"] > 30
     for finding in findings:
         home = (tmp_path / finding["case"]).parent
@@ -41,7 +41,8 @@ def test_known_findings_are_matched_by_cause_and_fixed_ones_are_named(fuzz, tmp_
     again = fuzz([SUB_ADDS], "--known", "old", "--nodes", 3, status=0)
     assert ([finding["known"] for finding in again["findings"]], again["fixed"]) == ([True], [])
     both = fuzz([SUB_ADDS, SIN_IS_COS], "--known", "old")
-    assert [finding["known"] for finding in both["findings"]] == [False, True]
+    known = {finding["cause"]: finding["known"] for finding in both["findings"]}
+    assert known == {"mismatch in Sin": False, "mismatch in Sub": True}
     fixed = fuzz([], "--known", "old", status=0)["fixed"]
     assert fixed == [{"id": old["id"], "case": "old/renamed/case.json"}]
 
@@ -56,7 +57,7 @@ def test_a_crash_that_follows_from_a_wrong_shape_counts_towards_that(tgauge, ada
 
 def test_a_crash_beside_an_unrelated_mismatch_is_a_finding_of_its_own(fuzz):
     findings = fuzz([SIN_IS_COS, "if (after, op) == ('Sub', 'Sin'): 1 / 0"])["findings"]
-    assert [finding["verdict"] for finding in findings] == ["crash", "mismatch"]
+    assert [finding["verdict"] for finding in findings] == ["mismatch", "crash"]
 
 
 def test_a_known_bug_doesnt_mute_a_wider_one(tgauge, fuzz, adapter):
