@@ -85,7 +85,7 @@ def check_for(failure: dict[str, Any]) -> str:
 
 def evidence_files(trial: Trial, eager: list[Tensor], failure: dict[str, Any]) -> dict[str, bytes]:
     has_state = trial.entry == "ModelNew"
-    helpers = [copied_with_layout, *[match_state, load_state] * has_state]
+    helpers: list[Any] = [copied_with_layout, *[match_state, load_state] * has_state]
     script = SCRIPT.format(
         message=failure["message"],
         functions="\n\n".join(map(inspect.getsource, helpers)),
