@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import torch
 from tgauge_torch.graph import Tensor
 from tgauge_torch.observing import type_text
+from tgauge_torch.storage import whole_storage
 
 from tgauge_kernels.device.machine import Machine, Stop
 from tgauge_kernels.wire import Remote
@@ -33,10 +34,6 @@ class Buffer:
         self.known = torch.zeros((), dtype=torch.bool).expand(len(self.data))
 
 
-def storage_bytes(tensor: Tensor) -> Tensor:
-    return torch.empty(0, dtype=torch.uint8, device=tensor.device).set_(tensor.untyped_storage())
-
-
 class Memory:
     def __init__(self, machine: Machine) -> None:
         self.machine = machine
@@ -57,7 +54,7 @@ class Memory:
 
     def fill(self, buffer: Buffer, source: Tensor) -> None:
         if not source.is_meta:
-            buffer.data.copy_(storage_bytes(source))
+            buffer.data.copy_(whole_storage(source, torch.uint8))
         self.machine.note_written(buffer.address)
 
     def release(self, address: int) -> None:

@@ -72,8 +72,9 @@ class Server:
         args, kwargs = mapped([args, kwargs], Remote, self.memory.tensor)
         operands = self.buffers_in([args, kwargs])
         sources = [] if is_factory(op, args) else operands
-        for tensor in parts([args, kwargs]) if sources and not op._schema.is_mutable else []:
-            self.require_coverage(tensor, "an operand of " + name)
+        if sources and not op._schema.is_mutable:
+            for tensor in parts([args, kwargs]):
+                self.require_coverage(tensor, "an operand of " + name)
         try:
             with Counting() as counting:
                 result = run_blank(op, args, kwargs) if self.is_blank else op(*args, **kwargs)

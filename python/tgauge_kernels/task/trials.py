@@ -83,9 +83,9 @@ def judged_trial(
     given = dict(enumerate(parts(inputs)))
     written = [i for i, x in given.items() if trace.storage_of(x).is_target]
     empty = [i for i, x in given.items() if storage_key(x) in drawing.empty]
+    returned = set(map(storage_key, results))
     # What came from `empty` is only room to work in.
-    returned = {*map(storage_key, results), *drawing.empty}
-    updated = [i for i in written if storage_key(given[i]) not in returned]
+    updated = [i for i in written if i not in empty and storage_key(given[i]) not in returned]
     names = [f"result[{i}]" for i in range(len(results))] if len(results) > 1 else ["result"]
     judged = dict(zip(names, results, strict=True)) | {f"input {i}": given[i] for i in updated}
     if not all(x.isfinite().all() for x in judged.values()):
