@@ -1,6 +1,6 @@
 """The memory of a long campaign, workers included.
 
-usage: endurance.py FOLDER [MINUTES [TARGET...]]
+usage: endurance.py FOLDER [MINUTES [TARGET...]] [--feedback]
 """
 
 import shutil
@@ -19,11 +19,13 @@ def mebibytes_in(run: Run, minute: int) -> float:
     return statistics.median(sizes) / 2**20
 
 
-def main(folder_name: str, minutes: str = "30", *targets: str) -> None:
+def main(folder_name: str, *words: str) -> None:
+    minutes, *targets = [word for word in words if not word.startswith("--")] or ["60"]
     folder = Path(folder_name)
     shutil.rmtree(folder / "out", ignore_errors=True)
     folder.mkdir(parents=True, exist_ok=True)
     flags = [f"--target={target}" for target in targets or ["onnxruntime", "loops"]]
+    flags += [word for word in words if word.startswith("--")]
     flags += ["--seed=1", f"--time={minutes}m", f"--out={folder / 'out'}"]
     run = tgauge("fuzz", *flags, log=folder / "log.jsonl")
 

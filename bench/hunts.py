@@ -1,5 +1,6 @@
 """How soon a default campaign finds each planted fault: hunts.py KIND FOLDER [FAULT...].
 
+Flags go to the campaigns, but `--first` ends each at its fault's first finding.
 `KINDS` has the file of each kind's faults. The compilers under them have bugs of their own,
 so a finding only counts if it is gone once the fault is off.
 """
@@ -12,7 +13,7 @@ import signal
 import subprocess
 import sys
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from running import PROGRAM
@@ -42,17 +43,26 @@ class Sighting:
     nodes: int
 
 
+# The cases that fail without a fault. Every campaign meets them, and checking one takes its time.
+INNOCENT: set[str] = set()
+
+
 def due_to_fault(sightings: list[Sighting], target: str) -> list[Sighting]:
-    command = [str(PROGRAM), "check", *(x.case for x in sightings), "--target", target, "--json"]
+    texts = {x.case: Path(x.case).read_text() for x in sightings}
+    if not (cases := [case for case, text in texts.items() if text not in INNOCENT]):
+        return []
+    command = [str(PROGRAM), "check", *cases, "--target", target, "--json"]
     lines = map(json.loads, subprocess.run(command, capture_output=True).stdout.splitlines())
     gone = {line["case"] for line in lines if line["verdict"] in ("pass", "undecided")}
+    INNOCENT.update(text for case, text in texts.items() if case not in gone)
     return [x for x in sightings if x.case in gone]
 
 
-def hunt(kind: Kind, fault: str, target: str, folder: Path) -> list[Sighting]:
+def hunt(kind: Kind, fault: str, target: str, folder: Path, more: list[str]) -> list[Sighting]:
     shutil.rmtree(folder, ignore_errors=True)
     start, sightings = time.monotonic(), []
-    flags = ["--target", target, "--seed=1", f"--time={kind.seconds}s", f"--out={folder}", "--json"]
+    flags = ["--target", target, f"--time={kind.seconds}s", f"--out={folder}", "--json", *more]
+    flags += [] if any(flag.startswith("--seed=") for flag in more) else ["--seed=1"]
     with subprocess.Popen(
         [PROGRAM, "fuzz", *flags], env=os.environ | {"TGAUGE_FAULT": fault}, stdout=subprocess.PIPE
     ) as campaign:
@@ -64,14 +74,15 @@ def hunt(kind: Kind, fault: str, target: str, folder: Path) -> list[Sighting]:
                 campaign.send_signal(signal.SIGINT)
                 campaign.communicate()
                 return sightings[-1:]
-    return due_to_fault(sightings, target) if kind.counts_findings and sightings else []
+    return due_to_fault(sightings, target) if kind.counts_findings else []
 
 
-def main(name: str, folder: str, *faults: str) -> None:
-    kind = KINDS[name]
+def main(name: str, folder: str, *words: str) -> None:
+    kind = replace(KINDS[name], counts_findings=False) if "--first" in words else KINDS[name]
+    flags = [word for word in words if word.startswith("--") and word != "--first"]
     module = importlib.import_module(kind.module)
-    for fault in faults or module.FAULTS:
-        found = hunt(kind, fault, f"{kind.prefix}:{module.__file__}", Path(folder) / fault)
+    for fault in [word for word in words if not word.startswith("--")] or module.FAULTS:
+        found = hunt(kind, fault, f"{kind.prefix}:{module.__file__}", Path(folder) / fault, flags)
         text = "not found"
         if found:
             text = f"{found[0].seconds:3.0f} s, reduced to {found[0].nodes} nodes"

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <regex>
+#include <utility>
 
 #include "ir/case/torch_program.h"
 #include "ir/onnx/model_text.h"
@@ -91,6 +93,69 @@ bool is_among(const std::string& part, const std::string& parts) {
   return (" + " + parts + " + ").find(" + " + part + " + ") != std::string::npos;
 }
 
+/// A bug that shows in i32 needs no wider dtype, though another case's values may.
+bool has_traits(const Traits& all, const Traits& wanted) {
+  return std::ranges::all_of(wanted, [&](const std::string& trait) {
+    const std::string stem = trait.substr(0, trait.rfind(" on integers"));
+    return all.contains(trait) || all.contains(stem + " on 64-bit integers");
+  });
+}
+
+std::regex word(const std::string& op) { return std::regex("\\b" + op + "\\b"); }
+
+/// The one op of `cause` that `other` lacks. Empty if there are none or several.
+std::string odd_op(const Cause& cause, const Cause& other) {
+  std::vector<std::string> odd;
+  std::ranges::set_difference(cause.ops, other.ops, std::back_inserter(odd));
+  return odd.size() == 1 && find_op(odd.front()) != nullptr ? odd.front() : "";
+}
+
+Cause with_op_renamed(Cause cause, const std::string& from, const std::string& to) {
+  const std::regex old = word(from);
+  cause.ops.erase(from);
+  cause.ops.insert(to);
+  cause.symptom = std::regex_replace(cause.symptom, old, to);
+  for (const std::string& trait : std::exchange(cause.traits, {}))
+    cause.traits.insert(std::regex_replace(trait, old, to));
+  return cause;
+}
+
+/// Whether two short chains are the same but for one op, which only brings or shows the values.
+bool differ_in_a_bystander(const Cause& one, const Cause& other) {
+  constexpr size_t kMostOps = 4;
+  const auto core_of = [](const Cause& cause, const std::string& bystander) {
+    Traits core = cause.traits;
+    const std::regex name = word(bystander);
+    const auto is_its_link = [&](const std::string& trait) {
+      return trait.find(" into ") != std::string::npos && std::regex_search(trait, name);
+    };
+    // An op between two others is no bystander.
+    return std::erase_if(core, is_its_link) == 1 ? core : Traits();
+  };
+  const std::string own = odd_op(one, other);
+  const std::string others = odd_op(other, one);
+  if (own.empty() || others.empty() || one.ops.size() < 3 || one.ops.size() > kMostOps ||
+      one.symptom != other.symptom || one.culprit != other.culprit)
+    return false;
+  const Traits core = core_of(one, own);
+  return !core.empty() && core == core_of(other, others);
+}
+
+/// A wrong rewrite gives wrong values where the shapes happen to fit, and else a wrong shape or an
+/// error. An error never explains a wrong result, which is the worse news.
+bool shows_otherwise(const Cause& wrong, const Cause& other) {
+  constexpr size_t kMostOps = 3;
+  const auto is_special = [](const Cause& cause) {
+    return cause.traits.contains("special values");
+  };
+  if (wrong.verdict != Verdict::Mismatch || wrong.symptom == other.symptom ||
+      wrong.ops != other.ops || wrong.culprit != other.culprit || wrong.ops.size() > kMostOps ||
+      is_special(wrong) != is_special(other))
+    return false;
+  if (wrong.ops.size() == 1) return has_attributes_of(wrong, other);
+  return !wrong.traits.empty() && has_traits(other.traits, wrong.traits);
+}
+
 }  // namespace
 
 Cause cause_of(const Outcome& outcome, const Blame& blame, const Graph& graph) {
@@ -133,12 +198,19 @@ bool Cause::leads_to(const Cause& other) const {
 }
 
 bool Cause::explains(const Cause& other) const {
-  if (verdict != other.verdict || is_optimisation != other.is_optimisation) return false;
+  if (is_optimisation != other.is_optimisation) return false;
+  // Each case triggers the failure in the other's op too.
+  if (const std::string own = odd_op(*this, other), others = odd_op(other, *this);
+      stand_ins.contains({own, others}) && other.stand_ins.contains({others, own}))
+    return explains(with_op_renamed(other, others, own));
+  if (shows_otherwise(*this, other)) return true;
+  if (verdict != other.verdict) return false;
+  if (differ_in_a_bystander(*this, other)) return true;
   const bool same_symptom = symptom == other.symptom;
   if (!is_optimisation) {
     if (ops != other.ops) return false;
     if (same_symptom && (traits == other.traits || verdict == Verdict::CompileError)) return true;
-    const bool has_trigger = !traits.empty() && std::ranges::includes(other.traits, traits);
+    const bool has_trigger = !traits.empty() && has_traits(other.traits, traits);
     const auto is_shared_attribute = [&](const std::string& trait) {
       return is_attribute(trait) && other.traits.contains(trait);
     };
@@ -154,8 +226,9 @@ bool Cause::explains(const Cause& other) const {
   }
   // One optimisation may have several bugs. A wrong result doesn't say which; an error does.
   if (verdict != Verdict::Mismatch) return same_symptom || ops == other.ops;
-  return ops == other.ops &&
-         ((same_symptom && traits == other.traits) || has_attributes_of(*this, other));
+  return ops == other.ops && ((same_symptom && traits.size() == other.traits.size() &&
+                               has_traits(other.traits, traits)) ||
+                              has_attributes_of(*this, other));
 }
 
 std::string Cause::text() const {

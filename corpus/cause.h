@@ -20,6 +20,8 @@ struct Cause {
   /// All else that reduction couldn't take away: "Pad mode=wrap", "Max on 64-bit integers",
   /// "Transpose into Gemm".
   std::set<std::string> traits;
+  /// The reduced case fails in the same way with the second op of each pair in place of the first.
+  std::set<std::pair<std::string, std::string>> stand_ins;
 
   /// Whether another reduced failure is this bug again.
   bool explains(const Cause& other) const;

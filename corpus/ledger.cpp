@@ -7,8 +7,9 @@ namespace tgauge {
 bool has_better_case(const Finding& one, const Finding& other) {
   const auto rank = [](const Finding& finding) {
     const Origin origin = finding.reduced.origin.value_or(Origin());
-    return std::tuple(finding.fixed, finding.partial, finding.nodes, finding.cause.traits.size(),
-                      origin.index, origin.seed);
+    const bool is_error = finding.cause.verdict != Verdict::Mismatch;
+    return std::tuple(finding.fixed, is_error, finding.partial, finding.nodes,
+                      finding.cause.traits.size(), origin.index, origin.seed);
   };
   return rank(one) < rank(other);
 }

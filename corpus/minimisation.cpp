@@ -17,7 +17,7 @@
 namespace tgauge {
 namespace {
 
-void add_schedule(const Schedule& schedule, Features& features) {
+void add_schedule(const Schedule& schedule, CaseFeatures& features) {
   if (schedule.opt_level) features.insert(fmt::format("level {}", *schedule.opt_level));
   for (const std::string& pass : schedule.passes) features.insert("pass " + pass);
   for (const Step& step : schedule.steps)
@@ -54,9 +54,9 @@ std::set<fs::path> files_left_out(const Selection& selection) {
 
 }  // namespace
 
-Features features_of(const Case& test_case) {
+CaseFeatures features_of(const Case& test_case) {
   const Graph& graph = test_case.graph;
-  Features features = cause_of({}, {}, graph).traits;
+  CaseFeatures features = cause_of({}, {}, graph).traits;
   for (const Node& node : graph.nodes()) {
     if (is_opaque(node)) continue;
     const DType typed = graph.type(node.operands[node.op.def().typed_operand]).dtype;
@@ -69,8 +69,8 @@ Features features_of(const Case& test_case) {
   return features;
 }
 
-Features features_of(const Outcome& outcome) {
-  Features features{fmt::format("verdict {}", to_string(outcome.verdict))};
+CaseFeatures features_of(const Outcome& outcome) {
+  CaseFeatures features{fmt::format("verdict {}", to_string(outcome.verdict))};
   for (const Decision& decision : outcome.decisions)
     features.insert((decision.refusal.empty() ? "applied " : "refused ") + decision.part);
   return features;
@@ -79,8 +79,8 @@ Features features_of(const Outcome& outcome) {
 Selection select_cases(std::vector<Candidate> candidates) {
   std::ranges::sort(candidates, {},
                     [](const Candidate& one) { return std::tie(one.nodes, one.path); });
-  Features all;
-  std::vector<Features> sets;
+  CaseFeatures all;
+  std::vector<CaseFeatures> sets;
   for (Candidate& candidate : candidates) {
     all.insert(candidate.features.begin(), candidate.features.end());
     // No other case has this feature.

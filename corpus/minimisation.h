@@ -12,15 +12,15 @@
 namespace tgauge {
 
 /// What a case exercises: "Conv on f16", "Transpose into Gemm.0", "step tile".
-using Features = std::set<std::string>;
+using CaseFeatures = std::set<std::string>;
 
-Features features_of(const Case& test_case);
+CaseFeatures features_of(const Case& test_case);
 /// What a target did with a case.
-Features features_of(const Outcome& outcome);
+CaseFeatures features_of(const Outcome& outcome);
 
 struct Candidate {
   fs::path path;
-  Features features;
+  CaseFeatures features;
   /// Of two cases that serve alike, the one with fewer stays.
   int64_t nodes = 0;
   /// It stays whatever the others cover.

@@ -14,7 +14,8 @@ namespace {
 bool is_content(const fs::path& path) {
   const std::string name = path.filename();
   const auto is_beside = [&](const char* other) { return fs::exists(path.parent_path() / other); };
-  if (name == "unreduced") return !is_beside("campaign.db") && !is_beside("campaign.json");
+  if (name == "unreduced" || name == "pool")
+    return !is_beside("campaign.db") && !is_beside("campaign.json");
   return !name.starts_with('.') && !name.starts_with("campaign.db") && name != "campaign.json";
 }
 

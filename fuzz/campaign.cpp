@@ -6,6 +6,8 @@
 
 #include "fuzz/generator/choices.h"
 #include "fuzz/job.h"
+#include "fuzz/mutation/mutator.h"
+#include "fuzz/pool.h"
 #include "fuzz/resumption.h"
 #include "fuzz/support/features.h"
 #include "fuzz/support/support.h"
@@ -61,6 +63,8 @@ class Campaign final : CaseKeeper {
                               std::ranges::all_of(jobs_.front(), [](Checker& checker) {
                                 return checker.compiler().torch() != nullptr;
                               });
+    require(!options_.has_feedback || !(options_.draws_programs || options_.policy.gradients),
+            "feedback mutates graphs without gradients; drop --grad, or add --plain for PyTorch");
   }
 
   CampaignSummary run() && {
@@ -148,12 +152,28 @@ class Campaign final : CaseKeeper {
     for (size_t i = 0; i < policies.size(); ++i) prepare_target(i, policies[i], summary);
     if (!options_.policy.profile.ops.empty()) miss_what_all_lack(summary.targets);
     policies_.emplace(std::move(policies));
+    if (options_.has_feedback) fill_pool(stream);
     summary.time.starting = seconds();
     summary.other_streams = stream.timeline.empty() ? other_streams_ : 0;
     const uint64_t end = end_for(stream);
     progress_.emplace(std::move(stream), std::move(summary), end);
     checkpoint(false);  // A drawn seed is kept before anything is found with it.
     stopping_ = is_full();
+  }
+
+  void fill_pool(const Stream& stream) {
+    open_on_demand();
+    pool_.emplace(*store_, stream);
+    if (!options_.visit_seeds) return;
+    bool has_seeds = false;
+    options_.visit_seeds([&](const Case& program) {
+      const std::vector<Case> seeds = mutation::cut_seeds(policies_->of_target(0), program);
+      has_seeds = has_seeds || !seeds.empty();
+      pool_->add_seeds(seeds);
+    });
+    require(has_seeds,
+            "--seeds: the folder has no graph with a node that the target and the limits allow; "
+            "put ONNX models, cases or findings there");
   }
 
   void prepare_target(size_t position, Policy& policy, CampaignSummary& summary) {
@@ -188,6 +208,7 @@ class Campaign final : CaseKeeper {
                          [&](int64_t probes) { return !may_learn(probes); }, events_.learning});
       policy.profile = without_gaps(policy.profile, support.gaps);
     }
+    suit_translation(checker.compiler(), policy);
     if (options_.tries_extensions) add_extensions(checker.compiler(), policy);
     const std::optional<std::string> identity = checker.capabilities().identity();
     summary.targets.push_back({{.setup = setup,
@@ -257,7 +278,8 @@ class Campaign final : CaseKeeper {
     }
     guard([&] {
       try {
-        const Job job{*this, targets, *policies_, seed_, !options_.reduce};
+        const Job job{*this, targets,          *policies_,
+                      seed_, !options_.reduce, pool_ ? &*pool_ : nullptr};
         (options_.draws_programs ? run_torch_programs : run_graphs)(job);
       } catch (const Abandoned&) {
         stopping_ = true;
@@ -316,12 +338,22 @@ class Campaign final : CaseKeeper {
       end_step(*pending);
     };
     ++pending->open_steps;
-    triage_->submit(target,
-                    {.target = position,
-                     .test_case = failing,
-                     .failure = find_blame(target.checker, failing, expected, outcome),
-                     .must_be_reduced = Random(pending->result.index).below(kReducedOneIn) == 0,
-                     .on_filed = on_filed});
+    QueuedFailure queued{.target = position,
+                         .test_case = failing,
+                         .failure = {outcome},
+                         .must_be_reduced = Random(pending->result.index).below(kReducedOneIn) == 0,
+                         .on_filed = on_filed};
+    if (triage_->count_usual_error(target, queued)) return;
+    // A hang's full time and a search among many parts both come out of the budget.
+    const bool is_blame_costly = !target.checker.compiler().optional_parts(failing).empty();
+    if (outcome.verdict == Verdict::Timeout || (is_blame_costly && is_over_budget())) {
+      queued.on_settled = [pending, position](const Outcome& settled) {
+        pending->result.attempts[position].outcome = settled;
+      };
+    } else {
+      queued.failure = find_blame(target.checker, failing, expected, outcome);
+    }
+    triage_->submit(target, std::move(queued));
   }
 
   void end_step(PendingCase& pending) {
@@ -342,9 +374,13 @@ class Campaign final : CaseKeeper {
     if (triage_->count_waiting() == 0) return false;
     if (!options_.reduce || !triage_->has_news()) return true;
     if (is_full() || has_spent(1, kReducingGrace)) return false;
-    const double budget = std::max(options_.reducing_share * options_.jobs * seconds(),
-                                   std::chrono::duration<double>(kReducingGrace).count());
-    return is_idle || reducing_seconds_ <= budget || triage_->count_waiting() > kMostWaiting;
+    return is_idle || !is_over_budget() || triage_->count_waiting() > kMostWaiting;
+  }
+
+  bool is_over_budget() const {
+    return options_.reduce &&
+           reducing_seconds_ > std::max(options_.reducing_share * options_.jobs * seconds(),
+                                        std::chrono::duration<double>(kReducingGrace).count());
   }
 
   /// A batch system ends a job by signalling all its processes, in any order.
@@ -373,6 +409,7 @@ class Campaign final : CaseKeeper {
   std::vector<std::vector<Cause>> known_;
   std::optional<TargetPolicies> policies_;
   std::optional<Progress> progress_;
+  std::optional<Pool> pool_;
 
   std::mutex opening_mutex_;
   std::atomic<bool> is_open_ = false;

@@ -50,6 +50,10 @@ struct CampaignOptions {
   bool tries_extensions = true;
   /// The campaign sets this if all its targets take PyTorch programs, and no flag asks for graphs.
   bool draws_programs = false;
+  /// Cases with which the compiler does something rare are kept, and mutated.
+  bool has_feedback = false;
+  /// With feedback: gives each program from which to cut the first cases to mutate.
+  std::function<void(const std::function<void(const Case&)>&)> visit_seeds;
   /// A folder with findings that the user has seen, or empty.
   fs::path known;
   ReportWriter report;

@@ -3,12 +3,17 @@
 #include "check/runs.h"
 #include "fuzz/generator/generator.h"
 #include "fuzz/generator/steps.h"
+#include "fuzz/mutation/mutator.h"
 
 namespace tgauge {
 
-CampaignCase::CampaignCase(const Policy& policy, uint64_t seed, uint64_t index) {
-  Generated generated = generate(policy, seed, index);
+CampaignCase::CampaignCase(const Policy& policy, uint64_t seed, uint64_t index,
+                           const Case* parent) {
+  Choices choose(seed, index);
+  Generated generated =
+      parent != nullptr ? mutation::mutate(policy, *parent, choose) : generate(policy, seed, index);
   case_ = std::move(generated.test_case);
+  case_.origin = {seed, index, std::string(product_version())};
   expected_.emplace_back(policy.contract, std::move(generated.expected));
 }
 
@@ -33,7 +38,11 @@ const Expectations& CampaignCase::expected(const Contract& contract) {
 
 std::vector<models::ModelRun> dynamic_variant(const Case& test_case, const Policy& policy) {
   Choices choose(~test_case.origin->seed, test_case.origin->index);
-  if (policy.model_features.empty() || !choose.chance(policy.model_chance)) return {};
+  // Each run is traced, and its conditions are evaluated in arbitrary precision.
+  constexpr double kMostWork = 20'000;
+  if (policy.model_features.empty() || !choose.chance(policy.model_chance) ||
+      estimated_work(test_case.graph) > kMostWork)
+    return {};
   return models::dynamic_runs(test_case, policy, choose);
 }
 

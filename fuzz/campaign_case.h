@@ -14,7 +14,8 @@ namespace tgauge {
 /// contract, so the reference runs once for targets that share one.
 class CampaignCase {
  public:
-  CampaignCase(const Policy& policy, uint64_t seed, uint64_t index);
+  /// With a `parent`, it is a mutant of that.
+  CampaignCase(const Policy& policy, uint64_t seed, uint64_t index, const Case* parent = nullptr);
 
   /// Returns the case with the policy's contract, and with a schedule for this compiler.
   Case for_target(const Compiler& compiler, const std::string& name, const Policy& policy) const;

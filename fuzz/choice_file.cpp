@@ -4,6 +4,7 @@
 #include <array>
 
 #include "fuzz/generator/steps.h"
+#include "fuzz/mutation/mutator.h"
 #include "ir/base/error.h"
 #include "ir/base/text.h"
 
@@ -21,6 +22,9 @@ constexpr auto kSettings = std::to_array<Setting>({
 
 /// A choice has at most 63 bits, so a goal's variant takes two.
 constexpr int64_t kHalfVariants = int64_t{1} << 32U;
+
+/// Each is made again whenever the bytes are read.
+constexpr int kMostMutations = 4;
 
 Setting draw_setting(Choices& choose) { return choose.one_of(kSettings); }
 
@@ -62,12 +66,27 @@ void append_goal(ChoiceBytes& bytes, const std::optional<Goal>& goal, const Poli
   append_choice(bytes, goal->variant / kHalfVariants, kHalfVariants);
 }
 
+/// The graph, with up to `most` of the mutations that follow it.
+Generated draw_graph(Choices& front, const Policy& policy, int most) {
+  const std::optional<Goal> goal = draw_goal(front, policy);
+  Generated generated = generate(policy, front, goal);
+  for (int done = 0; done < most && front.below(2) == 1; ++done)
+    generated = mutation::mutate(policy, generated.test_case, front);
+  return generated;
+}
+
+void append_steps(ChoiceBytes& bytes, Case test_case, const Setting& setting, Choices back) {
+  ChoiceBytes steps;
+  back.record_in(steps);
+  propose_steps(test_case, policy_for(setting), setting.processor(), back);
+  bytes.insert(bytes.end(), steps.rbegin(), steps.rend());
+}
+
 /// Draws a case from the front of the bytes, and its steps from their back.
 Generated draw_case(Choices& front, Choices& back) {
   const Setting setting = draw_setting(front);
   const Policy policy = policy_for(setting);
-  const std::optional<Goal> goal = draw_goal(front, policy);
-  Generated generated = generate(policy, front, goal);
+  Generated generated = draw_graph(front, policy, kMostMutations);
   propose_steps(generated.test_case, policy, setting.processor(), back);
   generated.test_case.contract = policy.contract;
   generated.test_case.metadata = fmt::format(R"({{"target": "{}"}})", setting.target);
@@ -123,13 +142,31 @@ ChoiceBytes choices_of(const Setting& setting, uint64_t seed, uint64_t index, bo
   Choices front(seed, index);
   front.record_in(bytes);
   Case test_case = generate(policy, front, goal).test_case;
-
-  ChoiceBytes steps;
+  append_choice(bytes, 0, 2);  // No mutation follows.
   // Without bytes, every choice is the simplest, which is to have no steps.
-  Choices back = with_steps ? step_choices(seed, index) : Choices(std::span<const uint8_t>());
-  back.record_in(steps);
-  propose_steps(test_case, policy, setting.processor(), back);
-  bytes.insert(bytes.end(), steps.rbegin(), steps.rend());
+  append_steps(bytes, std::move(test_case), setting,
+               with_steps ? step_choices(seed, index) : Choices(std::span<const uint8_t>()));
+  return bytes;
+}
+
+ChoiceBytes mutated_choices(std::span<const uint8_t> parent, uint64_t seed) {
+  ChoiceBytes bytes;
+  Choices front(parent);
+  front.record_in(bytes);
+  const Setting setting = draw_setting(front);
+  const Policy policy = policy_for(setting);
+  Case test_case = draw_graph(front, policy, 0).test_case;
+  int mutations = 0;
+  // A full chain loses its last mutation.
+  for (; front.below(2) == 1 && mutations + 1 < kMostMutations; ++mutations)
+    test_case = mutation::mutate(policy, test_case, front).test_case;
+
+  bytes.back() = 1;
+  Choices choose(seed, 0);
+  choose.record_in(bytes);
+  test_case = mutation::mutate(policy, test_case, choose).test_case;
+  if (mutations + 1 < kMostMutations) append_choice(bytes, 0, 2);
+  append_steps(bytes, std::move(test_case), setting, step_choices(seed, 0));
   return bytes;
 }
 

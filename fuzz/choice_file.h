@@ -9,8 +9,9 @@
 /// A case as the bytes of its choices. Any bytes are a legal case, but only one version reads the
 /// same case from them.
 ///
-/// The setting, the goal and the graph are read from the front, and the schedule from the back. So
-/// a mutation that makes the graph take more bytes or fewer doesn't shift the schedule's.
+/// The setting, the goal, the graph and its mutations are read from the front, and the schedule
+/// from the back. So a change that makes the graph take more bytes or fewer doesn't shift the
+/// schedule's.
 namespace tgauge::guided {
 
 inline constexpr std::string_view kChoiceFileExtension = ".choices";
@@ -34,6 +35,9 @@ Generated case_from(std::span<const uint8_t> bytes);
 
 /// The bytes of case number `index` in the campaign of `seed`, under the default policy.
 ChoiceBytes choices_of(const Setting& setting, uint64_t seed, uint64_t index, bool with_steps);
+
+/// The bytes of a mutant of the parent's graph, with a new schedule.
+ChoiceBytes mutated_choices(std::span<const uint8_t> parent, uint64_t seed);
 
 /// Whether these are such bytes: just those that their case needs, each in its recorded form.
 bool are_recorded(std::span<const uint8_t> bytes);

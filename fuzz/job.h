@@ -10,6 +10,11 @@
 
 namespace tgauge {
 
+class Pool;
+
+/// The most cases that a job generates before it runs them.
+inline constexpr size_t kLargestBatch = 64;
+
 using JobTargets = std::span<const JobTarget>;
 
 /// A case counts only once it has run on every target and each of its failures has been filed,
@@ -57,6 +62,8 @@ struct Job {
   uint64_t seed;
   /// Whether a mismatch is confirmed at once. Otherwise its reduction does that.
   bool confirms;
+  /// Null without feedback.
+  Pool* pool;
 };
 
 // Each runs cases until the keeper has no more.

@@ -22,6 +22,7 @@ from typing import Any, cast
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 import numpy as np
+from tgauge_coverage import Coverage
 from tgauge_dtypes import NUMPY_NAMES
 from tgauge_messages import (
     Fields,
@@ -92,9 +93,23 @@ class AdapterHost:
         self.compiler = compiler_of(adapter)
         self.held: Executable | None = None
         self.input_names: list[str] = []
+        folder = Path(adapter.__file__ or "").parent
+        is_users = not folder.is_relative_to(Path(__file__).resolve().parent)
+        traced = getattr(adapter, "TRACED", [folder] if is_users else [])
+        self.coverage = Coverage([Path(each) for each in traced])
 
     def reply_to(self, request: Frame) -> Frame:
         verb, fields = request[0], fields_of(request)
+        if b"observe" not in fields:
+            return self.answer(verb, fields)
+        features: list[str] = []
+        with self.coverage.following(features):
+            reply = self.answer(verb, fields)
+        if reply[0] == b"ok" and hasattr(self.adapter, "features"):
+            features += map(str, self.adapter.features(fields[b"model"][0]))
+        return reply + [field for text in features for field in (b"feature", text.encode())]
+
+    def answer(self, verb: bytes, fields: Fields) -> Frame:
         if verb in getattr(self.adapter, "OWN_VERBS", ()):
             return cast(Frame, self.adapter.reply_to(verb, fields))
         if verb == b"write script":
@@ -128,12 +143,11 @@ class AdapterHost:
         return reply
 
     def script_for(self, fields: Fields) -> Frame:
-        script = ""
-        if hasattr(self.adapter, "script_calls"):
-            names = (name.decode(errors="replace") for name in fields[b"input"])
-            inputs = dict(zip(names, tensors_in(fields), strict=True))
-            seen = json.loads(fields[b"failure"][0])
-            script = issue_script(self.adapter.script_calls, fields[b"model"][0], inputs, seen)
+        names = (name.decode(errors="replace") for name in fields[b"input"])
+        inputs = dict(zip(names, tensors_in(fields), strict=True))
+        script = issue_script(
+            self.adapter, fields[b"model"][0], inputs, json.loads(fields[b"failure"][0])
+        )
         return [b"ok", b"source", script.encode()] if script else [b"nothing"]
 
     def executable_for(self, verb: bytes, fields: Fields) -> Executable:
@@ -150,6 +164,8 @@ class AdapterHost:
         if b"only" in fields:
             kept = [part.decode() for part in fields[b"part"]]
             return cast(Executable, self.adapter.compile_only(model, kept))
+        if b"quick-codegen" in fields[b"pass"] and hasattr(self.adapter, "compile_quickly"):
+            return cast(Executable, self.adapter.compile_quickly(model))
         return self.compiler(model)
 
 
@@ -198,6 +214,7 @@ def main(path: str, options: str = "") -> None:
         greeting += ["part", part]
     channel.sendall(encode_frame([str(field).encode() for field in greeting]))
     gc.freeze()  # What the imports made needn't be searched for garbage again and again.
+    gc.set_threshold(20_000)  # Tracing a program makes many objects that live until its end.
     is_busy = mmap.mmap(-1, 1)
     server = serve_in_children if getattr(adapter, "MAY_FORK", False) else serve
     server(adapter, channel, is_busy, stamp)

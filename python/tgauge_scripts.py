@@ -1,31 +1,29 @@
-"""A short script for a compiler's issue tracker, with the model in ONNX's text form."""
+"""A short script for a compiler's issue tracker.
+
+An adapter's `script_calls(text)` gives its imports, and its lines from `model` and `inputs` to
+`outputs`. The text is the model in ONNX's text form, or what its `script_function` writes.
+"""
 
 import importlib.util
 import re
-from collections.abc import Callable
+from types import ModuleType
 from typing import Any
 
 import numpy as np
 
-# For a model's text: an adapter's imports, and its lines from `model` and `inputs` to `outputs`.
-Calls = Callable[[str], tuple[str, str]]
-
 MOST_CHARACTERS = 6000
-SCRIPT = '''\
+SCRIPT = """\
 import numpy as np
-import onnx
 {imports}
 
-model = onnx.parser.parse_model(r"""
-{model}
-""")
+{program}
 inputs = {{
 {inputs}}}
 
 {calls}
 
 {check}
-'''
+"""
 
 
 def number(text: str) -> str:
@@ -78,19 +76,26 @@ def model_text(model: bytes) -> str:
 
 
 def issue_script(
-    calls: Calls, model: bytes, inputs: dict[str, np.ndarray], failure: dict[str, Any]
+    adapter: ModuleType, model: bytes, inputs: dict[str, np.ndarray], failure: dict[str, Any]
 ) -> str:
     """Empty for a case that has no short script, or if the package `onnx` is missing."""
     dtypes = [x.dtype.name for x in inputs.values()] + [dtype for dtype, _ in failure["outputs"]]
     is_plain = all(re.fullmatch(r"bool|(float|u?int)(8|16|32|64)", name) for name in dtypes)
     is_small = len(model) + sum(x.size for x in inputs.values()) < 100 * MOST_CHARACTERS
-    if not (is_plain and is_small and importlib.util.find_spec("onnx")):
+    if not (is_plain and is_small and hasattr(adapter, "script_calls")):
         return ""
-    text = model_text(model)
-    imports, lines = calls(text)
+    if hasattr(adapter, "script_function"):
+        text = adapter.script_function(model, array_text)
+        program = f"\n{text}\n\n"
+        imports, lines = adapter.script_calls(text)
+    else:
+        text = model_text(model) if importlib.util.find_spec("onnx") else ""
+        imports, lines = adapter.script_calls(text)
+        imports = "import onnx\n" + imports
+        program = f'model = onnx.parser.parse_model(r"""\n{text}\n""")'
     script = SCRIPT.format(
         imports=imports,
-        model=text,
+        program=program,
         inputs="".join(f"    {name!r}: {array_text(x)},\n" for name, x in inputs.items()),
         calls=lines.strip(),
         check=check_text(failure),

@@ -78,7 +78,7 @@ Complexity complexity_of(const Case& test_case) {
     ops += awkwardness(node.op.def());
     links += static_cast<double>(node.operands.size() + node.results.size());
     for (const auto& [name, value] : node.op.attrs()) {
-      attrs += name == "auto_pad" ? 1.5 : 1;
+      attrs += name == "auto_pad" || name == "scales" ? 1.5 : 1;
       attr_values += awkwardness(value);
     }
     const Role first = graph.value(node.operands.front()).role;

@@ -11,6 +11,7 @@
 #include "ir/onnx/model_text.h"
 #include "reference/unclear.h"
 #include "reports/estimate_text.h"
+#include "reports/spec_rules.h"
 
 namespace tgauge {
 namespace {
@@ -117,17 +118,31 @@ std::string reasoning(const Finding& finding, bool is_specified) {
   return text + "\n\n";
 }
 
-/// Each op's page has the rule that its result breaks.
-std::string definitions(const Case& reduced) {
+std::string definitions(const Finding& finding) {
+  const Case& reduced = finding.reduced;
   std::vector<std::string> links;
   for (const std::string_view name : op_names(reduced)) {
     const OpDef* op = reduced.torch == nullptr ? find_op(name) : nullptr;
     if (op != nullptr && op->is_listed() && op->domain.empty())
       links.push_back(fmt::format("[{0}](https://onnx.ai/onnx/operators/onnx__{0}.html)", name));
   }
-  return links.empty()
-             ? ""
-             : "The expected result follows ONNX's definition of " + join(links) + ".\n\n";
+  if (links.empty()) return "";
+  std::string text = "The expected result follows ONNX's definition of " + join(links) + ".\n\n";
+  if (finding.outcome.verdict != Verdict::Mismatch) return text;
+  const std::vector<std::string_view> rules = spec_rules(reduced.graph);
+  for (const std::string_view rule : rules) text += fmt::format("- {}\n", rule);
+  return rules.empty() ? text : text + "\n";
+}
+
+std::string stand_ins(const Cause& cause) {
+  std::map<std::string, std::vector<std::string>> by_op;
+  for (const auto& [op, stand_in] : cause.stand_ins) {
+    if (is_plain(op) && is_plain(stand_in)) by_op[op].push_back(stand_in);
+  }
+  std::string text;
+  for (const auto& [op, others] : by_op)
+    text += fmt::format("It also fails with {} in place of {}.\n\n", join(others, " or "), op);
+  return text;
 }
 
 std::string program_section(const Finding& finding, const Reproducers& reproducers, bool has_onnx) {
@@ -150,11 +165,11 @@ std::string markdown_report(const Finding& finding, const Reproducers& reproduce
   if (finding.flaky) text += "The failure is flaky: it doesn't show in every run.\n\n";
   const bool has_onnx = finding.reduced.torch == nullptr && has_onnx_form(graph);
   text += program_section(finding, reproducers, has_onnx);
-  text += "## Result\n\n" + result(finding.outcome);
+  text += "## Result\n\n" + result(finding.outcome) + stand_ins(finding.cause);
   const std::vector<UnclearPoint> unclear = unclear_points(finding.reduced, finding.outcome);
   text += unclear.empty() ? "## Why this is illegal\n\n" : "## Why this may be illegal\n\n";
   for (const UnclearPoint& point : unclear) text += point.sentence() + "\n\n";
-  text += definitions(finding.reduced) + reasoning(finding, unclear.empty());
+  text += definitions(finding) + reasoning(finding, unclear.empty());
   text += fmt::format("## To reproduce\n\nRun `{}`, which exits with 0 once the failure is gone.",
                       reproducers.contains("repro.py") ? "python repro.py" : "sh repro.sh");
   if (has_onnx)

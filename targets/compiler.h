@@ -33,6 +33,10 @@ struct Capabilities {
   bool compiles = true;
   /// Its executables can be timed.
   bool can_time = false;
+  /// Compiling has so large a fixed cost that a campaign joins up to so many cases in one program.
+  size_t pack_size = 1;
+  /// Compiling costs so much more than running that a campaign runs each case on so many inputs.
+  int runs_per_case = 1;
   /// The processor whose schedule steps it reads, if it reads any.
   std::optional<Processor> takes_steps;
   /// What can be switched off, in the order in which it runs.
@@ -54,6 +58,8 @@ struct CompileOptions {
   const Parts* only = nullptr;
   /// Shortens the target's own time limit, for compiling and for each run.
   std::optional<std::chrono::milliseconds> time_limit;
+  /// Asks `run_once` for the features of the run, which may take longer.
+  bool observes = false;
 
   std::chrono::milliseconds at_most(std::chrono::milliseconds usual) const {
     return std::min(usual, time_limit.value_or(usual));
@@ -88,6 +94,7 @@ struct Compilation {
 struct RunOutput {
   RunResult result;
   Decisions decisions;
+  Features features;
 };
 
 class TorchPrograms;

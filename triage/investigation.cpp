@@ -4,8 +4,10 @@
 #include <utility>
 
 #include "check/enclosing.h"
+#include "ir/base/error.h"
 #include "ir/graph/rewriter.h"
 #include "ir/onnx/model_text.h"
+#include "ir/ops/siblings.h"
 #include "reduce/reducer.h"
 #include "reference/undefined.h"
 #include "targets/torch/programs.h"
@@ -147,8 +149,44 @@ Case Investigation::shrink_to_root(const InvestigationOptions& options) {
     original = case_;
     shrink(options);
   }
-  if (!options.cancelled || !options.cancelled()) refine_blame();
+  if (options.cancelled && options.cancelled()) return original;
+  find_stand_ins(options.profile);
+  refine_blame();
   return original;
+}
+
+void Investigation::find_stand_ins(const Profile& profile) {
+  constexpr size_t kMostNodes = 2;
+  const Graph& graph = case_.graph;
+  if (graph.nodes().size() > kMostNodes || case_.is_traced || case_.torch != nullptr ||
+      failure_.flaky || failure_.outcome.verdict == Verdict::Timeout || has_opaque_nodes(graph))
+    return;
+  const auto fails_with = [&](const Node& changed, Op sibling) {
+    Rewriter rewriter(graph);
+    for (const Node& node : graph.nodes())
+      rewriter.copy(node, &node == &changed ? as_sibling(node.op, sibling) : node.op);
+    const Case other = case_.with_graph(std::move(rewriter).finish());
+    if (!profile.admits(other.graph) ||
+        first_opset(other.graph) > other.opset.value_or(limits::kNewestOpset))
+      return false;
+    const Expectations expected = fast_expectations(other.graph, *case_.contract);
+    return checker()
+               .check(other, {.expected = &expected, .time_limit = checker().utmost_patience()})
+               .verdict == failure_.outcome.verdict;
+  };
+  for (const Node& node : graph.nodes()) {
+    for (const Op sibling : siblings_of(node.op.id())) {
+      try {
+        if (fails_with(node, sibling)) stand_ins_.emplace(node.op.name(), def_of(sibling).name);
+      } catch (const InputError&) {
+        continue;
+      } catch (const UnsupportedError&) {
+        continue;
+      } catch (const Undefined&) {
+        continue;
+      }
+    }
+  }
 }
 
 void Investigation::refine_blame() {
@@ -198,6 +236,7 @@ Finding Investigation::finding(const TargetSetup& setup) const {
                   .reduced = case_,
                   .original_nodes = original_nodes_,
                   .nodes = node_count(case_)};
+  finding.cause.stand_ins = stand_ins_;
   finding.id = id_of(finding);
   return finding;
 }

@@ -45,6 +45,9 @@ class Investigation {
   /// Blames the finer parts of the compiler. It is the last step, for a case that is small.
   void refine_blame();
 
+  /// Tries each op's siblings in its place, if the case is small. It is for a reduced case.
+  void find_stand_ins(const Profile& profile);
+
   /// Whether the failure goes away when the reference's values replace the nodes of these ops.
   bool depends_on(const std::set<std::string>& ops);
 
@@ -66,6 +69,7 @@ class Investigation {
   bool is_too_wide_ = false;
   Failure failure_;
   int64_t checks_ = 0;
+  decltype(Cause::stand_ins) stand_ins_;
 };
 
 /// Starts from the part in which a whole model's failure was found, if there is one. The case is a

@@ -9,7 +9,7 @@
 
 namespace tgauge {
 
-/// A failure that has its blame, and is yet to be reduced.
+/// A failure that is yet to be reduced.
 struct QueuedFailure {
   /// The position of its target among the campaign's.
   size_t target = 0;
@@ -17,10 +17,14 @@ struct QueuedFailure {
   Failure failure;
   /// It is reduced even if it has the cause of a finding that was reduced often enough.
   bool must_be_reduced = false;
-  /// Is called with the id of the finding that the failure came down to.
+  /// Is called with the id of the finding that the failure came down to. That is empty if the case
+  /// was only slow.
   std::function<void(const std::string& id)> on_filed;
   /// A similar failure was reduced while this one waited, so its cause may be filed by now.
   bool has_waited = false;
+  /// Set if it has no blame yet, and a timeout may have had a short limit. Is called with what the
+  /// case comes to under the full limit.
+  std::function<void(const Outcome&)> on_settled;
 };
 
 /// The reductions that a campaign's jobs share. Its lock is never held while one of them runs.

@@ -10,6 +10,7 @@ namespace {
 
 /// A cause is reduced this often, since another case may shrink further than the first.
 constexpr int64_t kReductionsUntilUsual = 3;
+constexpr size_t kMostFormsOfCause = 16;
 
 bool is_muted(const Cause& cause, const std::vector<Cause>& known) {
   return std::ranges::any_of(
@@ -19,6 +20,16 @@ bool is_muted(const Cause& cause, const std::vector<Cause>& known) {
 /// A campaign's own hangs stand without a run, since each would delay its start.
 bool is_worth_retesting(const Finding& stored, const TargetSetup& setup) {
   return can_be_retested(stored, setup) && stored.cause.verdict != Verdict::Timeout;
+}
+
+/// Gives a failure its blame. Returns false if the case was only slow.
+bool settle(Checker& checker, QueuedFailure& queued) {
+  Outcome outcome = queued.failure.outcome;
+  if (outcome.verdict == Verdict::Timeout) outcome = checker.check(queued.test_case);
+  queued.on_settled(outcome);
+  if (!is_finding(outcome.verdict)) return false;
+  queued.failure = Investigation({&checker, 1}, queued.test_case, std::move(outcome)).failure();
+  return true;
 }
 
 }  // namespace
@@ -69,18 +80,32 @@ std::vector<FixedFinding> Triage::retest_stored(const JobTarget& target, const C
 }
 
 void Triage::submit(const JobTarget& target, QueuedFailure failure) {
-  if (const std::optional<std::string> id = usual_finding(target, failure))
+  if (const auto id = failure.on_settled ? std::nullopt : usual_finding(target, failure))
     return failure.on_filed(*id);
   store_.hold(failure.test_case);
   queue_.push(std::move(failure));
 }
 
+bool Triage::count_usual_error(const JobTarget& target, const QueuedFailure& failure) {
+  if (failure.failure.outcome.verdict != Verdict::CompileError ||
+      std::cmp_less_equal(count_waiting(), options_.jobs))
+    return false;
+  Investigation investigation({&target.checker, 1}, failure.test_case, failure.failure);
+  const std::optional<std::string> id = matching_finding(investigation, target.setup, 1, false);
+  if (id) failure.on_filed(*id);
+  return id.has_value();
+}
+
 bool Triage::reduce_next(std::span<const JobTarget> targets, bool is_idle) {
-  const auto reduce_one = [&](const QueuedFailure& failure) {
+  const auto reduce_one = [&](QueuedFailure failure) {
     const JobTarget& target = targets[failure.target];
     std::optional<std::string> id;
     try {
-      if (failure.has_waited) id = usual_finding(target, failure);
+      if (failure.on_settled && !settle(target.checker, failure)) {
+        id = "";
+      } else if (failure.has_waited || failure.on_settled) {
+        id = usual_finding(target, failure);
+      }
       if (!id) id = reduce_and_file(target, failure);
     } catch (const std::logic_error& error) {
       broken_on_case(error, failure.test_case.origin.value_or(Origin()),
@@ -94,21 +119,27 @@ bool Triage::reduce_next(std::span<const JobTarget> targets, bool is_idle) {
 
 std::optional<std::string> Triage::matching_finding(Investigation& investigation,
                                                     const TargetSetup& setup,
-                                                    int64_t least_reductions) {
+                                                    int64_t least_reductions,
+                                                    bool needs_experiment) {
   const Cause unreduced = investigation.cause();
   std::unique_lock lock(mutex_);
-  const auto match = std::ranges::find_if(standing_, [&](const auto& entry) {
-    const Finding& stored = ledger_.findings().at(entry.first);
-    return entry.second.reductions >= least_reductions && stored.setup.is_same_compiler(setup) &&
-           stored.reduced.is_traced == investigation.test_case().is_traced &&
-           stored.cause.is_within(unreduced);
-  });
-  if (match == standing_.end()) return std::nullopt;
-  std::string id = match->first;
-  const std::set<std::string> ops = ledger_.findings().at(id).cause.ops;
-  lock.unlock();
-  if (!investigation.depends_on(ops)) return std::nullopt;
-  return id;
+  for (const auto& [standing_id, status] : standing_) {
+    const Finding& stored = ledger_.findings().at(standing_id);
+    if (status.reductions < least_reductions || !stored.setup.is_same_compiler(setup)) continue;
+    const auto fits = [&](const Cause& cause, bool is_traced) {
+      return is_traced == investigation.test_case().is_traced && cause.is_within(unreduced);
+    };
+    const Cause* match = fits(stored.cause, stored.reduced.is_traced) ? &stored.cause : nullptr;
+    for (const auto& [form, is_traced] : status.forms) {
+      if (match == nullptr && fits(form, is_traced)) match = &form;
+    }
+    if (match == nullptr) continue;
+    const std::string id = standing_id;
+    const std::set<std::string> ops = match->ops;
+    lock.unlock();
+    return !needs_experiment || investigation.depends_on(ops) ? std::optional(id) : std::nullopt;
+  }
+  return std::nullopt;
 }
 
 std::optional<std::string> Triage::usual_finding(const JobTarget& target,
@@ -130,7 +161,7 @@ std::string Triage::reduce_and_file(const JobTarget& target, const QueuedFailure
   }
   retest_earlier(target, made);
   const Finding stored = store(target, made, original, [&] { return ledger_.id_for(made); });
-  count_reduction(stored, made.known);
+  count_reduction(stored, made);
   return stored.id;
 }
 
@@ -180,13 +211,19 @@ Finding Triage::store(const JobTarget& target, Finding made, const Case& origina
   });
 }
 
-void Triage::count_reduction(Finding stored, bool is_known) {
+void Triage::count_reduction(Finding stored, const Finding& made) {
   {
     const std::scoped_lock lock(mutex_);
     Status& status = standing_[stored.id];
     ++status.reductions;
+    const auto is_this_form = [&](const auto& form) {
+      return form.first.text() == made.cause.text();
+    };
+    if (options_.reduce && !made.partial && status.forms.size() < kMostFormsOfCause &&
+        std::ranges::none_of(status.forms, is_this_form))
+      status.forms.emplace_back(made.cause, made.reduced.is_traced);
     // A wider form of a known bug is news.
-    stored.known = status.known = status.known && is_known;
+    stored.known = status.known = status.known && made.known;
     if (std::exchange(status.announced, true)) return;
   }
   if (options_.found) options_.found(stored);

@@ -45,6 +45,9 @@ class Triage {
   /// Counts the failure towards a finding at once, if it has a cause that was reduced often enough.
   /// Otherwise it saves the case under unreduced/, and queues it.
   void submit(const JobTarget& target, QueuedFailure failure);
+  /// Counts an error that has no blame yet towards a finding with the same message, ops and traits,
+  /// if failures pile up. That spares two runs of the compiler. Says whether it did.
+  bool count_usual_error(const JobTarget& target, const QueuedFailure& failure);
   /// Reduces and files the next queued failure, and returns false if none is ready. `targets` are
   /// the calling job's. A job that `is_idle` gets false only if the queue is empty.
   bool reduce_next(std::span<const JobTarget> targets, bool is_idle);
@@ -66,12 +69,15 @@ class Triage {
     bool known = true;
     bool announced = false;
     int64_t reductions = 0;
+    /// The other forms that its cause has taken, and whether their cases were traced.
+    std::vector<std::pair<Cause, bool>> forms;
   };
 
   /// Returns the id of a standing finding with at least so many reductions, if an experiment bears
   /// out that the failure has its cause.
   std::optional<std::string> matching_finding(Investigation& investigation,
-                                              const TargetSetup& setup, int64_t least_reductions);
+                                              const TargetSetup& setup, int64_t least_reductions,
+                                              bool needs_experiment = true);
   /// The same for a failure that may go unreduced because its cause is a usual one.
   std::optional<std::string> usual_finding(const JobTarget& target, const QueuedFailure& failure);
   /// Returns the id of the finding.
@@ -85,7 +91,7 @@ class Triage {
   Finding store(const JobTarget& target, Finding made, const Case& original,
                 const std::function<std::string()>& id_of_made);
   /// Counts one more reduction of a stored finding, and announces the finding after the first.
-  void count_reduction(Finding stored, bool is_known);
+  void count_reduction(Finding stored, const Finding& made);
 
   Store& store_;
   TriageOptions options_;

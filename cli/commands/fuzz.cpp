@@ -1,6 +1,8 @@
 #include <algorithm>
 
 #include "cli/commands/commands.h"
+#include "cli/loading.h"
+#include "corpus/regressions.h"
 #include "fuzz/campaign.h"
 #include "ir/base/error.h"
 #include "ir/case/contract_versions.h"
@@ -38,6 +40,17 @@ void check_fault_can_show(const std::string& name, const Policy& policy) {
           "no case would show --fault {}; it needs {}", name, fault->flags);
 }
 
+void visit_programs_in(const fs::path& folder, const std::function<void(const Case&)>& visit) {
+  const CaseFlags flags;
+  for (const fs::path& file : regression_files(folder)) {
+    try {
+      visit(flags.load(file, flags.runs(file).front()).test_case);
+    } catch (const UnsupportedError& error) {
+      fmt::print(stderr, "tgauge: --seeds leaves out {}\n", printable(error.what()));
+    }
+  }
+}
+
 struct Fuzz {
   std::vector<std::string> targets;
   TargetFlags target;
@@ -52,6 +65,8 @@ struct Fuzz {
   std::string case_folder;
   std::string known;
   std::string shard;
+  std::string seeds;
+  bool has_feedback = false;
   bool stop_on_finding = false;
   bool no_reduce = false;
   double reducing_share = CampaignOptions().reducing_share;
@@ -83,6 +98,12 @@ struct Fuzz {
                       "Only static graphs: no PyTorch programs, symbolic dims, control flow, fused "
                       "ops or narrow dtypes",
                       is_plain);
+    parser.add_switch("--feedback",
+                      "Keep the cases that make the compiler do something rare, and mutate them",
+                      has_feedback);
+    parser.add({"--seeds", "DIR",
+                "Also mutate pieces of the models and findings here; implies --feedback"},
+               seeds);
     parser.add({"--known", "DIR", "Mute the causes of the findings here, and say which are fixed"},
                known);
     parser.add({"--shard", "I/N", "Take every Nth case, from case I on; needs --seed"}, shard);
@@ -119,11 +140,16 @@ struct Fuzz {
         .min_decided = min_decided,
         .keeps_contract_version = contract.empty() || leaves_version_open(contract),
         .tries_extensions = !is_plain,
+        .has_feedback = has_feedback || !seeds.empty(),
         .known = known,
         .report = markdown_report,
         .interrupted = &catch_interrupts()};
     if (!generator.limits.ops.empty()) check_ops_can_be_drawn(options.policy.profile);
     check_fault_can_show(target.fault, options.policy);
+    if (!seeds.empty()) {
+      require(fs::is_directory(seeds), "--seeds: there is no folder {}", in_quotes(seeds));
+      options.visit_seeds = std::bind_front(visit_programs_in, fs::path(seeds));
+    }
     if (!time.empty()) options.time = parse_duration("--time", time);
     if (most_findings) options.most_findings = *most_findings;
     if (!shard.empty()) options.shard = parse_shard(shard);

@@ -131,6 +131,8 @@ Finding read_finding(const fs::path& home) {
     finding.outcome.is_eager = reduced.torch != nullptr && finding.cause.culprit == "eager";
     finding.cause.symptom = root["symptom"].text();
     finding.cause.is_optimisation = root["blames_optimisation"].boolean();
+    for (const JsonView& pair : root.items("stand_ins"))
+      finding.cause.stand_ins.emplace(pair["op"].text(), pair["stand_in"].text());
   });
   return finding;
 }
@@ -189,6 +191,8 @@ void add_finding(Output& output, const fs::path& home, const Finding& finding, c
                  {"count", finding.count},
                  {"replay", shell_word(finding.setup.program) + " check case.json " +
                                 setup_flags(finding.setup)}};
+  for (const auto& [op, stand_in] : finding.cause.stand_ins)
+    record["stand_ins"].push_back({{"op", op}, {"stand_in", stand_in}});
   if (finding.outcome.wrong) record["wrong"] = wrong_json(*finding.outcome.wrong);
   if (finding.elements) record["elements"] = map_json(*finding.elements);
   Json& files = record["files"] = Json::object();

@@ -42,6 +42,10 @@ fs::path Store::hold(const Case& failing) {
 
 void Store::release(const Case& failing) { workspace_.remove(held_path(failing)); }
 
+void Store::put_file(const fs::path& file, const std::string& text) {
+  workspace_.put(file, [&](const fs::path& made) { write_file(made, text); });
+}
+
 void Store::put_finding(const fs::path& home, const Workspace::Maker& write) {
   workspace_.put(home, [&](const fs::path& made) {
     write(made);

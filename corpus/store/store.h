@@ -12,6 +12,7 @@ inline constexpr std::string_view kCampaignDatabase = "campaign.db";
 ///
 ///     campaign.db    where each stream of cases has got to, and its counts
 ///     findings/ID/   a finding's folder
+///     pool/          the cases that feedback mutates
 ///     unreduced/     failing cases that are still being reduced
 ///
 /// A finding is safe once its folder is there. The database may lag behind, but then it also has
@@ -30,6 +31,9 @@ class Store {
   /// Keeps a generated case before anything is done with it that could fail.
   fs::path hold(const Case& failing);
   void release(const Case& failing);
+
+  /// Writes a file inside the folder, whole or not at all.
+  void put_file(const fs::path& file, const std::string& text);
 
   /// Puts the folder that `write` makes at `home`, keeping what a user has added there.
   void put_finding(const fs::path& home, const Workspace::Maker& write);

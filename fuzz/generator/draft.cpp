@@ -4,13 +4,11 @@
 #include <utility>
 
 #include "ir/base/error.h"
+#include "ir/graph/rewriter.h"
 #include "ir/ops/disputes.h"
 
 namespace tgauge {
 namespace {
-
-/// The scalar operations that one node may take for each element that it has room for.
-constexpr double kWorkPerElement = 12;
 
 bool suits(const Shape& shape, const Need& need) {
   return std::ssize(shape) >= need.min_rank && std::ssize(shape) <= need.max_rank &&
@@ -28,6 +26,24 @@ int64_t joint_size(const Shape& a, const Shape& b) {
     size *= x == 1 ? y : x;
   }
   return size;
+}
+
+/// Without the inputs and constants that changes have left unused. With `shares_constants`, equal
+/// constants become one.
+Graph tidied(Graph graph, bool shares_constants) {
+  const std::vector<int> uses = use_counts(graph);
+  const auto is_used = [&](ValueId id) { return uses[index_of(id)] > 0; };
+  if (!shares_constants && std::ranges::all_of(graph.leaves(), is_used)) return graph;
+  Rewriter rewriter(graph);
+  ValueIds distinct;
+  for (const ValueId id : graph.constants()) {
+    if (!shares_constants || !is_used(id)) continue;
+    const auto same = std::ranges::find_if(
+        distinct, [&](ValueId other) { return graph.data(other) == graph.data(id); });
+    rewriter.replace(id, rewriter[same == distinct.end() ? distinct.emplace_back(id) : *same]);
+  }
+  for (const Node& node : graph.nodes()) rewriter.copy(node);
+  return std::move(rewriter).finish();
 }
 
 }  // namespace
@@ -88,10 +104,16 @@ bool Draft::is_allowed(size_t first_node) const {
   const auto added = std::span(graph().nodes()).subspan(first_node);
   return !added.empty() && nodes_left() >= 0 && std::ranges::all_of(added, [&](const Node& node) {
     const int64_t size = graph().type(node.results[0]).size();
+    const auto is_usual = [&](ValueId id) {
+      return id == kOmitted || kAnyDType.contains(graph().type(id).dtype);
+    };
+    if (!policy_.narrow_dtypes && !(std::ranges::all_of(node.operands, is_usual) &&
+                                    std::ranges::all_of(node.results, is_usual)))
+      return false;
     return plan_.profile.admits(graph(), node) && !dtypes_of(node.op.def()).empty() &&
            !is_broken_in_onnx(graph().call(node), plan_.opset) && size <= room() &&
            (size > 0 || plan_.allows_empty) &&
-           estimated_work(graph(), node) <= 4096 + (kWorkPerElement * static_cast<double>(room()));
+           estimated_work(graph(), node) <= static_cast<double>(most_work());
   });
 }
 
@@ -193,7 +215,8 @@ Wire Draft::fresh(DTypeSet dtypes, const Need& need) {
   for (int tries = 0; tries == 0 || (tries < 20 && !suits(shape, need)); ++tries) {
     const auto rank =
         static_cast<int64_t>(choose.weighted({plan_.tensor_size < 25 ? 1.0 : 0.0, 3, 6, 6, 5, 1}));
-    shape = (plan_.equal_dims && tries < 4 ? draw_cube : draw_shape)(
+    const auto special = plan_.is_tiled ? draw_tiles : draw_cube;
+    shape = ((plan_.is_tiled || plan_.equal_dims) && tries < 4 ? special : draw_shape)(
         choose, std::clamp(rank, need.min_rank, need.max_rank), plan_.tensor_size + tries);
   }
   if (need.may_be_empty && plan_.allows_empty && !shape.empty() && choose.chance(0.5)) {
@@ -202,6 +225,29 @@ Wire Draft::fresh(DTypeSet dtypes, const Need& need) {
   Tensor elements = data({dtype, std::move(shape)}, need.domain);
   return choose.chance(policy_.constant_operand_chance) ? constant(std::move(elements))
                                                         : input(std::move(elements));
+}
+
+Tensor Draft::data(const TensorType& type, Domain domain) {
+  const auto echo = std::ranges::find_if(drawn_, [&](const auto& earlier) {
+    return earlier.first.dtype() == type.dtype && earlier.first.size() == type.size() &&
+           (domain == Domain::Any || earlier.second == domain);
+  });
+  if (echo != drawn_.end() && choose.chance(policy_.echo_chance))
+    return echo->first.reshaped(type.shape);
+  Tensor elements = draw_tensor(choose, type, plan_.mode, domain);
+  if (plan_.is_tiled && domain == Domain::Any && type.size() > 64 && choose.chance(0.4))
+    elements = thinned_out(choose, elements);
+  drawn_.emplace_back(elements, domain);
+  return elements;
+}
+
+int64_t Draft::dim(int64_t limit) {
+  if (plan_.is_tiled) return draw_tile_dim(choose, limit);
+  if (plan_.equal_dims && !graph().inputs().empty()) {
+    const Shape& first = graph().type(graph().inputs().front()).shape;
+    if (!first.empty() && first.back() > 0 && first.back() <= limit) return first.back();
+  }
+  return draw_dim(choose, limit);
 }
 
 Shape Draft::part_of(const Shape& shape) {
@@ -248,7 +294,7 @@ Wire Draft::exactly(const TensorType& type, Domain domain) {
 }
 
 Wire Draft::parameter(const TensorType& type, Domain domain) {
-  require(type.size() <= 4 * room() + 256, "a parameter is too large");
+  require(type.size() <= most_work() / 3, "a parameter is too large");
   return parameter(data(type, domain));
 }
 
@@ -271,7 +317,8 @@ std::pair<Graph, Expectations> Draft::finish() && {
     outputs.push_back(entry.id);
     expected.push_back(evaluation_.expectation(entry.id));
   }
-  return {std::move(builder_).finish(std::move(outputs)), std::move(expected)};
+  return {tidied(std::move(builder_).finish(std::move(outputs)), plan_.shares_constants),
+          std::move(expected)};
 }
 
 }  // namespace tgauge

@@ -4,28 +4,13 @@
 #include <optional>
 #include <vector>
 
+#include "fuzz/generator/plan.h"
 #include "fuzz/generator/quality.h"
 #include "ir/case/case.h"
 #include "ir/graph/wire.h"
 #include "reference/reference.h"
 
 namespace tgauge {
-
-/// What is drawn once for a whole case.
-struct Plan {
-  /// The policy's, with the case's opset.
-  Profile profile;
-  int opset;
-  DType dtype;
-  InputMode mode;
-  int64_t nodes;
-  int64_t tensor_size;
-  bool allows_empty;
-  double pattern_chance;
-  double constant_chance;
-  bool equal_dims;
-  bool may_expose;
-};
 
 /// What a rule needs of an operand.
 struct Need {
@@ -47,12 +32,19 @@ class Draft {
   Draft(Choices& choices, const Policy& policy, Plan plan);
 
   const Plan& plan() const { return plan_; }
+  const Policy& policy() const { return policy_; }
   const Graph& graph() const { return builder_.graph(); }
   int64_t nodes_left() const { return plan_.nodes - std::ssize(graph().nodes()); }
+  /// Changes the plan to `more` nodes than there are, and at least one in all.
+  void end_after(int64_t more) {
+    plan_.nodes = std::max<int64_t>(std::ssize(graph().nodes()) + more, 1);
+  }
   /// The dtypes of the values that can be operands, and the case's own.
   DTypeSet live_dtypes() const { return live_dtypes_; }
   /// The most elements that a result may have.
   int64_t room() const { return (2 * plan_.tensor_size) + 32; }
+  /// The most scalar operations that a node may take.
+  int64_t most_work() const { return 4096 + ((plan_.is_tiled ? 100 : 12) * room()); }
   /// Whether one more node of `op` may come before the one that a rule is making.
   bool may_prepare_with(Op op, DType dtype) const;
   /// The dtypes that `op` may have in this case.
@@ -77,9 +69,9 @@ class Draft {
   Wire parameter(Tensor data);
   Wire constant(Tensor data) { return wire(builder_.constant(std::move(data))); }
   Wire input(Tensor data) { return wire(builder_.input(std::move(data))); }
-  Tensor data(const TensorType& type, Domain domain = Domain::Any) {
-    return draw_tensor(choose, type, plan_.mode, domain);
-  }
+  Tensor data(const TensorType& type, Domain domain = Domain::Any);
+  /// A new dim of at most `limit`, such as the columns of a product.
+  int64_t dim(int64_t limit);
   /// A constant that optimisers treat specially, which broadcasts with `x`.
   Wire notable(const Wire& x, Domain domain = Domain::Any);
   /// A shape that broadcasts to `shape`.
@@ -133,6 +125,7 @@ class Draft {
   ValueId forced_operand_ = kOmitted;
   std::optional<uint64_t> variant_;
   ValueIds exposed_;
+  std::vector<std::pair<Tensor, Domain>> drawn_;
 };
 
 }  // namespace tgauge

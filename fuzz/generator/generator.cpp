@@ -27,67 +27,6 @@ constexpr size_t kQuotaHorizon = 3;
 constexpr int kPatience = 6;
 constexpr int kLastHope = 300;
 
-int64_t draw_from(Choices& choose, const std::vector<Band>& bands) {
-  std::vector<double> weights;
-  weights.reserve(bands.size());
-  for (const Band& band : bands) weights.push_back(band.weight);
-  const Band& band = bands[choose.weighted(weights)];
-  return choose.between(band.least, band.most);
-}
-
-/// An opset that has the goal's first op and every op that the user named, in some dtype that they
-/// and the target allow.
-int draw_opset(Choices& choose, const Policy& policy, const std::optional<Goal>& goal) {
-  if (policy.profile.opset) return *policy.profile.opset;
-  const auto has_named_ops = [&](int opset) {
-    Profile pinned = policy.profile;
-    pinned.opset = opset;
-    if (goal && pinned.dtypes_of(*goal->producer).empty()) return false;
-    return std::ranges::all_of(policy.profile.ops, [&](const std::string& name) {
-      const OpDef& op = op_named(name);
-      return policy.profile.dtypes_of(op).empty() || !pinned.dtypes_of(op).empty();
-    });
-  };
-  const int newest = policy.profile.gaps ? policy.profile.gaps->newest_opset : limits::kNewestOpset;
-  int opset = std::min(choose.one_of(policy.opsets), newest);
-  while (opset < newest && !has_named_ops(opset)) ++opset;
-  return opset;
-}
-
-Plan draw_plan(Choices& choose, const Policy& policy, const std::optional<Goal>& goal) {
-  Plan plan{.profile = policy.profile, .opset = draw_opset(choose, policy, goal)};
-  plan.profile.opset = plan.opset;
-  DTypeSet usable;
-  for (const OpDef* op : all_ops()) usable = usable | plan.profile.dtypes_of(*op);
-  require(!usable.empty(),
-          "none of the allowed ops takes any of the allowed dtypes at this opset; "
-          "`tgauge list ops` shows what each takes");
-  if (policy.gradients) {
-    usable = usable & kFloats;
-    require(!usable.empty(), "only floats have gradients; allow one in --dtypes, or drop --grad");
-  }
-  auto weights = policy.dtype_weights;
-  for (const DType dtype : (kAnyDType - usable).members()) weights[static_cast<size_t>(dtype)] = 0;
-  require(std::ranges::max(weights) > 0, "the policy gives no weight to any usable dtype");
-  plan.dtype = kAllDTypes[choose.weighted(weights)];
-  if (goal && usable.contains(goal->dtype)) plan.dtype = goal->dtype;
-  plan.mode = policy.mode.value_or(static_cast<InputMode>(choose.weighted(policy.mode_weights)));
-  const bool is_heavy = policy.loops || policy.gradients;
-  plan.nodes = policy.nodes.value_or(
-      draw_from(choose, is_heavy ? policy.heavy_node_counts : policy.node_counts));
-  plan.tensor_size = draw_from(choose, policy.tensor_sizes);
-  // The largest tensors go with small graphs, so that no case takes long.
-  plan.tensor_size = std::min(plan.tensor_size, 64 + (1'500'000 / plan.nodes));
-  // Room for a stencil's margins, and little enough for nests within nests.
-  if (policy.loops) plan.tensor_size = std::clamp<int64_t>(2 * plan.tensor_size, 20, 300);
-  plan.allows_empty = choose.chance(policy.empty_chance);
-  plan.pattern_chance = choose.one_of(policy.pattern_chances);
-  plan.constant_chance = choose.one_of(policy.constant_chances);
-  plan.equal_dims = choose.chance(policy.equal_dims_chance);
-  plan.may_expose = choose.chance(policy.exposing_chance);
-  return plan;
-}
-
 /// Ops whose result has a dtype of its own are left out where the user has ruled that one out,
 /// unless they asked for the op. A selection still gets its comparison.
 bool leaves_dtypes(const Profile& profile, const OpDef& op) {
@@ -102,13 +41,16 @@ bool leaves_dtypes(const Profile& profile, const OpDef& op) {
          !profile.dtypes.contains(DType::I32);
 }
 
+struct UsablePattern {
+  const Pattern* pattern;
+  DTypeSet dtypes;
+  double weight;
+};
+
 class Generator {
  public:
-  Generator(const Policy& policy, Choices& choose, std::optional<Goal> goal)
-      : policy_(policy),
-        choose_(choose),
-        goal_(goal),
-        draft_(choose, policy, draw_plan(choose, policy, goal)) {
+  Generator(const Policy& policy, Choices& choose, Plan plan)
+      : policy_(policy), choose_(choose), draft_(choose, policy, std::move(plan)) {
     const Profile& profile = draft_.plan().profile;
     for (const OpDef* op : all_ops()) {
       const DTypeSet dtypes = profile.dtypes_of(*op);
@@ -118,13 +60,17 @@ class Generator {
         favoured_.emplace_back(op, dtypes);
     }
     const std::vector<patterns::Patterns>& families = patterns::all();
-    has_theme_ = draft_.plan().pattern_chance > 0 && choose.chance(policy.theme_chance);
-    for (const patterns::Patterns& family :
-         has_theme_ ? std::span(families).subspan(choose.below(std::ssize(families)), 1)
-                    : families) {
-      for (const Pattern& pattern : family)
-        patterns_.emplace_back(&pattern,
-                               pattern.need.dtypes & profile.dtypes_of(def_of(pattern.key_op)));
+    has_theme_ = draft_.plan().is_tiled ||
+                 (draft_.plan().pattern_chance > 0 && choose.chance(policy.theme_chance));
+    const size_t theme = choose.weighted(draft_.plan().is_tiled ? policy.tiled_theme_weights
+                                                                : policy.pattern_weights);
+    for (size_t family = 0; family < families.size(); ++family) {
+      if (has_theme_ && family != theme) continue;
+      for (const Pattern& pattern : families[family]) {
+        patterns_.push_back({&pattern,
+                             pattern.need.dtypes & profile.dtypes_of(def_of(pattern.key_op)),
+                             pattern.weight * policy.pattern_weights.at(family)});
+      }
     }
     if (choose.chance(policy.swarm_chance)) {
       Random random = choose.spawn();
@@ -139,8 +85,10 @@ class Generator {
     }
   }
 
-  Generated run() && {
-    if (goal_ && !policy_.loops) reach(*goal_);
+  Draft& draft() { return draft_; }
+
+  Generated run(const std::optional<Goal>& goal = {}) && {
+    if (goal && !policy_.loops) reach(*goal);
     for (int failures = 0; draft_.nodes_left() > 0; ++failures) {
       require(failures < kLastHope,
               "no legal node fits the limits on ops, dtypes, rank and attributes; loosen them");
@@ -161,7 +109,11 @@ class Generator {
  private:
   bool attempt(Effort effort, const OpDef& op) {
     ++attempts_;
-    return draft_.attempt(effort, [&] { rules::rule_for(op)(draft_, op); });
+    return draft_.attempt(effort, [&] {
+      const size_t first_value = draft_.graph().values().size();
+      rules::rule_for(op)(draft_, op);
+      if (choose_.chance(policy_.node_variation_chance)) patterns::vary(draft_, first_value);
+    });
   }
 
   /// The two ops may not fit together in any way. The case then goes on without them.
@@ -218,14 +170,15 @@ class Generator {
     if (patterns_.empty() || !(has_theme_ || choose_.chance(draft_.plan().pattern_chance)))
       return false;
     std::vector<double> weights;
-    for (const auto& [pattern, dtypes] : patterns_) {
+    for (const auto& [pattern, dtypes, weight] : patterns_) {
       const bool fits =
           pattern->nodes <= draft_.nodes_left() && !(dtypes & draft_.live_dtypes()).empty();
-      weights.push_back(fits ? pattern->weight : 0);
+      weights.push_back(fits ? weight : 0);
     }
     if (std::ranges::max(weights) == 0) return false;
-    const Pattern& pattern = *patterns_[choose_.weighted(weights)].first;
-    const bool varied = choose_.chance(policy_.variation_chance);
+    const Pattern& pattern = *patterns_[choose_.weighted(weights)].pattern;
+    const bool has_sibling = choose_.chance(policy_.sibling_chance);
+    const bool varied = choose_.chance(policy_.variation_chance / (has_sibling ? 2 : 1));
     constexpr std::array kPatternEfforts = {Effort::Deep, Effort::Fresh, Effort::Lenient};
     return std::ranges::any_of(kPatternEfforts, [&](Effort effort) {
       if (effort == Effort::Lenient && !choose_.chance(policy_.wide_chance)) return false;
@@ -235,6 +188,7 @@ class Generator {
         const size_t first_value = draft_.graph().values().size();
         pattern.build(draft_, x);
         if (varied) patterns::vary(draft_, first_value);
+        if (has_sibling) patterns::add_sibling(draft_, first_value);
       });
     });
   }
@@ -249,11 +203,6 @@ class Generator {
     const std::vector<Node>& nodes = draft_.graph().nodes();
     return !nodes.empty() && nodes.back().op.def().is_listed() &&
            choose_.chance(policy_.repeat_chance) && attempt(Effort::Deep, nodes.back().op.def());
-  }
-
-  double weight_of(const OpDef& op) const {
-    const auto found = policy_.op_weights.find(op.id);
-    return found == policy_.op_weights.end() ? 1 : found->second;
   }
 
   /// How far each family would be behind its quota a few nodes from now. Patterns and the nodes
@@ -280,7 +229,7 @@ class Generator {
 
     const Ops& family = families[choose_.weighted(quotas)];
     std::vector<double> weights;
-    for (const OpDef* op : family) weights.push_back(weight_of(*op));
+    for (const OpDef* op : family) weights.push_back(policy_.weight_of(op->id));
     for (int turn = 0; turn < kOpsPerFamily; ++turn) {
       const OpDef& op = *family[choose_.weighted(weights)];
       if (std::ranges::any_of(kEfforts, [&](Effort effort) { return attempt(effort, op); }))
@@ -300,16 +249,19 @@ class Generator {
 
   const Policy& policy_;
   Choices& choose_;
-  std::optional<Goal> goal_;
   Draft draft_;
   Ops allowed_;
   /// These come with the dtypes that they can start from.
   std::vector<std::pair<const OpDef*, DTypeSet>> favoured_;
-  std::vector<std::pair<const Pattern*, DTypeSet>> patterns_;
+  std::vector<UsablePattern> patterns_;
   bool has_theme_ = false;
   int64_t attempts_ = 0;
   size_t next_resort_ = 0;
 };
+
+Generated generate_forward(const Policy& policy, Choices& choose, const std::optional<Goal>& goal) {
+  return Generator(policy, choose, draw_plan(choose, policy, goal)).run(goal);
+}
 
 /// Adds the gradients. Says which share of them is both decided and other than zero.
 double differentiate(Generated& forward, const Policy& policy, Choices& choose) {
@@ -334,7 +286,7 @@ Generated generate_with_gradients(const Policy& policy, Choices& choose, std::op
   constexpr int kChoosyTries = 4;
   constexpr double kLeastTelling = 0.1;
   for (int tries = 0;; ++tries, goal.reset()) {
-    Generated generated = Generator(policy, choose, goal).run();
+    Generated generated = generate_forward(policy, choose, goal);
     try {
       if (differentiate(generated, policy, choose) >= kLeastTelling || tries >= kChoosyTries)
         return generated;
@@ -348,7 +300,14 @@ Generated generate_with_gradients(const Policy& policy, Choices& choose, std::op
 
 Generated generate(const Policy& policy, Choices& choices, const std::optional<Goal>& goal) {
   return policy.gradients ? generate_with_gradients(policy, choices, goal)
-                          : Generator(policy, choices, goal).run();
+                          : generate_forward(policy, choices, goal);
+}
+
+Generated generate(const Policy& policy, Choices& choices, Plan plan,
+                   const std::function<void(Draft&)>& start) {
+  Generator generator(policy, choices, std::move(plan));
+  start(generator.draft());
+  return std::move(generator).run();
 }
 
 Generated generate(const Policy& policy, uint64_t seed, uint64_t index) {

@@ -92,18 +92,33 @@ struct Policy {
   /// That a case is made chiefly of one family of patterns, as a real model is: a quantised one has
   /// hardly a node outside a group.
   double theme_chance = 0.2;
+  /// For the families of patterns: algebra, layers, products, quantised groups and views.
+  std::array<double, 5> pattern_weights = {1, 1, 1, 1, 1};
+  /// The same, as the theme of a case at the sizes where kernels tile.
+  std::array<double, 5> tiled_theme_weights = {0.5, 1.5, 5, 2.5, 0.5};
   /// That the next nodes are one of the patterns that optimisers look for.
   std::vector<double> pattern_chances = {0, 0.1, 0.2, 0.6};
   /// That a parameter is a constant and not an input.
   std::vector<double> constant_chances = {0.7, 0.7, 1, 0.2};
   /// That all dims of a fresh tensor are equal, which makes a wrong shape silent.
-  double equal_dims_chance = 0.15;
+  double equal_dims_chance = 0.2;
+  /// That equal constants become one.
+  double sharing_chance = 0.4;
+  /// That a case is made of patterns at the sizes where kernels tile, and those sizes.
+  double tiling_chance = 0.05;
+  std::vector<Band> tiled_sizes = {{3, 256, 2048}, {1, 2049, 8192}};
   /// That a pattern's intermediate value may be an output. Outputs switch fusions off, so most
   /// cases have only their sinks.
   double exposing_chance = 0.25;
 
   /// That one thing about a pattern is changed.
   double variation_chance = 0.6;
+  /// The same for a single node.
+  double node_variation_chance = 0.1;
+  /// That a pattern is made again, with the same weights or the same data.
+  double sibling_chance = 0.2;
+  /// That a fresh tensor has the elements of an earlier one.
+  double echo_chance = 0.08;
   /// That a node is made twice from one value.
   double twin_chance = 0.03;
   /// That a fresh operand is a constant, which a compiler folds.
@@ -125,6 +140,8 @@ struct Policy {
   std::vector<Band> heavy_node_counts = {{45, 1, 2}, {45, 3, 6}, {10, 7, 12}};
   /// That a node after the first loop program is another.
   double loop_program_chance = 0.35;
+
+  double weight_of(Op op) const { return op_weights.contains(op) ? op_weights.at(op) : 1; }
 };
 
 }  // namespace tgauge

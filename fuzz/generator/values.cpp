@@ -135,6 +135,28 @@ Shape draw_cube(Choices& choose, int64_t rank, int64_t size) {
   return shape;
 }
 
+int64_t draw_tile_dim(Choices& choose, int64_t limit) {
+  auto tile = choose.one_of<int64_t>({8, 16, 16, 32, 32, 64, 64, 128, 256});
+  while (tile > limit && tile > 1) tile /= 2;
+  const auto remainder = choose.one_of<int64_t>({0, 0, 0, 1, -1, 3, tile / 2});
+  return std::clamp<int64_t>(tile + remainder, 1, std::max<int64_t>(limit, 1));
+}
+
+Shape draw_tiles(Choices& choose, int64_t rank, int64_t size) {
+  if (rank < 2) return Shape(rank, size);
+  Shape shape(rank, 1);
+  const bool is_image = rank > 3 || (rank == 3 && choose.chance(0.4));
+  size /= shape[is_image ? 1 : rank - 1] = draw_tile_dim(choose, size / (is_image ? 12 : 4));
+  if (is_image) {
+    const Shape sides = draw_shape(choose, rank - 2, size);
+    std::ranges::copy(sides, shape.begin() + 2);
+  } else {
+    size /= shape[rank - 2] = draw_tile_dim(choose, size);
+    if (rank == 3) shape[0] = draw_dim(choose, size);
+  }
+  return shape;
+}
+
 Shape draw_factors(Choices& choose, int64_t rank, int64_t size) {
   Shape shape(rank, 1);
   if (size == 0) shape[choose.below(rank)] = 0;
@@ -151,6 +173,22 @@ Tensor draw_tensor(Choices& choose, const TensorType& type, InputMode mode, Doma
                                            : draw_any_integers(choose, type, domain);
   return type.rank() > 1 && data.size() > 3 && choose.chance(0.15) ? with_flat_stretch(choose, data)
                                                                    : data;
+}
+
+Tensor thinned_out(Choices& choose, const Tensor& data) {
+  Random random = choose.spawn();
+  std::vector<double> values = data.reals();
+  // A double can't hold the largest integers.
+  for (double& value : values)
+    value = random.below(8) == 0 && !(std::abs(value) > 0x1p53) ? value : 0;
+  return Tensor::from_reals(data.type(), values);
+}
+
+Tensor resampled(Choices& choose, const Tensor& data, const Shape& shape) {
+  Random random = choose.spawn();
+  Ints positions(element_count(shape));
+  for (int64_t& position : positions) position = random.below(data.size());
+  return data.picked(shape, positions);
 }
 
 Tensor draw_integers(Choices& choose, const TensorType& type, int64_t least, int64_t most) {

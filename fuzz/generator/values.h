@@ -19,10 +19,22 @@ Shape draw_shape(Choices& choose, int64_t rank, int64_t size);
 /// A shape of about `size` elements whose dims are equal, but for a leading 1 now and then.
 Shape draw_cube(Choices& choose, int64_t rank, int64_t size);
 
+/// A dim of at most `limit` that fills whole tiles, or leaves a remainder of one.
+int64_t draw_tile_dim(Choices& choose, int64_t limit);
+
+/// A matrix of such dims, or an image with so many channels, of up to `size` elements.
+Shape draw_tiles(Choices& choose, int64_t rank, int64_t size);
+
 /// A shape of exactly `size` elements.
 Shape draw_factors(Choices& choose, int64_t rank, int64_t size);
 
 Tensor draw_tensor(Choices& choose, const TensorType& type, InputMode mode, Domain domain);
+
+/// With seven elements in eight set to 0, so that long sums stay exact in short significands.
+Tensor thinned_out(Choices& choose, const Tensor& data);
+
+/// Elements that are drawn from those of `data`, and so suit whatever took those.
+Tensor resampled(Choices& choose, const Tensor& data, const Shape& shape);
 
 /// Whole numbers in [least, most].
 Tensor draw_integers(Choices& choose, const TensorType& type, int64_t least, int64_t most);

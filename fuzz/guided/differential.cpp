@@ -62,6 +62,16 @@ Admission Differential::check(std::span<const uint8_t> bytes) {
   return Admission::Allowed;
 }
 
+ChoiceBytes Differential::mutated(std::span<const uint8_t> bytes, uint64_t seed) const {
+  Choices choose(seed, 1);
+  const Setting own = setting_in(bytes);
+  if (checkers_.contains({own.target, own.contract}) && choose.chance(0.3))
+    return mutated_choices(bytes, seed);
+  const auto& [target, contract] =
+      std::next(checkers_.begin(), choose.below(std::ssize(checkers_)))->first;
+  return choices_of({target, contract}, seed, choose.below(INT32_MAX), true);
+}
+
 void expect_no_finding(const Outcome& outcome) {
   if (is_finding(outcome.verdict))
     broken(fmt::format("{}: {}", to_string(outcome.verdict), outcome.message));

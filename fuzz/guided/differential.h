@@ -26,6 +26,8 @@ class Differential {
 
   /// Throws `InternalError` for a finding.
   Admission check(std::span<const uint8_t> bytes);
+  /// Bytes for a case that `check` runs: a mutant of the graph in `bytes`, or a new case.
+  ChoiceBytes mutated(std::span<const uint8_t> bytes, uint64_t seed) const;
 
  private:
   /// By a setting's target and contract.

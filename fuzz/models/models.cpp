@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "fuzz/generator/values.h"
 #include "fuzz/models/sketch.h"
 #include "ir/base/error.h"
 #include "ir/onnx/proto/message.h"
@@ -71,16 +72,13 @@ bool stays_small(const Sketch::Input& input, const Ints& sizes) {
 }
 
 /// Other values of the same kind, at other sizes.
-Run resampled(const Sketch& sketch, const Ints& sizes) {
-  Random random = sketch.choose.spawn();
+Run run_at(const Sketch& sketch, const Ints& sizes) {
   Run run;
   for (const auto& [data, choices, labels] : sketch.inputs) {
     Shape shape = data.shape();
     for (size_t axis = 0; axis < shape.size(); ++axis)
       shape[axis] = labels[axis] < 0 ? shape[axis] : sizes[labels[axis]];
-    Ints positions(element_count(shape));
-    for (int64_t& position : positions) position = random.below(data.size());
-    run.inputs.push_back(choices.empty() ? data.picked(shape, positions)
+    run.inputs.push_back(choices.empty() ? resampled(sketch.choose, data, shape)
                                          : sketch.choose.one_of(choices));
   }
   return run;
@@ -99,7 +97,7 @@ std::vector<Run> draw_runs(const Sketch& sketch, const Ints& first_sizes) {
     if (!std::ranges::all_of(sketch.inputs,
                              [&](const auto& input) { return stays_small(input, sizes); }))
       sizes = first_sizes;
-    runs.push_back(resampled(sketch, sizes));
+    runs.push_back(run_at(sketch, sizes));
   }
   if (choose.chance(0.3)) std::swap(runs[0], runs[1]);
   if (choose.chance(0.4)) runs.push_back(runs.front());

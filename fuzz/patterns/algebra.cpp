@@ -16,8 +16,11 @@ void notable_constant(Draft& draft, Wire x) { with_notable(draft, x); }
 void constant_chain(Draft& draft, Wire x) {
   for (int64_t links = draft.choose.between(2, 3); links > 0; --links) {
     const double size = is_float(x.dtype()) ? draft.choose.one_of({0.3, 1.7, 100.0, 1e-3}) : 3;
+    const bool is_negative = !kUnsigned.contains(x.dtype()) && draft.choose.chance(0.25);
     const double value = size * static_cast<double>(draft.choose.between(1, 9));
-    x = x.then(arithmetic_op(draft), {number(x, value)});
+    const Op op =
+        draft.choose.chance(0.2) ? draft.choose.one_of({Op::Max, Op::Min}) : arithmetic_op(draft);
+    x = x.then(op, {number(x, is_negative ? -value : value)});
   }
 }
 
@@ -99,6 +102,52 @@ void repeated_reduction(Draft& draft, Wire x) {
   then_one_of(draft, x, draft.choose.chance(0.6) ? OpList{first} : reductions);
 }
 
+/// A factor or an addend that could move to the other side of an op, if it had the right sign.
+void moved_constant(Draft& draft, Wire x) {
+  const OpList linear_or_monotone = {
+      Op::ReduceSum, Op::ReduceMax, Op::ReduceMin, Op::MaxPool, Op::AveragePool, Op::Relu, Op::Clip,
+      Op::Abs,       Op::Max,       Op::Pad,       Op::Softmax, Op::ArgMax,      Op::Cast};
+  const auto scaled = [&](const Wire& y) {
+    if (draft.choose.chance(0.5)) return with_notable(draft, y);
+    return y.then(arithmetic_op(draft),
+                  {weights(draft, y, draft.part_of(y.shape()), Domain::NonZero)});
+  };
+  const bool comes_first = draft.choose.chance(0.6);
+  if (comes_first) x = scaled(x);
+  x = draft.choose.chance(0.7) ? then_one_of(draft, x, linear_or_monotone)
+                               : then_anything(draft, x);
+  if (!comes_first || includes(draft, 0.3)) scaled(x);
+}
+
+/// Two functions that undo each other on a part of their domain.
+void inverse_pair(Draft& draft, Wire x) {
+  switch (draft.choose.below(4)) {
+    case 0: then_one_of(draft, x.then(Op::Pow, {number(x, 2)}), {Op::Sqrt, Op::Pow}); break;
+    case 1: then_one_of(draft, x * x, {Op::Sqrt, Op::Log, Op::Div}); break;
+    case 2: then_one_of(draft, -x, {Op::Neg, Op::Abs, Op::Relu, Op::Max, Op::Div, Op::Mod}); break;
+    default: then_one_of(draft, then_one_of(draft, x, {Op::Pow}), {Op::Pow, Op::Mul});
+  }
+}
+
+/// A function that keeps or reverses the order, before an op that only looks at the order.
+void ordered(Draft& draft, Wire x) {
+  x = then_one_of(draft, x,
+                  {Op::Neg, Op::Relu, Op::Abs, Op::Sigmoid, Op::Softmax, Op::LogSoftmax, Op::Floor,
+                   Op::Clip, Op::Cast, Op::LeakyRelu, Op::Reciprocal});
+  then_one_of(draft, x,
+              {Op::ArgMax, Op::ArgMin, Op::ReduceMax, Op::ReduceMin, Op::MaxPool, Op::TopK,
+               Op::Less, Op::Greater});
+}
+
+/// A dot product, a norm or a mean, as a reduction between elementwise ops.
+void spelled_reduction(Draft& draft, Wire x) {
+  Wire y =
+      draft.choose.chance(0.3) ? x : then_one_of(draft, x, {Op::Mul, Op::Abs, Op::Pow, Op::Exp});
+  y = then_one_of(draft, y, {Op::ReduceSum, Op::ReduceSum, Op::ReduceMean, Op::ReduceL2});
+  if (includes(draft, 0.4)) y = then_one_of(draft, y, {Op::Sqrt, Op::Log, Op::Div, Op::Max});
+  if (includes(draft, 0.5)) x.then(arithmetic_op(draft), {y});
+}
+
 }  // namespace
 
 Wire with_notable(Draft& draft, const Wire& x) {
@@ -120,6 +169,10 @@ Patterns algebra() {
       {"selection", 1.5, 2, Op::Less, {}, selection},
       {"cast chain", 3, 2, Op::Cast, {}, cast_chain},
       {"repeated reduction", 2, 2, Op::ReduceSum, {.min_rank = 2}, repeated_reduction},
+      {"moved constant", 4, 2, Op::Mul, {.min_rank = 1}, moved_constant},
+      {"inverse pair", 1.5, 2, Op::Mul, {}, inverse_pair},
+      {"ordered", 1.5, 2, Op::ArgMax, {.min_rank = 1}, ordered},
+      {"spelled reduction", 2, 2, Op::ReduceSum, {.min_rank = 1}, spelled_reduction},
   };
 }
 

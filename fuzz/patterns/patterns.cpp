@@ -1,6 +1,7 @@
 #include "fuzz/patterns/patterns.h"
 
 #include "fuzz/rules/rules.h"
+#include "ir/base/error.h"
 
 namespace tgauge::patterns {
 
@@ -15,10 +16,25 @@ Wire then_one_of(Draft& draft, const Wire& x, const OpList& ops) {
 }
 
 Wire then_anything(Draft& draft, const Wire& x) {
-  const OpDef* op = draft.choose.one_of(all_ops());
+  std::vector<double> weights;
+  for (const OpDef* op : all_ops()) weights.push_back(draft.policy().weight_of(op->id));
+  const OpDef* op = all_ops()[draft.choose.weighted(weights)];
   for (int tries = 0; tries < 8 && !draft.dtypes_of(*op).contains(x.dtype()); ++tries)
-    op = draft.choose.one_of(all_ops());
+    op = all_ops()[draft.choose.weighted(weights)];
   return rules::apply(draft, *op, x);
+}
+
+Wire then_same_shape(Draft& draft, const Wire& x) {
+  constexpr int kTries = 24;
+  const Op op = draft.choose.one_of({Op::Transpose, Op::Transpose, Op::Slice, Op::Slice, Op::Gather,
+                                     Op::Gather, Op::Pad, Op::Resize, Op::MaxPool, Op::AveragePool,
+                                     Op::ReduceSum, Op::Identity, Op::Neg});
+  const size_t first_value = draft.graph().values().size();
+  for (int tries = 0; tries < kTries; ++tries) {
+    if (const Wire y = rules::apply(draft, def_of(op), x); y.type() == x.type()) return y;
+    draft.take_back(first_value);
+  }
+  reject("the op changes the shape");
 }
 
 Wire then_activation(Draft& draft, const Wire& x) {

@@ -37,6 +37,8 @@ const std::vector<Patterns>& all();
 Wire then_one_of(Draft& draft, const Wire& x, const OpList& ops);
 /// Any op of the case on `x`.
 Wire then_anything(Draft& draft, const Wire& x);
+/// An op that often changes nothing, in a form that keeps the shape of `x` but may move elements.
+Wire then_same_shape(Draft& draft, const Wire& x);
 Wire then_activation(Draft& draft, const Wire& x);
 /// x op c or c op x, where c is a constant that has identities.
 Wire with_notable(Draft& draft, const Wire& x);

@@ -32,7 +32,7 @@ Wire per_channel(Draft& draft, const Wire& x) {
 /// What a compiler folds into the product or the convolution before it.
 Wire with_epilogue(Draft& draft, Wire y, Wire (*bias)(Draft&, const Wire&)) {
   for (int step = 0; y.rank() >= 2 && includes(draft, step == 0 ? 0.75 : 0.35); ++step) {
-    switch (draft.choose.weighted({3, 2, 2, 2, 1, 1})) {
+    switch (draft.choose.weighted({3, 2, 2, 2, 1, 1, 0.7})) {
       case 0: y = y + bias(draft, y); break;
       case 1: y = y * bias(draft, y); break;
       case 2: y = then_one_of(draft, y, {Op::BatchNormalization}); break;
@@ -40,7 +40,8 @@ Wire with_epilogue(Draft& draft, Wire y, Wire (*bias)(Draft&, const Wire&)) {
       case 4:
         y = y.then(draft.choose.chance(0.5) ? Op::Sum : Op::Add, {draft.exactly(y.type())});
         break;
-      default: y = transposed(draft, y);
+      case 5: y = transposed(draft, y); break;
+      default: y = then_one_of(draft, y, {Op::Reshape, Op::Flatten, Op::Slice, Op::Split});
     }
   }
   return includes(draft, 0.4) ? then_activation(draft, y) : y;
@@ -59,7 +60,8 @@ void matmul(Draft& draft, Wire x) {
   Wire right = draft.exactly({x.dtype(), shape});
   if (arrives_transposed) right = last_axes_swapped(right);
   if (includes(draft, 0.15, 1)) right = scaled(draft, right);
-  with_row_epilogue(draft, x.then(Op::MatMul, {right}));
+  const Wire y = with_row_epilogue(draft, x.then(Op::MatMul, {right}));
+  if (includes(draft, 0.15)) then_one_of(draft, y, {Op::MatMul, Op::ReduceSum, Op::Softmax});
 }
 
 void gemm(Draft& draft, Wire x) {
@@ -82,7 +84,18 @@ void attention(Draft& draft, Wire query) {
   if (includes(draft, 0.3)) transposed(draft, mixed);
 }
 
+/// What could be folded into the weights next to it, were it not for the padding.
+Wire with_channel_step(Draft& draft, const Wire& x) {
+  if (draft.choose.chance(0.3)) return then_one_of(draft, x, {Op::BatchNormalization});
+  return x.then(draft.choose.one_of({Op::Add, Op::Mul, Op::Sub, Op::Div}), {per_channel(draft, x)});
+}
+
+void channel_steps(Draft& draft, Wire x) {
+  with_epilogue(draft, with_channel_step(draft, x), per_channel);
+}
+
 Wire padded_image(Draft& draft, const Wire& x) {
+  if (draft.choose.chance(0.25)) return then_one_of(draft, x, {Op::Pad});
   Ints pads(2 * x.rank());
   for (int64_t side = 0; side < 2 * x.rank(); ++side)
     pads[side] = side % x.rank() < 2 ? 0 : draft.choose.below(3);
@@ -90,6 +103,7 @@ Wire padded_image(Draft& draft, const Wire& x) {
 }
 
 void convolution(Draft& draft, Wire x) {
+  if (includes(draft, 0.15, 1)) x = with_channel_step(draft, x);
   if (includes(draft, 0.25, 1)) x = padded_image(draft, x);
   do {
     x = then_one_of(draft, x, {Op::Conv, Op::Conv, Op::Conv, Op::Conv, Op::ConvTranspose});
@@ -119,6 +133,7 @@ Patterns products() {
       {"attention", 1.5, 5, Op::Softmax, sequence, attention},
       {"convolution", 5, 2, Op::Conv, image, convolution},
       {"padded pool", 2, 2, Op::MaxPool, image, padded_pool},
+      {"channel steps", 1, 2, Op::BatchNormalization, image, channel_steps},
   };
 }
 

@@ -1,3 +1,4 @@
+#include "fuzz/mutation/site.h"
 #include "fuzz/patterns/patterns.h"
 #include "fuzz/rules/rules.h"
 
@@ -12,12 +13,16 @@ Wires grid(Draft& draft, DType dtype, const Shape& shape = {}) {
           rules::draw_zero_point(draft, dtype, shape)};
 }
 
-/// Constant bytes behind a DequantizeLinear, now and then with a scale for each place on `axis`.
-Wire stored_weights(Draft& draft, DType dtype, const Shape& shape, int64_t axis) {
+/// Constant bytes behind a DequantizeLinear, now and then with a scale for each place on an axis.
+Wire stored_weights(Draft& draft, DType dtype, const Shape& shape) {
   const Wire bytes = draft.constant(draft.data({dtype, shape}));
-  if (shape.empty() || !draft.choose.chance(0.3))
+  if (shape.empty() || !draft.choose.chance(0.4))
     return bytes.then(Op::DequantizeLinear, grid(draft, dtype));
-  return bytes.then(Op::DequantizeLinear, grid(draft, dtype, {shape[axis]}), {{"axis", axis}});
+  // A filter's channels are on its first two axes, and a matrix is on the last two.
+  const int64_t rank = std::ssize(shape);
+  const int64_t axis = draft.choose.one_of<int64_t>({0, rank - 1, 1 % rank});
+  return bytes.then(Op::DequantizeLinear, grid(draft, dtype, {shape[axis]}),
+                    {{"axis", draft.written(axis, rank)}});
 }
 
 /// `x`, as bytes on `own` and back.
@@ -36,56 +41,33 @@ void requantise(Draft& draft, Wire y, DType dtype) {
   y.then(Op::QuantizeLinear, grid(draft, dtype));
 }
 
-/// None, floats, or as quantisers store it: i32 on the product of the two factors' scales.
-Wire bias_for(Draft& draft, const Wire& x, const Wire& factor, int64_t length) {
-  const size_t kind = draft.choose.weighted({3, 1, 2});
-  if (kind < 2) return kind == 0 ? Wire() : weights(draft, x, {length});
+/// A bias as quantisers store it: i32, on the product of the two factors' scales.
+Wire stored_bias(Draft& draft, const Wire& x, const Wire& factor, const Shape& shape) {
   const auto scale_of = [&](const Wire& y) {
     return draft.graph().data(draft.graph().producer(y.id())->operands[1]);
   };
   Reals scales = scale_of(factor).reals();
   for (double& scale : scales) scale *= scale_of(x).real(0);
   const TensorType type = scale_of(factor).type();
-  return draft.constant(draw_integers(draft.choose, {DType::I32, {length}}, -2000, 2000))
+  return draft.constant(draw_integers(draft.choose, {DType::I32, shape}, -2000, 2000))
       .then(Op::DequantizeLinear,
             {draft.constant(Tensor::from_reals(type, scales)),
              draft.constant(Tensor::filled({DType::I32, type.shape}, 0))},
-            {{"axis", 0}});
+            type.shape.empty() ? Attrs() : Attrs{{"axis", std::ssize(shape) - 1}});
 }
 
-void dense_layer(Draft& draft, Wire x) {
-  const DType dtype = dtype_for(draft, x);
-  x = dequantised(x, grid(draft, dtype));
-  const int64_t columns = draft.choose.between(1, 9);
-  const int64_t is_flipped = draft.choose.below(2);
-  Shape shape{x.shape()[1], columns};
-  std::swap(shape[0], shape[is_flipped]);
-  Attrs attrs{{"transB", is_flipped}};
-  for (const char* factor : {"alpha", "beta"}) {
-    if (draft.choose.chance(0.3)) attrs[factor] = draft.choose.one_of({0.5, 2.0, -1.0});
-  }
-  const Wire right =
-      stored_weights(draft, draft.choose.chance(0.4) ? DType::I8 : dtype, shape, 1 - is_flipped);
-  x = x.then(Op::Gemm, {right, bias_for(draft, x, right, columns)}, attrs);
-  if (draft.choose.chance(0.8)) requantise(draft, x, dtype);
-}
-
-template <bool Convolves>
+/// The op's own rule draws its attributes and operands, and those are then stored as integers.
+template <Op... kOps>
 void product(Draft& draft, Wire x) {
   const DType dtype = dtype_for(draft, x);
-  const DType stored = draft.choose.chance(0.4) ? DType::I8 : dtype;
   x = dequantised(x, grid(draft, dtype));
-  if (Convolves) {
-    const bool transposed = draft.choose.chance(0.3);
-    const rules::Convolution conv = rules::draw_convolution(draft, x.shape(), transposed);
-    const Wire filters = stored_weights(draft, stored, conv.weights, transposed ? 1 : 0);
-    const Wire bias = bias_for(draft, x, filters, conv.out_channels);
-    x = x.then(transposed ? Op::ConvTranspose : Op::Conv, {filters, bias}, conv.attrs);
-  } else {
-    const Shape shape = rules::right_factor_shape(draft, x.shape());
-    x = x.matmul(stored_weights(draft, stored, shape, std::ssize(shape) - 1));
-  }
-  if (draft.choose.chance(0.8)) requantise(draft, x, dtype);
+  mutation::Site site = mutation::drawn_site(draft, def_of(draft.choose.one_of({kOps...})), x);
+  Wire& factor = site.operands[site.operands[0].id() == x.id() ? 1 : 0];
+  factor = stored_weights(draft, draft.choose.chance(0.4) ? DType::I8 : dtype, factor.shape());
+  if (site.operands.size() > 2 && includes(draft, 0.75, 2))
+    site.operands[2] = stored_bias(draft, x, factor, site.operands[2].shape());
+  x = mutation::add(draft, site).front();
+  if (includes(draft, 0.8)) requantise(draft, x, dtype);
 }
 
 void two_operands(Draft& draft, Wire x) {
@@ -96,7 +78,7 @@ void two_operands(Draft& draft, Wire x) {
   const Wire y = bytes.then(Op::DequantizeLinear, grid(draft, dtype));
   switch (draft.choose.below(4)) {
     case 0: x = x + y; break;
-    case 1: x = x * y; break;
+    case 1: x = x.then(draft.choose.one_of({Op::Mul, Op::Mul, Op::Sub, Op::Max}), {y}); break;
     case 2: x = x.then(Op::Concat, {y}, {{"axis", draft.any_axis(x)}}); break;
     default: x = where(draft.parameter({DType::Bool, x.shape()}), x, y);
   }
@@ -163,19 +145,19 @@ Patterns quantised() {
   const Need real{.dtypes = {DType::F32}};
   const Need either{.dtypes = kBytes | real.dtypes, .min_rank = 1, .max_rank = 4};
   return {
-      {"quantised product", 2, 4, Op::Identity, either, product<false>},
+      {"quantised product", 2, 4, Op::Identity, either, product<Op::MatMul>},
       {"quantised dense layer",
        2,
        5,
        Op::Identity,
        {.dtypes = either.dtypes, .min_rank = 2, .max_rank = 2},
-       dense_layer},
+       product<Op::Gemm>},
       {"quantised convolution",
        2,
        4,
        Op::Identity,
        {.dtypes = either.dtypes, .min_rank = 3, .max_rank = 5},
-       product<true>},
+       product<Op::Conv, Op::Conv, Op::ConvTranspose>},
       {"quantised pair", 1, 4, Op::Identity, either, two_operands},
       {"quantised op", 2, 3, Op::Identity, either, one_operand},
       {"clamped quantisation", 0.7, 2, Op::QuantizeLinear, real, clamped},

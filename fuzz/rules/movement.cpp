@@ -245,7 +245,15 @@ void resize(Draft& draft, const OpDef& op) {
     region.back() = choose.one_of({0.75, 1.25});
     attrs.insert({{"roi", region}, {"extrapolation_value", choose.one_of({0.0, 2.0})}});
   }
-  if (crops || choose.chance(0.5)) {
+  const bool by_sizes = crops || choose.chance(0.5);
+  if (!crops && draft.plan().opset >= 18 && x.rank() >= 2 && choose.chance(0.25)) {
+    const auto first = x.rank() - choose.between(1, 2);
+    attrs["axes"] = count_up(first, x.rank());
+    sizes.erase(sizes.begin(), sizes.begin() + first);
+    scales.erase(scales.begin(), scales.begin() + first);
+    if (by_sizes) maybe_set(draft, op, attrs, "keep_aspect_ratio_policy");
+  }
+  if (by_sizes) {
     attrs["sizes"] = sizes;
   } else {
     attrs["scales"] = scales;

@@ -34,7 +34,10 @@ void quantize(Draft& draft, const OpDef& op) {
   Attrs attrs;
   const Shape shape = draw_granularity(draft, x, attrs);
   const Wire scale = draw_scale(draft, x.dtype(), to, shape);
-  const bool implied = to == DType::U8 && draft.choose.chance(0.2);
+  const bool is_named = draft.plan().opset >= 21 && draft.choose.chance(0.15);
+  if (is_named) attrs["output_dtype"] = std::string(to_string(to));
+  const bool implied =
+      is_named ? draft.choose.chance(0.6) : to == DType::U8 && draft.choose.chance(0.2);
   x.then(op.id, {scale, implied ? Wire() : draw_zero_point(draft, to, shape)}, attrs);
 }
 
@@ -46,6 +49,8 @@ void dequantize(Draft& draft, const OpDef& op) {
   Attrs attrs;
   const Shape shape = draw_granularity(draft, x, attrs);
   const Wire scale = draw_scale(draft, to, x.dtype(), shape);
+  if (draft.plan().opset >= 23 && draft.choose.chance(0.1))
+    attrs["output_dtype"] = std::string(to_string(to));
   // ONNX gives i32 no zero point.
   const bool implied = x.dtype() == DType::I32 || draft.choose.chance(0.2);
   x.then(op.id, {scale, implied ? Wire() : draw_zero_point(draft, x.dtype(), shape)}, attrs);

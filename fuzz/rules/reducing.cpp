@@ -32,9 +32,8 @@ void along_one_axis(Draft& draft, const OpDef& op) {
 /// The columns of a product with `rows` rows of `depth`, within the room and the work allowed.
 int64_t draw_columns(Draft& draft, int64_t rows, int64_t depth) {
   const int64_t most = std::min(draft.room() / std::max<int64_t>(rows, 1),
-                                4 * draft.room() / std::max<int64_t>(rows * depth, 1) + 4);
-  return depth <= most && draft.choose.chance(0.3) ? std::max<int64_t>(depth, 1)
-                                                   : draw_dim(draft.choose, most);
+                                draft.most_work() / 3 / std::max<int64_t>(rows * depth, 1) + 4);
+  return depth <= most && draft.choose.chance(0.3) ? std::max<int64_t>(depth, 1) : draft.dim(most);
 }
 
 void matmul(Draft& draft, const OpDef& op) {

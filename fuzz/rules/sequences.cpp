@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "fuzz/rules/layers.h"
 
 namespace tgauge::rules {
@@ -24,6 +26,7 @@ void attention(Draft& draft, const OpDef& op) {
   layer.maybe("scale", {0.25, 1.0, 0.1});
   layer.maybe("softcap", {2.0, 0.5});
   layer.maybe("left_window_size", {0, 1, 2});
+  layer.maybe("right_window_size", {0, 1, 2});
   const auto current = [&](int64_t width) {
     return layer.weights(is_joined ? Shape{batch, keys, kv_heads * width}
                                    : Shape{batch, kv_heads, keys, width});
@@ -36,7 +39,10 @@ void attention(Draft& draft, const OpDef& op) {
   if (past > 0) {
     others.push_back(layer.weights({batch, kv_heads, past, size}));
     others.push_back(layer.weights({batch, kv_heads, past, value_size}));
-    return layer.add_all(others, 3);
+    if (!choose.chance(0.3)) return layer.add_all(others, 3);
+    // ONNX's text and its function disagree on the order of the stages between these.
+    layer.maybe("qk_matmul_output_mode", {0, 3});
+    return layer.add_all(others, 4);
   }
   if (layer.has_opset(24) && choose.chance(0.3))
     others.insert(others.end(), {Wire(), Wire(), layer.integers(DType::I64, {batch}, 1, keys)});
@@ -83,6 +89,15 @@ void recurrent(Draft& draft, const OpDef& op) {
   if (choose.chance(0.25)) {
     std::vector<std::string_view> names(ways * (has_memory ? 3 : (gates + 1) / 2));
     for (std::string_view& name : names) name = choose.one_of({"Tanh", "Relu", "Sigmoid"});
+    // Which function takes which parameter is only clear if all take both.
+    if (choose.chance(0.3)) {
+      std::ranges::fill(names, "HardSigmoid");
+      for (const char* parameter : {"activation_alpha", "activation_beta"}) {
+        Reals values(names.size());
+        for (double& value : values) value = choose.one_of({0.25, 0.5, 0.125});
+        layer.attrs[parameter] = values;
+      }
+    }
     layer.attrs["activations"] = join(names, ",");
   }
   const Shape state = time_axis == 0 ? Shape{ways, batch, size} : Shape{batch, ways, size};

@@ -97,8 +97,8 @@ Convolution draw_convolution(Draft& draft, const Shape& x, bool transposed) {
     if (x[1] % groups == 0) divisors.push_back(groups);
   }
   const int64_t groups = choose.one_of(divisors);
-  const int64_t filters =
-      draw_dim(choose, std::min<int64_t>(9, draft.room() / element_count(x) * x[1] / groups));
+  const int64_t filters = draft.dim(std::min<int64_t>(
+      draft.plan().is_tiled ? 65 : 9, draft.room() / element_count(x) * x[1] / groups));
   Shape weights = std::get<Ints>(attrs["kernel_shape"]);
   weights.insert(weights.begin(),
                  {transposed ? x[1] : groups * filters, transposed ? filters : x[1] / groups});
@@ -109,6 +109,12 @@ Convolution draw_convolution(Draft& draft, const Shape& x, bool transposed) {
     Ints extra = std::get<Ints>(attrs["strides"]);
     for (int64_t& amount : extra) amount = choose.below(amount);
     attrs["output_padding"] = extra;
+  }
+  if (transposed && !attrs.contains("auto_pad") && choose.chance(0.15)) {
+    const Shape result =
+        conv_transpose_window(Operation(Op::ConvTranspose, attrs), x, weights).result();
+    attrs["output_shape"] = Ints(result.begin() + 2, result.end());
+    attrs.erase("pads");
   }
   return {std::move(weights), groups * filters, std::move(attrs)};
 }

@@ -71,6 +71,18 @@ void add_extensions(Compiler& compiler, Policy& policy) {
   policy.narrow_dtypes = answers(compiler, of_matrix(from_nibbles), def_of(DType::I4).since);
 }
 
+void suit_translation(const Compiler& compiler, Policy& policy) {
+  const Capabilities& capabilities = compiler.capabilities();
+  if (!capabilities.has_gaps || capabilities.reads_onnx || !policy.profile.ops.empty()) return;
+  policy.family_quotas = {36, 22, 4, 19, 8, 7, 2.5, 1, 0.3, 0.2};
+  policy.pattern_weights = {4, 0.5, 1.5, 0.1, 1.5};
+  policy.pattern_chances = {0.1, 0.3, 0.6, 0.8};
+  policy.steered_every = 13;
+  for (const OpDef* op : all_ops()) {
+    if (op->family >= Family::Normalising) policy.op_weights[op->id] = policy.weight_of(op->id) / 8;
+  }
+}
+
 void check_features(Compiler& compiler, const std::string& name, const Policy& policy) {
   const Attrs copying{{"program", "in x: f32\nout y: f32\ny = x"}};
   require(!policy.loops || takes(compiler, of_one(Operation(Op::Loops, copying))),

@@ -15,4 +15,8 @@ void check_features(Compiler& compiler, const std::string& name, const Policy& p
 /// is.
 void add_extensions(Compiler& compiler, Policy& policy);
 
+/// An outside compiler that doesn't read ONNX gets a layer as hundreds of primitives, which take
+/// long to compile and are always the same. It gets fewer of those, and more algebra.
+void suit_translation(const Compiler& compiler, Policy& policy);
+
 }  // namespace tgauge

@@ -32,14 +32,14 @@ def note(diagnostic: Any) -> bool:
     return True
 
 
-SESSION = Session()
-SESSION.set_flags(
+FLAGS = [
     "--iree-hal-target-device=local",
     "--iree-hal-local-target-device-backends=llvm-cpu",
     "--iree-llvmcpu-target-cpu=host",
-    f"--iree-llvmcpu-embedded-linker-path={find_tool('iree-lld')}",
     "--iree-input-demote-f64-to-f32=false",
-)
+]
+SESSION = Session()
+SESSION.set_flags(*FLAGS, f"--iree-llvmcpu-embedded-linker-path={find_tool('iree-lld')}")
 CONTEXT = SESSION.context
 CONTEXT.enable_multithreading(False)
 CONTEXT.load_all_available_dialects()
@@ -109,3 +109,26 @@ def compile(model: bytes) -> Run:
     if level == "O0":
         return built(model, level)
     return with_control(lambda: built(model, level), lambda: built(model, "O0"))
+
+
+def script_calls(model: str) -> tuple[str, str]:
+    imports = "from iree import compiler, runtime\nfrom iree.compiler import ir\n"
+    flags = "".join(f"    {flag!r},\n" for flag in [*FLAGS, f"--iree-opt-level={level}"])
+    calls = f"""
+model.graph.name = "main"
+info = onnx_importer.ModelInfo(onnx.shape_inference.infer_shapes(model, data_prop=True))
+module = info.create_module(context=ir.Context()).operation
+onnx_importer.NodeImporter.define_function(info.main_graph, module).import_all()
+flags = [
+{flags}]
+binary = compiler.compile_str(str(module), extra_args=flags)
+result = runtime.load_vm_flatbuffer(binary, driver="local-sync").main(*inputs.values())
+outputs = [np.array(y) for y in (result if isinstance(result, tuple) else [result])]
+"""
+    if "uint" in model.partition("=>")[2].partition("{")[0]:
+        calls += """
+# IREE's runtime calls all integers signed.
+dtypes = [y.type.tensor_type.elem_type for y in model.graph.output]
+outputs = [y.view(onnx.helper.tensor_dtype_to_np_dtype(t)) for y, t in zip(outputs, dtypes)]
+"""
+    return imports + "from iree.compiler.extras import onnx_importer", calls

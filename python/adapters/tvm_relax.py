@@ -2,6 +2,7 @@
 
 import os
 import warnings
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,10 @@ with importing("tvm", "apache-tvm onnx"):
     from tvm.relax.frontend.onnx import from_onnx
 
 VERSION = tvm.__version__
-CPU = tvm.target.Target({"kind": "llvm", "mcpu": tvm.target.codegen.llvm_get_system_cpu()})
+TRACED = [Path(relax.__file__).parent, Path(tvm.__file__).parent / "topi"]
+HOST = {"kind": "llvm", "mcpu": tvm.target.codegen.llvm_get_system_cpu()}
+CPU = tvm.target.Target(HOST)
+QUICK_CPU = tvm.target.Target(HOST | {"opt-level": 0})
 PIPELINES = {"fused": relax.get_default_pipeline(CPU), "unfused": relax.get_pipeline("default")}
 
 warnings.simplefilter("ignore")
@@ -43,10 +47,12 @@ def probe(model: bytes) -> None:
         relax.transform.LegalizeOps()(imported(model))
 
 
-def built(model: bytes, passes: Any) -> Run:
+def built(model: bytes, passes: Any, target: Any) -> Run:
     module = imported(model)
     with declining():
-        machine = relax.VirtualMachine(tvm.compile(module, CPU, relax_pipeline=passes), tvm.cpu())
+        machine = relax.VirtualMachine(
+            tvm.compile(module, target, relax_pipeline=passes), tvm.cpu()
+        )
 
     def run(inputs: Inputs) -> list[np.ndarray]:
         result = machine["main"](*map(tvm.runtime.tensor, inputs.values()))
@@ -55,10 +61,16 @@ def built(model: bytes, passes: Any) -> Run:
     return run
 
 
-def compile(model: bytes) -> Run:
+def compile(model: bytes, target: Any = CPU) -> Run:
     if pipeline is PIPELINES["unfused"]:
-        return built(model, pipeline)
-    return with_control(lambda: built(model, pipeline), lambda: built(model, PIPELINES["unfused"]))
+        return built(model, pipeline, target)
+    return with_control(
+        lambda: built(model, pipeline, target), lambda: built(model, PIPELINES["unfused"], target)
+    )
+
+
+def compile_quickly(model: bytes) -> Run:
+    return compile(model, QUICK_CPU)
 
 
 def script_calls(model: str) -> tuple[str, str]:

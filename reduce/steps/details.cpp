@@ -37,6 +37,10 @@ std::vector<Attrs> simpler_attrs(const Call& call) {
   if (call.op.has("auto_pad") &&
       (convolves(call.op) || call.op.is_any({Op::MaxPool, Op::AveragePool})))
     options.push_back(with_explicit_pads(call));
+  if (call.op.is(Op::Resize) && call.op.has("scales") && !call.op.has("axes")) {
+    options.emplace_back(attrs).erase("scales");
+    options.back()["sizes"] = infer_types(call).front().shape;
+  }
   for (const auto& [name, value] : attrs) {
     options.emplace_back(attrs).erase(name);
     const auto* list = std::get_if<Ints>(&value);
@@ -47,6 +51,31 @@ std::vector<Attrs> simpler_attrs(const Call& call) {
     }
   }
   return options;
+}
+
+/// Stores a Gemm's operand the other way round, so that the flag which transposes it can go.
+bool try_without_transposing(Search& search, size_t position, int operand) {
+  const Graph& graph = search.graph();
+  const Node& gemm = graph.nodes()[position];
+  const std::string flag = operand == 0 ? "transA" : "transB";
+  if (!gemm.op.is(Op::Gemm) || !gemm.op.flag(flag) ||
+      graph.producer(gemm.operands[operand]) != nullptr)
+    return false;
+  const auto transposed = [&](ValueId id, const Tensor& data) {
+    if (id != gemm.operands[operand]) return data;
+    const int64_t rows = data.shape()[0];
+    const int64_t columns = data.shape()[1];
+    Ints positions = count_up(0, data.size());
+    for (int64_t& i : positions) i = (i % rows * columns) + (i / rows);
+    return data.picked({columns, rows}, positions);
+  };
+  Attrs attrs = gemm.op.attrs();
+  attrs.erase(flag);
+  return search.attempt([&] {
+    return rebuilt(graph, transposed, [&](const Node& node, const Call&) {
+      return &node == &gemm ? Operation(Op::Gemm, attrs) : node.op;
+    });
+  });
 }
 
 /// Sets the elements in [begin, end) to `simpler` of themselves, and leaves the others' bits alone.
@@ -109,7 +138,9 @@ void simplify_attrs(Search& search) {
     const std::vector<Attrs> options =
         simpler_attrs(search.graph().call(search.graph().nodes()[position]));
     if (std::ranges::none_of(
-            options, [&](const Attrs& attrs) { return try_attrs(search, position, attrs); }))
+            options, [&](const Attrs& attrs) { return try_attrs(search, position, attrs); }) &&
+        !try_without_transposing(search, position, 0) &&
+        !try_without_transposing(search, position, 1))
       ++position;
   }
 }

@@ -12,6 +12,9 @@
 namespace tgauge {
 namespace {
 
+/// As the one pass of a case's schedule.
+constexpr std::string_view kQuickCodegen = "quick-codegen";
+
 fs::path own_file(std::string_view adapter) { return fs::path("adapters") / adapter; }
 
 }  // namespace
@@ -49,17 +52,30 @@ PythonCompiler::PythonCompiler(const TargetOptions& options, const Adapter& adap
       adapter_options_(adapter_options) {
   const std::string source =
       file.is_absolute() ? read_file(file, limits::kJsonBytes) : standalone_source(file.string());
-  declare(
-      declared_in(worker().start(), {.default_contract = contract_named(adapter.contract),
-                                     .revision = source,
-                                     .has_gaps = true,
-                                     .reads_onnx = adapter.format == ProgramFormat::Onnx,
-                                     .takes_any_shapes = adapter.format == ProgramFormat::Onnx}));
+  declare(declared_in(worker().start(), {.default_contract = contract_named(adapter.contract),
+                                         .revision = source,
+                                         .has_gaps = true,
+                                         .reads_onnx = adapter.format == ProgramFormat::Onnx,
+                                         .takes_any_shapes = adapter.format == ProgramFormat::Onnx,
+                                         .pack_size = adapter.pack_size,
+                                         .runs_per_case = adapter.runs_per_case}));
+}
+
+void PythonCompiler::count_program(const Case& test_case) {
+  constexpr int64_t kNodesPerLeakingWorker = 10'000;
+  nodes_ += 10 + std::ssize(test_case.graph.nodes());
+  if (!adapter_.leaks || nodes_ < kNodesPerLeakingWorker) return;
+  nodes_ = 0;
+  worker().stop();
+}
+
+Compilation PythonCompiler::compile(const Case& test_case, const CompileOptions& options) {
+  count_program(test_case);
+  return WorkerCompiler::compile(test_case, options);
 }
 
 RunOutput PythonCompiler::run_once(const Case& test_case, const CompileOptions& options) {
-  constexpr int kCasesPerLeakingWorker = 500;
-  if (adapter_.leaks && ++cases_ % kCasesPerLeakingWorker == 0) worker().stop();
+  count_program(test_case);
   return WorkerCompiler::run_once(test_case, options);
 }
 
@@ -71,6 +87,15 @@ std::optional<RunResult> PythonCompiler::run_control(const Case& test_case,
   return WorkerCompiler::run_control(test_case, options);
 }
 
+/// Most bugs are in what a compiler does to the graph, and most of its time goes to LLVM. One case
+/// in eight gets the compiler's own defaults.
+void PythonCompiler::draw_schedule(Schedule& schedule, uint64_t seed) const {
+  // The seed's low bits follow the shard.
+  const uint64_t eighth = (seed * 0x9e3779b97f4a7c15U) >> 61U;
+  if (adapter_.has_quick_codegen && adapter_options_.empty() && eighth != 0)
+    schedule.passes = {std::string(kQuickCodegen)};
+}
+
 std::string PythonCompiler::culprit(const Parts& needed) const {
   if (!needed.empty()) return join(needed, " + ");
   if (!adapter_.culprit_without_parts.empty()) return std::string(adapter_.culprit_without_parts);
@@ -78,7 +103,9 @@ std::string PythonCompiler::culprit(const Parts& needed) const {
 }
 
 Files PythonCompiler::reproducer(const Case& test_case, const Outcome& outcome) const {
-  Harness harness{.compiler = "compile",
+  const bool is_quick = adapter_.has_quick_codegen &&
+                        std::ranges::count(test_case.schedule.passes, kQuickCodegen) > 0;
+  Harness harness{.compiler = is_quick ? "compile_quickly" : "compile",
                   .model = model_in(adapter_.format, test_case),
                   .timeout = worker().timeout()};
   if (file_.is_absolute()) {
@@ -91,9 +118,8 @@ Files PythonCompiler::reproducer(const Case& test_case, const Outcome& outcome) 
   if (!adapter_options_.empty())
     harness.source += "\n\nconfigure(" + python_literal(adapter_options_) + ")\n";
   Files files{{"repro.py", reproducer_script(harness, test_case, outcome)}};
-  // The short script makes one run, and only looks at its outputs.
-  if (adapter_.format != ProgramFormat::Onnx || !test_case.earlier_runs.empty() ||
-      outcome.verdict == Verdict::MemoryError)
+  // The short script makes one run at the usual settings, and only looks at its outputs.
+  if (is_quick || !test_case.earlier_runs.empty() || outcome.verdict == Verdict::MemoryError)
     return files;
   Message request("write script");
   request.add("failure", json_line(failure_json(test_case.graph, outcome)));

@@ -27,6 +27,12 @@ struct Adapter {
   std::string_view standalone_file;
   /// What to blame for a failure that needs none of the compiler's optional parts.
   std::string_view culprit_without_parts;
+  /// As in `Capabilities`.
+  size_t pack_size = 1;
+  int runs_per_case = 1;
+  /// It has `compile_quickly`, which keeps the graph's optimisers and spends little on machine
+  /// code.
+  bool has_quick_codegen = false;
 };
 
 class PythonCompiler : public WorkerCompiler {
@@ -38,18 +44,23 @@ class PythonCompiler : public WorkerCompiler {
   /// The worker writes into the folder of scripts, so it must go first.
   ~PythonCompiler() override { worker().stop(); }
 
+  Compilation compile(const Case& test_case, const CompileOptions& options) override;
   RunOutput run_once(const Case& test_case, const CompileOptions& options) override;
   std::optional<RunResult> run_control(const Case& test_case,
                                        const CompileOptions& options) override;
+  void draw_schedule(Schedule& schedule, uint64_t seed) const override;
   std::string culprit(const Parts& needed) const override;
   Files reproducer(const Case& test_case, const Outcome& outcome) const override;
 
  private:
+  /// Replaces the worker of a compiler that leaks, once it has compiled enough.
+  void count_program(const Case& test_case);
+
   std::unique_ptr<ScratchFolder> scripts_;
   Adapter adapter_;
   fs::path file_;
   std::string adapter_options_;
-  int64_t cases_ = 0;
+  int64_t nodes_ = 0;
   /// Asking for a script changes nothing of the compiler.
   Worker& script_writer_ = worker();
 };

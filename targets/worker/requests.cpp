@@ -34,7 +34,7 @@ void add_model(Message& request, ProgramFormat format, const Case& test_case) {
   const Graph& graph = test_case.graph;
   const std::vector<std::string> names = value_names(graph);
   for (const ValueId id : graph.inputs()) request.add("input", names[index_of(id)]);
-  request.add_tensors(graph.input_data());
+  request.add_tensors(graph.input_data()).add_each("pass", test_case.schedule.passes);
   const bool is_own = format == ProgramFormat::Onnx && test_case.onnx_source != nullptr;
   request.end_with("model", is_own
                                 ? test_case.onnx_source
@@ -45,6 +45,7 @@ Message request_for(std::string_view verb, ProgramFormat format, const Case& tes
                     const CompileOptions& options) {
   Message request(verb);
   if (options.only != nullptr) request.add("only").add_each("part", *options.only);
+  request.add_flag("observe", options.observes);
   switch (format) {
     case ProgramFormat::Graph: add_graph(request, test_case, options.contract); break;
     case ProgramFormat::WholeCase: add_whole_case(request, test_case, options.contract); break;

@@ -60,6 +60,31 @@ TEST_CASE("a failure that needs a kernel bug's trigger follows from that bug") {
   CHECK_FALSE(cause(pool(DType::F32, {})).leads_to(folded));
 }
 
+TEST_CASE("a wrong result explains an error of the same nodes, but not the other way round") {
+  const Graph pair = chain_of({"Neg", "Abs"}).graph;
+  const Cause error = cause(pair, {Verdict::CompileError, "bad shape"});
+  CHECK(cause(pair).explains(error));
+  CHECK_FALSE(error.explains(cause(pair)));
+  CHECK_FALSE(cause(chain_of({"Abs", "Neg"}).graph).explains(error));
+}
+
+TEST_CASE("two ops have one cause if each case fails with the other's op") {
+  Cause floor = cause(chain_of({"Floor"}).graph);
+  Cause ceil = cause(chain_of({"Ceil"}).graph);
+  floor.stand_ins.emplace("Floor", "Ceil");
+  CHECK_FALSE(floor.explains(ceil));
+  CHECK_FALSE(ceil.explains(floor));
+  ceil.stand_ins.emplace("Ceil", "Floor");
+  CHECK(floor.explains(ceil));
+}
+
+TEST_CASE("an op at the end of a chain may differ, but not one in its middle") {
+  const Cause chain = cause(chain_of({"Exp", "Neg", "Abs"}).graph);
+  CHECK(chain.explains(cause(chain_of({"Sin", "Neg", "Abs"}).graph)));
+  CHECK_FALSE(chain.explains(cause(chain_of({"Exp", "Sin", "Abs"}).graph)));
+  CHECK_FALSE(chain.explains(cause(chain_of({"Sin", "Abs", "Neg"}).graph)));
+}
+
 TEST_CASE("a cause is within a larger graph that has its ops in its order") {
   const Cause pair = cause(chain_of({"Neg", "Abs"}).graph);
   CHECK(pair.is_within(cause(chain_of({"Exp", "Neg", "Abs", "Sin"}).graph)));

@@ -61,6 +61,34 @@ TEST_CASE("every pattern can be built") {
   }
 }
 
+TEST_CASE("the attributes and optional operands of the op table are drawn") {
+  std::vector<std::string> missing;
+  for (const OpDef* op : all_ops()) {
+    std::set<std::string> unseen;
+    for (const AttrSpec& spec : op->attrs) unseen.emplace(spec.name);
+    for (int i = op->operands.least; i < op->operands.most && op->operands.most != Arity::kAny; ++i)
+      unseen.insert(std::to_string(i));
+    const Policy policy{
+        .profile = {.ops = {std::string(op->name)}}, .nodes = 1, .tensor_sizes = {{1, 12, 48}}};
+    for (uint64_t index = 0; index < 600 && !unseen.empty(); ++index) {
+      const Graph graph = generate(policy, 1, index).test_case.graph;
+      const Node& node = graph.nodes().front();
+      for (const auto& [name, value] : node.op.attrs()) unseen.erase(name);
+      for (size_t i = 0; i < node.operands.size(); ++i) {
+        if (node.has_operand(i)) unseen.erase(std::to_string(i));
+      }
+    }
+    for (const std::string& name : unseen) missing.push_back(std::string(op->name) + " " + name);
+  }
+  // docs/fuzzing.md says why.
+  CHECK(join(missing) ==
+        "Cast round_mode, Cast saturate, MaxPool storage_order, LayerNormalization stash_type, "
+        "RMSNormalization stash_type, BatchNormalization training_mode, GroupNormalization "
+        "stash_type, MeanVarianceNormalization epsilon, LSTM clip, LinearAttention v_num_heads, "
+        "MaxUnpool output_shape, MaxUnpool pads, Pack group_size, Pack output_type, Pack radix, "
+        "Unpack group_size, Unpack radix");
+}
+
 TEST_CASE("the graph around one element gives that element") {
   const Policy policy{.mode = InputMode::Ordinary, .tensor_sizes = {{1, 8, 200}}};
   Random random(1);

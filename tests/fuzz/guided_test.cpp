@@ -40,6 +40,17 @@ TEST_CASE("recorded choices give the seeded case, with its goal and its steps") 
   }
 }
 
+TEST_CASE("the mutator's bytes read back as a mutant, however long the chain") {
+  ChoiceBytes bytes = choices_of(all_settings().front(), 1, 1, true);
+  std::set<std::string> graphs;
+  for (uint64_t seed = 0; seed < 30; ++seed) {
+    bytes = mutated_choices(bytes, seed);
+    CHECK(are_recorded(bytes));
+    graphs.insert(case_text({case_from(bytes).test_case.graph}));
+  }
+  CHECK(graphs.size() > 20);
+}
+
 TEST_CASE("the last bytes change the schedule and leave the graph") {
   ChoiceBytes bytes = choices_of(all_settings().front(), 1, 1, false);
   const Case plain = case_from(bytes).test_case;

@@ -29,6 +29,13 @@ int LLVMFuzzerInitialize(int* argc, char*** argv) {  // NOLINT(readability-non-c
   }
 }
 
+size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t max_size, unsigned seed) {
+  const tgauge::ChoiceBytes mutant = differential->mutated({data, size}, seed);
+  if (mutant.size() > max_size) return LLVMFuzzerMutate(data, size, max_size);
+  std::ranges::copy(mutant, data);
+  return mutant.size();
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   return tgauge::guided::abort_on_exception([&] { return differential->check({data, size}); });
 }
