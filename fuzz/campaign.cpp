@@ -29,7 +29,7 @@ constexpr int kTicksPerCheckpoint = 8;
 constexpr int kTicksPerRecount = 240;
 /// Some failures with a usual cause are reduced all the same, in case another bug hides behind it.
 constexpr int64_t kReducedOneIn = 16;
-/// Reductions may take this long whatever their share, at the start and again at the end.
+/// Reductions may take this much of their share in advance, and this much more at the end.
 constexpr auto kReducingGrace = 20s;
 /// Each holds its case in memory, so with more the campaign stops to reduce them.
 constexpr size_t kMostWaiting = 256;
@@ -378,9 +378,10 @@ class Campaign final : CaseKeeper {
   }
 
   bool is_over_budget() const {
-    return options_.reduce &&
-           reducing_seconds_ > std::max(options_.reducing_share * options_.jobs * seconds(),
-                                        std::chrono::duration<double>(kReducingGrace).count());
+    const double share = options_.reducing_share * options_.jobs;
+    const double advance = std::min(std::chrono::duration<double>(kReducingGrace).count(),
+                                    share * (seconds() + seconds_left()));
+    return options_.reduce && reducing_seconds_ > std::max(share * seconds(), advance);
   }
 
   /// A batch system ends a job by signalling all its processes, in any order.

@@ -28,6 +28,12 @@ int64_t joint_size(const Shape& a, const Shape& b) {
   return size;
 }
 
+auto favourite_shapes(const Plan& plan) {
+  if (plan.is_tiled) return &draw_tiles;
+  if (plan.is_side_by_side) return &draw_small_shape;
+  return plan.equal_dims ? &draw_cube : &draw_shape;
+}
+
 /// Without the inputs and constants that changes have left unused. With `shares_constants`, equal
 /// constants become one.
 Graph tidied(Graph graph, bool shares_constants) {
@@ -59,10 +65,10 @@ bool Draft::may_prepare_with(Op op, DType dtype) const {
   return nodes_left() >= 2 && dtypes_of(def_of(op)).contains(dtype);
 }
 
-bool Draft::attempt(Effort effort, const std::function<void()>& rule) {
+bool Draft::attempt(Tactic tactic, const std::function<void()>& rule) {
   const size_t first_value = graph().values().size();
   const size_t first_node = graph().nodes().size();
-  effort_ = effort;
+  tactic_ = tactic;
   forced_operand_ = kOmitted;
   bool accepted = false;
   try {
@@ -132,7 +138,7 @@ bool Draft::accept(size_t first_value, size_t first_node) {
     Entry& entry = added.emplace_back(id, summarise(evaluation_.expectation(id)));
     entry.dead_end =
         value.role == Role::Result && !is_informative(entry.summary, value.type.dtype, plan_.mode);
-    if (entry.dead_end && effort_ != Effort::Lenient && !is_used(id)) return false;
+    if (entry.dead_end && tactic_ != Tactic::Lenient && !is_used(id)) return false;
   }
   for (const Entry& entry : added) {
     pool_.push_back(entry);
@@ -157,13 +163,13 @@ Wire Draft::existing(const std::function<bool(const TensorType&, const Summary&)
     (graph().producer(entry.id) != nullptr ? results : inputs).push_back(entry.id);
     if (!entry.used) newest_unused = entry.id;
   }
-  if (effort_ == Effort::Deep && newest_unused != kOmitted &&
+  if (tactic_ == Tactic::Deep && newest_unused != kOmitted &&
       !choose.chance(1 - policy_.deepen_chance)) {
     return {builder_, newest_unused};
   }
   // Inputs count as one option together, or the many small ones would take over.
   const int64_t options = std::ssize(results) + (inputs.empty() ? 0 : 1);
-  if (options == 0 || effort_ >= Effort::Fresh) return {};
+  if (options == 0 || tactic_ >= Tactic::Fresh) return {};
   const int64_t chosen = choose.below(options);
   return {builder_, chosen < std::ssize(results) ? results[chosen] : choose.one_of(inputs)};
 }
@@ -215,8 +221,7 @@ Wire Draft::fresh(DTypeSet dtypes, const Need& need) {
   for (int tries = 0; tries == 0 || (tries < 20 && !suits(shape, need)); ++tries) {
     const auto rank =
         static_cast<int64_t>(choose.weighted({plan_.tensor_size < 25 ? 1.0 : 0.0, 3, 6, 6, 5, 1}));
-    const auto special = plan_.is_tiled ? draw_tiles : draw_cube;
-    shape = ((plan_.is_tiled || plan_.equal_dims) && tries < 4 ? special : draw_shape)(
+    shape = (tries < 4 ? favourite_shapes(plan_) : draw_shape)(
         choose, std::clamp(rank, need.min_rank, need.max_rank), plan_.tensor_size + tries);
   }
   if (need.may_be_empty && plan_.allows_empty && !shape.empty() && choose.chance(0.5)) {
@@ -247,7 +252,7 @@ int64_t Draft::dim(int64_t limit) {
     const Shape& first = graph().type(graph().inputs().front()).shape;
     if (!first.empty() && first.back() > 0 && first.back() <= limit) return first.back();
   }
-  return draw_dim(choose, limit);
+  return (plan_.is_side_by_side ? draw_small_dim : draw_dim)(choose, limit);
 }
 
 Shape Draft::part_of(const Shape& shape) {

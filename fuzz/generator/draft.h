@@ -23,8 +23,9 @@ struct Need {
   bool may_be_empty = false;
 };
 
-/// How hard an attempt tries. Later ones give up depth, and then quality, to get the op in.
-enum class Effort : uint8_t { Deep, Shallow, Fresh, Lenient };
+/// Where an attempt looks for operands. Later ones give up depth, and then quality, to get the op
+/// in.
+enum class Tactic : uint8_t { Deep, Shallow, Fresh, Lenient };
 
 /// A graph under construction, with the enclosures of its values. Rules add nodes to it.
 class Draft {
@@ -54,7 +55,7 @@ class Draft {
   }
 
   /// Runs `rule`, and keeps its nodes if they are legal, defined and informative.
-  bool attempt(Effort effort, const std::function<void()>& rule);
+  bool attempt(Tactic tactic, const std::function<void()>& rule);
 
   /// A value of the graph, one made from such a value, or else a new input.
   Wire operand(const OpDef& op, Need need = {});
@@ -121,7 +122,7 @@ class Draft {
   GrowingEvaluation evaluation_;
   std::vector<Entry> pool_;
   DTypeSet live_dtypes_;
-  Effort effort_ = Effort::Deep;
+  Tactic tactic_ = Tactic::Deep;
   ValueId forced_operand_ = kOmitted;
   std::optional<uint64_t> variant_;
   ValueIds exposed_;

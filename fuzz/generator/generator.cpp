@@ -18,8 +18,8 @@ using Ops = std::vector<const OpDef*>;
 using patterns::Pattern;
 
 /// The tries that one op gets, before another of its family has a turn.
-constexpr std::array kEfforts = {Effort::Deep, Effort::Deep, Effort::Shallow, Effort::Shallow,
-                                 Effort::Fresh};
+constexpr std::array kTactics = {Tactic::Deep, Tactic::Deep, Tactic::Shallow, Tactic::Shallow,
+                                 Tactic::Fresh};
 constexpr int kOpsPerFamily = 3;
 constexpr int kTriesForGoal = 4;
 constexpr size_t kQuotaHorizon = 3;
@@ -61,7 +61,8 @@ class Generator {
     }
     const std::vector<patterns::Patterns>& families = patterns::all();
     has_theme_ = draft_.plan().is_tiled ||
-                 (draft_.plan().pattern_chance > 0 && choose.chance(policy.theme_chance));
+                 (draft_.plan().pattern_chance > 0 && !draft_.plan().is_side_by_side &&
+                  choose.chance(policy.theme_chance));
     const size_t theme = choose.weighted(draft_.plan().is_tiled ? policy.tiled_theme_weights
                                                                 : policy.pattern_weights);
     for (size_t family = 0; family < families.size(); ++family) {
@@ -107,9 +108,9 @@ class Generator {
   }
 
  private:
-  bool attempt(Effort effort, const OpDef& op) {
+  bool attempt(Tactic tactic, const OpDef& op) {
     ++attempts_;
-    return draft_.attempt(effort, [&] {
+    return draft_.attempt(tactic, [&] {
       const size_t first_value = draft_.graph().values().size();
       rules::rule_for(op)(draft_, op);
       if (choose_.chance(policy_.node_variation_chance)) patterns::vary(draft_, first_value);
@@ -121,7 +122,7 @@ class Generator {
     for (int tries = 0; tries < kTriesForGoal && draft_.nodes_left() >= 2; ++tries) {
       ++attempts_;
       draft_.set_variant(goal.variant);
-      const bool reached = draft_.attempt(Effort::Fresh, [&] {
+      const bool reached = draft_.attempt(Tactic::Fresh, [&] {
         const rules::Rule rule = rules::rule_for(*goal.producer);
         rule(draft_, *goal.producer);
         rules::apply(draft_, *goal.consumer, draft_.wire(draft_.graph().nodes().back().results[0]));
@@ -139,11 +140,11 @@ class Generator {
                           return node.op.is(Op::Loops);
                         });
     if (!is_due && !choose_.chance(policy_.loop_program_chance)) return false;
-    const auto add = [&](Effort effort) {
+    const auto add = [&](Tactic tactic) {
       ++attempts_;
-      return draft_.attempt(effort, [&] { routines::add_loop_program(draft_); });
+      return draft_.attempt(tactic, [&] { routines::add_loop_program(draft_); });
     };
-    return std::ranges::any_of(kEfforts, add) || (is_due && add(Effort::Lenient));
+    return std::ranges::any_of(kTactics, add) || (is_due && add(Tactic::Lenient));
   }
 
   /// What only some compilers take.
@@ -157,12 +158,12 @@ class Generator {
     }();
     if (policy_.fused_ops && choose_.chance(policy_.fused_chance)) {
       const OpDef& op = *choose_.one_of(fused);
-      return std::ranges::any_of(kEfforts, [&](Effort effort) { return attempt(effort, op); });
+      return std::ranges::any_of(kTactics, [&](Tactic tactic) { return attempt(tactic, op); });
     }
     return policy_.narrow_dtypes && choose_.chance(policy_.narrow_chance) &&
-           std::ranges::any_of(kEfforts, [&](Effort effort) {
+           std::ranges::any_of(kTactics, [&](Tactic tactic) {
              ++attempts_;
-             return draft_.attempt(effort, [&] { rules::add_narrow_group(draft_); });
+             return draft_.attempt(tactic, [&] { rules::add_narrow_group(draft_); });
            });
   }
 
@@ -179,15 +180,18 @@ class Generator {
     const Pattern& pattern = *patterns_[choose_.weighted(weights)].pattern;
     const bool has_sibling = choose_.chance(policy_.sibling_chance);
     const bool varied = choose_.chance(policy_.variation_chance / (has_sibling ? 2 : 1));
-    constexpr std::array kPatternEfforts = {Effort::Deep, Effort::Fresh, Effort::Lenient};
-    return std::ranges::any_of(kPatternEfforts, [&](Effort effort) {
-      if (effort == Effort::Lenient && !choose_.chance(policy_.wide_chance)) return false;
+    constexpr std::array kPatternTactics = {Tactic::Deep, Tactic::Fresh, Tactic::Lenient};
+    return std::ranges::any_of(kPatternTactics, [&](Tactic tactic) {
+      if (tactic == Tactic::Deep && draft_.plan().is_side_by_side) tactic = Tactic::Fresh;
+      if (tactic == Tactic::Lenient && !choose_.chance(policy_.wide_chance)) return false;
       ++attempts_;
-      return draft_.attempt(effort, [&] {
+      return draft_.attempt(tactic, [&] {
         const Wire x = draft_.operand(def_of(pattern.key_op), pattern.need);
         const size_t first_value = draft_.graph().values().size();
         pattern.build(draft_, x);
         if (varied) patterns::vary(draft_, first_value);
+        if (varied && choose_.chance(policy_.second_variation_chance))
+          patterns::vary(draft_, first_value);
         if (has_sibling) patterns::add_sibling(draft_, first_value);
       });
     });
@@ -196,13 +200,13 @@ class Generator {
   bool add_twin() {
     if (draft_.graph().nodes().empty() || !choose_.chance(policy_.twin_chance)) return false;
     ++attempts_;
-    return draft_.attempt(Effort::Deep, [&] { patterns::add_twin(draft_); });
+    return draft_.attempt(Tactic::Deep, [&] { patterns::add_twin(draft_); });
   }
 
   bool repeat_last_op() {
     const std::vector<Node>& nodes = draft_.graph().nodes();
     return !nodes.empty() && nodes.back().op.def().is_listed() &&
-           choose_.chance(policy_.repeat_chance) && attempt(Effort::Deep, nodes.back().op.def());
+           choose_.chance(policy_.repeat_chance) && attempt(Tactic::Deep, nodes.back().op.def());
   }
 
   /// How far each family would be behind its quota a few nodes from now. Patterns and the nodes
@@ -232,10 +236,10 @@ class Generator {
     for (const OpDef* op : family) weights.push_back(policy_.weight_of(op->id));
     for (int turn = 0; turn < kOpsPerFamily; ++turn) {
       const OpDef& op = *family[choose_.weighted(weights)];
-      if (std::ranges::any_of(kEfforts, [&](Effort effort) { return attempt(effort, op); }))
+      if (std::ranges::any_of(kTactics, [&](Tactic tactic) { return attempt(tactic, op); }))
         return true;
       // Some ops are never narrow in a short significand, but gross errors still show in them.
-      if (choose_.chance(policy_.wide_chance) && attempt(Effort::Lenient, op)) return true;
+      if (choose_.chance(policy_.wide_chance) && attempt(Tactic::Lenient, op)) return true;
     }
     return false;
   }
@@ -244,7 +248,7 @@ class Generator {
   bool add_anything() {
     next_resort_ += 1 + choose_.below(std::ssize(allowed_));
     const OpDef& op = *allowed_[next_resort_ % allowed_.size()];
-    return attempt(Effort::Deep, op) || attempt(Effort::Lenient, op);
+    return attempt(Tactic::Deep, op) || attempt(Tactic::Lenient, op);
   }
 
   const Policy& policy_;

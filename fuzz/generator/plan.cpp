@@ -80,6 +80,13 @@ Plan draw_plan(Choices& choose, const Policy& policy, const std::optional<Goal>&
     // The enclosure of a long sum is too wide to show one lost term, unless the sum is exact.
     if (!policy.mode && choose.chance(0.75)) plan.mode = InputMode::Exact;
   }
+  plan.is_side_by_side =
+      !is_heavy && !goal && !plan.is_tiled && choose.chance(policy.side_by_side_chance);
+  if (plan.is_side_by_side) {
+    plan.nodes = policy.nodes.value_or(choose.between(8, 20));
+    plan.tensor_size = 100;
+    plan.pattern_chance = 1;
+  }
   return plan;
 }
 

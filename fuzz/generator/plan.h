@@ -23,6 +23,8 @@ struct Plan {
   bool shares_constants;
   /// It has the sizes at which real kernels start to tile, and sparse data.
   bool is_tiled;
+  /// It is made of small patterns, each on data of its own, so that no later node hides an error.
+  bool is_side_by_side;
 };
 
 /// That the target takes.

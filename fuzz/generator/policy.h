@@ -107,13 +107,17 @@ struct Policy {
   /// That a case is made of patterns at the sizes where kernels tile, and those sizes.
   double tiling_chance = 0.05;
   std::vector<Band> tiled_sizes = {{3, 256, 2048}, {1, 2049, 8192}};
+  /// That a case is made of small patterns side by side.
+  double side_by_side_chance = 0.45;
   /// That a pattern's intermediate value may be an output. Outputs switch fusions off, so most
   /// cases have only their sinks.
   double exposing_chance = 0.25;
 
   /// That one thing about a pattern is changed.
   double variation_chance = 0.6;
-  /// The same for a single node.
+  /// That a second thing is.
+  double second_variation_chance = 0.2;
+  /// That one thing about a single node is changed.
   double node_variation_chance = 0.1;
   /// That a pattern is made again, with the same weights or the same data.
   double sibling_chance = 0.2;

@@ -135,6 +135,16 @@ Shape draw_cube(Choices& choose, int64_t rank, int64_t size) {
   return shape;
 }
 
+int64_t draw_small_dim(Choices& choose, int64_t limit) {
+  return std::min(choose.one_of<int64_t>({2, 2, 2, 3, 3, 3, 4, 4, 1}), std::max<int64_t>(limit, 1));
+}
+
+Shape draw_small_shape(Choices& choose, int64_t rank, int64_t size) {
+  Shape shape(rank);
+  for (int64_t& dim : shape) size /= dim = draw_small_dim(choose, size);
+  return shape;
+}
+
 int64_t draw_tile_dim(Choices& choose, int64_t limit) {
   auto tile = choose.one_of<int64_t>({8, 16, 16, 32, 32, 64, 64, 128, 256});
   while (tile > limit && tile > 1) tile /= 2;

@@ -66,7 +66,7 @@ Plan plan_for(const Policy& policy, const Case& parent, const Fragment& fragment
   }
   const DType dtype = refit(fragment.values.begin()->second.type).dtype;
   if ((policy.profile.dtypes & kAnyDType).contains(dtype)) plan.dtype = dtype;
-  plan.is_tiled = false;
+  plan.is_tiled = plan.is_side_by_side = false;
   plan.may_expose = true;
   plan.nodes = policy.nodes.value_or(fragment.size() + kMostAddedNodes);
   return plan;
@@ -79,8 +79,8 @@ void replay(Draft& draft, const Fragment& fragment, const Refit& refit,
                     [&](ValueId, const Value& value) { return refitted(draft, value, refit); });
   for (int64_t position = 0; position < fragment.size(); ++position) {
     const Node& node = fragment.nodes[position];
-    const auto attempt = [&](Effort effort, Change change) {
-      const bool is_added = draft.attempt(effort, [&] {
+    const auto attempt = [&](Tactic tactic, Change change) {
+      const bool is_added = draft.attempt(tactic, [&] {
         Site site = copy.site_for(node);
         site.op = refit(site.op);
         if (change != nullptr) change(draft, site);
@@ -92,8 +92,8 @@ void replay(Draft& draft, const Fragment& fragment, const Refit& refit,
     bool is_added = is_opaque(node);
     for (int tries = changed.contains(position) ? kTriesForChange : 0; tries > 0 && !is_added;
          --tries)
-      is_added = attempt(Effort::Deep, any_change(draft.choose));
-    if (!is_added && !attempt(Effort::Lenient, nullptr)) attempt(Effort::Deep, redraw);
+      is_added = attempt(Tactic::Deep, any_change(draft.choose));
+    if (!is_added && !attempt(Tactic::Lenient, nullptr)) attempt(Tactic::Deep, redraw);
   }
   for (const ValueId id : outputs) {
     if (const Wire output = copy.copy_of(id)) draft.expose(output);
@@ -148,7 +148,7 @@ Generated mutate(const Policy& policy, const Case& parent, Choices& choose) {
         replay(draft, fragment, refit, changed, parent.graph.outputs());
         if (const int64_t values = std::ssize(draft.graph().values());
             values > 0 && choose.chance(0.12))
-          draft.attempt(Effort::Deep, [&] { patterns::add_sibling(draft, choose.below(values)); });
+          draft.attempt(Tactic::Deep, [&] { patterns::add_sibling(draft, choose.below(values)); });
         if (!policy.nodes) draft.end_after(static_cast<int64_t>(choose.weighted({8, 2, 1, 1})));
       });
 }

@@ -75,6 +75,11 @@ void shifted_comparison(Draft& draft, Wire x) {
 
 /// A selection that is nearly a maximum, an absolute value or a leaky ReLU.
 void selection(Draft& draft, Wire x) {
+  if (draft.choose.chance(0.35)) {
+    const Wire other = draft.choose.chance(0.2) ? -x : with_notable(draft, x);
+    x.then(draft.choose.one_of({Op::Max, Op::Max, Op::Min}), {other});
+    return;
+  }
   const Wire y = draft.choose.chance(0.5) ? draft.partner(x) : number(x, 0);
   Wire condition = x.then(comparison(draft), {y});
   if (includes(draft, 0.4, 1)) condition = condition.then(Op::Not);
@@ -108,9 +113,7 @@ void moved_constant(Draft& draft, Wire x) {
       Op::ReduceSum, Op::ReduceMax, Op::ReduceMin, Op::MaxPool, Op::AveragePool, Op::Relu, Op::Clip,
       Op::Abs,       Op::Max,       Op::Pad,       Op::Softmax, Op::ArgMax,      Op::Cast};
   const auto scaled = [&](const Wire& y) {
-    if (draft.choose.chance(0.5)) return with_notable(draft, y);
-    return y.then(arithmetic_op(draft),
-                  {weights(draft, y, draft.part_of(y.shape()), Domain::NonZero)});
+    return (draft.choose.chance(0.5) ? with_notable : with_weights)(draft, y);
   };
   const bool comes_first = draft.choose.chance(0.6);
   if (comes_first) x = scaled(x);
@@ -157,6 +160,16 @@ Wire with_notable(Draft& draft, const Wire& x) {
   return constant_first ? c.then(op, {x}) : x.then(op, {c});
 }
 
+Wire with_weights(Draft& draft, const Wire& x) {
+  const Op op = arithmetic_op(draft);
+  Shape shape = x.shape();
+  for (int64_t& dim : shape) dim = draft.choose.chance(0.5) ? 1 : dim;
+  while (!shape.empty() && shape.front() == 1 && draft.choose.chance(0.6))
+    shape.erase(shape.begin());
+  const Wire c = weights(draft, x, shape, Domain::NonZero);
+  return op != Op::Div && draft.choose.chance(0.4) ? c.then(op, {x}) : x.then(op, {c});
+}
+
 Patterns algebra() {
   return {
       {"notable constant", 10, 1, Op::Add, {}, notable_constant},
@@ -166,7 +179,7 @@ Patterns algebra() {
       {"exponentials", 1, 3, Op::Exp, {}, exponentials},
       {"known range", 3, 2, Op::Abs, {}, known_range},
       {"shifted comparison", 1, 2, Op::Less, {}, shifted_comparison},
-      {"selection", 1.5, 2, Op::Less, {}, selection},
+      {"selection", 3, 2, Op::Less, {}, selection},
       {"cast chain", 3, 2, Op::Cast, {}, cast_chain},
       {"repeated reduction", 2, 2, Op::ReduceSum, {.min_rank = 2}, repeated_reduction},
       {"moved constant", 4, 2, Op::Mul, {.min_rank = 1}, moved_constant},

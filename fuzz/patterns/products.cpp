@@ -8,7 +8,9 @@ namespace {
 
 Wire scaled(Draft& draft, const Wire& x) {
   const Op op = draft.choose.chance(0.5) ? Op::Div : Op::Mul;
-  return x.then(op, {number(x, draft.choose.one_of({2.0, 3.0, 0.5, 8.0}))});
+  const Shape ones(draft.choose.chance(0.25) ? draft.choose.between(1, x.rank() + 1) : 0, 1);
+  const double factor = draft.choose.one_of({2.0, 3.0, 0.5, 8.0});
+  return x.then(op, {x.constant(Tensor::filled({x.dtype(), ones}, factor))});
 }
 
 Wire last_axes_swapped(const Wire& x) {
@@ -32,7 +34,7 @@ Wire per_channel(Draft& draft, const Wire& x) {
 /// What a compiler folds into the product or the convolution before it.
 Wire with_epilogue(Draft& draft, Wire y, Wire (*bias)(Draft&, const Wire&)) {
   for (int step = 0; y.rank() >= 2 && includes(draft, step == 0 ? 0.75 : 0.35); ++step) {
-    switch (draft.choose.weighted({3, 2, 2, 2, 1, 1, 0.7})) {
+    switch (draft.choose.weighted({3, 2, 2, 2, 1, 1, 3, 0.7})) {
       case 0: y = y + bias(draft, y); break;
       case 1: y = y * bias(draft, y); break;
       case 2: y = then_one_of(draft, y, {Op::BatchNormalization}); break;
@@ -41,6 +43,7 @@ Wire with_epilogue(Draft& draft, Wire y, Wire (*bias)(Draft&, const Wire&)) {
         y = y.then(draft.choose.chance(0.5) ? Op::Sum : Op::Add, {draft.exactly(y.type())});
         break;
       case 5: y = transposed(draft, y); break;
+      case 6: y = with_weights(draft, y); break;
       default: y = then_one_of(draft, y, {Op::Reshape, Op::Flatten, Op::Slice, Op::Split});
     }
   }
@@ -53,7 +56,7 @@ Wire with_row_epilogue(Draft& draft, const Wire& y) {
 
 void matmul(Draft& draft, Wire x) {
   if (includes(draft, 0.5, 1)) x = transposed(draft, x);
-  if (includes(draft, 0.3, 1)) x = scaled(draft, x);
+  if (includes(draft, 0.35, 1)) x = (draft.choose.chance(0.6) ? scaled : with_weights)(draft, x);
   Shape shape = rules::right_factor_shape(draft, x.shape());
   const bool arrives_transposed = shape.size() >= 2 && includes(draft, 0.35, 1);
   if (arrives_transposed) std::swap(shape[shape.size() - 1], shape[shape.size() - 2]);
@@ -130,7 +133,7 @@ Patterns products() {
   return {
       {"matmul", 6, 2, Op::MatMul, {.min_rank = 2, .max_rank = 4}, matmul},
       {"gemm", 2.5, 2, Op::Gemm, {.min_rank = 2, .max_rank = 2}, gemm},
-      {"attention", 1.5, 5, Op::Softmax, sequence, attention},
+      {"attention", 2.5, 5, Op::Softmax, sequence, attention},
       {"convolution", 5, 2, Op::Conv, image, convolution},
       {"padded pool", 2, 2, Op::MaxPool, image, padded_pool},
       {"channel steps", 1, 2, Op::BatchNormalization, image, channel_steps},

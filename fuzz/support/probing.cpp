@@ -20,7 +20,7 @@ Policy small_cases(int64_t nodes) {
   Policy policy{.nodes = nodes, .mode = InputMode::Ordinary, .tensor_sizes = {{1, 12, 48}}};
   policy.constant_operand_chance = 0;
   policy.empty_chance = 0;
-  policy.tiling_chance = 0;
+  policy.tiling_chance = policy.side_by_side_chance = 0;
   policy.node_variation_chance = 0;
   policy.steered_every = 0;
   return policy;

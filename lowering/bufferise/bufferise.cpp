@@ -12,7 +12,7 @@ namespace {
 /// iterations at once.
 bool may_clobber(const Program& program, const Access& write, const Access& read, bool on_gpu) {
   const auto meet = [&](const Orders& orders) {
-    return may_meet(program, write, read, orders, Effort::Quick);
+    return may_meet(program, write, read, orders, Rigour::Quick);
   };
   const size_t shared = std::ranges::mismatch(write.loops, read.loops).in1 - write.loops.begin();
   for (size_t depth = 0; depth < shared; ++depth) {

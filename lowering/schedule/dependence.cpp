@@ -61,7 +61,7 @@ Orders orders_at(size_t depth, const Orders& inner) {
 }
 
 bool may_meet(const Program& program, const Access& first, const Access& second,
-              const Orders& orders, Effort effort) {
+              const Orders& orders, Rigour rigour) {
   const auto must_differ_in = [&](const auto& is_same) {
     for (size_t depth = 0; depth < orders.size(); ++depth) {
       if (orders[depth] != Order::Same && is_same(*first.loops[depth])) return true;
@@ -85,7 +85,7 @@ bool may_meet(const Program& program, const Access& first, const Access& second,
       return false;
     }
   }
-  return is_settled || effort == Effort::Quick ||
+  return is_settled || rigour == Rigour::Quick ||
          is_solvable(equations, first.loops, second.loops, orders);
 }
 
@@ -101,7 +101,7 @@ std::optional<std::string> find_dependence(const Program& program, const Accesse
     for (const Access& b : second) {
       if ((a.writes() || b.writes()) &&
           program.buffer(a.buffer()).storage == program.buffer(b.buffer()).storage &&
-          !is_exempt(a, b) && may_meet(program, a, b, orders, Effort::Exact)) {
+          !is_exempt(a, b) && may_meet(program, a, b, orders, Rigour::Exact)) {
         return describe(program, a) + " and " + describe(program, b);
       }
     }

@@ -19,11 +19,11 @@ using Orders = std::vector<Order>;
 Orders orders_at(size_t depth, const Orders& inner);
 
 /// `Quick` never asks the solver.
-enum class Effort : uint8_t { Quick, Exact };
+enum class Rigour : uint8_t { Quick, Exact };
 
 /// It takes the two for accesses to one storage, whether they are or not.
 bool may_meet(const Program& program, const Access& first, const Access& second,
-              const Orders& orders, Effort effort);
+              const Orders& orders, Rigour rigour);
 
 /// Says that a pair of accesses may change places even if they meet.
 using Exemption = std::function<bool(const Access& first, const Access& second)>;

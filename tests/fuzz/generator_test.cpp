@@ -53,7 +53,7 @@ TEST_CASE("every pattern can be built") {
       Choices choices(1, index);
       Draft draft(choices, policy,
                   {.opset = 21, .dtype = DType::F32, .nodes = 20, .tensor_size = 64});
-      built = draft.attempt(Effort::Lenient, [&] {
+      built = draft.attempt(Tactic::Lenient, [&] {
         pattern.build(draft, draft.operand(def_of(pattern.key_op), pattern.need));
       });
     }

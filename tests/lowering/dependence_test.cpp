@@ -47,8 +47,8 @@ TEST_CASE("dependences are those that trying every pair of iterations finds") {
     const Access a{&first, nullptr, {&rows, &columns}};
     const Access b{&second, nullptr, {&rows, &columns}};
     INFO(list_text(f) << list_text(g) << list_text(pairs));
-    REQUIRE(may_meet(program, a, b, orders, Effort::Exact) == meets);
-    REQUIRE((may_meet(program, a, b, orders, Effort::Quick) || !meets));
+    REQUIRE(may_meet(program, a, b, orders, Rigour::Exact) == meets);
+    REQUIRE((may_meet(program, a, b, orders, Rigour::Quick) || !meets));
   }
   CHECK(meetings > 100);
 }
@@ -59,7 +59,7 @@ TEST_CASE("an indirect index may meet anything") {
   const For loop{{buffer, "i"}, 4};
   const Element indirect{buffer, {program.load(buffer, {counter(loop.id)})}};
   const Access access{&indirect, nullptr, {&loop}};
-  CHECK(may_meet(program, access, access, {Order::Earlier}, Effort::Exact));
+  CHECK(may_meet(program, access, access, {Order::Earlier}, Rigour::Exact));
 }
 
 }  // namespace

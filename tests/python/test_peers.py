@@ -29,7 +29,6 @@ PYTHON_PEERS = [
     for name, module in PACKAGES.items()
 ]
 PEERS = [*PYTHON_PEERS, pytest.param("mlir", marks=HAS_MLIR)]
-WITH_ISSUE_SCRIPTS = ("onnxruntime", "openvino", "tvm")
 LAYER = case(
     [tensor("x", [1, 2, 3, 4, 5, 6], shape=[2, 3])],
     [
@@ -61,16 +60,17 @@ def test_a_reproducer_needs_only_its_compiler(tgauge, write, tmp_path, peer):
     assert "FAIL: output 0" in result.stderr
 
 
-@pytest.mark.parametrize("peer", [x for x in PYTHON_PEERS if x.values[0] in WITH_ISSUE_SCRIPTS])
+@pytest.mark.parametrize("peer", [x for x in PYTHON_PEERS if x.values[0] != "inductor"])
 def test_a_report_has_a_short_script_that_runs_by_itself(tgauge, write, tmp_path, peer):
     # No library rounds every exponential correctly, which this contract asks for.
     contract = write("exact.json", {"format": 1, "terms": {}})
     subject = case([tensor("x", [i / 7 - 9 for i in range(150)])], [node("Exp", ["x"], "y")])
-    flags = ("--target", peer, "--contract", contract, "-o", "small.json", "--report", "bug")
+    target = "xla:eager" if peer == "xla" else peer
+    flags = ("--target", target, "--contract", contract, "-o", "small.json", "--report", "bug")
     tgauge("reduce", write("c.json", subject), *flags, status=0)
     script = (tmp_path / "bug/issue.py").read_text()
-    assert "y = Exp (x)" in script
-    assert len(script.splitlines()) < 35
+    assert ("lax.exp(" if peer == "xla" else "y = Exp (x)") in script
+    assert len(script.splitlines()) < (50 if peer == "iree" else 35)
     report = (tmp_path / "bug/report.md").read_text()
     assert script in report
     assert "onnx__Exp.html" in report
