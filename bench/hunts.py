@@ -74,6 +74,8 @@ def hunt(kind: Kind, fault: str, target: str, folder: Path, more: list[str]) -> 
                 campaign.send_signal(signal.SIGINT)
                 campaign.communicate()
                 return sightings[-1:]
+    if campaign.returncode in (2, 3):
+        sys.exit(f"the campaign for {fault} ended with status {campaign.returncode}")
     return due_to_fault(sightings, target) if kind.counts_findings else []
 
 

@@ -160,8 +160,7 @@ Outcome Checker::judge(const Case& test_case, const Expectations& expected, cons
     }
   }
   if (is_finding(outcome.verdict) && request.only == nullptr && test_case.torch == nullptr)
-    outcome = controlled(test_case, expected, {contract, nullptr, request.time_limit},
-                         std::move(outcome));
+    outcome = controlled(test_case, expected, {contract}, std::move(outcome));
   if (outcome.wrong && request.confirm)
     outcome = confirm(graph, contract, std::get<Answer>(result), std::move(outcome));
   if (outcome.verdict != Verdict::Pass && outcome.verdict != Verdict::Undecided) return outcome;

@@ -34,7 +34,7 @@ struct CheckRequest {
   ShowProgress on_progress;
   /// Runs this, which was compiled from the same program, and doesn't compile again.
   Executable* executable = nullptr;
-  /// What the target has answered already. It isn't run again, not even for a control.
+  /// What the target has answered already. Only a control is still run.
   const RunResult* result = nullptr;
   /// Run with just these of the target's optional parts.
   const Parts* only = nullptr;

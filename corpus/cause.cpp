@@ -135,20 +135,24 @@ bool differ_in_a_bystander(const Cause& one, const Cause& other) {
   const std::string own = odd_op(one, other);
   const std::string others = odd_op(other, one);
   if (own.empty() || others.empty() || one.ops.size() < 3 || one.ops.size() > kMostOps ||
-      one.symptom != other.symptom || one.culprit != other.culprit)
+      one.symptom != other.symptom || one.culprit != other.culprit ||
+      op_named(own).family != op_named(others).family)
     return false;
   const Traits core = core_of(one, own);
   return !core.empty() && core == core_of(other, others);
 }
 
 /// A wrong rewrite gives wrong values where the shapes happen to fit, and else a wrong shape or an
-/// error. An error never explains a wrong result, which is the worse news.
+/// error. Nothing milder explains a wrong value, a death, a hang or a stray access.
 bool shows_otherwise(const Cause& wrong, const Cause& other) {
   constexpr size_t kMostOps = 3;
   const auto is_special = [](const Cause& cause) {
     return cause.traits.contains("special values");
   };
-  if (wrong.verdict != Verdict::Mismatch || wrong.symptom == other.symptom ||
+  const bool is_mild =
+      other.verdict == Verdict::CompileError || other.symptom.starts_with("mismatch of ") ||
+      (other.verdict == Verdict::Crash && other.symptom.find("SIG") == std::string::npos);
+  if (wrong.verdict != Verdict::Mismatch || !is_mild || wrong.symptom == other.symptom ||
       wrong.ops != other.ops || wrong.culprit != other.culprit || wrong.ops.size() > kMostOps ||
       is_special(wrong) != is_special(other))
     return false;

@@ -37,12 +37,14 @@ constexpr size_t kMostWaiting = 256;
 /// Leaves a case unfinished, for the next invocation.
 struct Abandoned : std::exception {};
 
-/// Another campaign of the same seed may be running here too.
-std::unique_ptr<Store> default_store(uint64_t seed) {
+/// Another campaign of the same seed may be running here too, or have left its own pool.
+std::unique_ptr<Store> default_store(uint64_t seed, bool has_feedback) {
   const std::string name = fmt::format("tgauge-out/seed-{}", seed);
   for (int copy = 1;; ++copy) {
+    const fs::path folder = copy == 1 ? name : fmt::format("{}-{}", name, copy);
+    if (has_feedback && fs::exists(folder / "pool")) continue;
     try {
-      return std::make_unique<Store>(copy == 1 ? name : fmt::format("{}-{}", name, copy));
+      return std::make_unique<Store>(folder);
     } catch (const Workspace::InUse&) {
       continue;
     }
@@ -118,7 +120,7 @@ class Campaign final : CaseKeeper {
   /// Without --out, a campaign that finds nothing leaves nothing behind.
   void open_on_demand() {
     const std::scoped_lock lock(opening_mutex_);
-    if (!is_open_) open(default_store(seed_));
+    if (!is_open_) open(default_store(seed_, options_.has_feedback));
   }
 
   Stream stream_to_resume() {
@@ -281,10 +283,10 @@ class Campaign final : CaseKeeper {
         const Job job{*this, targets,          *policies_,
                       seed_, !options_.reduce, pool_ ? &*pool_ : nullptr};
         (options_.draws_programs ? run_torch_programs : run_graphs)(job);
+        reduce_queued(targets, true);
       } catch (const Abandoned&) {
         stopping_ = true;
       }
-      reduce_queued(targets, true);
     });
     const std::scoped_lock lock(mutex_);
     --working_;
@@ -347,7 +349,11 @@ class Campaign final : CaseKeeper {
     // A hang's full time and a search among many parts both come out of the budget.
     const bool is_blame_costly = !target.checker.compiler().optional_parts(failing).empty();
     if (outcome.verdict == Verdict::Timeout || (is_blame_costly && is_over_budget())) {
-      queued.on_settled = [pending, position](const Outcome& settled) {
+      queued.was_hurried =
+          outcome.verdict == Verdict::Timeout && !failing.is_traced && failing.torch == nullptr &&
+          target.checker.utmost_patience() < options_.targets[position].checker.target.timeout;
+      queued.on_settled = [this, pending, position](const Outcome& settled) {
+        if (is_stopped_with_us(settled)) throw Abandoned();
         pending->result.attempts[position].outcome = settled;
       };
     } else {

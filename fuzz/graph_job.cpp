@@ -80,7 +80,11 @@ class TargetTurn {
   }
 
   void run_waiting() {
-    std::vector<JudgedRun> judged = check_in_packs(target_.checker, runs_, job_.confirms);
+    const auto follow = [&](const Case& next) {
+      index_ = next.origin->index;
+      current_ = next;
+    };
+    std::vector<JudgedRun> judged = check_in_packs(target_.checker, runs_, job_.confirms, follow);
     waiting_.front()->pending->result.time.in_targets += watch_.lap();
     for (size_t i = 0; i < judged.size(); ++i) {
       auto& [run, outcome] = judged[i];

@@ -79,7 +79,8 @@ ModelRun joined(Pack pack, size_t number) {
 
 class PackCheck {
  public:
-  PackCheck(Checker& checker, bool confirms) : checker_(checker), confirms_(confirms) {}
+  PackCheck(Checker& checker, bool confirms, OnStart on_start)
+      : checker_(checker), confirms_(confirms), on_start_(std::move(on_start)) {}
 
   void check(Pack pack) {
     const std::vector<RunResult> results = results_of(pack);
@@ -107,7 +108,7 @@ class PackCheck {
       const size_t last = judge(member, own);
       if (!is_finding(member.judged->outcome.verdict)) continue;
       check({&member, 1});
-      if (is_right(member)) judge_whole(pack, last, member);
+      if (is_right(member)) judge_whole(pack, results, last, member);
     }
   }
 
@@ -119,6 +120,7 @@ class PackCheck {
   /// Of each run, up to the first that gives no answer.
   std::vector<RunResult> results_of(Pack pack) {
     const Case whole = joined(pack, 0).test_case;
+    on_start_(whole);
     Compilation compiled;
     try {
       compiled = checker_.compiler().compile(
@@ -147,6 +149,7 @@ class PackCheck {
   size_t judge(const Member& member, const std::vector<RunResult>& results) {
     for (size_t number = 0; number < std::min(results.size(), member.runs->size()); ++number) {
       const ModelRun& run = member.run(number);
+      on_start_(run.test_case);
       Outcome outcome = checker_.check(
           run.test_case,
           {.expected = &run.expected, .confirm = confirms_, .result = &results[number]});
@@ -158,25 +161,39 @@ class PackCheck {
   }
 
   void split(Pack pack, const std::vector<RunResult>& results) {
+    const auto* failure = std::get_if<RunFailure>(&results.back());
+    // Halving would wait for a hang at every level. A pack that is merely slow shows nothing.
+    if (failure != nullptr && failure->verdict == Verdict::Timeout) {
+      for (const Member& member : pack) check({&member, 1});
+      return;
+    }
     check(pack.first(pack.size() / 2));
     check(pack.subspan(pack.size() / 2));
-    // The cases' times add up, so a pack that is merely slow shows nothing.
-    const auto* failure = std::get_if<RunFailure>(&results.back());
-    if ((failure == nullptr || failure->verdict != Verdict::Timeout) &&
-        std::ranges::all_of(pack, is_right))
-      judge_whole(pack, results.size() - 1, pack.front());
+    const auto explains_it = [&](const Member& member) {
+      const Verdict verdict = member.judged->outcome.verdict;
+      return verdict == Verdict::Unsupported ||
+             verdict == (failure != nullptr ? failure->verdict : Verdict::Mismatch);
+    };
+    const auto spare = std::ranges::find_if(pack, is_right);
+    if (spare != pack.end() && std::ranges::none_of(pack, explains_it))
+      judge_whole(pack, results, results.size() - 1, *spare);
   }
 
-  void judge_whole(Pack pack, size_t number, const Member& replaced) {
+  /// By the result that it gave, which may not come again.
+  void judge_whole(Pack pack, const std::vector<RunResult>& results, size_t number,
+                   const Member& replaced) {
     ModelRun whole = joined(pack, number);
     whole.test_case.origin = replaced.program().origin;
-    Outcome outcome =
-        checker_.check(whole.test_case, {.expected = &whole.expected, .confirm = confirms_});
+    on_start_(whole.test_case);
+    Outcome outcome = checker_.check(
+        whole.test_case,
+        {.expected = &whole.expected, .confirm = confirms_, .result = &results[number]});
     if (is_finding(outcome.verdict)) *replaced.judged = {std::move(whole), std::move(outcome)};
   }
 
   Checker& checker_;
   bool confirms_;
+  OnStart on_start_;
 };
 
 }  // namespace
@@ -206,7 +223,7 @@ CaseRuns with_other_inputs(ModelRun first, int count, const Policy& policy) {
 }
 
 std::vector<JudgedRun> check_in_packs(Checker& checker, std::span<const CaseRuns> cases,
-                                      bool confirms) {
+                                      bool confirms, const OnStart& on_start) {
   std::vector<JudgedRun> judged(cases.size());
   std::vector<std::vector<Member>> packs;
   for (size_t i = 0; i < cases.size(); ++i) {
@@ -221,7 +238,7 @@ std::vector<JudgedRun> check_in_packs(Checker& checker, std::span<const CaseRuns
     });
     (pack == packs.end() ? packs.emplace_back() : *pack).push_back(member);
   }
-  for (const std::vector<Member>& pack : packs) PackCheck(checker, confirms).check(pack);
+  for (const std::vector<Member>& pack : packs) PackCheck(checker, confirms, on_start).check(pack);
   return judged;
 }
 

@@ -19,9 +19,12 @@ struct JudgedRun {
   Outcome outcome;
 };
 
+/// Is told of each case or pack before work on it starts.
+using OnStart = std::function<void(const Case&)>;
+
 /// Gives each case's first run that fails, or else its first run. A case that fails in a pack is
 /// judged alone. If only the pack fails, the pack takes the place of one of its cases.
 std::vector<JudgedRun> check_in_packs(Checker& checker, std::span<const CaseRuns> cases,
-                                      bool confirms);
+                                      bool confirms, const OnStart& on_start);
 
 }  // namespace tgauge

@@ -106,7 +106,10 @@ class AdapterHost:
         with self.coverage.following(features):
             reply = self.answer(verb, fields)
         if reply[0] == b"ok" and hasattr(self.adapter, "features"):
-            features += map(str, self.adapter.features(fields[b"model"][0]))
+            try:
+                features += map(str, self.adapter.features(fields[b"model"][0]))
+            except Exception as error:
+                return failure("unsupported", f"the adapter's features() failed: {error!r}")
         return reply + [field for text in features for field in (b"feature", text.encode())]
 
     def answer(self, verb: bytes, fields: Fields) -> Frame:

@@ -72,8 +72,10 @@ KnownFindings retest_known(Checker& checker, const TargetSetup& setup,
       known.fixed.push_back({stored.id, stored.path});
     if (!still_fails) continue;
     // Finding the blame for a hang would wait for it many times over.
-    known.causes.push_back(is_hang ? stored.cause
-                                   : cause_of_failure(checker, stored.reduced, std::move(outcome)));
+    Cause cause =
+        is_hang ? stored.cause : cause_of_failure(checker, stored.reduced, std::move(outcome));
+    cause.stand_ins = stored.cause.stand_ins;
+    known.causes.push_back(std::move(cause));
   }
   return known;
 }

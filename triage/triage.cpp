@@ -25,7 +25,7 @@ bool is_worth_retesting(const Finding& stored, const TargetSetup& setup) {
 /// Gives a failure its blame. Returns false if the case was only slow.
 bool settle(Checker& checker, QueuedFailure& queued) {
   Outcome outcome = queued.failure.outcome;
-  if (outcome.verdict == Verdict::Timeout) outcome = checker.check(queued.test_case);
+  if (queued.was_hurried) outcome = checker.check(queued.test_case);
   queued.on_settled(outcome);
   if (!is_finding(outcome.verdict)) return false;
   queued.failure = Investigation({&checker, 1}, queued.test_case, std::move(outcome)).failure();
@@ -82,12 +82,23 @@ std::vector<FixedFinding> Triage::retest_stored(const JobTarget& target, const C
 void Triage::submit(const JobTarget& target, QueuedFailure failure) {
   if (const auto id = failure.on_settled ? std::nullopt : usual_finding(target, failure))
     return failure.on_filed(*id);
+  if (failure.on_settled) failure.looks_usual = looks_usual(target, failure);
   store_.hold(failure.test_case);
   queue_.push(std::move(failure));
 }
 
+bool Triage::looks_usual(const JobTarget& target, const QueuedFailure& failure) const {
+  Cause unblamed = Investigation({&target.checker, 1}, failure.test_case, failure.failure).cause();
+  const std::scoped_lock lock(mutex_);
+  return std::ranges::any_of(standing_, [&](const auto& entry) {
+    const Finding& stored = ledger_.findings().at(entry.first);
+    unblamed.culprit = stored.cause.culprit;
+    return stored.setup.is_same_compiler(target.setup) && stored.cause.is_within(unblamed);
+  });
+}
+
 bool Triage::count_usual_error(const JobTarget& target, const QueuedFailure& failure) {
-  if (failure.failure.outcome.verdict != Verdict::CompileError ||
+  if (failure.failure.outcome.verdict != Verdict::CompileError || failure.must_be_reduced ||
       std::cmp_less_equal(count_waiting(), options_.jobs))
     return false;
   Investigation investigation({&target.checker, 1}, failure.test_case, failure.failure);

@@ -80,6 +80,7 @@ class Triage {
                                               bool needs_experiment = true);
   /// The same for a failure that may go unreduced because its cause is a usual one.
   std::optional<std::string> usual_finding(const JobTarget& target, const QueuedFailure& failure);
+  bool looks_usual(const JobTarget& target, const QueuedFailure& failure) const;
   /// Returns the id of the finding.
   std::string reduce_and_file(const JobTarget& target, const QueuedFailure& failure);
   /// Returns the finding, and the case that its last reduction started from.

@@ -66,6 +66,9 @@ TEST_CASE("a wrong result explains an error of the same nodes, but not the other
   CHECK(cause(pair).explains(error));
   CHECK_FALSE(error.explains(cause(pair)));
   CHECK_FALSE(cause(chain_of({"Abs", "Neg"}).graph).explains(error));
+  CHECK_FALSE(cause(pair).explains(cause(pair, {Verdict::MemoryError, "a stray write"})));
+  CHECK_FALSE(
+      cause(pair).explains(cause(pair, {Verdict::Crash, "the worker was killed by SIGSEGV"})));
 }
 
 TEST_CASE("two ops have one cause if each case fails with the other's op") {
@@ -81,6 +84,7 @@ TEST_CASE("two ops have one cause if each case fails with the other's op") {
 TEST_CASE("an op at the end of a chain may differ, but not one in its middle") {
   const Cause chain = cause(chain_of({"Exp", "Neg", "Abs"}).graph);
   CHECK(chain.explains(cause(chain_of({"Sin", "Neg", "Abs"}).graph)));
+  CHECK_FALSE(chain.explains(cause(chain_of({"Softmax", "Neg", "Abs"}).graph)));
   CHECK_FALSE(chain.explains(cause(chain_of({"Exp", "Sin", "Abs"}).graph)));
   CHECK_FALSE(chain.explains(cause(chain_of({"Sin", "Abs", "Neg"}).graph)));
 }

@@ -59,7 +59,7 @@ struct Packed {
                             Op::Abs, Op::Floor, Op::Abs, Op::Abs};
     for (const Op op : ops)
       cases.push_back(with_other_inputs(one_node(op, cases.size()), runs, {}));
-    judged = check_in_packs(checker, cases, true);
+    judged = check_in_packs(checker, cases, true, [](const Case&) {});
     for (size_t i = 0; i < judged.size(); ++i) {
       if (judged[i].outcome.verdict != Verdict::Pass) failing.push_back(i);
     }
@@ -98,6 +98,27 @@ TEST_CASE("a failure that needs two cases of a pack is no pass") {
     CHECK(whole.graph.nodes().size() == 8);
     CHECK(whole.origin->index == packed.failing.front());
   }
+}
+
+TEST_CASE("a pack's failure is no pass, even if it never comes again") {
+  for (const bool crashes : {false, true}) {
+    bool is_first = true;
+    const Packed packed([&](const Graph& graph, RunResult& result) {
+      if (!std::exchange(is_first, false)) return;
+      spoil_negations(graph, result);
+      if (crashes) result = RunFailure{Verdict::Crash, "once"};
+    });
+    CHECK(packed.failing.size() == 1);
+  }
+}
+
+TEST_CASE("one case's wrong value doesn't hide a crash of its pack") {
+  const Packed packed([](const Graph& graph, RunResult& result) {
+    spoil_negations(graph, result);
+    if (has(graph, Op::Floor) && has(graph, Op::Neg)) result = RunFailure{Verdict::Crash, "both"};
+  });
+  CHECK(packed.judged[0].outcome.verdict == Verdict::Crash);
+  CHECK(packed.judged[2].outcome.verdict == Verdict::Mismatch);
 }
 
 TEST_CASE("a failure on a case's other inputs gives the case with those") {

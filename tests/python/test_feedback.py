@@ -54,6 +54,19 @@ def test_an_adapters_own_lines_and_features_keep_cases(tgauge, adapter, tmp_path
     assert len(kept) <= 12
 
 
+def test_an_error_in_features_is_not_the_compilers(tgauge, adapter):
+    target = adapter(with_bugs("pass") + "\ndef features(model): return None\n")
+    flags = ("--ops", "Neg", "--dtypes", "f32", "--runs", 5, "--json")
+    summary = tgauge("fuzz", "--target", target, "--feedback", *flags, status=4).lines[-1]
+    assert summary["findings"] == []
+
+
+def test_a_campaign_without_a_folder_leaves_an_earlier_pool_alone(tgauge, tmp_path):
+    for _ in range(2):
+        tgauge(*FEEDBACK, "--runs", 20, status=0)
+    assert len(list(tmp_path.glob("tgauge-out/*/pool"))) == 2
+
+
 def test_seeds_reach_a_chain_that_the_generator_seldom_makes(tgauge, adapter, write):
     chain = ["Atan", "Softsign", "Erf", "Sinh"]
     nodes = [node(op, [f"v{i}"], f"v{i + 1}") for i, op in enumerate(chain)]
