@@ -26,6 +26,7 @@ class Kind:
     seconds: int = 60
     # The campaign goes on after the first finding, to show how many one fault gives.
     counts_findings: bool = False
+    table: str = "FAULTS"
 
 
 KINDS = {
@@ -33,6 +34,7 @@ KINDS = {
     "torch": Kind("torch", "faulty_backend"),
     "held-out": Kind("torch", "faulty_backend_held_out"),
     "rare": Kind("python", "rare.adapter", seconds=30, counts_findings=True),
+    "rare-held-out": Kind("python", "rare.adapter", 30, counts_findings=True, table="HELD_OUT"),
 }
 
 
@@ -83,7 +85,9 @@ def main(name: str, folder: str, *words: str) -> None:
     kind = replace(KINDS[name], counts_findings=False) if "--first" in words else KINDS[name]
     flags = [word for word in words if word.startswith("--") and word != "--first"]
     module = importlib.import_module(kind.module)
-    for fault in [word for word in words if not word.startswith("--")] or module.FAULTS:
+    for fault in [word for word in words if not word.startswith("--")] or getattr(
+        module, kind.table
+    ):
         found = hunt(kind, fault, f"{kind.prefix}:{module.__file__}", Path(folder) / fault, flags)
         text = "not found"
         if found:

@@ -40,7 +40,9 @@ std::vector<models::ModelRun> dynamic_variant(const Case& test_case, const Polic
   Choices choose(~test_case.origin->seed, test_case.origin->index);
   // Each run is traced, and its conditions are evaluated in arbitrary precision.
   constexpr double kMostWork = 20'000;
-  if (policy.model_features.empty() || !choose.chance(policy.model_chance) ||
+  const auto nodes = static_cast<double>(test_case.graph.nodes().size());
+  if (policy.model_features.empty() ||
+      !choose.chance(policy.model_chance * std::min(1.0, 10 / nodes)) ||
       estimated_work(test_case.graph) > kMostWork)
     return {};
   return models::dynamic_runs(test_case, policy, choose);

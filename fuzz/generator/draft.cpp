@@ -223,6 +223,7 @@ Wire Draft::fresh(DTypeSet dtypes, const Need& need) {
         static_cast<int64_t>(choose.weighted({plan_.tensor_size < 25 ? 1.0 : 0.0, 3, 6, 6, 5, 1}));
     shape = (tries < 4 ? favourite_shapes(plan_) : draw_shape)(
         choose, std::clamp(rank, need.min_rank, need.max_rank), plan_.tensor_size + tries);
+    if (need.adapt != nullptr) need.adapt(choose, shape);
   }
   if (need.may_be_empty && plan_.allows_empty && !shape.empty() && choose.chance(0.5)) {
     shape[choose.below(std::ssize(shape))] = 0;

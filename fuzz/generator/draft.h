@@ -21,6 +21,8 @@ struct Need {
   /// Needs more than its rank of a shape.
   bool (*fits)(const Shape&) = nullptr;
   bool may_be_empty = false;
+  /// Makes a fresh shape fit, where few would by chance.
+  void (*adapt)(Choices&, Shape&) = nullptr;
 };
 
 /// Where an attempt looks for operands. Later ones give up depth, and then quality, to get the op

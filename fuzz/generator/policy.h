@@ -50,8 +50,8 @@ struct Policy {
 
   std::vector<Band> node_counts = {{25, 1, 5}, {62, 6, 14}, {12, 15, 30}, {1, 31, 100}};
   /// The elements of a case's fresh tensors.
-  std::vector<Band> tensor_sizes = {{42, 4, 24},      {33, 25, 128},     {17, 129, 768},
-                                    {7.5, 769, 4096}, {1, 4097, 24'000}, {0.1, 24'001, 130'000}};
+  std::vector<Band> tensor_sizes = {{42, 4, 24},      {35, 25, 128},       {17, 129, 768},
+                                    {5.5, 769, 4096}, {0.7, 4097, 24'000}, {0.07, 24'001, 130'000}};
   std::array<double, kInputModeNames.size()> mode_weights = {68, 20, 12};
   /// The dtype that a case starts from, in the order of `kAllDTypes`.
   std::array<double, kAllDTypes.size()> dtype_weights = {1.5, 4,   2,  8, 5,  4, 1,
@@ -93,7 +93,7 @@ struct Policy {
   /// hardly a node outside a group.
   double theme_chance = 0.2;
   /// For the families of patterns: algebra, layers, products, quantised groups and views.
-  std::array<double, 5> pattern_weights = {1, 1, 1, 1, 1};
+  std::array<double, 5> pattern_weights = {1, 0.8, 2, 1, 1.2};
   /// The same, as the theme of a case at the sizes where kernels tile.
   std::array<double, 5> tiled_theme_weights = {0.5, 1.5, 5, 2.5, 0.5};
   /// That the next nodes are one of the patterns that optimisers look for.
@@ -105,16 +105,16 @@ struct Policy {
   /// That equal constants become one.
   double sharing_chance = 0.4;
   /// That a case is made of patterns at the sizes where kernels tile, and those sizes.
-  double tiling_chance = 0.05;
+  double tiling_chance = 0.07;
   std::vector<Band> tiled_sizes = {{3, 256, 2048}, {1, 2049, 8192}};
   /// That a case is made of small patterns side by side.
-  double side_by_side_chance = 0.45;
+  double side_by_side_chance = 0.7;
   /// That a pattern's intermediate value may be an output. Outputs switch fusions off, so most
   /// cases have only their sinks.
   double exposing_chance = 0.25;
 
   /// That one thing about a pattern is changed.
-  double variation_chance = 0.6;
+  double variation_chance = 0.65;
   /// That a second thing is.
   double second_variation_chance = 0.2;
   /// That one thing about a single node is changed.
@@ -137,7 +137,8 @@ struct Policy {
   /// That a node is a fused op, and that it is a round trip through a narrow dtype.
   double fused_chance = 0.02;
   double narrow_chance = 0.015;
-  /// That a case becomes a dynamic model.
+  /// That a case of up to ten nodes becomes a dynamic model. Larger ones cost more, and so get
+  /// less.
   double model_chance = 0.2;
 
   /// With loop programs or gradients, the nodes of a case. Each brings many loops.

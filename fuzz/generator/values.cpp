@@ -141,7 +141,11 @@ int64_t draw_small_dim(Choices& choose, int64_t limit) {
 
 Shape draw_small_shape(Choices& choose, int64_t rank, int64_t size) {
   Shape shape(rank);
-  for (int64_t& dim : shape) size /= dim = draw_small_dim(choose, size);
+  const int64_t common = draw_small_dim(choose, size);
+  const double repeat_chance = choose.one_of({0.0, 0.5, 1.0});
+  for (int64_t& dim : shape)
+    size /= dim =
+        common <= size && choose.chance(repeat_chance) ? common : draw_small_dim(choose, size);
   return shape;
 }
 
@@ -161,10 +165,22 @@ Shape draw_tiles(Choices& choose, int64_t rank, int64_t size) {
     const Shape sides = draw_shape(choose, rank - 2, size);
     std::ranges::copy(sides, shape.begin() + 2);
   } else {
-    size /= shape[rank - 2] = draw_tile_dim(choose, size);
+    // A single row has kernels of its own.
+    size /= shape[rank - 2] = choose.chance(0.2) ? 1 : draw_tile_dim(choose, size);
     if (rank == 3) shape[0] = draw_dim(choose, size);
   }
   return shape;
+}
+
+Ints draw_permutation(Choices& choose, int64_t rank) {
+  Ints perm = count_up(0, rank);
+  if (rank > 3 && choose.chance(0.4)) {
+    std::rotate(perm.begin() + 1, choose.chance(0.5) ? perm.begin() + 2 : perm.end() - 1,
+                perm.end());
+  } else {
+    choose.shuffle(perm);
+  }
+  return perm;
 }
 
 Shape draw_factors(Choices& choose, int64_t rank, int64_t size) {

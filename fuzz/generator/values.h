@@ -22,6 +22,9 @@ Shape draw_cube(Choices& choose, int64_t rank, int64_t size);
 /// Such dims are often equal and seldom 1, so a mix-up of axes is legal and still shows.
 int64_t draw_small_dim(Choices& choose, int64_t limit);
 Shape draw_small_shape(Choices& choose, int64_t rank, int64_t size);
+/// Often one that moves the channels of an image, to the end or back.
+Ints draw_permutation(Choices& choose, int64_t rank);
+
 /// A dim of at most `limit` that fills whole tiles, or leaves a remainder of one.
 int64_t draw_tile_dim(Choices& choose, int64_t limit);
 

@@ -160,6 +160,7 @@ void change_attribute(Draft& draft, Site& site) {
   } else {
     attrs[name] = other_value(draft, site, spec);
   }
+  require(attrs != site.op.attrs(), "the same value was drawn");
   site.op = Operation(op, std::move(attrs));
 }
 
@@ -191,13 +192,13 @@ void swap_operands(Draft& /*draft*/, Site& site) {
 
 Change any_change(Choices& choose) {
   static const std::vector<std::pair<Change, double>> changes = {
-      {change_attribute, 4}, {redraw, 2},
+      {change_attribute, 6}, {redraw, 2},
       {change_op, 1},        {swap_operands, 2},
       {change_operand, 1},   {use_operand_twice, 0.7},
       {change_constant, 2},  {change_rank, 2},
       {free_constant, 1},    {freeze_input, 0.7},
       {interpose_node, 0.5}, {detour_through_dtype, 0.5},
-      {add_consumer, 1.5},   {drop_optional_operand, 1}};
+      {add_consumer, 2},     {drop_optional_operand, 1}};
   std::vector<double> weights(changes.size());
   std::ranges::transform(changes, weights.begin(), &std::pair<Change, double>::second);
   return changes[choose.weighted(weights)].first;

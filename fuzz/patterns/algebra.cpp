@@ -160,14 +160,21 @@ Wire with_notable(Draft& draft, const Wire& x) {
   return constant_first ? c.then(op, {x}) : x.then(op, {c});
 }
 
-Wire with_weights(Draft& draft, const Wire& x) {
+Wire with_operand(Draft& draft, const Wire& x, const Wire& c) {
   const Op op = arithmetic_op(draft);
+  return draft.choose.chance(0.4) ? c.then(op, {x}) : x.then(op, {c});
+}
+
+Wire with_weights(Draft& draft, const Wire& x) {
   Shape shape = x.shape();
-  for (int64_t& dim : shape) dim = draft.choose.chance(0.5) ? 1 : dim;
+  const int64_t only_axis =
+      x.rank() > 0 && draft.choose.chance(0.6) ? draft.choose.below(x.rank()) : -1;
+  for (int64_t axis = 0; axis < x.rank(); ++axis) {
+    if (only_axis < 0 ? draft.choose.chance(0.5) : axis != only_axis) shape[axis] = 1;
+  }
   while (!shape.empty() && shape.front() == 1 && draft.choose.chance(0.6))
     shape.erase(shape.begin());
-  const Wire c = weights(draft, x, shape, Domain::NonZero);
-  return op != Op::Div && draft.choose.chance(0.4) ? c.then(op, {x}) : x.then(op, {c});
+  return with_operand(draft, x, weights(draft, x, shape, Domain::NonZero));
 }
 
 Patterns algebra() {

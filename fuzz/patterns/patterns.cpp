@@ -38,9 +38,10 @@ Wire then_same_shape(Draft& draft, const Wire& x) {
 }
 
 Wire then_activation(Draft& draft, const Wire& x) {
-  return then_one_of(draft, x,
-                     {Op::Relu, Op::Relu, Op::Clip, Op::Clip, Op::LeakyRelu, Op::Sigmoid, Op::Tanh,
-                      Op::HardSigmoid, Op::Elu, Op::Selu, Op::Softplus, Op::HardSwish});
+  return then_one_of(
+      draft, x,
+      {Op::Relu, Op::Relu, Op::Relu, Op::Relu, Op::Clip, Op::Clip, Op::LeakyRelu, Op::Sigmoid,
+       Op::Tanh, Op::HardSigmoid, Op::Elu, Op::Selu, Op::Softplus, Op::HardSwish});
 }
 
 Wire number(const Wire& x, double value) { return x.constant(Tensor::scalar(x.dtype(), value)); }

@@ -42,6 +42,8 @@ Wire then_same_shape(Draft& draft, const Wire& x);
 Wire then_activation(Draft& draft, const Wire& x);
 /// x op c or c op x, where c is a constant that has identities.
 Wire with_notable(Draft& draft, const Wire& x);
+/// x op c or c op x, with any arithmetic op.
+Wire with_operand(Draft& draft, const Wire& x, const Wire& c);
 /// The same with drawn weights, of any shape that broadcasts to that of `x`.
 Wire with_weights(Draft& draft, const Wire& x);
 /// A scalar constant of `x`'s dtype.

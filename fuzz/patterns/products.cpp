@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "fuzz/mutation/site.h"
 #include "fuzz/patterns/patterns.h"
 #include "fuzz/rules/rules.h"
 
@@ -33,10 +34,10 @@ Wire per_channel(Draft& draft, const Wire& x) {
 
 /// What a compiler folds into the product or the convolution before it.
 Wire with_epilogue(Draft& draft, Wire y, Wire (*bias)(Draft&, const Wire&)) {
-  for (int step = 0; y.rank() >= 2 && includes(draft, step == 0 ? 0.75 : 0.35); ++step) {
-    switch (draft.choose.weighted({3, 2, 2, 2, 1, 1, 3, 0.7})) {
+  for (int step = 0; y.rank() >= 2 && includes(draft, step == 0 ? 0.7 : 0.25); ++step) {
+    switch (draft.choose.weighted({2, 4, 2.5, 1.5, 1, 1, 3, 0.7})) {
       case 0: y = y + bias(draft, y); break;
-      case 1: y = y * bias(draft, y); break;
+      case 1: y = with_operand(draft, y, bias(draft, y)); break;
       case 2: y = then_one_of(draft, y, {Op::BatchNormalization}); break;
       case 3: y = scaled(draft, y); break;
       case 4:
@@ -51,7 +52,8 @@ Wire with_epilogue(Draft& draft, Wire y, Wire (*bias)(Draft&, const Wire&)) {
 }
 
 Wire with_row_epilogue(Draft& draft, const Wire& y) {
-  return with_epilogue(draft, y, [](Draft& d, const Wire& x) { return row(d, x); });
+  return with_epilogue(draft, y,
+                       [](Draft& d, const Wire& x) { return row(d, x, Domain::NonZero); });
 }
 
 void matmul(Draft& draft, Wire x) {
@@ -70,6 +72,40 @@ void matmul(Draft& draft, Wire x) {
 void gemm(Draft& draft, Wire x) {
   if (includes(draft, 0.6, 1)) x = transposed(draft, x);
   with_row_epilogue(draft, then_one_of(draft, x, {Op::Gemm}));
+}
+
+/// Two products that could be regrouped, if what is between them allowed it.
+void product_chain(Draft& draft, Wire x) {
+  x = then_one_of(draft, x, {Op::MatMul});
+  if (includes(draft, 0.85, 1)) {
+    x = draft.choose.chance(0.7)
+            ? then_one_of(draft, x, {Op::Transpose, Op::Transpose, Op::Reshape, Op::Slice})
+            : with_weights(draft, x);
+  }
+  then_one_of(draft, x, {Op::MatMul});
+}
+
+/// One layer several times on the same data, which could become one wider layer.
+template <Op... kOps>
+void parallel_layers(Draft& draft, Wire x) {
+  mutation::Site site = mutation::drawn_site(draft, def_of(draft.choose.one_of({kOps...})), x);
+  Wires branches;
+  for (int64_t left = draft.choose.between(2, 3); left > 0; --left) {
+    for (Wire& operand : site.operands) {
+      if (operand && operand.id() != x.id() && draft.choose.chance(0.85))
+        operand = weights(draft, operand, operand.shape());
+    }
+    const Wire y = mutation::add(draft, site).front();
+    branches.push_back(includes(draft, 0.2, left) ? with_weights(draft, y) : y);
+  }
+  draft.choose.shuffle(branches);
+  const Wires others(branches.begin() + 1, branches.end());
+  if (includes(draft, 0.5)) {
+    const int64_t axis = draft.choose.chance(0.5) ? 1 : draft.any_axis(branches[0]);
+    branches[0].then(Op::Concat, others, {{"axis", axis}});
+  } else if (includes(draft, 0.5)) {
+    with_operand(draft, branches[0], others[0]);
+  }
 }
 
 void attention(Draft& draft, Wire query) {
@@ -132,7 +168,15 @@ Patterns products() {
                       }};
   return {
       {"matmul", 6, 2, Op::MatMul, {.min_rank = 2, .max_rank = 4}, matmul},
-      {"gemm", 2.5, 2, Op::Gemm, {.min_rank = 2, .max_rank = 2}, gemm},
+      {"gemm", 3, 2, Op::Gemm, {.min_rank = 2, .max_rank = 2}, gemm},
+      {"product chain", 1.5, 2, Op::MatMul, {.min_rank = 2, .max_rank = 4}, product_chain},
+      {"parallel products",
+       0.7,
+       3,
+       Op::MatMul,
+       {.min_rank = 2, .max_rank = 3},
+       parallel_layers<Op::MatMul, Op::MatMul, Op::Gemm>},
+      {"parallel convolutions", 0.8, 3, Op::Conv, image, parallel_layers<Op::Conv>},
       {"attention", 2.5, 5, Op::Softmax, sequence, attention},
       {"convolution", 5, 2, Op::Conv, image, convolution},
       {"padded pool", 2, 2, Op::MaxPool, image, padded_pool},

@@ -117,6 +117,13 @@ void one_operand(Draft& draft, Wire x) {
     x.then(Op::QuantizeLinear, draft.choose.chance(0.5) ? own : grid(draft, dtype));
 }
 
+/// A view could move ahead of the dequantisation, and must take the axis of the scales with it.
+void viewed_weights(Draft& draft, Wire x) {
+  then_one_of(draft, stored_weights(draft, byte_dtype(draft), x.shape()),
+              {Op::Transpose, Op::Transpose, Op::Reshape, Op::Unsqueeze, Op::Squeeze, Op::Flatten,
+               Op::Slice, Op::Gather, Op::Split});
+}
+
 void clamped(Draft& draft, Wire x) {
   then_one_of(draft, x, {Op::Relu, Op::Clip})
       .then(Op::QuantizeLinear, grid(draft, byte_dtype(draft)));
@@ -160,6 +167,7 @@ Patterns quantised() {
        product<Op::Conv, Op::Conv, Op::ConvTranspose>},
       {"quantised pair", 1, 4, Op::Identity, either, two_operands},
       {"quantised op", 2, 3, Op::Identity, either, one_operand},
+      {"viewed weights", 1.5, 2, Op::Identity, either, viewed_weights},
       {"clamped quantisation", 0.7, 2, Op::QuantizeLinear, real, clamped},
       {"pair of pairs", 0.5, 4, Op::QuantizeLinear, real, pair_of_pairs},
       {"integer product", 2, 4, Op::MatMulInteger, {.min_rank = 2, .max_rank = 4}, integer_product},

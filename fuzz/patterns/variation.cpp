@@ -14,28 +14,38 @@ using mutation::Fragment;
 using mutation::FragmentCopy;
 using mutation::Site;
 
-constexpr int kTries = 6;
+/// Adds the first `count` nodes, with `change` made to node `changed`. Gives the last result.
+Wire add_copy(Draft& draft, const Fragment& fragment, int64_t count, const FragmentCopy::Leaf& leaf,
+              int64_t changed = -1, mutation::Change change = nullptr) {
+  FragmentCopy copy(draft, fragment, leaf);
+  Wire last;
+  for (int64_t i = 0; i < count; ++i) {
+    Site site = copy.site_for(fragment.nodes[i]);
+    if (i == changed) change(draft, site);
+    last = copy.add(fragment.nodes[i], site);
+  }
+  return last;
+}
 
-/// Adds the first `count` nodes, with one change if some change fits. Gives the last result.
-Wire add_changed(Draft& draft, const Fragment& fragment, int64_t count, int tries,
+/// The same, with one change if some change fits. A change is tried on every node before another
+/// is drawn, or those that are always legal would crowd out those that need a coincidence.
+Wire add_changed(Draft& draft, const Fragment& fragment, int64_t count,
                  const FragmentCopy::Leaf& leaf) {
+  constexpr int kChanges = 3;
   const size_t first_value = draft.graph().values().size();
-  for (;; --tries) {
-    try {
-      FragmentCopy copy(draft, fragment, leaf);
-      const int64_t changed = tries > 0 ? draft.choose.below(count) : -1;
-      Wire last;
-      for (int64_t i = 0; i < count; ++i) {
-        Site site = copy.site_for(fragment.nodes[i]);
-        if (i == changed) mutation::any_change(draft.choose)(draft, site);
-        last = copy.add(fragment.nodes[i], site);
+  Ints order = count_up(0, count);
+  for (int drawn = 0; drawn < kChanges; ++drawn) {
+    const mutation::Change change = mutation::any_change(draft.choose);
+    draft.choose.shuffle(order);
+    for (const int64_t changed : order) {
+      try {
+        return add_copy(draft, fragment, count, leaf, changed, change);
+      } catch (const InputError&) {
+        draft.take_back(first_value);
       }
-      return last;
-    } catch (const InputError&) {
-      if (tries == 0) throw;
-      draft.take_back(first_value);
     }
   }
+  return add_copy(draft, fragment, count, leaf);
 }
 
 /// Compilers don't merge outputs, so the two meet in another node.
@@ -54,7 +64,7 @@ void vary(Draft& draft, size_t first_value) {
   const Fragment fragment = Fragment::since(draft.graph(), first_value);
   if (fragment.size() == 0) return;
   draft.take_back(first_value);
-  add_changed(draft, fragment, fragment.size(), kTries, [&](ValueId id, const Value& value) {
+  add_changed(draft, fragment, fragment.size(), [&](ValueId id, const Value& value) {
     if (index_of(id) < first_value) return draft.wire(id);
     // A node that was drawn again may have fewer results.
     require(value.data.has_value(), "an operand is gone");
@@ -77,7 +87,8 @@ void add_sibling(Draft& draft, size_t first_value) {
         draft, value,
         value.data ? resampled(choose, *value.data, value.type.shape) : draft.data(value.type));
   };
-  const Wire last = add_changed(draft, fragment, count, choose.chance(0.5) ? kTries : 0, leaf);
+  const Wire last = choose.chance(0.5) ? add_changed(draft, fragment, count, leaf)
+                                       : add_copy(draft, fragment, count, leaf);
   meet(draft, draft.wire(fragment.nodes.back().results.front()), last, 0.5);
 }
 

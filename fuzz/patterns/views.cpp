@@ -1,22 +1,44 @@
+#include "fuzz/mutation/site.h"
 #include "fuzz/patterns/patterns.h"
+#include "fuzz/rules/rules.h"
 
 namespace tgauge::patterns {
 namespace {
 
 void view_chain(Draft& draft, Wire x) {
-  const OpList ops = {Op::Transpose, Op::Transpose, Op::Transpose, Op::Reshape,
-                      Op::Reshape,   Op::Slice,     Op::Expand,    Op::Unsqueeze,
-                      Op::Pad,       Op::Concat,    Op::Gather,    Op::Tile};
-  const OpList alike = {draft.choose.one_of(ops)};
-  const bool mixed = draft.choose.chance(0.4);
-  for (int64_t links = draft.choose.between(2, 3); links > 0; --links)
-    x = then_one_of(draft, x, mixed ? ops : alike);
+  for (int64_t links = draft.choose.between(2, 3); links > 0; --links) {
+    x = then_one_of(
+        draft, x,
+        {Op::Transpose, Op::Transpose, Op::Transpose, Op::Reshape, Op::Reshape, Op::Slice,
+         Op::Expand, Op::Unsqueeze, Op::Pad, Op::Concat, Op::Gather, Op::Tile});
+  }
+}
+
+/// Two views of one kind, which could become one or none. The first chooses its own operand.
+void repeated_view(Draft& draft, Wire /*x*/) {
+  const OpDef& op =
+      def_of(draft.choose.one_of({Op::Transpose, Op::Transpose, Op::Slice, Op::Slice, Op::Pad,
+                                  Op::Pad, Op::Concat, Op::Reshape, Op::Squeeze, Op::Unsqueeze,
+                                  Op::Expand, Op::Gather, Op::Tile, Op::Trilu, Op::Resize}));
+  rules::rule_for(op)(draft, op);
+  const Node first = draft.graph().nodes().back();
+  const Wire y = draft.wire(first.results.front());
+  if (op.id != Op::Pad || first.op.choice("mode") != "constant" || draft.choose.chance(0.5)) {
+    rules::apply(draft, op, y);
+    return;
+  }
+  // Pads that add up to nothing.
+  mutation::Site site = mutation::site_of(draft, first);
+  Attrs attrs = first.op.attrs();
+  for (int64_t& amount : std::get<Ints>(attrs["pads"])) amount = -amount;
+  site.op = Operation(op, std::move(attrs));
+  site.operands[0] = y;
+  mutation::add(draft, site);
 }
 
 /// Transposes that cancel if the op between them is rewritten for the other layout.
 void other_layout(Draft& draft, Wire x) {
-  Ints perm = count_up(0, x.rank());
-  draft.choose.shuffle(perm);
+  const Ints perm = draw_permutation(draft.choose, x.rank());
   Ints inverse(perm.size());
   for (int64_t axis = 0; axis < x.rank(); ++axis) inverse[perm[axis]] = axis;
   const Wire y = then_anything(draft, x.transpose(perm));
@@ -32,20 +54,24 @@ void absorbed_view(Draft& draft, Wire x) {
 
 /// Pieces of one value, as a compiler would get them from one Split, and then perhaps joined again.
 void pieces(Draft& draft, Wire x) {
+  if (includes(draft, 0.4, 3)) x = then_one_of(draft, x, {Op::Concat, Op::Concat, Op::Transpose});
   const int64_t axis = draft.choose.below(x.rank());
   const int64_t length = x.shape()[axis];
   const int64_t count = std::min(length, draft.choose.between(2, 3));
-  const bool gathers = count == length && draft.choose.chance(0.5);
+  const double gather_chance = draft.choose.one_of({0.0, 0.0, 0.5, 1.0});
   Wires parts;
   for (int64_t part = 0; part < count; ++part) {
-    parts.push_back(
-        gathers ? x.then(Op::Gather,
-                         {x.constant(Tensor::scalar(DType::I64, static_cast<double>(part)))},
-                         {{"axis", axis}})
-                : x.slice(axis, length * part / count, length * (part + 1) / count));
+    const int64_t start = length * part / count;
+    const int64_t end = length * (part + 1) / count;
+    if (end - start == 1 && draft.choose.chance(gather_chance)) {
+      x.then(Op::Gather, {x.constant(Tensor::scalar(DType::I64, static_cast<double>(start)))},
+             {{"axis", axis}});
+    } else {
+      parts.push_back(x.slice(axis, start, end));
+    }
   }
   if (draft.choose.chance(0.3)) draft.choose.shuffle(parts);
-  if (!gathers && includes(draft, 0.6))
+  if (!parts.empty() && includes(draft, 0.6))
     parts[0].then(Op::Concat, {parts.begin() + 1, parts.end()}, {{"axis", axis}});
 }
 
@@ -125,10 +151,11 @@ void moved_axes(Draft& draft, Wire x) {
 
 Patterns views() {
   return {
-      {"view chain", 5, 2, Op::Transpose, {.min_rank = 1}, view_chain},
+      {"view chain", 3, 2, Op::Transpose, {.min_rank = 1}, view_chain},
+      {"repeated view", 4.5, 2, Op::Transpose, {}, repeated_view},
       {"other layout", 5, 2, Op::Transpose, {.min_rank = 2}, other_layout},
       {"absorbed view", 2, 2, Op::Reshape, {.min_rank = 1}, absorbed_view},
-      {"pieces", 1.5, 2, Op::Slice, {.min_rank = 1}, pieces},
+      {"pieces", 2, 2, Op::Slice, {.min_rank = 1}, pieces},
       {"split and join", 2, 2, Op::Split, {.min_rank = 1}, split_and_join},
       {"grown and cut", 2, 2, Op::Concat, {.min_rank = 1}, grown_and_cut},
       {"same shape", 2.5, 2, Op::Transpose, {.min_rank = 1}, same_shape},

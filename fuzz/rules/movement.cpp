@@ -35,9 +35,11 @@ void reshape(Draft& draft, const OpDef& op) {
 }
 
 void squeeze(Draft& draft, const OpDef& op) {
-  const Wire x = draft.operand(op, {.min_rank = 1, .fits = [](const Shape& shape) {
-                                      return std::ranges::count(shape, 1) > 0;
-                                    }});
+  const auto has_ones = [](const Shape& shape) { return std::ranges::count(shape, 1) > 0; };
+  const auto add_ones = [](Choices& choose, Shape& shape) {
+    for (int64_t& dim : shape) dim = choose.chance(0.5) ? 1 : dim;
+  };
+  const Wire x = draft.operand(op, {.min_rank = 1, .fits = has_ones, .adapt = add_ones});
   Ints axes;
   for (int64_t axis = 0; axis < x.rank(); ++axis) {
     if (x.shape()[axis] == 1 && !draft.choose.chance(0.3))
@@ -63,8 +65,7 @@ void flatten(Draft& draft, const OpDef& op) {
 
 void transpose(Draft& draft, const OpDef& op) {
   const Wire x = with_rank(draft, op, draft.choose.chance(0.1) ? 1 : 2);
-  Ints perm = count_up(0, x.rank());
-  draft.choose.shuffle(perm);
+  const Ints perm = draw_permutation(draft.choose, x.rank());
   x.then(op.id, {}, draft.choose.chance(0.1) ? Attrs() : Attrs{{"perm", perm}});
 }
 
@@ -174,7 +175,7 @@ void pad(Draft& draft, const OpDef& op) {
     // Compilers agree only on a reflection or a wrap that stays within the data.
     const int64_t most = mode == "reflect" ? dim - 1 : dim;
     pads[side] = std::min(choose.between(1, 3), mode == "constant" || mode == "edge" ? 3 : most);
-    if (mode == "constant" && dim > 2 && choose.chance(0.15)) pads[side] = -1;
+    if (mode == "constant" && dim > 2 && choose.chance(0.25)) pads[side] = -1;
   }
   attrs["pads"] = pads;
   if (names_axes) attrs["axes"] = axes;
@@ -201,8 +202,14 @@ void rearrange_blocks(Draft& draft, const OpDef& op) {
   Need need{.min_rank = 4, .max_rank = 4, .fits = [](const Shape& s) {
               return kImageDivides(s, 2) || kImageDivides(s, 3);
             }};
-  if (to_space)
+  if (to_space) {
     need.fits = [](const Shape& s) { return kChannelsDivide(s, 2) || kChannelsDivide(s, 3); };
+    need.adapt = [](Choices& choose, Shape& s) {
+      const int64_t area = choose.one_of({4, 9});
+      s[1] = area * std::max(s[1] / area, choose.between(1, 2));
+      s[0] = std::max<int64_t>(s[0] / area, 1);
+    };
+  }
   const Wire x = draft.operand(op, need);
   Ints blocks;
   for (const int64_t block : {2, 3, 4}) {

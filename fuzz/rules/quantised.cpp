@@ -84,7 +84,7 @@ Wires product_operands(Draft& draft, const OpDef& op, const Wire& x, const Shape
 void matmul(Draft& draft, const OpDef& op) {
   const Wire x = draft.operand(op, {.min_rank = 2, .max_rank = 4});
   const Shape shape = right_factor_shape(draft, x.shape());
-  const Shape columns = shape.size() == 2 && draft.choose.chance(0.3) ? Shape{shape[1]} : Shape();
+  const Shape columns = shape.size() == 2 && draft.choose.chance(0.5) ? Shape{shape[1]} : Shape();
   x.then(op.id, product_operands(draft, op, x, shape, columns, x.shape().back()));
 }
 

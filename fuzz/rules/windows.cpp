@@ -31,15 +31,21 @@ Attrs draw_window(Draft& draft, const Shape& x, Kind kind, bool dilates) {
     kernel[i] =
         count == 1 ? choose.between(1, 5) : choose.one_of<int64_t>({2, 1, 3, count == 2 ? 3 : 1});
     strides[i] = choose.one_of<int64_t>({1, 1, 2, kind == Kind::ConvTranspose ? 1 : 3});
-    if (dilates && choose.chance(0.25)) dilations[i] = 2;
-    if (auto_pad.empty() && choose.chance(0.6)) {
-      pads[i] = choose.below(kernel[i]);
-      pads[i + count] = choose.chance(0.5) ? pads[i] : choose.below(kernel[i]);
-    }
+    if (dilates && choose.chance(0.25))
+      dilations[i] = kind == Kind::Conv ? choose.one_of<int64_t>({2, 2, 2, 3, 4, 8}) : 2;
     const auto span = [&] { return ((kernel[i] - 1) * dilations[i]) + 1; };
+    // A pool's window must hold some data. A convolution's may lie in the padding.
+    const auto widest_pad = [&] { return kind == Kind::Conv ? span() : kernel[i] - 1; };
+    const auto draw_pad = [&] {
+      return choose.chance(0.6) ? choose.below(kernel[i]) : choose.between(0, widest_pad());
+    };
+    if (auto_pad.empty() && choose.chance(0.6)) {
+      pads[i] = draw_pad();
+      pads[i + count] = choose.chance(0.5) ? pads[i] : draw_pad();
+    }
     while (kind != Kind::ConvTranspose && !same && span() > x[i + 2] + pads[i] + pads[i + count]) {
       --(dilations[i] > 1 ? dilations[i] : kernel[i]);
-      for (const size_t side : {i, i + count}) pads[side] = std::min(pads[side], kernel[i] - 1);
+      for (const size_t side : {i, i + count}) pads[side] = std::min(pads[side], widest_pad());
     }
     // Where a stride outruns the window, SAME asks for negative padding, which ONNX leaves open.
     if (same) strides[i] = std::min(strides[i], span());
