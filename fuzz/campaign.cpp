@@ -210,7 +210,7 @@ class Campaign final : CaseKeeper {
                          [&](int64_t probes) { return !may_learn(probes); }, events_.learning});
       policy.profile = without_gaps(policy.profile, support.gaps);
     }
-    suit_translation(checker.compiler(), policy);
+    suit_compiler(checker.compiler(), policy);
     if (options_.tries_extensions) add_extensions(checker.compiler(), policy);
     const std::optional<std::string> identity = checker.capabilities().identity();
     summary.targets.push_back({{.setup = setup,

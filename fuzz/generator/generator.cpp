@@ -94,8 +94,9 @@ class Generator {
       require(failures < kLastHope,
               "no legal node fits the limits on ops, dtypes, rank and attributes; loosen them");
       const bool added = failures < kPatience
-                             ? add_loop_program() || add_extension() || add_pattern() ||
-                                   add_twin() || repeat_last_op() || add_by_quota()
+                             ? add_loop_program() || add_extension() || add_lone_op() ||
+                                   add_pattern() || add_twin(policy_.twin_chance) ||
+                                   repeat_last_op() || add_by_quota()
                              : add_anything();
       if (added) failures = -1;
     }
@@ -197,8 +198,23 @@ class Generator {
     });
   }
 
-  bool add_twin() {
-    if (draft_.graph().nodes().empty() || !choose_.chance(policy_.twin_chance)) return false;
+  /// The more ways there are to call an op, the more often it comes.
+  bool add_lone_op() {
+    if (!draft_.plan().is_side_by_side || !choose_.chance(policy_.lone_op_chance)) return false;
+    std::vector<double> weights;
+    for (const auto& [op, dtypes] : favoured_) {
+      const auto ways = static_cast<double>(op->attrs.size());
+      weights.push_back(dtypes.contains(draft_.plan().dtype) ? std::min(ways, 5.0) : 0);
+    }
+    if (std::ranges::max(weights) == 0 ||
+        !attempt(Tactic::Fresh, *favoured_[choose_.weighted(weights)].first))
+      return false;
+    add_twin(policy_.sibling_chance);
+    return true;
+  }
+
+  bool add_twin(double chance) {
+    if (draft_.graph().nodes().empty() || !choose_.chance(chance)) return false;
     ++attempts_;
     return draft_.attempt(Tactic::Deep, [&] { patterns::add_twin(draft_); });
   }

@@ -83,7 +83,7 @@ Plan draw_plan(Choices& choose, const Policy& policy, const std::optional<Goal>&
   plan.is_side_by_side =
       !is_heavy && !goal && !plan.is_tiled && choose.chance(policy.side_by_side_chance);
   if (plan.is_side_by_side) {
-    plan.nodes = policy.nodes.value_or(choose.between(12, 28));
+    plan.nodes = policy.nodes.value_or(draw_from(choose, {policy.side_by_side_nodes}));
     plan.tensor_size = 100;
     plan.pattern_chance = 1;
   }

@@ -107,8 +107,11 @@ struct Policy {
   /// That a case is made of patterns at the sizes where kernels tile, and those sizes.
   double tiling_chance = 0.07;
   std::vector<Band> tiled_sizes = {{3, 256, 2048}, {1, 2049, 8192}};
-  /// That a case is made of small patterns side by side.
-  double side_by_side_chance = 0.7;
+  /// That a case is made of small patterns side by side, and its nodes then.
+  double side_by_side_chance = 0.4;
+  Band side_by_side_nodes = {1, 4, 12};
+  /// That one of those patterns is a single op with attributes.
+  double lone_op_chance = 0.25;
   /// That a pattern's intermediate value may be an output. Outputs switch fusions off, so most
   /// cases have only their sinks.
   double exposing_chance = 0.25;

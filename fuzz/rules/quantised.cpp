@@ -36,6 +36,7 @@ void quantize(Draft& draft, const OpDef& op) {
   const Wire scale = draw_scale(draft, x.dtype(), to, shape);
   const bool is_named = draft.plan().opset >= 21 && draft.choose.chance(0.15);
   if (is_named) attrs["output_dtype"] = std::string(to_string(to));
+  if (draft.plan().opset >= 23 && draft.choose.chance(0.1)) attrs["precision"] = std::string("f32");
   const bool implied =
       is_named ? draft.choose.chance(0.6) : to == DType::U8 && draft.choose.chance(0.2);
   x.then(op.id, {scale, implied ? Wire() : draw_zero_point(draft, to, shape)}, attrs);

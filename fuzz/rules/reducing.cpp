@@ -12,9 +12,9 @@ void reduce(Draft& draft, const OpDef& op) {
                          .may_be_empty = op.id != Op::ReduceMean});
   Attrs attrs;
   maybe_set(draft, op, attrs, "keepdims");
-  if (x.rank() > 0 && !draft.choose.chance(0.1)) {
+  if (x.rank() > 0 && !draft.choose.chance(0.15)) {
     attrs["axes"] = some_axes(draft, x.rank());
-  } else if (draft.choose.chance(0.3)) {
+  } else if (draft.choose.chance(0.6)) {
     maybe_set(draft, op, attrs, "noop_with_empty_axes");
   }
   x.then(op.id, {}, attrs);

@@ -37,7 +37,9 @@ Attrs draw_window(Draft& draft, const Shape& x, Kind kind, bool dilates) {
     // A pool's window must hold some data. A convolution's may lie in the padding.
     const auto widest_pad = [&] { return kind == Kind::Conv ? span() : kernel[i] - 1; };
     const auto draw_pad = [&] {
-      return choose.chance(0.6) ? choose.below(kernel[i]) : choose.between(0, widest_pad());
+      // Half the span keeps the size.
+      return choose.one_of({choose.below(kernel[i]), choose.below(kernel[i]),
+                            std::min(span() / 2, widest_pad()), choose.between(0, widest_pad())});
     };
     if (auto_pad.empty() && choose.chance(0.6)) {
       pads[i] = draw_pad();

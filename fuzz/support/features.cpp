@@ -71,9 +71,20 @@ void add_extensions(Compiler& compiler, Policy& policy) {
   policy.narrow_dtypes = answers(compiler, of_matrix(from_nibbles), def_of(DType::I4).since);
 }
 
-void suit_translation(const Compiler& compiler, Policy& policy) {
+void suit_compiler(const Compiler& compiler, Policy& policy) {
   const Capabilities& capabilities = compiler.capabilities();
-  if (!capabilities.has_gaps || capabilities.reads_onnx || !policy.profile.ops.empty()) return;
+  if (!capabilities.has_gaps || !policy.profile.ops.empty()) return;
+  // It takes no schedule steps, which need long loops.
+  policy.side_by_side_chance = 0.7;
+  if (capabilities.reads_onnx) {
+    // A quick one spends much of a small case on starting.
+    if (capabilities.runs_per_case == 1) policy.side_by_side_nodes = {1, 12, 28};
+    return;
+  }
+  // It gets a layer as hundreds of primitives, which take long to compile and are always the same.
+  // Its algebra goes wrong where integers wrap.
+  policy.dtype_weights = {2, 10, 5, 10, 5, 7, 2, 4, 2, 6, 4, 35, 5};
+  policy.lone_op_chance = 0.05;
   policy.family_quotas = {36, 22, 4, 19, 8, 7, 2.5, 1, 0.3, 0.2};
   policy.pattern_weights = {4, 0.5, 1.5, 0.1, 1.5};
   policy.pattern_chances = {0.1, 0.3, 0.6, 0.8};

@@ -15,8 +15,7 @@ void check_features(Compiler& compiler, const std::string& name, const Policy& p
 /// is.
 void add_extensions(Compiler& compiler, Policy& policy);
 
-/// An outside compiler that doesn't read ONNX gets a layer as hundreds of primitives, which take
-/// long to compile and are always the same. It gets fewer of those, and more algebra.
-void suit_translation(const Compiler& compiler, Policy& policy);
+/// Spends the policy's nodes where they are cheap and telling on this kind of compiler.
+void suit_compiler(const Compiler& compiler, Policy& policy);
 
 }  // namespace tgauge
