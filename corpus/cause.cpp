@@ -76,6 +76,7 @@ Traits traits_in(const Graph& graph) {
 }
 
 bool is_attribute(const std::string& trait) { return trait.find('=') != std::string::npos; }
+bool is_link(const std::string& trait) { return trait.find(" into ") != std::string::npos; }
 
 /// Whether a small case hinges on attributes that another has too. A misread attribute shows as a
 /// wrong shape here, and as a wrong value there.
@@ -93,11 +94,14 @@ bool is_among(const std::string& part, const std::string& parts) {
   return (" + " + parts + " + ").find(" + " + part + " + ") != std::string::npos;
 }
 
-/// A bug that shows in i32 needs no wider dtype, though another case's values may.
+/// A bug that shows in i32 needs no other width, though another case's values may. But one op on
+/// bytes has a kernel of its own.
 bool has_traits(const Traits& all, const Traits& wanted) {
+  const bool is_chain = std::ranges::any_of(wanted, is_link);
   return std::ranges::all_of(wanted, [&](const std::string& trait) {
     const std::string stem = trait.substr(0, trait.rfind(" on integers"));
-    return all.contains(trait) || all.contains(stem + " on 64-bit integers");
+    return all.contains(trait) || all.contains(stem + " on 64-bit integers") ||
+           (is_chain && all.contains(stem + " on bytes"));
   });
 }
 
@@ -127,7 +131,7 @@ bool differ_in_a_bystander(const Cause& one, const Cause& other) {
     Traits core = cause.traits;
     const std::regex name = word(bystander);
     const auto is_its_link = [&](const std::string& trait) {
-      return trait.find(" into ") != std::string::npos && std::regex_search(trait, name);
+      return is_link(trait) && std::regex_search(trait, name);
     };
     // An op between two others is no bystander.
     return std::erase_if(core, is_its_link) == 1 ? core : Traits();

@@ -25,6 +25,7 @@ void attention(Draft& draft, const OpDef& op) {
   layer.vary({"is_causal"});
   layer.maybe("scale", {0.25, 1.0, 0.1});
   layer.maybe("softcap", {2.0, 0.5});
+  if (choose.chance(0.3)) layer.maybe("softmax_precision", {std::string("f32")});
   layer.maybe("left_window_size", {0, 1, 2});
   layer.maybe("right_window_size", {0, 1, 2});
   const auto current = [&](int64_t width) {

@@ -152,6 +152,7 @@ void unique(Draft& draft, const OpDef& op) {
 void norm(Draft& draft, const OpDef& op) {
   Layer layer(draft, op, of_rank(op.id == Op::GlobalLpPool ? 3 : 1, 5));
   if (op.find_attr("p") != nullptr) layer.maybe("p", {1, op.id == Op::GlobalLpPool ? 3 : 2});
+  if (op.find_attr("epsilon") != nullptr) layer.maybe("epsilon", {0.25});
   if (op.find_attr("axis") != nullptr) layer.attrs["axis"] = draft.any_axis(layer.x);
   if (op.find_attr("axes") != nullptr) layer.attrs["axes"] = some_axes(draft, layer.x.rank());
   layer.add({}, op.id == Op::DynamicQuantizeLinear ? 3 : 1);

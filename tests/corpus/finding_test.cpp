@@ -71,6 +71,15 @@ TEST_CASE("a wrong result explains an error of the same nodes, but not the other
       cause(pair).explains(cause(pair, {Verdict::Crash, "the worker was killed by SIGSEGV"})));
 }
 
+TEST_CASE("a failure in i32 explains that of the same chain in bytes, but not that of one op") {
+  const auto on = [](const std::string& kind, std::set<std::string> traits) {
+    traits.insert("Mul on " + kind);
+    return Cause{.symptom = "mismatch", .ops = {"Abs", "Mul"}, .traits = std::move(traits)};
+  };
+  CHECK(on("integers", {"Mul into Abs.0"}).explains(on("bytes", {"Mul into Abs.0"})));
+  CHECK_FALSE(on("integers", {}).explains(on("bytes", {})));
+}
+
 TEST_CASE("two ops have one cause if each case fails with the other's op") {
   Cause floor = cause(chain_of({"Floor"}).graph);
   Cause ceil = cause(chain_of({"Ceil"}).graph);

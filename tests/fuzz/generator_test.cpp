@@ -68,9 +68,12 @@ TEST_CASE("the attributes and optional operands of the op table are drawn") {
     for (const AttrSpec& spec : op->attrs) unseen.emplace(spec.name);
     for (int i = op->operands.least; i < op->operands.most && op->operands.most != Arity::kAny; ++i)
       unseen.insert(std::to_string(i));
-    const Policy policy{
-        .profile = {.ops = {std::string(op->name)}}, .nodes = 1, .tensor_sizes = {{1, 12, 48}}};
-    for (uint64_t index = 0; index < 600 && !unseen.empty(); ++index) {
+    const Policy policy{.profile = {.ops = {std::string(op->name)}},
+                        .nodes = 1,
+                        .tensor_sizes = {{1, 12, 48}},
+                        .side_by_side_chance = 0,
+                        .node_variation_chance = 0};
+    for (uint64_t index = 0; index < 1500 && !unseen.empty(); ++index) {
       const Graph graph = generate(policy, 1, index).test_case.graph;
       const Node& node = graph.nodes().front();
       for (const auto& [name, value] : node.op.attrs()) unseen.erase(name);
@@ -84,7 +87,7 @@ TEST_CASE("the attributes and optional operands of the op table are drawn") {
   CHECK(join(missing) ==
         "Cast round_mode, Cast saturate, MaxPool storage_order, LayerNormalization stash_type, "
         "RMSNormalization stash_type, BatchNormalization training_mode, GroupNormalization "
-        "stash_type, MeanVarianceNormalization epsilon, LSTM clip, LinearAttention v_num_heads, "
+        "stash_type, LSTM clip, LinearAttention v_num_heads, "
         "MaxUnpool output_shape, MaxUnpool pads, Pack group_size, Pack output_type, Pack radix, "
         "Unpack group_size, Unpack radix");
 }

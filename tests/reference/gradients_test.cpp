@@ -93,6 +93,8 @@ TEST_CASE("gradients agree with finite differences at 256 bits") {
   constexpr double kStep = 0x1p-110;
   Policy policy = small_gradients(GENERATE(false, true), contract_named("cpu"));
   policy.mode_weights = {3, 1, 0};  // The step would vanish beside the largest numbers.
+  policy.profile.excluded_ops = {"NonZero", "Unique",
+                                 "NonMaxSuppression"};  // It would change their lengths.
   const Precise::Scope precision(256);
   uint64_t compared = 0;
   for (uint64_t index = 0; index < cases_to_try(); ++index) {
