@@ -62,17 +62,37 @@ TEST_CASE("every pattern can be built") {
 }
 
 TEST_CASE("the attributes and optional operands of the op table are drawn") {
+  // docs/fuzzing.md says why.
+  const std::multimap<std::string_view, std::string> excused = {
+      {"Cast", "round_mode"},
+      {"Cast", "saturate"},
+      {"MaxPool", "storage_order"},
+      {"LayerNormalization", "stash_type"},
+      {"RMSNormalization", "stash_type"},
+      {"GroupNormalization", "stash_type"},
+      {"BatchNormalization", "training_mode"},
+      {"LSTM", "clip"},
+      {"LinearAttention", "v_num_heads"},
+      {"MaxUnpool", "output_shape"},
+      {"MaxUnpool", "pads"},
+      {"Pack", "group_size"},
+      {"Pack", "output_type"},
+      {"Pack", "radix"},
+      {"Unpack", "group_size"},
+      {"Unpack", "radix"}};
   std::vector<std::string> missing;
   for (const OpDef* op : all_ops()) {
     std::set<std::string> unseen;
     for (const AttrSpec& spec : op->attrs) unseen.emplace(spec.name);
     for (int i = op->operands.least; i < op->operands.most && op->operands.most != Arity::kAny; ++i)
       unseen.insert(std::to_string(i));
+    for (auto [one, end] = excused.equal_range(op->name); one != end; ++one)
+      unseen.erase(one->second);
     const Policy policy{.profile = {.ops = {std::string(op->name)}},
                         .nodes = 1,
                         .tensor_sizes = {{1, 12, 48}},
                         .side_by_side_chance = 0,
-                        .node_variation_chance = 0};
+                        .node_variation_chance = 0.5};
     for (uint64_t index = 0; index < 1500 && !unseen.empty(); ++index) {
       const Graph graph = generate(policy, 1, index).test_case.graph;
       const Node& node = graph.nodes().front();
@@ -83,13 +103,7 @@ TEST_CASE("the attributes and optional operands of the op table are drawn") {
     }
     for (const std::string& name : unseen) missing.push_back(std::string(op->name) + " " + name);
   }
-  // docs/fuzzing.md says why.
-  CHECK(join(missing) ==
-        "Cast round_mode, Cast saturate, MaxPool storage_order, LayerNormalization stash_type, "
-        "RMSNormalization stash_type, BatchNormalization training_mode, GroupNormalization "
-        "stash_type, LSTM clip, LinearAttention v_num_heads, "
-        "MaxUnpool output_shape, MaxUnpool pads, Pack group_size, Pack output_type, Pack radix, "
-        "Unpack group_size, Unpack radix");
+  CHECK(missing == std::vector<std::string>());
 }
 
 TEST_CASE("the graph around one element gives that element") {
