@@ -58,13 +58,16 @@ void add_variant(Search& search, Rewriter& rewriter, const Node& node, Variant v
   ValueIds results;
   Naming naming{.node = node.name};
   for (size_t i = 0; i < outs.size(); ++i) {
-    if (uses[index_of(node.results[i])] == 0) {
+    const std::string& name = search.graph().value(node.results[i]).name;
+    // A schedule's step finds the program by a result's name.
+    if (uses[index_of(node.results[i])] == 0 &&
+        std::ranges::count(search.best().schedule.steps, name, &Step::at) == 0) {
       routine.tensors[outs[i]].kind = Kind::Var;
       if (is_used[outs[i]]) routine.body.insert(routine.body.begin(), {Declare{outs[i]}});
       continue;
     }
     results.push_back(node.results[i]);
-    naming.results.push_back(search.graph().value(node.results[i]).name);
+    naming.results.push_back(name);
   }
   rewriter.replace(results, builder.add(Operation(std::move(routine)), operands, naming));
 }

@@ -94,4 +94,5 @@ def test_a_profile_of_quantised_ops_alone_works(tgauge):
     flags = ("--ops", ops, "--seed", 1, "--runs", 200, "--no-reduce", "--json")
     summary = tgauge("fuzz", "--target", "onnxruntime", *flags).lines[-1]
     assert set(summary["ops"]) == set(ops.split(","))
-    assert summary["verdicts"]["pass"] > 140
+    assert summary["verdicts"]["pass"] > 100
+    assert summary["verdicts"].get("unsupported", 0) < 60

@@ -120,6 +120,11 @@ EVALUATOR_BUGS = {
             n.dtype == "f64" and n.attrs["size"].bit_count() > 1
         ),
     },
+    "LpNormalization": {
+        "rounds an exact quotient, as it first scales by the largest element": lambda n: all(
+            float(4 * x).is_integer() for x in n.operands[0].get("values", [0.1])
+        ),
+    },
     "LpPool": {"multiplies a mean by the window's size": lambda n: n.attrs.get("p") == 1},
     "MaxPool": {
         "rounds SAME_LOWER's size down and pads the wrong end": lambda n: (
