@@ -159,8 +159,11 @@ Outcome Checker::judge(const Case& test_case, const Expectations& expected, cons
       outcome.message = std::move(*problem);
     }
   }
-  if (is_finding(outcome.verdict) && request.only == nullptr && test_case.torch == nullptr)
-    outcome = controlled(test_case, expected, {contract}, std::move(outcome));
+  if (is_finding(outcome.verdict) && request.only == nullptr && test_case.torch == nullptr) {
+    // A control that is merely slow must not excuse a wrong answer.
+    const auto limit = outcome.verdict == Verdict::Timeout ? request.time_limit : std::nullopt;
+    outcome = controlled(test_case, expected, {contract, nullptr, limit}, std::move(outcome));
+  }
   if (outcome.wrong && request.confirm)
     outcome = confirm(graph, contract, std::get<Answer>(result), std::move(outcome));
   if (outcome.verdict != Verdict::Pass && outcome.verdict != Verdict::Undecided) return outcome;

@@ -350,7 +350,7 @@ class Campaign final : CaseKeeper {
     const bool is_blame_costly = !target.checker.compiler().optional_parts(failing).empty();
     if (outcome.verdict == Verdict::Timeout || (is_blame_costly && is_over_budget())) {
       queued.was_hurried =
-          outcome.verdict == Verdict::Timeout && !failing.is_traced && failing.torch == nullptr &&
+          outcome.verdict == Verdict::Timeout && failing.torch == nullptr &&
           target.checker.utmost_patience() < options_.targets[position].checker.target.timeout;
       queued.on_settled = [this, pending, position](const Outcome& settled) {
         if (is_stopped_with_us(settled)) throw Abandoned();

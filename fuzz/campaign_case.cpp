@@ -50,13 +50,15 @@ std::vector<models::ModelRun> dynamic_variant(const Case& test_case, const Polic
 
 std::pair<models::ModelRun, Outcome> check_in_turn(Checker& checker,
                                                    std::vector<models::ModelRun> runs) {
-  CompiledOnce compiled(checker);
+  const std::chrono::milliseconds limit = checker.utmost_patience();
+  CompiledOnce compiled(checker, limit);
   Outcome outcome;
   size_t number = 0;
   for (;; ++number) {
     const auto& [test_case, expected] = runs[number];
-    outcome = checker.check(test_case,
-                            {.expected = &expected, .executable = compiled.for_run(test_case)});
+    outcome = checker.check(
+        test_case,
+        {.expected = &expected, .executable = compiled.for_run(test_case), .time_limit = limit});
     if ((outcome.verdict != Verdict::Pass && outcome.verdict != Verdict::Undecided) ||
         number + 1 == runs.size())
       break;
@@ -64,7 +66,7 @@ std::pair<models::ModelRun, Outcome> check_in_turn(Checker& checker,
   models::ModelRun& last = runs[number];
   if (!is_finding(outcome.verdict)) return {std::move(last), std::move(outcome)};
   Case plain = last.test_case.with_graph(last.test_case.graph);
-  Outcome as_plain = checker.check(plain, {.expected = &last.expected});
+  Outcome as_plain = checker.check(plain, {.expected = &last.expected, .time_limit = limit});
   if (!is_finding(as_plain.verdict)) return {std::move(last), std::move(outcome)};
   return {models::ModelRun{std::move(plain), std::move(last.expected)}, std::move(as_plain)};
 }

@@ -9,6 +9,7 @@
 #include "ir/onnx/model_text.h"
 #include "ir/ops/siblings.h"
 #include "reduce/reducer.h"
+#include "reference/unclear.h"
 #include "reference/undefined.h"
 #include "targets/torch/programs.h"
 #include "triage/proof.h"
@@ -76,12 +77,15 @@ bool Investigation::can_be_repeated() {
 }
 
 Case Investigation::reduced(const InvestigationOptions& options, Likeness likeness) {
+  // A plain bug must not turn into a point that the specification leaves open.
+  const bool is_clear = unclear_points(case_, failure_.outcome).empty();
   const auto test = [&](const Case& candidate, const Expectations* fast, int job) {
     const bool will_do = fast != nullptr && is_judged_fast(candidate.graph);
     const Expectations own = will_do ? Expectations() : enclosures(candidate, failure_.outcome);
     const std::optional<Outcome> outcome =
         fails_alike(checkers_[job], failure_, candidate, will_do ? *fast : own, likeness);
-    return outcome ? Trial{true, wrong_output(*outcome)} : Trial();
+    if (!outcome || (is_clear && !unclear_points(candidate, *outcome).empty())) return Trial();
+    return Trial{true, wrong_output(*outcome)};
   };
   Reduction reduction =
       reduce(case_, {.test = test,

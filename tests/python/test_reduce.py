@@ -27,6 +27,14 @@ def reduce(tgauge, write, tmp_path):
     return run
 
 
+def test_a_clear_failure_stays_clear(reduce, adapter, tmp_path):
+    # The runtime also squeezes all axes if it is given none, on which ONNX is unclear.
+    target = adapter(with_bugs("if op == 'Squeeze': del node.input[1:]"))
+    subject = case([tensor("x", [1, 2], shape=[1, 1, 2])], [node("Squeeze", ["x"], "y", axes=[0])])
+    reduce(subject, "--target", target)
+    assert read(tmp_path / "small.json")["nodes"][0]["attrs"]["axes"] != []
+
+
 def test_reduce_shrinks_a_case_and_keeps_its_metadata(tgauge, write, tmp_path):
     path = write("c.json", BURIED_NEGATION | {"metadata": {"ticket": 7}})
     [line] = tgauge("reduce", path, *FAULTY, "-o", "small.json", "--json", status=0).lines
