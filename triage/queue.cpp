@@ -35,7 +35,8 @@ std::optional<ReductionQueue::Failures::iterator> ReductionQueue::start(bool is_
     return std::ranges::count(running_, entry.kind, &Entry::kind) > 0;
   };
   const auto next = std::ranges::min_element(waiting_, {}, [&](const Entry& entry) {
-    return std::tuple(must_wait(entry), entry.queued.looks_usual, started_[entry.kind]);
+    return std::tuple(must_wait(entry), entry.queued.was_hurried, entry.queued.looks_usual,
+                      started_[entry.kind]);
   });
   if (next == waiting_.end() || (must_wait(*next) && !is_idle && waiting_.size() <= most_waiting_))
     return std::nullopt;

@@ -22,9 +22,9 @@ struct QueuedFailure {
   std::function<void(const std::string& id)> on_filed;
   /// A similar failure was reduced while this one waited, so its cause may be filed by now.
   bool has_waited = false;
-  /// It timed out under less than the full limit.
+  /// It timed out under less than the full limit. A hang costs minutes, so it goes last.
   bool was_hurried = false;
-  /// It has no blame yet, but all the ops and traits of a finding, and so goes last.
+  /// It has no blame yet, but all the ops and traits of a finding, and so goes late.
   bool looks_usual = false;
   /// Set if it has no blame yet. Is called with what the case comes to under the full limit.
   std::function<void(const Outcome&)> on_settled;
