@@ -102,9 +102,9 @@ void replay(Draft& draft, const Fragment& fragment, const Refit& refit,
 
 /// A few changes to a long graph seldom meet the nodes for which it was kept.
 Fragment some_nodes(const Graph& graph, Choices& choose) {
-  constexpr int64_t kFewest = 5;
+  constexpr int64_t kFewest = 4;
   const int64_t all = std::ssize(graph.nodes());
-  const int64_t count = all > kFewest && choose.chance(0.3) ? choose.between(kFewest, all) : all;
+  const int64_t count = std::min(all, choose.between(kFewest, 3 * kFewest));
   return {graph, std::span(graph.nodes()).subspan(choose.between(0, all - count), count)};
 }
 
