@@ -32,7 +32,7 @@ constexpr int64_t kReducedOneIn = 16;
 /// Reductions may take this much of their share in advance, and this much more at the end.
 constexpr auto kReducingGrace = 20s;
 /// Each holds its case in memory, so with more the campaign stops to reduce them.
-constexpr size_t kMostWaiting = 256;
+constexpr size_t kMostWaiting = 2048;
 
 /// Leaves a case unfinished, for the next invocation.
 struct Abandoned : std::exception {};

@@ -1,6 +1,7 @@
 #include "triage/triage.h"
 
 #include <algorithm>
+#include <chrono>
 
 #include "ir/case/contract_versions.h"
 #include "triage/known.h"
@@ -11,6 +12,8 @@ namespace {
 /// A cause is reduced this often, since another case may shrink further than the first.
 constexpr int64_t kReductionsUntilUsual = 3;
 constexpr size_t kMostFormsOfCause = 16;
+/// Each step with a flaky failure takes many runs, and could keep all others waiting for minutes.
+constexpr std::chrono::seconds kMostForFlaky{30};
 
 bool is_muted(const Cause& cause, const std::vector<Cause>& known) {
   return std::ranges::any_of(
@@ -178,11 +181,15 @@ std::string Triage::reduce_and_file(const JobTarget& target, const QueuedFailure
 
 std::pair<Finding, Case> Triage::reduce(Investigation& investigation,
                                         const JobTarget& target) const {
-  Case original = options_.reduce
-                      ? investigation.shrink_to_root({target.profile, options_.cancelled})
-                      : investigation.test_case();
+  const auto deadline = std::chrono::steady_clock::now() + kMostForFlaky;
+  const auto cancelled = [&] {
+    return options_.cancelled() || (investigation.failure().flaky && count_waiting() > 0 &&
+                                    std::chrono::steady_clock::now() > deadline);
+  };
+  Case original = options_.reduce ? investigation.shrink_to_root({target.profile, cancelled})
+                                  : investigation.test_case();
   Finding made = investigation.finding(target.setup);
-  made.partial = options_.reduce && options_.cancelled();
+  made.partial = options_.reduce && cancelled();
   const auto is_behind_it = [&](const Cause& cause) {
     return cause.is_within(made.cause) && investigation.depends_on(cause.ops);
   };

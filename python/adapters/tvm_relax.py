@@ -55,7 +55,8 @@ def built(model: bytes, passes: Any, target: Any) -> Run:
         )
 
     def run(inputs: Inputs) -> list[np.ndarray]:
-        result = machine["main"](*map(tvm.runtime.tensor, inputs.values()))
+        with declining():
+            result = machine["main"](*map(tvm.runtime.tensor, inputs.values()))
         return [y.numpy() for y in ([result] if hasattr(result, "numpy") else result)]
 
     return run

@@ -17,7 +17,7 @@ Run = Callable[[Inputs], list[np.ndarray]]
 REFUSALS = (
     r"not (yet |currently )?(supported|implemented)|unsupported(?! operand)|unimplemented"
     r"|only supports?|(does not|doesn't|do not|don't) (yet )?support|supports? only|supported only"
-    r"|only .{1,60} (is|are) supported"
+    r"|only .{1,60} supported"
 )
 
 
