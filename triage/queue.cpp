@@ -3,11 +3,23 @@
 #include <algorithm>
 
 namespace tgauge {
+namespace {
+
+std::string wrong_op_of(const QueuedFailure& queued) {
+  const auto& wrong = queued.failure.outcome.wrong;
+  const Graph& graph = queued.test_case.graph;
+  // The outputs of a PyTorch program needn't be those of its graph.
+  if (!wrong || queued.test_case.torch != nullptr) return "";
+  const Node* node = graph.producer(graph.outputs()[wrong->output]);
+  return std::string(node != nullptr ? op_name(*node) : "");
+}
+
+}  // namespace
 
 void ReductionQueue::push(QueuedFailure failure) {
   Kind kind(failure.target, failure.failure.blame.culprit, failure.failure.outcome.symptom());
   const std::scoped_lock lock(mutex_);
-  waiting_.push_back({std::move(kind), std::move(failure)});
+  waiting_.push_back({std::move(kind), wrong_op_of(failure), std::move(failure)});
 }
 
 size_t ReductionQueue::count_waiting() const {
@@ -36,11 +48,11 @@ std::optional<ReductionQueue::Failures::iterator> ReductionQueue::start(bool is_
   };
   const auto next = std::ranges::min_element(waiting_, {}, [&](const Entry& entry) {
     return std::tuple(must_wait(entry), entry.queued.was_hurried, entry.queued.looks_usual,
-                      started_[entry.kind]);
+                      started_[{entry.kind, entry.wrong_op}], entry.wrong_op.empty());
   });
   if (next == waiting_.end() || (must_wait(*next) && !is_idle && waiting_.size() <= most_waiting_))
     return std::nullopt;
-  ++started_[next->kind];
+  ++started_[{next->kind, next->wrong_op}];
   running_.splice(running_.begin(), waiting_, next);
   return running_.begin();
 }

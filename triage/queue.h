@@ -35,7 +35,8 @@ struct QueuedFailure {
 /// Failures are similar if they have one target, one symptom and one culprit, and so may have one
 /// cause. A failure waits while a similar one is being reduced, and its job goes on with new cases.
 /// The next failure is the oldest of those that the fewest similar ones went before, since that is
-/// the likeliest to have a new cause.
+/// the likeliest to have a new cause. Wrong values all look alike, so for this order they are told
+/// apart by the op that gives them.
 class ReductionQueue {
  public:
   /// Once more than `most_waiting` failures wait, the next is reduced beside the similar one.
@@ -55,6 +56,7 @@ class ReductionQueue {
   using Kind = std::tuple<size_t, std::string, std::string>;
   struct Entry {
     Kind kind;
+    std::string wrong_op;
     QueuedFailure queued;
   };
   using Failures = std::list<Entry>;
@@ -67,7 +69,7 @@ class ReductionQueue {
   mutable std::mutex mutex_;
   Failures waiting_;
   Failures running_;
-  std::map<Kind, int64_t> started_;
+  std::map<std::pair<Kind, std::string>, int64_t> started_;
 };
 
 }  // namespace tgauge

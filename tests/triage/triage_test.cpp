@@ -61,6 +61,18 @@ TEST_CASE("a failure of a rarer kind goes first") {
   CHECK(taken_from(queue) == std::vector<uint64_t>{0, 3, 1, 4, 2});
 }
 
+TEST_CASE("wrong values take turns by their op, and go before errors") {
+  ReductionQueue queue(8);
+  queue.push(crash_of(0, "SIGSEGV"));
+  for (const uint64_t index : {1, 2, 3}) {
+    QueuedFailure failure{.test_case = generated_chain({index < 3 ? "Neg" : "Abs"}, index),
+                          .failure = {{Verdict::Mismatch}}};
+    failure.failure.outcome.wrong.emplace();
+    queue.push(std::move(failure));
+  }
+  CHECK(taken_from(queue) == std::vector<uint64_t>{1, 3, 0, 2});
+}
+
 TEST_CASE("a reduction that throws holds up no other") {
   ReductionQueue queue(8);
   queue.push(crash_of(0, "SIGSEGV"));
