@@ -21,7 +21,7 @@ def seconds_to_find(fault: dict[str, str], folder: Path, *flags: str) -> float |
     return float(summary["seconds"]) if summary["findings"] else None
 
 
-def main(folder: str, seconds: str = "15", seeds: str = "2") -> None:
+def main(folder: str, seconds: str = "40", seeds: str = "2") -> None:
     listing = subprocess.check_output([PROGRAM, "list", "faults", "--json"]).splitlines()
     # Feedback is about the graph's rewrites. The other faults need steps, and show at once.
     faults = [

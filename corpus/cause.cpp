@@ -107,10 +107,10 @@ bool has_traits(const Traits& all, const Traits& wanted) {
 
 std::regex word(const std::string& op) { return std::regex("\\b" + op + "\\b"); }
 
-/// The one op of `cause` that `other` lacks. Empty if there are none or several.
-std::string odd_op(const Cause& cause, const Cause& other) {
+/// The one op of `cause` that `base` lacks. Empty if there are none or several.
+std::string odd_op(const Cause& cause, const Cause& base) {
   std::vector<std::string> odd;
-  std::ranges::set_difference(cause.ops, other.ops, std::back_inserter(odd));
+  std::ranges::set_difference(cause.ops, base.ops, std::back_inserter(odd));
   return odd.size() == 1 && find_op(odd.front()) != nullptr ? odd.front() : "";
 }
 

@@ -20,7 +20,7 @@ Wire stored_weights(Draft& draft, DType dtype, const Shape& shape) {
     return bytes.then(Op::DequantizeLinear, grid(draft, dtype));
   // A filter's channels are on its first two axes, and a matrix is on the last two.
   const int64_t rank = std::ssize(shape);
-  const int64_t axis = draft.choose.one_of<int64_t>({0, rank - 1, 1 % rank});
+  const auto axis = draft.choose.one_of<int64_t>({0, rank - 1, 1 % rank});
   return bytes.then(Op::DequantizeLinear, grid(draft, dtype, {shape[axis]}),
                     {{"axis", draft.written(axis, rank)}});
 }

@@ -16,6 +16,15 @@ void set_unless_all(Attrs& attrs, const char* name, const Ints& values, int64_t 
   if (values != Ints(values.size(), usual)) attrs[name] = values;
 }
 
+int64_t draw_dilation(Choices& choose, Kind kind) {
+  if (!choose.chance(0.25)) return 1;
+  return kind == Kind::Conv ? choose.one_of<int64_t>({2, 2, 2, 3, 4, 8}) : 2;
+}
+
+int64_t draw_kernel(Choices& choose, size_t axes) {
+  return axes == 1 ? choose.between(1, 5) : choose.one_of<int64_t>({2, 1, 3, axes == 2 ? 3 : 1});
+}
+
 /// Kernel, strides, dilations and pads are drawn together: their bugs live in the combinations.
 Attrs draw_window(Draft& draft, const Shape& x, Kind kind, bool dilates) {
   Choices& choose = draft.choose;
@@ -28,11 +37,9 @@ Attrs draw_window(Draft& draft, const Shape& x, Kind kind, bool dilates) {
   Ints dilations(count, 1);
   Ints pads(2 * count, 0);
   for (size_t i = 0; i < count; ++i) {
-    kernel[i] =
-        count == 1 ? choose.between(1, 5) : choose.one_of<int64_t>({2, 1, 3, count == 2 ? 3 : 1});
+    kernel[i] = draw_kernel(choose, count);
     strides[i] = choose.one_of<int64_t>({1, 1, 2, kind == Kind::ConvTranspose ? 1 : 3});
-    if (dilates && choose.chance(0.25))
-      dilations[i] = kind == Kind::Conv ? choose.one_of<int64_t>({2, 2, 2, 3, 4, 8}) : 2;
+    if (dilates) dilations[i] = draw_dilation(choose, kind);
     const auto span = [&] { return ((kernel[i] - 1) * dilations[i]) + 1; };
     // A pool's window must hold some data. A convolution's may lie in the padding.
     const auto widest_pad = [&] { return kind == Kind::Conv ? span() : kernel[i] - 1; };

@@ -212,6 +212,11 @@ Demand demand_of(const Graph& graph, const Node& node, const Call& call, const B
 
 /// `wanted` of a value of which `x` holds `held`.
 Wire narrowed(Wire x, const Box& held, const Box& wanted) {
+  // Slice takes no narrow dtype, and f32 holds all their values.
+  if (held != wanted && !kAnyDType.contains(x.dtype())) {
+    const Attrs back{{"to", std::string(to_string(x.dtype()))}, {"saturate", 0}};
+    return narrowed(x.cast(DType::F32), held, wanted).then(Op::Cast, {}, back);
+  }
   for (int64_t axis = 0; axis < std::ssize(wanted); ++axis) {
     const int64_t offset = held[axis].begin;
     if (held[axis] != wanted[axis])

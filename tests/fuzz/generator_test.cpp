@@ -103,11 +103,15 @@ TEST_CASE("the attributes and optional operands of the op table are drawn") {
     }
     for (const std::string& name : unseen) missing.push_back(std::string(op->name) + " " + name);
   }
-  CHECK(missing == std::vector<std::string>());
+  CAPTURE(missing);
+  CHECK(missing.empty());
 }
 
 TEST_CASE("the graph around one element gives that element") {
-  const Policy policy{.mode = InputMode::Ordinary, .tensor_sizes = {{1, 8, 200}}};
+  const Policy policy{.mode = InputMode::Ordinary,
+                      .narrow_dtypes = GENERATE(false, true),
+                      .tensor_sizes = {{1, 8, 200}},
+                      .narrow_chance = 0.4};
   Random random(1);
   for (uint64_t index = 0; index < 400; ++index) {
     const Generated made = generate(policy, 3, index);

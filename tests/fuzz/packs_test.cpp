@@ -57,6 +57,7 @@ struct Packed {
     std::vector<CaseRuns> cases;
     const std::array ops = {Op::Abs, Op::Abs,   Op::Neg, Op::Abs,
                             Op::Abs, Op::Floor, Op::Abs, Op::Abs};
+    cases.reserve(ops.size());
     for (const Op op : ops)
       cases.push_back(with_other_inputs(one_node(op, cases.size()), runs, {}));
     judged = check_in_packs(checker, cases, true, [](const Case&) {});
