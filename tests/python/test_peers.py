@@ -8,7 +8,7 @@ import sys
 
 import pytest
 from cases import case, node, tensor
-from program import read
+from program import ROOT, read
 
 PACKAGES = {
     "onnxruntime": "onnxruntime",
@@ -46,6 +46,22 @@ def test_a_layer_passes(tgauge, write, peer):
     assert (line["verdict"], line["decided"], line["contract"]) == ("pass", 1, f"{peer}@2")
 
 
+@pytest.mark.skipif(not importlib.util.find_spec("tvm"), reason="./dev peers tvm")
+@pytest.mark.parametrize(
+    "subject",
+    [
+        case([tensor("i", [0]), tensor("v", [0, 1])], [node("OneHot", ["i", "v"], "y", depth=2)]),
+        case(
+            [tensor("x", [3, 4], "i16")],
+            [{"op": "TopK", "in": ["x"], "out": ["y", "i"], "attrs": {"K": [1]}}],
+        ),
+    ],
+)
+def test_tvms_refusals_are_no_findings(tgauge, write, subject):
+    [line] = tgauge("check", write("c.json", subject), "--target", "tvm", "--json").lines
+    assert line["verdict"] in ("unsupported", "pass")
+
+
 @pytest.mark.parametrize("peer", PYTHON_PEERS)
 def test_a_reproducer_needs_only_its_compiler(tgauge, write, tmp_path, peer):
     # No library rounds every exponential correctly, which this contract asks for.
@@ -81,6 +97,20 @@ def test_a_report_has_a_short_script_that_runs_by_itself(tgauge, write, tmp_path
     assert "AssertionError" in run(script).stderr
     right = f"actual = np.float32({read(tmp_path / 'bug/finding.json')['wrong']['exact']})"
     assert run(re.sub("actual = .*", right, script)).returncode == 0
+
+
+@pytest.mark.parametrize("peer", [x for x in PYTHON_PEERS if x.values[0] != "inductor"])
+def test_the_script_of_a_published_finding_fails_while_its_case_does(tgauge, tmp_path, peer):
+    folders = list(ROOT.glob(f"corpus/findings/{peer}-*"))
+    assert folders
+    for folder in folders:
+        [line] = tgauge("check", folder / "case.json", "--target", peer, "--json").lines
+        if line["verdict"] == "crash":
+            continue  # A stray access needn't fault in another process.
+        script = re.search("```python\n(.*?)```", (folder / "report.md").read_text(), re.S)[1]
+        alone = subprocess.run([sys.executable, "-I", "-c", script], cwd=tmp_path)
+        is_dead = alone.returncode < 0
+        assert is_dead or (alone.returncode == 0) == (line["verdict"] == "pass"), folder.name
 
 
 @pytest.mark.parametrize("peer", PACKAGES)
