@@ -24,7 +24,7 @@ def main(folder_name: str, kills: str = "50") -> None:
     def start(name: str, *flags: str) -> subprocess.Popen[bytes]:
         places = [f"--out={folder / name}", f"--save-cases={folder / name}-cases"]
         return subprocess.Popen(
-            [*campaign, *places, *flags], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+            [*campaign, *places, *flags], stdout=subprocess.PIPE, stderr=subprocess.PIPE
         )
 
     start("probing", "--runs=1000000", "--shard=0/1000000").communicate()
@@ -32,6 +32,8 @@ def main(folder_name: str, kills: str = "50") -> None:
     kept: dict[Path, bytes] = {}
     for _ in range(int(kills)):
         running = start("killed", "--jobs=2")
+        # On a busy machine, every kill would otherwise come before the first case.
+        next(line for line in running.stderr or [] if line.startswith(b"fuzzing"))
         time.sleep(moments.uniform(0.2, 4))
         running.kill()
         announced |= {json.loads(line)["id"] for line in running.communicate()[0].splitlines()}
