@@ -8,6 +8,14 @@ namespace {
 
 enum class Signs : uint8_t { Mixed, Positive, Negative };
 
+/// Any finite numbers of a narrow dtype.
+Tensor draw_narrow(Choices& choose, const TensorType& type) {
+  const Tensor bits = draw_integers(choose, {DType::U8, type.shape}, 0, 255);
+  std::vector<double> values = Tensor(type, std::string(bits.bytes())).reals();
+  for (double& value : values) value = std::isfinite(value) ? value : 1;
+  return Tensor::from_reals(type, values);
+}
+
 Signs draw_signs(Choices& choose, DType dtype, Domain domain) {
   if (domain == Domain::Positive || kUnsigned.contains(dtype)) return Signs::Positive;
   // Sums of mixed signs cancel, which leaves little to judge in a short significand.
@@ -195,6 +203,7 @@ Shape draw_factors(Choices& choose, int64_t rank, int64_t size) {
 
 Tensor draw_tensor(Choices& choose, const TensorType& type, InputMode mode, Domain domain) {
   if (type.dtype == DType::Bool) return draw_integers(choose, type, 0, 1);
+  if (kNarrow.contains(type.dtype)) return draw_narrow(choose, type);
   const Tensor data = is_float(type.dtype) ? draw_floats(choose, type, mode, domain)
                                            : draw_any_integers(choose, type, domain);
   return type.rank() > 1 && data.size() > 3 && choose.chance(0.15) ? with_flat_stretch(choose, data)

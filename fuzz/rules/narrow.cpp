@@ -1,17 +1,12 @@
-#include <cmath>
-
 #include "fuzz/rules/rules.h"
 #include "ir/base/error.h"
 
 namespace tgauge::rules {
 namespace {
 
-/// Any numbers of the dtype.
 Wire narrow_constant(Draft& draft, DType dtype, const Shape& shape) {
-  const Tensor bits = draw_integers(draft.choose, {DType::U8, shape}, 0, 255);
-  Reals values = Tensor({dtype, shape}, std::string(bits.bytes())).reals();
-  for (double& value : values) value = std::isfinite(value) ? value : 1;
-  return draft.constant(Tensor::from_reals({dtype, shape}, values));
+  return draft.constant(
+      draw_tensor(draft.choose, {dtype, shape}, InputMode::Ordinary, Domain::Any));
 }
 
 /// One scale, or one for each position or each block along an axis.

@@ -17,7 +17,13 @@ std::multiset<Op> ops_of(const Graph& graph) {
 }
 
 TEST_CASE("a mutant is legal, carries its own enclosures, and resembles its parent") {
-  const Policy policy{.tensor_sizes = {{1, 4, 100}}, .tiling_chance = 0};
+  const bool has_extensions = GENERATE(false, true);
+  const Policy policy{.fused_ops = has_extensions,
+                      .narrow_dtypes = has_extensions,
+                      .tensor_sizes = {{1, 4, 100}},
+                      .tiling_chance = 0,
+                      .fused_chance = 0.1,
+                      .narrow_chance = 0.3};
   int changed = 0;
   size_t inherited = 0;
   size_t nodes = 0;
