@@ -106,6 +106,20 @@ bool on_a_scaled_axis(const Site& site) {
   return std::ranges::any_of(scaled_axes(site.call), test);
 }
 
+bool has_region_without_samples(const Site& site) {
+  const Operation& op = site.node.op;
+  if (!op.is(Op::RoiAlign) || op.integer("sampling_ratio") > 0 ||
+      op.choice("coordinate_transformation_mode") != "half_pixel")
+    return false;
+  const std::vector<const Tensor*> operands = site.suspects.operands_of(site.node);
+  if (operands.empty()) return false;
+  const std::vector<double> corners = operands[1]->reals();
+  for (size_t at = 0; at < corners.size(); at += 4) {
+    if (corners[at + 2] <= corners[at] || corners[at + 3] <= corners[at + 1]) return true;
+  }
+  return false;
+}
+
 /// Which kind of mismatch a point can explain.
 enum class Shows : uint8_t { InValues, InShapes, InBoth };
 
@@ -115,7 +129,7 @@ struct Row {
   bool (*applies)(const Site&);
 };
 
-constexpr std::array<Row, 15> kRows = {{
+constexpr std::array<Row, 16> kRows = {{
     {{"integer-overflow",
       "it doesn't say what integer arithmetic gives when it overflows, and the expected value "
       "wraps"},
@@ -203,6 +217,11 @@ constexpr std::array<Row, 15> kRows = {{
      [](const Site& site) {
        return site.node.op.is(Op::RoiAlign) && site.node.op.choice("mode") == "max";
      }},
+    {{"roialign-no-samples",
+      "it doesn't say what RoiAlign gives for a region too small to have a sample, and the "
+      "expected value is 0, as in its evaluator"},
+     Shows::InValues,
+     has_region_without_samples},
     {{"einsum-broadcast",
       "its text only lets an ellipsis broadcast, and the expected result also stretches a letter's "
       "dim of 1, as its evaluator does"},

@@ -384,6 +384,9 @@ UNCLEAR = {
     "roialign-max": model_of(
         "RoiAlign", 16, [ROW[None], f32(0, 0, 2, 1)[None], i64(0)], row(9)[None], mode="max"
     ),
+    "roialign-no-samples": model_of(
+        "RoiAlign", 16, [ROW[None], f32(0, 0, 0, 0)[None], i64(0)], row(1)[None]
+    ),
     "einsum-broadcast": model_of("Einsum", 12, [f32(1, 2), f32(3)], f32(3, 0), equation="i,i->i"),
 }
 CLEAR = {
