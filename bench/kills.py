@@ -34,7 +34,7 @@ def main(folder_name: str, kills: str = "50") -> None:
         running = start("killed", "--jobs=2")
         # On a busy machine, every kill would otherwise come before the first case.
         next(line for line in running.stderr or [] if line.startswith(b"fuzzing"))
-        time.sleep(moments.uniform(0.2, 6))
+        time.sleep(moments.uniform(0.2, 12))
         running.kill()
         announced |= {json.loads(line)["id"] for line in running.communicate()[0].splitlines()}
         now = contents(folder / "killed/pool")
