@@ -180,7 +180,7 @@ def test_each_op_agrees_with_onnx_reference(tgauge, tmp_path, op):
     paths = generate(tmp_path, CASES_PER_OP * (4 if op in EVALUATOR_BUGS else 1), *flags)
     paths = list(filter(comparable, paths))[:CASES_PER_OP]
     # The evaluator loops in Python, and would take minutes for a large convolution.
-    paths = [path for path in paths if op != "DeformConv" or path.stat().st_size < 100_000]
+    paths = [path for path in paths if op != "DeformConv" or path.stat().st_size < 20_000]
     folders = [record_evaluators_answer(export(path)) for path in paths]
     lines = tgauge("check", *folders, "--target", "recorded", "--json").lines
     assert [line for line in lines if line["verdict"] not in ("pass", "undecided")] == []
